@@ -1,0 +1,113 @@
+package kafkatest
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+)
+
+// Main classes of the scripts that ship with Kafka.
+const (
+	ConsumerGroupCommand = "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand"
+	VerifiableConsumer   = "org.apache.kafka.tools.VerifiableConsumer"
+)
+
+const defaultVersion = "4.4.0"
+
+// Distribution is one Kafka release, as jars on disk.
+type Distribution struct {
+	Version   string
+	Classpath string
+}
+
+// Jars returns the release that KAFKA_VERSION names, fetching it on first use.
+func Jars(t testing.TB) Distribution {
+	t.Helper()
+	Need(t, "java", "mvn")
+	d, err := chosenDistribution()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+var chosenDistribution = sync.OnceValues(func() (Distribution, error) {
+	return Resolve(cmp.Or(os.Getenv("KAFKA_VERSION"), defaultVersion))
+})
+
+// AtLeast reports whether the release is major.minor or later.
+func (d Distribution) AtLeast(major, minor int) bool {
+	parts := strings.Split(d.Version+".0", ".")
+	haveMajor, _ := strconv.Atoi(parts[0])
+	haveMinor, _ := strconv.Atoi(parts[1])
+	return cmp.Or(cmp.Compare(haveMajor, major), cmp.Compare(haveMinor, minor)) >= 0
+}
+
+// Java returns a JVM command with the release on its class path, tuned to
+// start fast. args are JVM options, then a main class or source file, then its arguments.
+func (d Distribution) Java(args ...string) *exec.Cmd {
+	tuning := []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx1g", "-cp", d.Classpath}
+	return exec.Command("java", append(tuning, args...)...)
+}
+
+const pom = `<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>kgroups</groupId><artifactId>kafkatest</artifactId><version>1</version>
+  <dependencies>
+    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>%[1]s</version></dependency>
+    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka-tools</artifactId><version>%[1]s</version>
+      <exclusions>
+        <exclusion><groupId>org.slf4j</groupId><artifactId>slf4j-log4j12</artifactId></exclusion>
+        <exclusion><groupId>org.slf4j</groupId><artifactId>slf4j-reload4j</artifactId></exclusion>
+        <exclusion><groupId>org.apache.logging.log4j</groupId><artifactId>log4j-slf4j-impl</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
+  </dependencies>
+</project>`
+
+// Resolve has Maven put a release's jars into the user's cache folder.
+func Resolve(version string) (Distribution, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return Distribution{}, err
+	}
+	cache = filepath.Join(cache, "kgroups", "kafka")
+	libs := filepath.Join(cache, version)
+	d := Distribution{Version: version, Classpath: filepath.Join(libs, "*")}
+	if err := os.MkdirAll(cache, 0o755); err != nil {
+		return d, err
+	}
+	// Test packages run side by side, and Maven's repository is not safe for that.
+	unlock, err := lockedfile.MutexAt(filepath.Join(cache, "lock")).Lock()
+	if err != nil {
+		return d, err
+	}
+	defer unlock()
+	if _, err := os.Stat(libs); err == nil {
+		return d, nil
+	}
+
+	work, err := os.MkdirTemp(cache, "fetch-")
+	if err != nil {
+		return d, err
+	}
+	defer func() { _ = os.RemoveAll(work) }()
+	if err := os.WriteFile(filepath.Join(work, "pom.xml"), fmt.Appendf(nil, pom, version), 0o644); err != nil {
+		return d, err
+	}
+	mvn := exec.Command("mvn", "-q", "-B", "dependency:copy-dependencies", "-DoutputDirectory=libs")
+	mvn.Dir = work
+	if out, err := mvn.CombinedOutput(); err != nil {
+		return d, fmt.Errorf("fetching Kafka %s with Maven: %w\n%s", version, err, out)
+	}
+	return d, os.Rename(filepath.Join(work, "libs"), libs)
+}
