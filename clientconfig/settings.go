@@ -1,0 +1,155 @@
+package clientconfig
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/kgroups/kgroups/clientconfig/internal/properties"
+)
+
+// settings is a properties file while it is being interpreted.
+type settings struct {
+	entries map[string]properties.Entry
+	// latin1 is set if the file had no byte order mark.
+	latin1 bool
+	getenv func(string) string
+	files  fileCache
+	// providerFiles holds the files that the file config provider has parsed.
+	providerFiles map[string]map[string]properties.Entry
+
+	warnings []string
+	// err is the first value that could not be resolved. Values are resolved
+	// on use, so that keys meant for other programs cannot fail.
+	err error
+}
+
+func readSettings(path string, getenv func(string) string) (*settings, error) {
+	if getenv == nil {
+		getenv = func(string) string { return "" }
+	}
+	s := &settings{getenv: getenv, files: fileCache{}, providerFiles: map[string]map[string]properties.Entry{}}
+	text, marked, err := s.files.readText(path)
+	if err != nil {
+		return nil, err
+	}
+	if s.latin1 = !marked; s.latin1 {
+		text = properties.FromLatin1(text)
+	}
+	if s.entries, err = parseProperties(text); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+func parseProperties(text string) (map[string]properties.Entry, error) {
+	list, err := properties.Parse(text)
+	if escape, ok := errors.AsType[*properties.EscapeError](err); ok && isName(escape.Key) && strings.Contains(escape.Key, ".") {
+		return nil, fmt.Errorf("%s: %w", escape.Key, err)
+	} else if err != nil {
+		return nil, err
+	}
+	entries := make(map[string]properties.Entry, len(list))
+	for _, entry := range list {
+		entries[entry.Key] = entry
+	}
+	return entries, nil
+}
+
+// lookup returns a key's value with its variables resolved, trimmed as Kafka
+// trims every value, passwords included.
+func (s *settings) lookup(key string) (string, bool) {
+	entry, ok := s.entries[key]
+	value, err := s.resolveVariables(entry)
+	if err != nil {
+		s.fail(key, err)
+	}
+	return trim(value), ok
+}
+
+// first returns the first of several spellings of a key that has a value.
+func (s *settings) first(spellings ...string) setting {
+	for _, key := range spellings {
+		if value, _ := s.lookup(key); value != "" {
+			return setting{key, value}
+		}
+	}
+	return setting{key: spellings[0]}
+}
+
+// setting is a value with the key to blame for it.
+type setting struct{ key, value string }
+
+func (s *settings) get(spellings ...string) string {
+	return s.first(spellings...).value
+}
+
+func (s *settings) millis(spellings ...string) time.Duration {
+	found := s.first(spellings...)
+	if found.value == "" {
+		return 0
+	}
+	n, err := strconv.ParseUint(found.value, 10, 31)
+	if err != nil {
+		s.fail(found.key, errors.New("must be a whole number of milliseconds, from 0 to 2147483647"))
+		return 0
+	}
+	return time.Duration(n) * time.Millisecond
+}
+
+func (s *settings) fail(key string, err error) {
+	s.err = cmp.Or(s.err, fmt.Errorf("%s (line %d): %w", key, s.entries[key].Line, err))
+}
+
+func (s *settings) warn(warning string) {
+	s.warnings = append(s.warnings, warning)
+}
+
+// encodingHint names the likely cause if a secret under one of keys is refused.
+func (s *settings) encodingHint(keys ...string) string {
+	for _, key := range keys {
+		if value := s.entries[key].Value; s.latin1 && utf8.RuneCountInString(value) != len(value) {
+			return ". The likely cause: " + key + ` has non-ASCII characters, and a file without a byte order mark is read as Latin-1, as in Java; write them as \uXXXX`
+		}
+	}
+	return ""
+}
+
+func trim(value string) string {
+	return strings.TrimFunc(value, func(r rune) bool { return r <= ' ' })
+}
+
+func splitList(list string) []string {
+	var items []string
+	for item := range strings.SplitSeq(list, ",") {
+		if item = trim(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// consistsOf reports whether text has only ASCII letters, digits and punctuation.
+func consistsOf(text, punctuation string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool {
+		allowed := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune(punctuation, r)
+		return !allowed
+	})
+}
+
+// isName reports whether text can be shown as a key, class or mechanism. Other
+// text may have swallowed the next line, and a secret with it.
+func isName(text string) bool {
+	return text != "" && len(text) <= 200 && consistsOf(text, "._-$")
+}
+
+func describeName(text string) string {
+	if isName(text) {
+		return text
+	}
+	return "not a plain name (look for quotes, a trailing comment or a stray backslash)"
+}

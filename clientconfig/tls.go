@@ -1,0 +1,153 @@
+package clientconfig
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+const defaultDialTimeout = 5 * time.Second
+
+func (c *Config) configureTLS(s *settings, timeout time.Duration) error {
+	if err := s.allowClasses("ssl.engine.factory.class", "org.apache.kafka.common.security.ssl.DefaultSslEngineFactory"); err != nil {
+		return err
+	}
+	trust := storeSource{s.first("ssl.truststore.certificates", "ssl.ca.pem"), s.first("ssl.truststore.location", "ssl.ca.location")}
+	password := s.first("ssl.truststore.password")
+	if !trust.isSet() {
+		trust.location, password = s.systemProperty("javax.net.ssl.trustStore"), s.systemProperty("javax.net.ssl.trustStorePassword")
+	}
+	dialer := &tlsDialer{timeout: timeout}
+	var err error
+	if dialer.roots, err = s.trustedRoots(trust, password); err != nil {
+		return err
+	}
+	if dialer.certificates, err = s.clientCertificates(s.first); err != nil {
+		return err
+	}
+	if dialer.skipHostName, err = skipsHostName(s.lookup, "ssl.endpoint.identification.algorithm"); err != nil {
+		return err
+	}
+	if dialer.minVersion, dialer.maxVersion, err = tlsVersions(splitList(s.get("ssl.enabled.protocols"))); err != nil {
+		return err
+	}
+	for _, cert := range dialer.certificates {
+		if cert.Leaf.NotAfter.After(c.clientCertExpiry) {
+			c.clientCertExpiry = cert.Leaf.NotAfter
+		}
+	}
+	c.opts = append(c.opts, kgo.Dialer(dialer.dial))
+	return nil
+}
+
+func skipsHostName(lookup func(string) (string, bool), key string) (bool, error) {
+	switch algorithm, set := lookup(key); strings.ToLower(algorithm) {
+	case "", "none":
+		return set, nil
+	case "https":
+		return false, nil
+	}
+	return false, fmt.Errorf("%s must be https, or empty (without quotes) to drop the host name check", key)
+}
+
+func tlsVersions(enabled []string) (lowest, highest uint16, err error) {
+	v12, v13 := slices.Contains(enabled, "TLSv1.2"), slices.Contains(enabled, "TLSv1.3")
+	switch {
+	case len(enabled) == 0 || v12 && v13:
+		return tls.VersionTLS12, tls.VersionTLS13, nil
+	case v12:
+		return tls.VersionTLS12, tls.VersionTLS12, nil
+	case v13:
+		return tls.VersionTLS13, tls.VersionTLS13, nil
+	}
+	return 0, 0, errors.New("ssl.enabled.protocols must include TLSv1.2 or TLSv1.3")
+}
+
+// tlsDialer makes TLS connections that are verified by Java's rules.
+type tlsDialer struct {
+	roots                  *x509.CertPool
+	certificates           []tls.Certificate
+	skipHostName           bool
+	minVersion, maxVersion uint16
+	timeout                time.Duration
+}
+
+// handshakeError is a failure after the TCP connection was made.
+type handshakeError struct {
+	address string
+	err     error
+}
+
+func (e *handshakeError) Error() string {
+	return "TLS handshake with " + e.address + ": " + e.err.Error()
+}
+
+func (e *handshakeError) Unwrap() error { return e.err }
+
+func (d *tlsDialer) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	host, _, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	plain, err := (&net.Dialer{Timeout: d.timeout}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	conn := tls.Client(plain, d.config(host))
+	// A deadline on the connection, unlike one on ctx, is not mistaken for the caller's.
+	err = plain.SetDeadline(time.Now().Add(2 * d.timeout))
+	if err == nil {
+		err = conn.HandshakeContext(ctx)
+	}
+	if err == nil {
+		err = plain.SetDeadline(time.Time{})
+	}
+	if err != nil {
+		_ = plain.Close()
+		return nil, &handshakeError{address, err}
+	}
+	return conn, nil
+}
+
+func (d *tlsDialer) config(host string) *tls.Config {
+	return &tls.Config{
+		ServerName:   host,
+		Certificates: d.certificates,
+		MinVersion:   d.minVersion,
+		MaxVersion:   d.maxVersion,
+		// Go's own check cannot leave out the host name, so verify replaces it.
+		InsecureSkipVerify: true, //nolint:gosec // see above
+		VerifyConnection:   func(state tls.ConnectionState) error { return d.verify(host, state.PeerCertificates) },
+	}
+}
+
+func (d *tlsDialer) verify(host string, chain []*x509.Certificate) error {
+	if len(chain) == 0 {
+		return errors.New("the server sent no certificate")
+	}
+	leaf := *chain[0]
+	intermediates := x509.NewCertPool()
+	for _, cert := range chain[1:] {
+		intermediates.AddCert(cert)
+	}
+	if _, err := leaf.Verify(x509.VerifyOptions{Roots: d.roots, Intermediates: intermediates}); err != nil {
+		return err
+	}
+	if d.skipHostName {
+		return nil
+	}
+	// Java falls back on the common name, and many private clusters rely on it.
+	// Not so under the system's roots, whose authorities do not vouch for it.
+	if len(leaf.DNSNames) == 0 && leaf.Subject.CommonName != "" && d.roots != nil {
+		leaf.DNSNames = []string{leaf.Subject.CommonName}
+	}
+	return leaf.VerifyHostname(host)
+}

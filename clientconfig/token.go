@@ -1,0 +1,159 @@
+package clientconfig
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// tokenCache shares a token among connections for half its life, so that a
+// session never starts with one that is about to end.
+type tokenCache struct {
+	mu      sync.Mutex
+	token   string
+	renewAt time.Time
+}
+
+func (c *tokenCache) get(ctx context.Context, fetch func(context.Context) (string, time.Duration, error)) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := time.Now()
+	if now.Before(c.renewAt) {
+		return c.token, nil
+	}
+	token, lifetime, err := fetch(ctx)
+	if err != nil {
+		return "", err
+	}
+	c.token, c.renewAt = token, now.Add(lifetime/2)
+	return token, nil
+}
+
+// tokenEndpoint performs the client credentials grant. x/oauth2 cannot stand
+// in: it always URL-encodes the credentials, which Kafka by default does not,
+// and it puts the response body into its errors.
+type tokenEndpoint struct {
+	clientID, secret, scope, audience string
+
+	url    *url.URL
+	client *http.Client
+}
+
+func (e *tokenEndpoint) source(s *settings, location setting, options jaasOptions, tlsPrefix string) (tokenSource, error) {
+	var err error
+	if e.url, err = url.Parse(location.value); err != nil || e.url.Host == "" || e.url.Scheme != "https" && e.url.Scheme != "http" {
+		return nil, fmt.Errorf("%s is not an http or https URL", location.key)
+	}
+	dialer, err := endpointDialer(s, options, tlsPrefix)
+	if err != nil {
+		return nil, err
+	}
+	half := defaultTokenTimeout / 2
+	e.client = &http.Client{
+		Timeout: cmp.Or(s.millis("sasl.login.connect.timeout.ms"), half) + cmp.Or(s.millis("sasl.login.read.timeout.ms"), half),
+		Transport: &http.Transport{
+			Proxy:             http.ProxyFromEnvironment,
+			TLSClientConfig:   dialer.config(e.url.Hostname()),
+			DisableKeepAlives: true,
+		},
+		// A redirect could carry the secret to another host, or out of TLS.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	cache := new(tokenCache)
+	return func(ctx context.Context) (string, error) {
+		token, err := cache.get(ctx, e.fetch)
+		if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+			err = fmt.Errorf("%w; name its authority with the JAAS option %sssl.truststore.location", err, tlsPrefix)
+		}
+		if err != nil {
+			// The user and query parts of the URL may be secret.
+			return "", fmt.Errorf("token endpoint %s://%s%s: %w", e.url.Scheme, e.url.Host, e.url.EscapedPath(), err)
+		}
+		return token, nil
+	}, nil
+}
+
+func (e *tokenEndpoint) fetch(ctx context.Context) (token string, lifetime time.Duration, err error) {
+	form := url.Values{"grant_type": {"client_credentials"}}
+	if e.scope != "" {
+		form.Set("scope", e.scope)
+	}
+	if e.audience != "" {
+		form.Set("audience", e.audience)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url.String(), strings.NewReader(form.Encode()))
+	if err != nil {
+		return "", 0, withoutURL(err)
+	}
+	request.SetBasicAuth(e.clientID, e.secret)
+	request.Header.Set("Accept", "application/json")
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	response, err := e.client.Do(request)
+	if err != nil {
+		return "", 0, withoutURL(err)
+	}
+	defer response.Body.Close()
+
+	var answer struct {
+		AccessToken string      `json:"access_token"`
+		IDToken     string      `json:"id_token"`
+		ExpiresIn   json.Number `json:"expires_in"`
+		Error       string      `json:"error"`
+	}
+	// A body that is not JSON leaves the fields empty, which is reported below.
+	_ = json.NewDecoder(io.LimitReader(response.Body, maxTextSize)).Decode(&answer)
+	if response.StatusCode/100 != 2 {
+		return "", 0, refusal(response.StatusCode, answer.Error)
+	}
+	if token = trim(cmp.Or(answer.AccessToken, answer.IDToken)); token == "" {
+		return "", 0, errors.New("its answer has no access_token")
+	}
+	return token, tokenLifetime(token, answer.ExpiresIn), nil
+}
+
+func withoutURL(err error) error {
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		return urlErr.Err
+	}
+	return err
+}
+
+// refusal repeats only the standard's error codes: free text may echo the secret.
+func refusal(status int, code string) error {
+	text := fmt.Sprintf("answered %d %s", status, http.StatusText(status))
+	if slices.Contains([]string{"invalid_request", "invalid_client", "invalid_grant", "invalid_scope",
+		"unauthorized_client", "unsupported_grant_type", "access_denied"}, code) {
+		text += " (" + code + ")"
+	}
+	if status == http.StatusBadRequest || status == http.StatusUnauthorized || status == http.StatusForbidden {
+		text += "; check the client id, secret and scope"
+	}
+	return errors.New(text)
+}
+
+// tokenLifetime prefers the token's own claim, which the broker goes by. It
+// returns 0 if nothing says.
+func tokenLifetime(token string, expiresIn json.Number) time.Duration {
+	var claims struct {
+		Expiry float64 `json:"exp"`
+	}
+	if parts := strings.Split(token, "."); len(parts) == 3 {
+		payload, err := base64.RawURLEncoding.DecodeString(parts[1])
+		if err == nil && json.Unmarshal(payload, &claims) == nil && claims.Expiry > 0 {
+			return time.Until(time.Unix(int64(claims.Expiry), 0))
+		}
+	}
+	seconds, _ := expiresIn.Int64()
+	return time.Duration(min(seconds, 24*60*60)) * time.Second
+}
