@@ -25,11 +25,11 @@ func findTable(text string) (table, error) {
 	var titles []scanner
 	s := scanner{rest: text, line: 1}
 	for s.skipNoise() && len(titles) <= maxTitleLines {
-		if t, found := tableAt(s); found {
-			t.titles = titles
-			return t, nil
-		}
 		if !isPreambleNoise(s.peekLine()) {
+			if t, found := tableAt(s); found {
+				t.titles = titles
+				return t, nil
+			}
 			titles = append(titles, s)
 		}
 		s.skipLine()
@@ -48,7 +48,7 @@ func findTable(text string) (table, error) {
 // isPreambleNoise recognises empty quoted cells and Excel's "sep=;" line.
 func isPreambleNoise(line string) bool {
 	rest := strings.Trim(line, separators+`" `)
-	return rest == "" && strings.Count(line, `"`)%2 == 0 || strings.EqualFold(rest, "sep=")
+	return (rest == "" || strings.EqualFold(rest, "sep=")) && closesQuotes(line)
 }
 
 func tableAt(start scanner) (table, bool) {
@@ -158,7 +158,7 @@ func (t table) diagnoseFirstRow(at scanner) error {
 	if err == nil {
 		return diagnose(at)
 	}
-	if !resemblesRow(at.peekLine()) {
+	if len(pieces(at.peekLine())) < 3 {
 		err = fmt.Errorf("%w (if this line is a title, remove it or put a header below it)", err)
 	}
 	return lineError(at.line, err)

@@ -104,7 +104,7 @@ func (s *rowSet) add(row Row) error {
 	if !known {
 		// Copies, so that the rows do not keep the whole text alive.
 		names := groupTopic{strings.Clone(row.Group), strings.Clone(row.Topic)}
-		id = int32(len(s.names)) //nolint:gosec // maxFileSize bounds the count
+		id = int32(len(s.names))
 		s.names = append(s.names, names)
 		s.topicIDs[names] = id
 	}
@@ -118,7 +118,7 @@ func (s *rowSet) add(row Row) error {
 		}
 		return nil
 	}
-	s.rowIndex[key] = int32(len(s.rows)) //nolint:gosec // maxFileSize bounds the count
+	s.rowIndex[key] = int32(len(s.rows))
 	s.rows = append(s.rows, row)
 	return nil
 }

@@ -40,14 +40,13 @@ func (s *scanner) skipLine() {
 	s.line++
 }
 
-// skipNoise passes blank lines and the Java tool's warnings, and reports
-// whether any text is left.
+// skipNoise passes lines that cannot be rows, and reports whether any text is left.
 func (s *scanner) skipNoise() bool {
 	for s.rest != "" {
 		// Files that were joined have a mark at the start of each part.
 		s.rest = strings.TrimLeft(s.rest, byteOrderMark)
 		line := strings.TrimSpace(s.peekLine())
-		if strings.Trim(line, ",;\t ") != "" && !isJavaWarning(line) {
+		if strings.Trim(line, ",;\t ") != "" && !isJavaWarning(line) && !isCodeFence(line) {
 			return true
 		}
 		s.skipLine()
@@ -56,8 +55,18 @@ func (s *scanner) skipNoise() bool {
 }
 
 func isJavaWarning(line string) bool {
-	line, found := strings.CutPrefix(strings.TrimPrefix(line, `"`), "Warn: Partition ")
-	return found && strings.HasSuffix(strings.TrimRight(line, "\",;\t "), " latest known offset.")
+	text := strings.Trim(line, "\",;\t ")
+	return strings.HasPrefix(text, "Warn: Partition ") && strings.HasSuffix(text, " latest known offset.") && closesQuotes(line)
+}
+
+// isCodeFence recognises what surrounds rows copied from a ticket or a chat.
+func isCodeFence(line string) bool {
+	return line == "```" || line == "```csv"
+}
+
+// closesQuotes is false for the first line of a name that spans lines.
+func closesQuotes(line string) bool {
+	return strings.Count(line, `"`)%2 == 0
 }
 
 func isJavaError(line string) bool {
