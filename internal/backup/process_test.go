@@ -125,5 +125,5 @@ func killWhileWriting(t *testing.T, cmd *exec.Cmd, dir string) {
 			break
 		}
 	}
-	<-ended
+	t.Log("the child ended with:", <-ended)
 }
