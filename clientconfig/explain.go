@@ -25,8 +25,8 @@ func (c *Config) Explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	if _, ok := errors.AsType[*credentialsError](err); ok {
-		if c.loginHint == "" {
+	if failure, ok := errors.AsType[*credentialsError](err); ok {
+		if !failure.refused || c.loginHint == "" {
 			return err
 		}
 		return fmt.Errorf("%w%s", err, c.loginHint)
@@ -102,7 +102,7 @@ func day(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 func (c *Config) protocolCause(err error) string {
 	withTLS, withoutTLS := protocol{true, c.protocol.sasl}.String(), protocol{false, c.protocol.sasl}.String()
-	hungUp := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+	hungUp := isHangUp(err)
 	_, inHandshake := errors.AsType[*handshakeError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	_, atFirstRead := errors.AsType[*kgo.ErrFirstReadEOF](err)
@@ -135,6 +135,10 @@ func orWithLogin(name string) string {
 
 func (c *Config) mismatch(finding, fitting string) string {
 	return fmt.Sprintf("%s, but security.protocol is %s; use another port, or set security.protocol to %s in the client properties", finding, c.protocol, fitting)
+}
+
+func isHangUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 }
 
 func isTimeout(err error) bool {

@@ -47,7 +47,7 @@ func readFile(path string, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, openError(path, err)
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	if err != nil {
 		return nil, err

@@ -20,14 +20,14 @@ import (
 const (
 	kafkaSecurity = "org.apache.kafka.common.security."
 
-	plainModule       = kafkaSecurity + "plain.PlainLoginModule"
-	scramModule       = kafkaSecurity + "scram.ScramLoginModule"
-	oauthModule       = kafkaSecurity + "oauthbearer.OAuthBearerLoginModule"
-	kerberosModule    = "com.sun.security.auth.module.Krb5LoginModule"
-	awsModule         = "software.amazon.msk.auth.iam.IAMLoginModule"
-	loginHandlerKey   = "sasl.login.callback.handler.class"
-	clientHandlerKey  = "sasl.client.callback.handler.class"
-	supportedByLogins = "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER, GSSAPI or AWS_MSK_IAM"
+	plainModule         = kafkaSecurity + "plain.PlainLoginModule"
+	scramModule         = kafkaSecurity + "scram.ScramLoginModule"
+	oauthModule         = kafkaSecurity + "oauthbearer.OAuthBearerLoginModule"
+	kerberosModule      = "com.sun.security.auth.module.Krb5LoginModule"
+	awsModule           = "software.amazon.msk.auth.iam.IAMLoginModule"
+	loginHandlerKey     = "sasl.login.callback.handler.class"
+	clientHandlerKey    = "sasl.client.callback.handler.class"
+	supportedMechanisms = "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER, GSSAPI or AWS_MSK_IAM"
 )
 
 // loginMethod is what one SASL mechanism needs and accepts.
@@ -86,7 +86,7 @@ func (c *Config) configureSASL(s *settings) error {
 	c.mechanism = strings.ToUpper(cmp.Or(named.value, "GSSAPI"))
 	method, ok := loginMethods()[c.mechanism]
 	if !ok {
-		return fmt.Errorf("%s is %s; it must be %s", named.key, describeName(named.value), supportedByLogins)
+		return fmt.Errorf("%s is %s; it must be %s", named.key, describeName(named.value), supportedMechanisms)
 	}
 	modules, err := s.loginModules()
 	if err != nil {
@@ -193,11 +193,14 @@ func (l externalLogin) Authenticate(ctx context.Context, address string) (sasl.S
 	case ctx.Err() != nil:
 		return nil, nil, ctx.Err()
 	}
-	return nil, nil, &credentialsError{l.name + " login: " + err.Error()}
+	return nil, nil, &credentialsError{l.name + " login: " + err.Error(), errors.Is(err, errClientRefused)}
 }
 
 // credentialsError keeps only the text of its cause. A network error from a
 // token endpoint or KDC would otherwise be retried and blamed on the broker.
-type credentialsError struct{ text string }
+type credentialsError struct {
+	text    string
+	refused bool
+}
 
 func (e *credentialsError) Error() string { return e.text }

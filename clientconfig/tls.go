@@ -9,6 +9,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -114,7 +115,25 @@ func (d *tlsDialer) dial(ctx context.Context, network, address string) (net.Conn
 		_ = plain.Close()
 		return nil, &handshakeError{address, err}
 	}
-	return conn, nil
+	return &freshConn{Conn: conn}, nil
+}
+
+// freshConn recovers the reason for a refused client certificate. Under TLS 1.3
+// the refusal follows the handshake, and the first write may fail before it is read.
+type freshConn struct {
+	*tls.Conn
+	written atomic.Bool
+}
+
+func (c *freshConn) Write(p []byte) (int, error) {
+	first := !c.written.Swap(true)
+	n, err := c.Conn.Write(p)
+	if first && isHangUp(err) {
+		if _, reason := c.Read(make([]byte, 1)); reason != nil && !isHangUp(reason) {
+			return n, reason
+		}
+	}
+	return n, err
 }
 
 func (d *tlsDialer) config(host string) *tls.Config {
@@ -124,7 +143,7 @@ func (d *tlsDialer) config(host string) *tls.Config {
 		MinVersion:   d.minVersion,
 		MaxVersion:   d.maxVersion,
 		// Go's own check cannot leave out the host name, so verify replaces it.
-		InsecureSkipVerify: true, //nolint:gosec // see above
+		InsecureSkipVerify: true,
 		VerifyConnection:   func(state tls.ConnectionState) error { return d.verify(host, state.PeerCertificates) },
 	}
 }

@@ -129,6 +129,8 @@ func withoutURL(err error) error {
 	return err
 }
 
+var errClientRefused = errors.New("check the client id, secret and scope")
+
 // refusal repeats only the standard's error codes: free text may echo the secret.
 func refusal(status int, code string) error {
 	text := fmt.Sprintf("answered %d %s", status, http.StatusText(status))
@@ -137,7 +139,7 @@ func refusal(status int, code string) error {
 		text += " (" + code + ")"
 	}
 	if status == http.StatusBadRequest || status == http.StatusUnauthorized || status == http.StatusForbidden {
-		text += "; check the client id, secret and scope"
+		return fmt.Errorf("%s; %w", text, errClientRefused)
 	}
 	return errors.New(text)
 }

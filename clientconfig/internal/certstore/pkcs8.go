@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"crypto"
 	"crypto/cipher"
-	"crypto/des"  //nolint:gosec // to read existing keys
-	"crypto/sha1" //nolint:gosec // to read existing keys
+	"crypto/des"
+	"crypto/sha1"
 	"crypto/x509/pkix"
 	"encoding/asn1"
 	"encoding/binary"
@@ -64,7 +64,7 @@ func decryptTripleDES(parameters, ciphertext []byte, password string) (crypto.Pr
 		return nil, errDamagedKey
 	}
 	const forKey, forIV = 1, 2
-	block, err := des.NewTripleDESCipher(derivePKCS12(forKey, 24, password, p.Salt, p.Iterations)) //nolint:gosec // see above
+	block, err := des.NewTripleDESCipher(derivePKCS12(forKey, 24, password, p.Salt, p.Iterations))
 	if err != nil {
 		return nil, err
 	}
@@ -91,9 +91,9 @@ func derivePKCS12(purpose byte, size int, password string, salt []byte, iteratio
 	input := append(repeatToBlocks(salt), repeatToBlocks(wide)...)
 	var derived []byte
 	for len(derived) < size {
-		digest := sha1.Sum(append(bytes.Repeat([]byte{purpose}, sha1.BlockSize), input...)) //nolint:gosec // see above
+		digest := sha1.Sum(append(bytes.Repeat([]byte{purpose}, sha1.BlockSize), input...))
 		for range iterations - 1 {
-			digest = sha1.Sum(digest[:]) //nolint:gosec // see above
+			digest = sha1.Sum(digest[:])
 		}
 		derived = append(derived, digest[:]...)
 
