@@ -1,0 +1,150 @@
+package kgroups
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// A search wants one record, so it fetches little. Kafka sends the first batch
+// of a request whatever its size, so every request gets somewhere.
+const (
+	partitionsPerFetch = 64
+	bytesPerPartition  = 64 << 10
+	largestBatch       = 4 << 20
+	lastFetchByName    = 12
+)
+
+// search looks for the oldest unread record from one commit on.
+type search struct {
+	from   int64
+	bytes  int32
+	result *Unread
+}
+
+// findUnread fills Unread of the wanted partitions that have lag.
+func (r *router) findUnread(ctx context.Context, groups []Group, wanted func(*Group, *Partition) bool) {
+	type start struct {
+		TopicPartition
+		commit int64
+	}
+	shared := map[start]*Unread{}
+	queues := map[TopicPartition]*[]*search{}
+	for i := range groups {
+		g := &groups[i]
+		for j := range g.Partitions {
+			p := &g.Partitions[j]
+			if lag, _ := p.Lag(); lag <= 0 || !wanted(g, p) {
+				continue
+			}
+			key := start{p.TopicPartition, p.Commit.At}
+			if shared[key] == nil {
+				shared[key] = &Unread{}
+				queue := cmp.Or(queues[p.TopicPartition], new([]*search))
+				*queue = append(*queue, &search{from: p.Commit.At, bytes: bytesPerPartition, result: shared[key]})
+				queues[p.TopicPartition] = queue
+			}
+			p.Unread = shared[key]
+		}
+	}
+
+	send := func(ctx context.Context, node int32, partitions []TopicPartition) map[TopicPartition]error {
+		return r.runSearches(ctx, node, slices.Clone(partitions), queues)
+	}
+	for tp, err := range r.atLeaders(ctx, slices.Collect(maps.Keys(queues)), partitionsPerFetch, send) {
+		for _, s := range *queues[tp] {
+			s.result.Offset = Offset{Err: err}
+		}
+	}
+}
+
+// runSearches empties the partitions' queues. A request can name a partition only once.
+func (r *router) runSearches(ctx context.Context, node int32, partitions []TopicPartition, queues map[TopicPartition]*[]*search) map[TopicPartition]error {
+	errs := map[TopicPartition]error{}
+	for len(partitions) > 0 {
+		a := r.pipeline(ctx, node, fetchRequest(partitions, queues))[0]
+		fetched := map[TopicPartition]*kmsg.FetchResponseTopicPartition{}
+		if resp, ok := a.resp.(*kmsg.FetchResponse); ok {
+			a.err = kerr.ErrorForCode(resp.ErrorCode)
+			for _, t := range resp.Topics {
+				for i := range t.Partitions {
+					fetched[TopicPartition{t.Topic, t.Partitions[i].Partition}] = &t.Partitions[i]
+				}
+			}
+		}
+		first := partitions[0]
+		partitions = slices.DeleteFunc(partitions, func(tp TopicPartition) bool {
+			queue := queues[tp]
+			if fetched[tp] == nil {
+				errs[tp] = cmp.Or(a.err, error(errUnanswered))
+				return true
+			}
+			done, err := r.advance(ctx, node, tp, (*queue)[0], fetched[tp], tp == first)
+			if err != nil {
+				errs[tp] = err
+			} else if done {
+				*queue = (*queue)[1:]
+			}
+			return err != nil || len(*queue) == 0
+		})
+	}
+	return errs
+}
+
+func fetchRequest(partitions []TopicPartition, queues map[TopicPartition]*[]*search) kmsg.Request {
+	req := kmsg.NewPtrFetchRequest()
+	req.ReplicaID, req.SessionEpoch, req.IsolationLevel, req.MaxBytes = -1, -1, readCommitted, 2*largestBatch
+	for topic, run := range byTopic(partitions) {
+		req.Topics = append(req.Topics, kmsg.FetchRequestTopic{Topic: topic,
+			Partitions: mapSlice(run, func(tp TopicPartition) kmsg.FetchRequestTopicPartition {
+				s := (*queues[tp])[0]
+				p := kmsg.NewFetchRequestTopicPartition()
+				p.Partition, p.FetchOffset, p.PartitionMaxBytes = tp.Partition, s.from, s.bytes
+				return p
+			})})
+	}
+	return capped{req, lastFetchByName}
+}
+
+// advance takes a search past the markers and aborted records that a fetch
+// returned, and reports whether it has come to a record or to the end.
+func (r *router) advance(ctx context.Context, node int32, tp TopicPartition, s *search, fetched *kmsg.FetchResponseTopicPartition, first bool) (done bool, err error) {
+	if fetched.ErrorCode == kerr.OffsetOutOfRange.Code {
+		// The answer does not say where the log starts now.
+		a := r.pipeline(ctx, node, logStart.request([]TopicPartition{tp}))[0]
+		start := parseLogOffsets(a.resp)[tp]
+		if err := cmp.Or(a.err, start.Err); err != nil {
+			return false, err
+		}
+		done, s.from = start.At <= s.from, start.At
+		return done, nil
+	}
+	if err := leaderError(toRead, fetched.ErrorCode); err != nil {
+		return false, err
+	}
+	batch, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{
+		Offset: s.from, IsolationLevel: kgo.ReadCommitted(), Topic: tp.Topic, Partition: tp.Partition,
+	}, fetched, kgo.DefaultDecompressor(), nil)
+	switch {
+	case len(batch.Records) > 0:
+		*s.result = Unread{Offset: offsetAt(batch.Records[0].Offset), Time: batch.Records[0].Timestamp}
+		return true, nil
+	case batch.Err != nil:
+		return false, batch.Err
+	case next >= fetched.LastStableOffset:
+		return true, nil
+	case next > s.from:
+		s.from = next
+	case first && s.bytes == largestBatch:
+		return false, errors.New("the broker returned no records below the log's end")
+	default:
+		s.bytes = min(8*s.bytes, largestBatch)
+	}
+	return false, nil
+}

@@ -1,0 +1,121 @@
+package kgroups
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+)
+
+// track is what the samples show of one partition of a group.
+type track struct {
+	// Partition is as last seen.
+	Partition
+	err error
+
+	moved bool
+	// movers are the members that owned the partition when its commit moved.
+	movers []string
+	// owner is the member that owned it in every sample that shows owners.
+	owner      string
+	neverOwned bool
+
+	belowStart, beyondEnd bool
+	// backlog is set if the commit stood still with a record to read all along.
+	backlog bool
+	// These say why lag on a commit that stood still is no backlog.
+	onlyMarkers, maybeMarker, behindTransaction bool
+}
+
+func (t track) holdsRecords() bool { return t.err == nil && t.Log.Stable.At > t.Log.Start.At }
+
+var errNoLogs = errors.New("the snapshots were not read at DetailLogs")
+
+func follow(last Partition, samples []*Group) track {
+	t := track{Partition: last}
+	// A partition that a sample does not list had no owner and no commit then.
+	series := mapSlice(samples, func(g *Group) Partition { return commits{partitions: g.Partitions}.of(last.TopicPartition) })
+	t.followOwners(series, samples)
+
+	first := series[0]
+	if t.err = cmp.Or(last.Err(), first.Err()); t.err == nil && (last.Log == nil || !last.Log.Stable.Valid) {
+		t.err = errNoLogs
+	}
+	if t.err != nil {
+		return t
+	}
+	// Twice in a row, since the commit is read a moment before the log.
+	recent := series[len(series)-2:]
+	t.belowStart = all(recent, func(p Partition) bool { return p.Log != nil && p.Commit.Valid && p.Commit.At < p.Log.Start.At })
+	t.beyondEnd = all(recent, func(p Partition) bool { lag, _ := p.Lag(); return lag < 0 })
+	if !t.moved && first.Log != nil {
+		t.weighBacklog(series)
+	}
+	return t
+}
+
+func all[T any](items []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
+}
+
+func (t *track) followOwners(series []Partition, samples []*Group) {
+	var owners []string
+	for i, p := range series {
+		if i > 0 && moved(series[i-1].Commit, p.Commit) {
+			t.moved = true
+			t.movers = append(t.movers, ownerID(series[i-1]), ownerID(p))
+		}
+		if !samples[i].hidesAssignments() {
+			owners = append(owners, ownerID(p))
+		}
+	}
+	// A sample in between may have failed to read the commit.
+	t.moved = t.moved || moved(series[0].Commit, t.Commit)
+	if t.moved && len(owners) > 0 {
+		t.movers = append(t.movers, owners[len(owners)-1])
+	}
+	seenAtBothEnds := !samples[0].hidesAssignments() && !samples[len(samples)-1].hidesAssignments()
+	if owners = slices.Compact(owners); len(owners) == 1 {
+		t.neverOwned = owners[0] == ""
+		if seenAtBothEnds {
+			t.owner = owners[0]
+		}
+	}
+}
+
+func ownerID(p Partition) string {
+	if p.Owner == nil {
+		return ""
+	}
+	return p.Owner.ID
+}
+
+// weighBacklog decides whether a commit that stood still had a reason to move.
+func (t *track) weighBacklog(series []Partition) {
+	first := series[0]
+	// A single new offset can be a marker; more are a producer at work.
+	grewSinceFirst := func(p Partition) bool { return p.Log != nil && p.Log.Stable.At > first.Log.Stable.At+1 }
+	if !t.Commit.Valid {
+		// The consumer may have begun at the log's end, so only what came since counts.
+		t.backlog = len(series) > 2 && grewSinceFirst(series[max(1, len(series)/4)])
+		return
+	}
+	position := max(t.Commit.At, t.Log.Start.At)
+	behindTransaction := t.Log.Stable.At < t.Log.End.At && position < t.Log.End.At
+	switch waiting := first.Log.Stable.At - position; {
+	case t.Unread != nil && t.Unread.Offset.Valid:
+		t.backlog = t.Unread.Offset.At < first.Log.Stable.At
+	case position >= t.Log.Stable.At:
+		t.behindTransaction = behindTransaction
+	case t.Unread != nil && t.Unread.Offset.Err == nil:
+		t.behindTransaction, t.onlyMarkers = behindTransaction, !behindTransaction
+	case waiting <= 0:
+	case waiting > 1 && grewSinceFirst(t.Partition):
+		t.backlog = true
+	case waiting == 1:
+		t.maybeMarker = true
+	case t.Unread != nil:
+		t.err = plain("cannot tell records from transaction markers: "+t.Unread.Offset.Err.Error(), t.Unread.Offset.Err)
+	default:
+		t.err = errors.New("cannot tell records from transaction markers: the log was not read")
+	}
+}

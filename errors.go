@@ -1,0 +1,183 @@
+package kgroups
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+)
+
+// The causes that callers may want to tell apart. A missing permission matches
+// kerr.GroupAuthorizationFailed or kerr.TopicAuthorizationFailed, and a broker
+// that gave no answer is a [*BrokerError].
+var (
+	// ErrInvalidOptions means that the call was wrong and nothing was sent.
+	ErrInvalidOptions   = errors.New("invalid options")
+	ErrGroupNotFound    = errors.New("no such group")
+	ErrNotConsumerGroup = errors.New("another kind of group")
+	ErrBrokerTooOld     = errors.New("broker too old")
+	// ErrMemberNotFound is an id or a selector that matched no member.
+	ErrMemberNotFound = errors.New("no such member")
+	// ErrMemberRestarted goes with OutcomeRestarted.
+	ErrMemberRestarted = errors.New("member restarted")
+	// ErrMemberReturned means that a removed member has joined again.
+	ErrMemberReturned = errors.New("member returned")
+	// ErrGroupActive means that members stand in the way of a reset or a deletion.
+	ErrGroupActive = errors.New("group is active")
+	// ErrNoOffsets is a group that a ToOffsets target has nothing for.
+	ErrNoOffsets = errors.New("no offsets for the group")
+	// ErrNoCommit is a partition that ShiftBy has nothing to start from on.
+	ErrNoCommit = errors.New("no committed offset")
+	// ErrRefused is a guard against touching more than was meant.
+	ErrRefused = errors.New("refused")
+	// ErrWaitExpired means that the time to wait ran out.
+	ErrWaitExpired = errors.New("wait ran out")
+	// ErrOutcomeUnknown goes with OutcomeUnknown.
+	ErrOutcomeUnknown = errors.New("outcome unknown")
+)
+
+// GroupError is the failure of one group, or of some of its partitions.
+type GroupError struct {
+	Group string
+	// Partitions is empty if the error is about the group or one of its members.
+	Partitions []TopicPartition
+	Err        error
+}
+
+func (e *GroupError) Error() string {
+	if len(e.Partitions) == 0 {
+		return fmt.Sprintf("group '%s': %v", e.Group, e.Err)
+	}
+	return fmt.Sprintf("group '%s', %s: %v", e.Group, listSome(e.Partitions), e.Err)
+}
+
+func (e *GroupError) Unwrap() error { return e.Err }
+
+// BrokerError is a request that a broker gave no usable answer to.
+type BrokerError struct {
+	// Addr is host:port, or several of them if no bootstrap server answered.
+	Addr string
+	Err  error
+}
+
+func (e *BrokerError) Error() string {
+	return fmt.Sprintf("broker unreachable at %s: %v", e.Addr, e.Err)
+}
+
+func (e *BrokerError) Unwrap() error { return e.Err }
+
+// plainError words its causes anew and still matches them.
+type plainError struct {
+	text   string
+	causes error
+}
+
+func (e *plainError) Error() string { return e.text }
+func (e *plainError) Unwrap() error { return e.causes }
+
+func plain(text string, causes ...error) error { return &plainError{text, errors.Join(causes...)} }
+
+func invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrInvalidOptions, fmt.Sprintf(format, args...))
+}
+
+var (
+	errNoSuchGroup = plain(ErrGroupNotFound.Error(), ErrGroupNotFound, kerr.GroupIDNotFound)
+	// errUnanswered is an item that the broker's answer left out.
+	errUnanswered = doubtful{errors.New("the broker's answer does not mention it")}
+)
+
+func notConsumerGroup(g *Group) error {
+	kind := strings.ToLower(string(g.Type))
+	if g.Type == TypeClassic {
+		kind = "'" + g.ProtocolType + "'"
+	}
+	return fmt.Errorf("%w: this is a %s group, not a consumer group", ErrNotConsumerGroup, kind)
+}
+
+// permission is what a request needs on its group and on its topics.
+type permission struct{ group, topic string }
+
+var (
+	toDescribe      = permission{"DESCRIBE", "DESCRIBE"}
+	toRead          = permission{"READ", "READ"}
+	toDelete        = permission{"DELETE", "DELETE"}
+	toDeleteOffsets = permission{"DELETE", "READ"}
+)
+
+// check turns an error code into an error that names the missing permission.
+func (p permission) check(code int16) error {
+	switch err := kerr.ErrorForCode(code); code {
+	case kerr.GroupAuthorizationFailed.Code:
+		return plain("not authorized: needs "+p.group+" on the group", err)
+	case kerr.TopicAuthorizationFailed.Code:
+		return plain("not authorized: needs "+p.topic+" on the topic", err)
+	case kerr.GroupIDNotFound.Code:
+		return errNoSuchGroup
+	case kerr.UnknownTopicOrPartition.Code:
+		return errNoSuchPartition
+	default:
+		return err
+	}
+}
+
+func isAny(err error, targets ...error) bool {
+	for _, target := range targets {
+		if errors.Is(err, target) {
+			return true
+		}
+	}
+	return false
+}
+
+func denied(err error) bool {
+	return isAny(err, kerr.GroupAuthorizationFailed, kerr.TopicAuthorizationFailed)
+}
+
+// giveUp returns the outcome and error of an item that was not confirmed.
+func giveUp(mayHaveHappened bool, err error) (Outcome, error) {
+	if mayHaveHappened {
+		return OutcomeUnknown, fmt.Errorf("%w: %w", ErrOutcomeUnknown, err)
+	}
+	return OutcomeFailed, err
+}
+
+// failures gathers the errors of an operation's items into its one error.
+type failures []error
+
+func (f *failures) group(name string, err error) {
+	if err != nil {
+		*f = append(*f, &GroupError{Group: name, Err: err})
+	}
+}
+
+// partition shares one GroupError among a group's partitions that failed alike.
+func (f *failures) partition(group string, tp TopicPartition, err error) {
+	if err == nil {
+		return
+	}
+	const lookBack = 8
+	for i := len(*f) - 1; i >= max(0, len(*f)-lookBack); i-- {
+		if e, ok := errors.AsType[*GroupError]((*f)[i]); ok && e.Group == group && len(e.Partitions) > 0 && e.Err.Error() == err.Error() {
+			e.Partitions = append(e.Partitions, tp)
+			return
+		}
+	}
+	*f = append(*f, &GroupError{Group: group, Partitions: []TopicPartition{tp}, Err: err})
+}
+
+func (f failures) err() error { return errors.Join(f...) }
+
+// listSome keeps a message readable however many items it is about.
+func listSome[T string | TopicPartition](items []T) string {
+	const shown = 6
+	var words []string
+	for _, item := range items[:min(shown, len(items))] {
+		words = append(words, fmt.Sprint(item))
+	}
+	if len(items) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(words, ", "), len(items)-shown)
+	}
+	return strings.Join(words, ", ")
+}

@@ -1,0 +1,98 @@
+package kgroups
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+)
+
+// Commit is one committed offset.
+type Commit struct {
+	TopicPartition
+	Offset int64
+	// Metadata is what the consumer stored with the offset. ToOffsets restores it.
+	Metadata string
+}
+
+// GroupOffsets is the committed offsets of one group.
+type GroupOffsets struct {
+	Group string
+	// Commits is sorted.
+	Commits []Commit
+	// Err says why some or all of the commits are missing.
+	Err error
+}
+
+// ExportOffsets returns the committed offsets of groups, running or stopped.
+// ResetOffsets with ToOffsets restores them.
+func (c *Client) ExportOffsets(ctx context.Context, groups GroupSelection) ([]GroupOffsets, error) {
+	s, err := c.Describe(ctx, groups, DescribeOptions{Detail: DetailCommits})
+	return mapSlice(s.Groups, func(g Group) GroupOffsets {
+		offsets := GroupOffsets{Group: g.Name, Err: g.Err}
+		for _, p := range g.Partitions {
+			if p.Commit.Valid {
+				offsets.Commits = append(offsets.Commits, p.asCommit())
+			} else if offsets.Err == nil {
+				offsets.Err = p.Commit.Err
+			}
+		}
+		return offsets
+	}), err
+}
+
+func (p Partition) asCommit() Commit { return Commit{p.TopicPartition, p.Commit.At, p.Metadata} }
+
+// Backup is the offsets that an operation replaces or deletes.
+type Backup struct {
+	Groups []GroupOffsets
+	// Uncommitted counts the partitions that get their first commit, which
+	// restoring Groups does not take away.
+	Uncommitted int
+	// Expired counts the commits that lie below the start of their log, where a
+	// reset cannot put them back.
+	Expired int
+}
+
+// BackupFunc saves a Backup. It is called before anything is changed, and an
+// error from it stops the operation. If commits turn out to have moved since,
+// it is called once more at the end, with the ones that were really replaced.
+type BackupFunc func(Backup) error
+
+// add takes the commits of some of a group's partitions.
+func (b *Backup) add(group string, partitions []Partition) {
+	offsets := GroupOffsets{Group: group}
+	for _, p := range partitions {
+		if !p.Commit.Valid {
+			b.Uncommitted++
+			continue
+		}
+		offsets.Commits = append(offsets.Commits, p.asCommit())
+		if p.Log != nil && p.Log.Start.Valid && p.Commit.At < p.Log.Start.At {
+			b.Expired++
+		}
+	}
+	if len(offsets.Commits) > 0 {
+		b.Groups = append(b.Groups, offsets)
+	}
+}
+
+// around runs change between the first and the final backup. If the first
+// fails, it calls abandon instead.
+func (save BackupFunc) around(current func() Backup, change func(), abandon func(error)) error {
+	if save == nil {
+		change()
+		return nil
+	}
+	first := current()
+	if err := save(first); err != nil {
+		abandon(fmt.Errorf("nothing was changed, for lack of a backup: %w", err))
+		return nil
+	}
+	change()
+	if final := current(); !reflect.DeepEqual(first, final) {
+		if err := save(final); err != nil {
+			return fmt.Errorf("the backup holds the commits from just before, not the last ones: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,246 @@
+package kgroups
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// GroupType is the protocol that a group is run by.
+type GroupType string
+
+// The types of group.
+const (
+	TypeClassic  GroupType = "Classic"
+	TypeConsumer GroupType = "Consumer" // KIP-848
+	TypeShare    GroupType = "Share"
+	TypeStreams  GroupType = "Streams"
+)
+
+// GroupState is a group's state, spelt as Kafka spells it.
+type GroupState string
+
+// The states of a consumer group.
+const (
+	StateEmpty               GroupState = "Empty"
+	StateStable              GroupState = "Stable"
+	StatePreparingRebalance  GroupState = "PreparingRebalance"
+	StateCompletingRebalance GroupState = "CompletingRebalance"
+	StateAssigning           GroupState = "Assigning"
+	StateReconciling         GroupState = "Reconciling"
+	StateDead                GroupState = "Dead"
+)
+
+// Rebalancing reports whether partitions are being handed out anew.
+func (s GroupState) Rebalancing() bool {
+	return s == StatePreparingRebalance || s == StateCompletingRebalance || s == StateAssigning || s == StateReconciling
+}
+
+func (s GroupState) inactive() bool { return s == StateEmpty || s == StateDead }
+
+// Broker is a broker as the cluster advertises it.
+type Broker struct {
+	ID   int32
+	Host string
+	Port int32
+}
+
+// Addr returns host:port.
+func (b Broker) Addr() string { return net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port))) }
+
+// TopicPartition names one partition.
+type TopicPartition struct {
+	Topic     string
+	Partition int32
+}
+
+// String returns topic:partition.
+func (tp TopicPartition) String() string { return fmt.Sprintf("%s:%d", tp.Topic, tp.Partition) }
+
+func (tp TopicPartition) compare(other TopicPartition) int {
+	if tp.Topic != other.Topic {
+		return cmp.Compare(tp.Topic, other.Topic)
+	}
+	return cmp.Compare(tp.Partition, other.Partition)
+}
+
+// TopicSelection is some partitions of a topic, or the whole topic if Partitions is nil.
+type TopicSelection struct {
+	Topic      string
+	Partitions []int32
+}
+
+func (s TopicSelection) contains(tp TopicPartition) bool {
+	return s.Topic == tp.Topic && (s.Partitions == nil || slices.Contains(s.Partitions, tp.Partition))
+}
+
+func validateTopics(topics []TopicSelection) error {
+	for _, s := range topics {
+		if err := validateNames("topic name", []string{s.Topic}); err != nil {
+			return err
+		}
+		if s.Partitions != nil && (len(s.Partitions) == 0 || slices.Min(s.Partitions) < 0) {
+			return invalid("the partitions of topic '%s' are an empty list, or one is negative", s.Topic)
+		}
+	}
+	return nil
+}
+
+// Offset is a position in a partition, or the lack of one: with Valid false, Err
+// is nil if there is no such offset and says why if it could not be read.
+type Offset struct {
+	At    int64
+	Valid bool
+	Err   error
+}
+
+func offsetAt(at int64) Offset {
+	if at < 0 {
+		return Offset{}
+	}
+	return Offset{At: at, Valid: true}
+}
+
+// Member is one member of a group.
+type Member struct {
+	// ID is the member id, the CONSUMER-ID of Kafka's tables.
+	ID string
+	// InstanceID is the group.instance.id of a static member, else empty.
+	InstanceID string
+	ClientID   string
+	// Host is as Kafka reports it, with a leading slash.
+	Host string
+	// Assignment is sorted. A classic group shows it only while Stable.
+	Assignment []TopicPartition
+
+	// Target, Epoch and Protocol are not set in a classic group. Protocol tells
+	// the members of a mixed group apart; brokers before 4.0 leave it empty.
+	Target   []TopicPartition
+	Epoch    int32
+	Protocol GroupType
+}
+
+// Name returns the id to remove the member by: its instance id, else its member id.
+func (m Member) Name() string { return cmp.Or(m.InstanceID, m.ID) }
+
+// Group is one group at one moment.
+type Group struct {
+	Name string
+	Type GroupType
+	// ProtocolType is "consumer" for consumers, "connect" for Connect workers,
+	// and empty for a group that holds offsets and never had a member.
+	ProtocolType string
+	// State is empty if the group could not be described.
+	State       GroupState
+	Coordinator Broker
+	Assignor    string
+	// Epoch and TargetEpoch are not set for a classic group.
+	Epoch, TargetEpoch int32
+	// Members is sorted by member id.
+	Members []Member
+	// Partitions holds, sorted, each partition that is assigned or has a commit.
+	Partitions []Partition
+	// Err says why the group, or all its commits, could not be read.
+	Err error
+
+	allowed operations
+}
+
+func (g *Group) member(id string) *Member {
+	i, found := slices.BinarySearchFunc(g.Members, id, func(m Member, id string) int { return cmp.Compare(m.ID, id) })
+	if !found {
+		return nil
+	}
+	return &g.Members[i]
+}
+
+func (g *Group) instance(id string) *Member {
+	i := slices.IndexFunc(g.Members, func(m Member) bool { return m.InstanceID == id })
+	if id == "" || i < 0 {
+		return nil
+	}
+	return &g.Members[i]
+}
+
+func (g *Group) partition(tp TopicPartition) *Partition {
+	i, found := slices.BinarySearchFunc(g.Partitions, tp, func(p Partition, tp TopicPartition) int { return p.compare(tp) })
+	if !found {
+		return nil
+	}
+	return &g.Partitions[i]
+}
+
+// commit returns the group's commit on a partition, if it has one.
+func (g *Group) commit(tp TopicPartition) Offset {
+	if p := g.partition(tp); p != nil {
+		return p.Commit
+	}
+	return Offset{}
+}
+
+func (g *Group) hidesAssignments() bool { return g.Type == TypeClassic && g.State.Rebalancing() }
+
+func isConsumerGroup(groupType GroupType, protocolType string) bool {
+	return groupType == TypeConsumer || groupType == TypeClassic && (protocolType == "consumer" || protocolType == "")
+}
+
+// requireConsumers marks a group of another kind as an error.
+func (g *Group) requireConsumers() {
+	if g.Type != "" && !isConsumerGroup(g.Type, g.ProtocolType) {
+		g.Err, g.Partitions = notConsumerGroup(g), nil
+	}
+}
+
+// Partition is where a group stands on one partition.
+type Partition struct {
+	TopicPartition
+	Commit Offset
+	// LeaderEpoch and Metadata belong to the commit. LeaderEpoch is -1 if it has none.
+	LeaderEpoch int32
+	Metadata    string
+	// Owner points into the group's Members, or is nil.
+	Owner *Member
+	// Log is nil below DetailLag. Groups on the same partition share it.
+	Log *Log
+	// Unread is nil unless the log was read from the commit on.
+	Unread *Unread
+}
+
+// Lag returns the log's end less the commit, if both are known.
+func (p Partition) Lag() (lag int64, known bool) {
+	if p.Log == nil || !p.Commit.Valid || !p.Log.End.Valid {
+		return 0, false
+	}
+	return p.Log.End.At - p.Commit.At, true
+}
+
+// Err returns why the commit or the log's offsets could not be read, or nil.
+func (p Partition) Err() error {
+	if p.Commit.Err != nil || p.Log == nil {
+		return p.Commit.Err
+	}
+	return p.Log.err()
+}
+
+// Log is the extent of a partition. Start and Stable are read only at DetailLogs.
+type Log struct {
+	Start Offset
+	// Stable is where the oldest open transaction begins, or End if there is none.
+	Stable Offset
+	End    Offset
+
+	byTime Offset
+}
+
+func (l *Log) err() error { return cmp.Or(l.End.Err, l.Start.Err, l.Stable.Err, l.byTime.Err) }
+
+// Unread is the oldest record that a group has yet to read. Transaction markers,
+// aborted records and records behind an open transaction do not count: if there
+// is nothing else, Offset is not Valid and has no error.
+type Unread struct {
+	Offset Offset
+	Time   time.Time
+}

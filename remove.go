@@ -1,0 +1,160 @@
+package kgroups
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"regexp"
+	"time"
+)
+
+// RemoveMembersOptions say whom to remove. Set exactly one of Members, All and Selector.
+type RemoveMembersOptions struct {
+	// Members holds instance ids (group.instance.id) or member ids. Repeats
+	// count once. An id that names two different members is refused.
+	Members []string
+	// All removes whoever is in the group when it is described.
+	All bool
+	// Reason reaches the broker's log, from Kafka 3.2 on, cut at 255 characters.
+	Reason string
+	// Selector chooses members by what is known of them.
+	Selector Selector
+	// IfExists makes a missing group, a missing member and a Selector without
+	// a match a success.
+	IfExists bool
+	// Force lets a Selector empty every group of AllGroups.
+	Force bool
+	// DryRun plans the removal and sends nothing.
+	DryRun bool
+}
+
+// Selector chooses the members that match every field that is set. Within a
+// field, one match is enough.
+type Selector struct {
+	// Hosts are the ranges that the member's address may lie in.
+	Hosts     []netip.Prefix
+	ClientIDs []string
+	// Patterns must match the whole of a member id or instance id.
+	Patterns []*regexp.Regexp
+	// OwnersOf fails on a classic group in mid-rebalance, which hides its owners.
+	OwnersOf []TopicSelection
+	// Stalled, if positive, is how long to watch the groups for the members that
+	// Diagnose would call stalled. If a whole group is stalled, nobody is removed from it.
+	Stalled time.Duration
+}
+
+// Removal is the result of removing members from one group.
+type Removal struct {
+	Group string
+	// Type and State are as before the removal, and empty if the group could not be described.
+	Type  GroupType
+	State GroupState
+	// Members has one result per member, and per requested id that named none.
+	Members []MemberResult
+	// Err is a failure of the group as a whole.
+	Err error
+
+	// before holds the member ids from before the removal, to tell newcomers by.
+	before map[string]bool
+}
+
+// MemberResult is what became of one member.
+type MemberResult struct {
+	// Member is as described before the removal, so its Assignment is what the
+	// removal frees. Of a group that could not be described, only an id is known.
+	Member
+	// Requested is the id that the member was asked for by, if any.
+	Requested string
+	Outcome   Outcome
+	// Err is nil for what counts as success: a member that is planned, done,
+	// left by itself meanwhile, or is absent under IfExists.
+	Err error
+	// Nearest holds the group's most similar ids, if Requested named no member.
+	Nearest []string
+}
+
+// RemoveMembers removes members by instance id or member id. It is
+// RemoveMembersFromConsumerGroup with only Members set.
+func (c *Client) RemoveMembers(ctx context.Context, group string, memberIDs ...string) (Removal, error) {
+	return c.RemoveMembersFromConsumerGroup(ctx, group, RemoveMembersOptions{Members: memberIDs})
+}
+
+// RemoveMembersFromConsumerGroup evicts members, so that their partitions move
+// at once rather than when their sessions time out. It never touches offsets.
+// Removal is no ban: a live client joins again. See WaitForRemoval.
+//
+// All members leave in one request, which causes one rebalance. A static member
+// is named by both its ids, so an instance that has restarted meanwhile is left
+// alone. If the broker's answer is lost, the group is described again to find out.
+// Among several ids, the known ones are removed even if others are not found.
+//
+// It needs Kafka 2.4 or later and READ on the group. A user who may not describe
+// the group can still remove by Members. Connect, share and streams groups are
+// accepted too; groups of any other kind fail with ErrNotConsumerGroup.
+func (c *Client) RemoveMembersFromConsumerGroup(ctx context.Context, group string, opts RemoveMembersOptions) (Removal, error) {
+	removals, err := c.RemoveMembersFromGroups(ctx, Groups(group), opts)
+	if len(removals) == 0 {
+		return Removal{Group: group, Err: err}, err
+	}
+	return removals[0], err
+}
+
+// RemoveMembersFromGroups is RemoveMembersFromConsumerGroup for several groups.
+// A Selector fails with ErrMemberNotFound only if it matches in none of them.
+// AllGroups takes a Selector only, and reports only the groups that matched or failed.
+func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelection, opts RemoveMembersOptions) ([]Removal, error) {
+	if err := errors.Join(groups.validate(), opts.validate(groups)); err != nil {
+		return nil, err
+	}
+	r := c.route(ctx)
+	defer r.close()
+
+	var diagnosis Diagnosis
+	if opts.Selector.Stalled > 0 {
+		var err error
+		diagnosis, err = c.Diagnose(ctx, groups, DiagnoseOptions{Window: opts.Selector.Stalled})
+		if err := withoutGroupErrors(err); err != nil {
+			return nil, err
+		}
+	}
+	snapshot, err := r.snapshot(ctx, groups, reading{removal: true})
+	if err != nil {
+		return nil, err
+	}
+	removals, planErr := planRemovals(snapshot, groups.all, opts, diagnosis)
+	if !opts.DryRun {
+		r.applyRemovals(ctx, removals, opts)
+	}
+
+	f := failures{planErr}
+	for _, removal := range removals {
+		f.group(removal.Group, removal.Err)
+		said := map[string]bool{}
+		for _, m := range removal.Members {
+			if m.Err != nil && removal.Err == nil && !said[m.Err.Error()] {
+				said[m.Err.Error()] = true
+				f.group(removal.Group, m.Err)
+			}
+		}
+	}
+	return removals, f.err()
+}
+
+func (o RemoveMembersOptions) validate(groups GroupSelection) error {
+	switch selecting := o.Selector.isSet(); {
+	case countTrue(len(o.Members) > 0, o.All, selecting) != 1:
+		return invalid("set exactly one of Members, All and Selector")
+	case groups.all && !selecting:
+		return invalid("AllGroups takes a Selector, not Members or All")
+	}
+	return errors.Join(validateNames("member id", o.Members), o.Selector.validate())
+}
+
+func countTrue(conditions ...bool) (count int) {
+	for _, condition := range conditions {
+		if condition {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,183 @@
+package kgroups
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kgroups/kgroups/internal/nearest"
+)
+
+// planRemovals decides who goes. Its error is one that is about no single group.
+func planRemovals(s Snapshot, allGroups bool, opts RemoveMembersOptions, diagnosis Diagnosis) ([]Removal, error) {
+	var removals []Removal
+	var matched, survivors int
+	var failed bool
+	for i := range s.Groups {
+		g := &s.Groups[i]
+		removal := planRemoval(g, opts, diagnosis)
+		matched += len(removal.Members)
+		survivors += len(g.Members) - len(removal.Members)
+		failed = failed || removal.Err != nil
+		if !allGroups || len(removal.Members) > 0 || removal.Err != nil {
+			removals = append(removals, removal)
+		}
+	}
+
+	if opts.Selector.isSet() && matched == 0 && !opts.IfExists && !failed {
+		return removals, fmt.Errorf("%w: the selection matches nobody", ErrMemberNotFound)
+	}
+	if allGroups && matched > 0 && survivors == 0 && !opts.Force {
+		err := fmt.Errorf("%w: the selection matches every member of every group, as a shared NAT address would", ErrRefused)
+		for i := range removals {
+			removals[i].fail(err)
+		}
+	}
+	return removals, nil
+}
+
+func (r *Removal) fail(err error) {
+	r.Err = err
+	for i := range r.Members {
+		r.Members[i].Outcome, r.Members[i].Err = OutcomeFailed, err
+	}
+}
+
+func planRemoval(g *Group, opts RemoveMembersOptions, diagnosis Diagnosis) Removal {
+	removal := Removal{Group: g.Name, Type: g.Type, State: g.State, before: map[string]bool{}}
+	for _, m := range g.Members {
+		removal.before[m.ID] = true
+	}
+	ids := slices.Compact(slices.Sorted(slices.Values(opts.Members)))
+
+	err := g.Err
+	if errors.Is(err, errAssignment) && opts.Selector.OwnersOf == nil {
+		err = nil // a member with a garbled assignment is all the more worth removing
+	}
+	if err == nil && g.Type == TypeClassic && !isConsumerGroup(g.Type, g.ProtocolType) && g.ProtocolType != "connect" {
+		err = notConsumerGroup(g)
+	}
+	switch {
+	case err != nil:
+		for _, id := range ids {
+			removal.Members = append(removal.Members, MemberResult{Requested: id, Outcome: OutcomePlanned})
+		}
+		switch {
+		case denied(err) && len(ids) > 0 && !opts.DryRun:
+			// The ids are tried unseen.
+		case errors.Is(err, ErrGroupNotFound) && opts.IfExists:
+			for i := range removal.Members {
+				removal.Members[i].Outcome = OutcomeAbsent
+			}
+		default:
+			removal.fail(err)
+		}
+	case len(ids) > 0:
+		removal.Members = chooseByID(g, ids, opts.IfExists)
+	default:
+		var chosen []Member
+		chosen, removal.Err = opts.Selector.choose(g, diagnosis)
+		removal.Members = plannedRemovals(chosen)
+	}
+	return removal
+}
+
+func plannedRemovals(members []Member) []MemberResult {
+	return mapSlice(members, func(m Member) MemberResult { return MemberResult{Member: m, Outcome: OutcomePlanned} })
+}
+
+func chooseByID(g *Group, ids []string, ifExists bool) []MemberResult {
+	var results []MemberResult
+	chosen := map[*Member]bool{}
+	for _, id := range ids {
+		byMemberID, byInstanceID := g.member(id), g.instance(id)
+		switch m := cmp.Or(byMemberID, byInstanceID); {
+		case m == nil:
+			results = append(results, absentMember(id, g.Members, ifExists))
+		case byInstanceID != nil && byInstanceID != m:
+			err := fmt.Errorf("%w: '%s' is one member's id and the instance id of another, %s", ErrRefused, id, byInstanceID.ID)
+			results = append(results, MemberResult{Requested: id, Outcome: OutcomeFailed, Err: err})
+		case !chosen[m]:
+			chosen[m] = true
+			results = append(results, MemberResult{Member: *m, Requested: id, Outcome: OutcomePlanned})
+		}
+	}
+	return results
+}
+
+func absentMember(id string, members []Member, ifExists bool) MemberResult {
+	result := MemberResult{Requested: id, Outcome: OutcomeAbsent}
+	if ifExists {
+		return result
+	}
+	// Each member is offered once, under whichever of its ids is nearer.
+	candidates := mapSlice(members, func(m Member) string { return nearest.Closest(id, []string{m.Name(), m.ID}, 1)[0] })
+	result.Nearest = nearest.Closest(id, candidates, 3)
+	result.Err = fmt.Errorf("%w '%s'", ErrMemberNotFound, id)
+	if len(result.Nearest) > 0 {
+		result.Err = fmt.Errorf("%w (nearest: %s)", result.Err, strings.Join(result.Nearest, ", "))
+	}
+	return result
+}
+
+func (s Selector) isSet() bool {
+	return len(s.Hosts)+len(s.ClientIDs)+len(s.Patterns)+len(s.OwnersOf) > 0 || s.Stalled > 0
+}
+
+func (s Selector) validate() error {
+	if slices.Contains(s.Patterns, nil) || slices.ContainsFunc(s.Hosts, func(p netip.Prefix) bool { return !p.IsValid() }) || s.Stalled < 0 {
+		return invalid("the Selector holds a nil pattern, an invalid range or a negative duration")
+	}
+	return validateTopics(s.OwnersOf)
+}
+
+// choose returns the matching members. The zero Selector matches all.
+func (s Selector) choose(g *Group, diagnosis Diagnosis) ([]Member, error) {
+	if len(s.OwnersOf) > 0 && g.hidesAssignments() {
+		return nil, fmt.Errorf("%w: a classic group does not show who owns what while it rebalances; try again, or choose by id or host", ErrRefused)
+	}
+	var stalled map[string]bool
+	if s.Stalled > 0 {
+		var err error
+		if stalled, err = diagnosis.stalledIn(g.Name); err != nil {
+			return nil, err
+		}
+	}
+	patterns := mapSlice(s.Patterns, func(re *regexp.Regexp) *regexp.Regexp {
+		longest := *re
+		longest.Longest()
+		return &longest
+	})
+	return slices.DeleteFunc(slices.Clone(g.Members), func(m Member) bool {
+		matches := oneMatches(s.Hosts, func(hosts netip.Prefix) bool { return hosts.Contains(m.addr()) }) &&
+			oneMatches(s.ClientIDs, func(id string) bool { return id == m.ClientID }) &&
+			oneMatches(patterns, func(re *regexp.Regexp) bool { return matchesWhole(re, m.ID) || matchesWhole(re, m.InstanceID) }) &&
+			oneMatches(s.OwnersOf, func(t TopicSelection) bool { return slices.ContainsFunc(m.Assignment, t.contains) }) &&
+			(s.Stalled == 0 || stalled[m.ID])
+		return !matches
+	}), nil
+}
+
+// oneMatches is true for a field that is not set, which narrows nothing.
+func oneMatches[T any](field []T, matches func(T) bool) bool {
+	return len(field) == 0 || slices.ContainsFunc(field, matches)
+}
+
+// matchesWhole needs a pattern that prefers the longest match.
+func matchesWhole(re *regexp.Regexp, id string) bool { return id != "" && re.FindString(id) == id }
+
+// addr returns the invalid address, which no range contains, if Host holds none.
+// Kafka prints a host as Java does: an optional name, a slash, the address.
+func (m Member) addr() netip.Addr {
+	host := m.Host[strings.LastIndexByte(m.Host, '/')+1:]
+	addr, err := netip.ParseAddr(strings.Trim(host, "[]"))
+	if err != nil {
+		withPort, _ := netip.ParseAddrPort(host)
+		addr = withPort.Addr()
+	}
+	return addr.WithZone("").Unmap()
+}

@@ -1,0 +1,145 @@
+package kgroups
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// WaitOptions bound a wait for a group to recover.
+type WaitOptions struct {
+	// Timeout defaults to two minutes.
+	Timeout time.Duration
+	// Grace is how long a live client gets to come back. It learns of its removal
+	// at its next heartbeat, so the default is the default heartbeat interval
+	// with a margin: 5 s for a classic group and 8 s for any other.
+	Grace time.Duration
+}
+
+// Recovery is a group after a removal.
+type Recovery struct {
+	Group string
+	// State is the last one seen.
+	State GroupState
+	// Partitions holds the partitions that the removal freed, sorted.
+	Partitions []Handover
+	// Returned holds the removed members that have joined again.
+	Returned []Return
+}
+
+// Handover is a freed partition.
+type Handover struct {
+	TopicPartition
+	// Owner is nil if nobody is seen to own the partition.
+	Owner *Member
+}
+
+// Return is a removed member that has joined again.
+type Return struct {
+	Removed, Now Member
+	// Inferred is set for a dynamic member that is back under a new id, and was
+	// recognised only by host and client id.
+	Inferred bool
+}
+
+const pollInterval = 250 * time.Millisecond
+
+// WaitForRemoval watches the group of a Removal until it is Stable or Empty and
+// a live client has had time to return. It fails with ErrMemberReturned if one
+// has, and with ErrWaitExpired if the timeout comes first. The Recovery is
+// filled either way.
+func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitOptions) (Recovery, error) {
+	recovery := Recovery{Group: removal.Group}
+	if err := Groups(removal.Group).validate(); err != nil {
+		return recovery, err
+	}
+	var removed []Member
+	for _, m := range removal.Members {
+		if m.Outcome == OutcomeDone {
+			removed = append(removed, m.Member)
+		}
+	}
+	timeout, grace := cmp.Or(opts.Timeout, 2*time.Minute), cmp.Or(opts.Grace, 8*time.Second)
+	if opts.Grace == 0 && removal.Type == TypeClassic {
+		grace = 5 * time.Second
+	}
+
+	r := c.route(ctx)
+	defer r.close()
+	var f failures
+	for start := time.Now(); ; {
+		s, _ := r.snapshot(ctx, Groups(removal.Group), reading{})
+		g := &s.Groups[0]
+		if errors.Is(g.Err, ErrGroupNotFound) {
+			g.State, g.Err = StateDead, nil
+		}
+		if g.Err != nil {
+			f.group(g.Name, fmt.Errorf("watching after the removal: %w", g.Err))
+			break
+		}
+		recovery = assessRecovery(g, removed, removal.before)
+		settled := g.State == StateStable || g.State.inactive()
+		if settled && (len(recovery.Returned) == len(removed) || time.Since(start) >= grace) {
+			break
+		}
+		if time.Since(start) >= timeout {
+			cause := fmt.Sprintf("the group is still %s", g.State)
+			if settled {
+				cause = fmt.Sprintf("a live client may take %s to return", grace)
+			}
+			f.group(g.Name, fmt.Errorf("%w after %s: %s", ErrWaitExpired, timeout, cause))
+			break
+		}
+		if !sleep(ctx, pollInterval) {
+			f.group(g.Name, fmt.Errorf("watching after the removal: %w", ctx.Err()))
+			break
+		}
+	}
+	for _, back := range recovery.Returned {
+		f.group(removal.Group, back.err())
+	}
+	return recovery, f.err()
+}
+
+func (back Return) err() error {
+	text := fmt.Sprintf("member '%s' is back, so its process is alive", back.Removed.Name())
+	if back.Inferred {
+		text = fmt.Sprintf("member '%s' seems to be back as '%s' (inferred from its host and client id)", back.Removed.Name(), back.Now.ID)
+	}
+	return plain(fmt.Sprintf("%s: stop client '%s' on host %s", text, back.Now.ClientID, back.Now.Host), ErrMemberReturned)
+}
+
+// assessRecovery compares a group with the members removed from it. before
+// holds the ids of all its former members.
+func assessRecovery(g *Group, removed []Member, before map[string]bool) Recovery {
+	recovery := Recovery{Group: g.Name, State: g.State}
+	owners := map[TopicPartition]*Member{}
+	var newcomers []Member
+	for i, m := range g.Members {
+		for _, tp := range m.Assignment {
+			owners[tp] = &g.Members[i]
+		}
+		if !before[m.ID] && m.InstanceID == "" {
+			newcomers = append(newcomers, m)
+		}
+	}
+
+	var freed []TopicPartition
+	for _, m := range removed {
+		freed = append(freed, m.Assignment...)
+		if now := cmp.Or(g.instance(m.InstanceID), g.member(m.ID)); now != nil {
+			recovery.Returned = append(recovery.Returned, Return{Removed: m, Now: *now})
+			continue
+		}
+		i := slices.IndexFunc(newcomers, func(n Member) bool { return n.Host == m.Host && n.ClientID == m.ClientID })
+		if m.InstanceID == "" && i >= 0 {
+			recovery.Returned = append(recovery.Returned, Return{Removed: m, Now: newcomers[i], Inferred: true})
+			newcomers = slices.Delete(newcomers, i, i+1)
+		}
+	}
+	recovery.Partitions = mapSlice(sortPartitions(freed), func(tp TopicPartition) Handover { return Handover{tp, owners[tp]} })
+	return recovery
+}

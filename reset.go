@@ -1,0 +1,245 @@
+package kgroups
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// ResetOptions say which offsets move where. Set Topics or AllTopics, unless
+// the target is ToOffsets, which names its own partitions.
+type ResetOptions struct {
+	To     Target
+	Topics []TopicSelection
+	// AllTopics takes every partition that the group has a commit on.
+	AllTopics bool
+	// Force resets a running group: it removes all members and commits before
+	// they are back. They lose their partitions, rejoin, and go on from the new
+	// offsets. Nobody is removed unless every partition of the group can be reset.
+	Force bool
+	// Wait, if positive, is how long to wait for running groups to stop instead.
+	Wait time.Duration
+	// Backup, if set, gets the offsets that are replaced. A dry run does not call it.
+	Backup BackupFunc
+	// DryRun plans the reset and changes nothing.
+	DryRun bool
+}
+
+// GroupReset is the result of resetting one group.
+type GroupReset struct {
+	Group string
+	// State is as before the reset. A missing group is Dead, and a reset creates it.
+	State      GroupState
+	Partitions []PartitionReset
+	// Members stood in the way, if Err is ErrGroupActive.
+	Members []Member
+	// Removed holds the members that Force removed, or would remove. They may
+	// have been removed even if the reset failed.
+	Removed []MemberResult
+	// CommitsMoving is set if commits were seen to move although the group has no
+	// members. Consumers that assign themselves partitions do that, and will
+	// overwrite the reset. Not seeing them is no proof that there are none.
+	CommitsMoving bool
+	// Err is a failure of the group as a whole.
+	Err error
+}
+
+// PartitionReset is the result of resetting one partition.
+type PartitionReset struct {
+	TopicPartition
+	// Old is the commit that was replaced, or would be.
+	Old Offset
+	// New is not Valid if no target could be worked out.
+	New Offset
+	// Requested differs from New if Adjustment says that it was out of range.
+	Requested  int64
+	Adjustment Adjustment
+	Outcome    Outcome
+	Err        error
+
+	log                      *Log
+	oldMetadata, newMetadata string
+	// unsure is set once a commit may have taken effect.
+	unsure bool
+}
+
+// Adjustment says why a partition's new offset is not simply the one asked for.
+type Adjustment string
+
+// The adjustments of a target. The empty one is none.
+const (
+	AdjustedToStart Adjustment = "below-start"
+	AdjustedToEnd   Adjustment = "beyond-end"
+	// AdjustedNoRecord is the log's end, since no record is as late as the time.
+	AdjustedNoRecord Adjustment = "no-record"
+	// AdjustedNoCommit is the log's end, since ToCurrent found no commit.
+	AdjustedNoCommit Adjustment = "no-commit"
+)
+
+// ResetOffsets commits new offsets for groups, within the range of each log,
+// and reads them back. It never joins a group. It needs READ on the groups and topics.
+//
+// A named topic or partition that does not exist fails the call before anything
+// is changed. A partition without a leader spoils only itself, and a group that
+// is active (ErrGroupActive), forbidden or of another kind only itself.
+func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts ResetOptions) ([]GroupReset, error) {
+	if err := errors.Join(groups.validate(), opts.validate()); err != nil {
+		return nil, err
+	}
+	r := c.route(ctx)
+	defer r.close()
+	if opts.Wait > 0 {
+		r.awaitInactive(ctx, groups, opts.Wait)
+	}
+	s, err := r.snapshot(ctx, groups, reading{commits: true, logsFollow: true, permissions: opts.Force, removal: opts.Force})
+	if err != nil {
+		return nil, err
+	}
+	resets, err := r.planResets(ctx, s, groups.all, opts)
+	if err != nil {
+		return resets, err
+	}
+	r.noticeMovingCommits(ctx, s, resets, opts.DryRun)
+
+	var f failures
+	if !opts.DryRun {
+		f = append(f, opts.Backup.around(
+			func() Backup { return backupOfResets(resets) },
+			func() { r.applyResets(ctx, s, resets, opts) },
+			func(err error) {
+				for i := range resets {
+					if resets[i].Err == nil {
+						resets[i].fail(err)
+					}
+				}
+			}))
+	}
+	for _, reset := range resets {
+		f.group(reset.Group, reset.Err)
+		for _, p := range reset.Partitions {
+			if reset.Err == nil || p.Err != nil && !errors.Is(p.Err, reset.Err) {
+				f.partition(reset.Group, p.TopicPartition, p.Err)
+			}
+		}
+	}
+	return resets, f.err()
+}
+
+func (o ResetOptions) validate() error {
+	switch {
+	case o.To.kind == noTarget:
+		return invalid("no target is set")
+	case countTrue(len(o.Topics) > 0, o.AllTopics, o.To.kind == toOffsets) != 1:
+		return invalid("set exactly one of Topics, AllTopics and a ToOffsets target")
+	case o.Force && o.Wait > 0:
+		return invalid("Force and Wait exclude each other")
+	}
+	return errors.Join(validateTopics(o.Topics), o.To.err)
+}
+
+// fail gives up on the partitions that have no outcome yet.
+func (g *GroupReset) fail(err error) {
+	g.Err = err
+	for i := range g.Partitions {
+		if p := &g.Partitions[i]; p.Outcome == OutcomePlanned {
+			p.Outcome, p.Err = giveUp(p.unsure, err)
+			if p.unsure {
+				g.Err = p.Err
+			}
+		}
+	}
+	g.Removed = slices.DeleteFunc(g.Removed, func(m MemberResult) bool { return m.Outcome == OutcomePlanned })
+}
+
+func (g *GroupReset) pending() []*PartitionReset {
+	var pending []*PartitionReset
+	for i := range g.Partitions {
+		if g.Partitions[i].Outcome == OutcomePlanned {
+			pending = append(pending, &g.Partitions[i])
+		}
+	}
+	return pending
+}
+
+// backupOfResets holds the old offsets of all that has changed, may have, or will.
+func backupOfResets(resets []GroupReset) Backup {
+	var b Backup
+	for _, g := range resets {
+		var partitions []Partition
+		for _, p := range g.Partitions {
+			if p.Outcome != OutcomeFailed {
+				partitions = append(partitions, Partition{TopicPartition: p.TopicPartition, Commit: p.Old, Metadata: p.oldMetadata, Log: p.log})
+			}
+		}
+		b.add(g.Group, partitions)
+	}
+	return b
+}
+
+// awaitInactive returns when no group is seen to be active, or patience has
+// passed. The snapshot that follows reports whatever is still wrong.
+func (r *router) awaitInactive(ctx context.Context, groups GroupSelection, patience time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		s, err := r.snapshot(ctx, groups, reading{})
+		waiting := slices.ContainsFunc(s.Groups, func(g Group) bool {
+			g.requireConsumers()
+			return isContextError(g.Err) || g.Err == nil && !g.State.inactive()
+		})
+		if !waiting && !isContextError(err) || !sleep(ctx, pollInterval) {
+			return
+		}
+	}
+}
+
+// outsiderPatience is how long a group is watched that shows signs of consumers without membership.
+const outsiderPatience = 2 * time.Second
+
+// noticeMovingCommits reads the commits of memberless groups again. One more
+// look is all that most groups get, and an executed reset takes that one itself.
+func (r *router) noticeMovingCommits(ctx context.Context, s Snapshot, resets []GroupReset, lookOnce bool) {
+	watched := map[string]*GroupReset{}
+	var names, suspects []string
+	for i := range resets {
+		if g := s.group(resets[i].Group); resets[i].Err == nil && g.State == StateEmpty && len(g.Partitions) > 0 {
+			watched[g.Name], names = &resets[i], append(names, g.Name)
+			// Consumers commit with a leader epoch, and tools without.
+			if g.ProtocolType == "" && slices.ContainsFunc(g.Partitions, func(p Partition) bool { return p.LeaderEpoch >= 0 }) {
+				suspects = append(suspects, g.Name)
+			}
+		}
+	}
+	ctx, cancel := share(ctx, outsiderPatience)
+	defer cancel()
+	look := func(ctx context.Context, node int32, names []string) map[string]error {
+		for name, now := range r.collectCommits(ctx, node, names, r.pipeline(ctx, node, commitsRequest(names...))[0]) {
+			if reset := watched[name]; reset != nil && now.err == nil {
+				before := s.group(name)
+				reset.CommitsMoving = slices.ContainsFunc(now.partitions, func(p Partition) bool { return moved(before.commit(p.TopicPartition), p.Commit) })
+			}
+		}
+		return nil
+	}
+	if lookOnce {
+		r.atCoordinators(ctx, names, groupsPerRequest, look)
+	}
+	for {
+		suspects = slices.DeleteFunc(suspects, func(name string) bool { return watched[name].CommitsMoving })
+		if len(suspects) == 0 || !sleep(ctx, pollInterval) {
+			return
+		}
+		r.atCoordinators(ctx, suspects, groupsPerRequest, look)
+	}
+}
+
+// moved reports whether two readings of a commit are known to differ.
+func moved(before, after Offset) bool {
+	return before.Err == nil && after.Err == nil && before != after
+}
+
+func waitExpired(err error, waited time.Duration) error {
+	return fmt.Errorf("%w after %s: %w", ErrWaitExpired, waited, err)
+}

@@ -1,0 +1,125 @@
+package kgroups
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+)
+
+// Target says where a reset moves offsets to. The zero value is no target.
+type Target struct {
+	kind    targetKind
+	amount  int64
+	time    time.Time
+	offsets map[string][]Commit
+	err     error
+}
+
+type targetKind int
+
+const (
+	noTarget targetKind = iota
+	toEarliest
+	toLatest
+	toCurrent
+	toOffset
+	shiftBy
+	toTime
+	toOffsets
+)
+
+// ToEarliest targets the start of each log.
+func ToEarliest() Target { return Target{kind: toEarliest} }
+
+// ToLatest targets the end of each log.
+func ToLatest() Target { return Target{kind: toLatest} }
+
+// ToCurrent targets the commits as they are, and the log's end where there is none.
+func ToCurrent() Target { return Target{kind: toCurrent} }
+
+// ToOffset targets the same offset in each partition.
+func ToOffset(offset int64) Target { return Target{kind: toOffset, amount: offset} }
+
+// ShiftBy moves each commit forward, or back if records is negative. A partition
+// without a commit fails its group with ErrNoCommit. Under Force the shift is
+// applied once, to the commits that the members left when they were removed.
+func ShiftBy(records int64) Target { return Target{kind: shiftBy, amount: records} }
+
+// ToTime targets the first record at or after t, and the log's end where there is none.
+func ToTime(t time.Time) Target { return Target{kind: toTime, time: t} }
+
+// ToOffsets targets given offsets, such as an export or a backup. A named group
+// that has none among them fails with ErrNoOffsets; AllGroups leaves it out.
+func ToOffsets(offsets []GroupOffsets) Target {
+	t := Target{kind: toOffsets, offsets: map[string][]Commit{}}
+	for _, g := range offsets {
+		t.offsets[g.Group] = append(t.offsets[g.Group], g.Commits...)
+	}
+	for group, commits := range t.offsets {
+		slices.SortFunc(commits, func(a, b Commit) int { return a.compare(b.TopicPartition) })
+		commits = slices.Compact(commits)
+		for i, c := range commits {
+			t.err = cmp.Or(t.err, validateNames("topic name", []string{c.Topic}))
+			if i > 0 && c.TopicPartition == commits[i-1].TopicPartition {
+				t.err = invalid("group '%s' has two different offsets for %s", group, c.TopicPartition)
+			}
+		}
+		t.offsets[group] = commits
+	}
+	return t
+}
+
+// queries reads the log's end before searching by time, so that a record that
+// arrives in between is not skipped.
+func (t Target) queries() []logQuery {
+	if t.kind == toTime {
+		return []logQuery{logStart, logEnd, logByTime(t.time)}
+	}
+	return []logQuery{logStart, logEnd}
+}
+
+// followsCommits reports whether the target depends on where the group stands.
+func (t Target) followsCommits() bool { return t.kind == shiftBy || t.kind == toCurrent }
+
+// aim works out a partition's new offset from its Old and its log. For ToOffsets, Requested is already set.
+func (t Target) aim(p *PartitionReset) error {
+	if err := cmp.Or(p.Old.Err, p.log.err()); err != nil {
+		return err
+	}
+	start, end := p.log.Start.At, p.log.End.At
+	p.Adjustment = ""
+	switch t.kind {
+	case toEarliest:
+		p.Requested = start
+	case toLatest:
+		p.Requested = end
+	case toOffset:
+		p.Requested = t.amount
+	case shiftBy:
+		if !p.Old.Valid {
+			return plain("cannot shift a partition that has no committed offset", ErrNoCommit)
+		}
+		p.Requested = p.Old.At + min(t.amount, math.MaxInt64-p.Old.At)
+	case toCurrent:
+		p.takeOrEnd(p.Old, AdjustedNoCommit)
+		return nil
+	case toTime:
+		p.takeOrEnd(p.log.byTime, AdjustedNoRecord)
+		return nil
+	}
+	p.New = offsetAt(max(start, min(p.Requested, end)))
+	if p.Requested > end {
+		p.Adjustment = AdjustedToEnd
+	} else if p.Requested < start {
+		p.Adjustment = AdjustedToStart
+	}
+	return nil
+}
+
+func (p *PartitionReset) takeOrEnd(offset Offset, otherwise Adjustment) {
+	if p.New = offset; !offset.Valid {
+		p.New, p.Adjustment = p.log.End, otherwise
+	}
+	p.Requested = p.New.At
+}

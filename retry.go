@@ -1,0 +1,221 @@
+package kgroups
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// briefPatience is how long a fault is retried that is more often lasting than
+// passing: a cluster that has never answered, a partition without a leader.
+const briefPatience = 3 * time.Second
+
+// doubtful marks an error as worth briefPatience.
+type doubtful struct{ error }
+
+func (d doubtful) Unwrap() error { return d.error }
+
+func isNetworkFault(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Op != "remote error" // a TLS alert is the broker's considered answer
+	}
+	return isAny(err, io.EOF, io.ErrUnexpectedEOF, kbin.ErrNotEnoughData, context.DeadlineExceeded) || kgo.IsRetryableBrokerErr(err)
+}
+
+// passing reports whether err may go away, in work that began at since.
+func (r *router) passing(err error, since time.Time) bool {
+	brief := time.Since(since) < briefPatience
+	if _, ok := errors.AsType[doubtful](err); ok {
+		return brief
+	}
+	if code, ok := errors.AsType[*kerr.Error](err); ok {
+		return code.Retriable && code != kerr.UnknownTopicOrPartition
+	}
+	if _, ok := errors.AsType[*BrokerError](err); !ok {
+		return false
+	}
+	if !isNetworkFault(err) {
+		// A broker that has just left the cluster is unknown to franz-go.
+		return r.reached.Load() && brief && !errors.Is(err, kgo.ErrClientClosed)
+	}
+	op, _ := errors.AsType[*net.OpError](err)
+	connectedButSilent := op != nil && op.Op == "read" && errors.Is(err, os.ErrDeadlineExceeded)
+	return brief || r.reached.Load() || connectedButSilent
+}
+
+// attempt paces the tries of one piece of work.
+type attempt struct {
+	since time.Time
+	tries int
+}
+
+func firstAttempt() attempt { return attempt{since: time.Now()} }
+
+// next waits for the next try, and reports false if ctx ends first.
+func (a *attempt) next(ctx context.Context) bool {
+	const shortest, doublings = 15 * time.Millisecond, 5
+	a.tries++
+	return sleep(ctx, shortest<<min(a.tries-1, doublings))
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return ctx.Err() == nil
+	}
+}
+
+func isContextError(err error) bool { return isAny(err, context.Canceled, context.DeadlineExceeded) }
+
+// outOfTime returns the fault that was being retried when ctx ended.
+func outOfTime(ctx context.Context, fault error) error {
+	switch {
+	case errors.Is(fault, ctx.Err()):
+		return fault
+	case errors.Is(ctx.Err(), context.Canceled):
+		return plain(fault.Error()+" (interrupted)", fault, ctx.Err())
+	}
+	return plain(fault.Error()+" (retried until time ran out)", fault, ctx.Err())
+}
+
+// telling returns the error of the latest try, unless that try was merely cut short.
+func telling(ctx context.Context, latest, earlier error) error {
+	if earlier != nil && ctx.Err() != nil && isContextError(latest) {
+		return outOfTime(ctx, earlier)
+	}
+	return latest
+}
+
+// retry calls try until it succeeds, fails for good, or ctx ends.
+func (r *router) retry(ctx context.Context, try func() error) error {
+	var earlier error
+	for a := firstAttempt(); ; {
+		err := telling(ctx, try(), earlier)
+		if err == nil || !r.passing(err, a.since) {
+			return err
+		}
+		if !a.next(ctx) {
+			return outOfTime(ctx, err)
+		}
+		earlier = err
+	}
+}
+
+// stage gives one step of an operation most of the remaining time, so that a
+// broker that never answers leaves some for the steps after it.
+func stage(ctx context.Context) (context.Context, context.CancelFunc) {
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithTimeout(ctx, time.Until(deadline)*3/4)
+	}
+	return context.WithCancel(ctx)
+}
+
+// inFlightPerBroker bounds the batches that one operation has waiting on a broker.
+const inFlightPerBroker = 16
+
+// scatter takes keys, which are groups or partitions, to the brokers that serve
+// them. Each batch is retried on its own, so no broker waits for another.
+type scatter[K comparable] struct {
+	router *router
+	batch  int
+	// locate maps keys to brokers. With fresh it must not trust what it knew.
+	locate func(ctx context.Context, keys []K, fresh bool) (map[int32][]K, map[K]error)
+	// send does the work for a batch and returns the errors of the keys that failed.
+	send func(ctx context.Context, node int32, keys []K) map[K]error
+
+	mu     sync.Mutex
+	failed map[K]error
+}
+
+// run returns the errors of the keys that failed for good.
+func (s *scatter[K]) run(ctx context.Context, keys []K) map[K]error {
+	s.failed = map[K]error{}
+	var batches sync.WaitGroup
+	if len(keys) > 0 {
+		s.dispatch(ctx, &batches, keys, firstAttempt(), nil)
+	}
+	batches.Wait()
+	return s.failed
+}
+
+func (s *scatter[K]) dispatch(ctx context.Context, batches *sync.WaitGroup, keys []K, a attempt, earlier map[K]error) {
+	byNode, unlocated := s.locate(ctx, keys, a.tries > 0)
+	for node, keys := range byNode {
+		for batch := range slices.Chunk(keys, s.batch) {
+			batches.Go(func() {
+				release := s.router.takeSlot(node)
+				errs := s.send(ctx, node, batch)
+				release()
+				s.settle(ctx, batches, errs, a, earlier)
+			})
+		}
+	}
+	if len(unlocated) > 0 {
+		batches.Go(func() { s.settle(ctx, batches, unlocated, a, earlier) })
+	}
+}
+
+// settle records the lasting errors and dispatches the other failed keys again.
+func (s *scatter[K]) settle(ctx context.Context, batches *sync.WaitGroup, errs map[K]error, a attempt, earlier map[K]error) {
+	var again []K
+	for key, err := range errs {
+		if errs[key] = telling(ctx, err, earlier[key]); s.router.passing(errs[key], a.since) {
+			again = append(again, key)
+		} else if err != nil {
+			s.fail(key, errs[key])
+		}
+	}
+	if len(again) > 0 && a.next(ctx) {
+		s.dispatch(ctx, batches, again, a, errs)
+		return
+	}
+	for _, key := range again {
+		s.fail(key, outOfTime(ctx, errs[key]))
+	}
+}
+
+func (s *scatter[K]) fail(key K, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failed[key] = err
+}
+
+// takeSlot needs no context: the holders of the slots return when theirs ends.
+func (r *router) takeSlot(node int32) (release func()) {
+	r.mu.Lock()
+	slots := r.slots[node]
+	if slots == nil {
+		slots = make(chan struct{}, inFlightPerBroker)
+		r.slots[node] = slots
+	}
+	r.mu.Unlock()
+	slots <- struct{}{}
+	return func() { <-slots }
+}
+
+func failAll[K comparable](keys []K, err error) map[K]error {
+	errs := make(map[K]error, len(keys))
+	for _, key := range keys {
+		errs[key] = err
+	}
+	return errs
+}
+
+// share bounds a step that the operation can do without: by most, and by a quarter of the remaining time.
+func share(ctx context.Context, most time.Duration) (context.Context, context.CancelFunc) {
+	if deadline, ok := ctx.Deadline(); ok {
+		most = min(most, time.Until(deadline)/4)
+	}
+	return context.WithTimeout(ctx, most)
+}

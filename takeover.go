@@ -1,0 +1,168 @@
+package kgroups
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const (
+	// maxRaces is how often members are removed before giving up on a group that keeps refilling.
+	maxRaces = 6
+	// regroupPatience covers a default heartbeat interval, within which live members rejoin.
+	regroupPatience = 6 * time.Second
+)
+
+// errOccupied is a change that the broker refused because the group has members.
+var errOccupied = errors.New("the group has members")
+
+// takeover makes a change that Kafka allows only in an empty group. With force
+// it empties the group first, and races the members, who rejoin by themselves.
+type takeover struct {
+	leave
+	router *router
+	force  bool
+	// state and members are as last seen. The members go at the next send.
+	state   GroupState
+	members []Member
+	// removed holds each member that was sent away, in any try.
+	removed []MemberResult
+	// lostRaces counts the refusals, tries every start.
+	lostRaces, tries int
+	// crowd is how many members there were before the last removal.
+	crowd int
+}
+
+func (r *router) newTakeover(g *Group, force bool, reason string) *takeover {
+	return &takeover{router: r, force: force, state: g.State, members: g.Members, crowd: len(g.Members),
+		leave: leave{group: g.Name, groupType: g.Type, reason: reason}}
+}
+
+func activeError(state GroupState) error {
+	return plain(fmt.Sprintf("the group is active (%s)", state), ErrGroupActive, kerr.NonEmptyGroup)
+}
+
+// checkTakeover returns why a group as described cannot be taken over, or nil.
+func checkTakeover(g *Group, force bool) error {
+	switch {
+	case g.State.inactive():
+		return nil
+	case !force:
+		return activeError(g.State)
+	case g.allowed.forbid(kmsg.ACLOperationRead):
+		return toRead.check(kerr.GroupAuthorizationFailed.Code)
+	}
+	return nil
+}
+
+// run calls change, which uses send, until it is no longer refused with errOccupied.
+func (t *takeover) run(ctx context.Context, node int32, change func() error) error {
+	for {
+		if t.tries > 0 && t.force {
+			if err := t.regroup(ctx, node); err != nil {
+				return err
+			}
+		}
+		t.tries++
+		err := change()
+		if !errors.Is(err, errOccupied) {
+			return err
+		}
+		t.lostRaces++
+		if !t.force {
+			if g := t.router.readGroup(ctx, node, t.group); g.Err == nil {
+				t.state, t.members = g.State, g.Members
+			}
+			return activeError(t.state)
+		}
+		if t.lostRaces == maxRaces {
+			return plain(fmt.Sprintf("members rejoined first, %d times in a row: stop some of them and try again", maxRaces), ErrGroupActive)
+		}
+	}
+}
+
+// regroup learns who is in the group now. After a lost race it lets the members
+// finish rejoining, since any that arrives unseen wins the next race too.
+func (t *takeover) regroup(ctx context.Context, node int32) error {
+	patience, cancel := share(ctx, regroupPatience)
+	defer cancel()
+	for {
+		g := t.router.readGroup(ctx, node, t.group)
+		if g.Err != nil && !isAny(g.Err, ErrGroupNotFound, errAssignment) {
+			return g.Err
+		}
+		if g.requireConsumers(); errors.Is(g.Err, ErrNotConsumerGroup) && t.groupType != g.Type {
+			return g.Err
+		}
+		t.state, t.members = g.State, g.Members
+		t.byHeartbeat = t.byHeartbeat && g.Type == TypeConsumer
+		t.groupType = g.Type
+		if t.lostRaces == 0 || len(g.Members) >= t.crowd || patience.Err() != nil {
+			t.crowd = len(g.Members)
+			return nil
+		}
+		if !sleep(ctx, pollInterval/5) {
+			return ctx.Err()
+		}
+	}
+}
+
+// send puts the members' removal in front of reqs, all in one pipeline, so that
+// the broker comes to reqs as soon as the group is empty. Its error is a removal
+// that failed for a reason that another race will not mend.
+func (t *takeover) send(ctx context.Context, node int32, reqs ...kmsg.Request) ([]answer, error) {
+	var members []Member
+	if t.force {
+		members, t.members = t.members, nil
+	}
+	leaves := t.requests(members)
+	answers := t.router.pipeline(ctx, node, append(leaves, reqs...)...)
+
+	var failure error
+	disowned := 0
+	for i, v := range t.verdicts(len(members), answers) {
+		switch {
+		case v.err == nil:
+			t.record(MemberResult{Member: members[i], Outcome: OutcomeDone})
+		case v.unknownMember():
+			disowned++
+		case errors.Is(v.err, kerr.FencedInstanceID):
+		default:
+			failure = v.err
+			if v.lost || mayHaveActed(v.err) {
+				outcome, err := giveUp(true, v.err)
+				t.record(MemberResult{Member: members[i], Outcome: outcome, Err: err})
+			}
+		}
+	}
+	if disowned > 0 && t.groupType == TypeConsumer {
+		t.byHeartbeat = true
+	}
+	return answers[len(leaves):], failure
+}
+
+// record keeps one result for a member, however often it came back.
+func (t *takeover) record(result MemberResult) {
+	i := -1
+	if t.tries > 1 {
+		i = slices.IndexFunc(t.removed, func(known MemberResult) bool { return known.Name() == result.Name() })
+	}
+	if i < 0 {
+		t.removed = append(t.removed, result)
+	} else if result.Outcome == OutcomeDone {
+		t.removed[i].Outcome, t.removed[i].Err = OutcomeDone, nil
+	}
+}
+
+// confirmEmptied settles the removals whose answers were lost: the broker took
+// the change, so the group was empty.
+func (t *takeover) confirmEmptied() {
+	for i := range t.removed {
+		t.removed[i].Outcome, t.removed[i].Err = OutcomeDone, nil
+	}
+}

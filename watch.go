@@ -1,0 +1,116 @@
+package kgroups
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"time"
+)
+
+// WatchOptions pace a watch.
+type WatchOptions struct {
+	// Interval between samples defaults to two seconds.
+	Interval time.Duration
+	// Window is how far back each Diagnosis looks, by default 15 seconds.
+	Window time.Duration
+	// Timeout bounds each sample, by default to ten seconds.
+	Timeout time.Duration
+	// TimeLag is as for Describe.
+	TimeLag bool
+}
+
+// Sample is one reading of a watch.
+type Sample struct {
+	// Snapshot is read at DetailLogs. Later samples are judged against it, so it must not be changed.
+	Snapshot
+	// Diagnosis covers the last Window. It is nil until that much has been seen.
+	Diagnosis *Diagnosis
+}
+
+const (
+	defaultWindow = 15 * time.Second
+	// samplesPerWindow bounds what a watch remembers, however short its interval.
+	samplesPerWindow = 10
+)
+
+// Watch reads groups again and again, until ctx ends or the loop breaks. An
+// error comes with whatever could be read, as from Describe, and ends the watch
+// only if it is ErrInvalidOptions. Memory does not grow with time.
+func (c *Client) Watch(ctx context.Context, groups GroupSelection, opts WatchOptions) iter.Seq2[Sample, error] {
+	interval, window := cmp.Or(opts.Interval, 2*time.Second), cmp.Or(opts.Window, defaultWindow)
+	timeout := cmp.Or(opts.Timeout, 10*time.Second)
+	return func(yield func(Sample, error) bool) {
+		err := groups.validate()
+		if min(interval, window, timeout) < 0 {
+			err = invalid("a duration is negative")
+		}
+		if err != nil {
+			yield(Sample{}, err)
+			return
+		}
+		var history []Snapshot
+		for {
+			started := time.Now()
+			sampleCtx, cancel := context.WithTimeout(ctx, timeout)
+			sample, err := c.sample(sampleCtx, groups, opts.TimeLag, window, &history)
+			cancel()
+			if ctx.Err() != nil || !yield(sample, err) {
+				return
+			}
+			pause := interval - time.Since(started)
+			if sample.Diagnosis == nil {
+				pause = min(pause, window-time.Since(history[0].Time))
+			}
+			if !sleep(ctx, pause) {
+				return
+			}
+		}
+	}
+}
+
+// sample takes one reading and adds it to history, which it trims to the window.
+func (c *Client) sample(ctx context.Context, groups GroupSelection, timeLag bool, window time.Duration, history *[]Snapshot) (Sample, error) {
+	r := c.route(ctx)
+	defer r.close()
+	readCtx, cancel := stage(ctx)
+	defer cancel()
+	now, err := r.describe(readCtx, groups, DescribeOptions{Detail: DetailLogs})
+
+	past := *history
+	for len(past) > 1 && now.Time.Sub(past[1].Time) >= window {
+		past[0], past = Snapshot{}, past[1:]
+	}
+	full := len(past) > 0 && now.Time.Sub(past[0].Time) >= window
+	r.findUnread(ctx, now.Groups, func(g *Group, p *Partition) bool {
+		if len(past) > 0 {
+			if last := past[len(past)-1].partition(g.Name, p.TopicPartition); last != nil && last.Commit == p.Commit &&
+				last.Unread != nil && last.Unread.Offset.Valid && last.Unread.Offset.At >= p.Log.Start.At {
+				p.Unread = last.Unread
+				return false
+			}
+		}
+		if timeLag || !full {
+			return timeLag
+		}
+		first := past[0].partition(g.Name, p.TopicPartition)
+		return first != nil && first.Commit == p.Commit
+	})
+
+	sample := Sample{Snapshot: now}
+	seen := append(past[:len(past):len(past)], now)
+	if full {
+		sample.Diagnosis = new(Judge(seen))
+	}
+	if n := len(past); n > 1 && past[n-1].Time.Sub(past[n-2].Time) < window/(2*samplesPerWindow) {
+		seen = append(seen[:n-1], now)
+	}
+	*history = seen
+	return sample, err
+}
+
+func (s Snapshot) partition(group string, tp TopicPartition) *Partition {
+	if g := s.group(group); g != nil {
+		return g.partition(tp)
+	}
+	return nil
+}
