@@ -134,7 +134,7 @@ func assessRecovery(g *Group, removed []Member, before map[string]bool) Recovery
 			recovery.Returned = append(recovery.Returned, Return{Removed: m, Now: *now})
 			continue
 		}
-		i := slices.IndexFunc(newcomers, func(n Member) bool { return n.Host == m.Host && n.ClientID == m.ClientID })
+		i := slices.IndexFunc(newcomers, func(n Member) bool { return sameHost(n, m) && n.ClientID == m.ClientID })
 		if m.InstanceID == "" && i >= 0 {
 			recovery.Returned = append(recovery.Returned, Return{Removed: m, Now: newcomers[i], Inferred: true})
 			newcomers = slices.Delete(newcomers, i, i+1)
@@ -142,4 +142,9 @@ func assessRecovery(g *Group, removed []Member, before map[string]bool) Recovery
 	}
 	recovery.Partitions = mapSlice(sortPartitions(freed), func(tp TopicPartition) Handover { return Handover{tp, owners[tp]} })
 	return recovery
+}
+
+// sameHost overlooks the port that some brokers add to the address.
+func sameHost(a, b Member) bool {
+	return a.Host == b.Host || a.addr().IsValid() && a.addr() == b.addr()
 }

@@ -1,0 +1,42 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+
+# Tools are built into the user's cache, which keeps them out of go.mod.
+TOOLS         := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kgroups/bin
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+.PHONY: build demo sandbox test lint go-test soak test-matrix bench rewind-trial
+
+build:
+	CGO_ENABLED=0 go build -o bin/kgroups ./cmd/kgroups
+
+demo: build
+	@go run ./examples/demo -kgroups bin/kgroups
+
+sandbox: build
+	@go build -o bin/demo ./examples/demo
+	@bin/demo -kgroups bin/kgroups -sandbox
+
+test: lint go-test
+
+lint: $(GOLANGCI_LINT)
+	go vet ./...
+	$(GOLANGCI_LINT) run ./...
+
+go-test:
+	go test -race -count=1 -timeout 14m ./...
+	@scripts/left-out.sh
+
+soak:
+	go test -count=1 -timeout 2h ./test/faults -run TestSeededFaults -cases 10000
+
+test-matrix:
+	scripts/test-matrix.sh
+
+rewind-trial:
+	go test -count=1 -timeout 2h -v ./cmd/kgroups -run TestForcedResetHolds -runs 100
+
+bench:
+	bench/run.sh
+
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+)
+
+// action is one thing that the command can do.
+type action struct {
+	*flag
+	flags []*flag
+	// wording holds the help of the flags that mean something of their own here.
+	wording map[*flag]string
+	// examples leave out the command's name and --bootstrap-server.
+	examples []string
+	// changes is set if the action can change a group.
+	changes bool
+	// prepare checks the flags. It opens no file and no connection.
+	prepare func(arguments) (job, error)
+}
+
+// job is an action with its flags checked.
+type job struct {
+	// offline is set if no broker is needed.
+	offline bool
+	// extra is the time that the user asked to wait or watch, on top of --timeout.
+	extra time.Duration
+	// endless is set if --timeout bounds each step and not the whole.
+	endless bool
+	run     func(context.Context, *app) error
+}
+
+func (a *action) helpOf(f *flag) string { return cmp.Or(a.wording[f], f.help) }
+
+func (a *action) takes(f *flag) bool {
+	return f == a.flag || slices.Contains(a.flags, f) || slices.Contains(commonFlags, f)
+}
+
+// actions returns all actions, in the order of the help.
+func actions() []*action {
+	return []*action{removeMembersAction(), diagnoseAction(), describeAction(), listAction(), resetOffsetsAction(), exportOffsetsAction(),
+		deleteAction(), deleteOffsetsAction(), validateRegexAction(), completionAction(), versionAction()}
+}
+
+// allFlags returns every flag by name.
+func allFlags() map[string]*flag {
+	flags := map[string]*flag{}
+	for _, a := range actions() {
+		for _, f := range slices.Concat([]*flag{a.flag}, a.flags, commonFlags) {
+			flags[f.name] = f
+		}
+	}
+	return flags
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/render"
+)
+
+func deleteAction() *action {
+	return &action{flag: flagDelete, changes: true, prepare: prepareDelete,
+		flags:    []*flag{flagGroup, flagAllGroups, flagForce, flagDryRun, flagExecute, flagBackup, flagNoBackup},
+		wording:  map[*flag]string{flagForce: "Remove the members first, for a group that only dead members hold open."},
+		examples: []string{"--delete --group old-billing"}}
+}
+
+func prepareDelete(args arguments) (job, error) {
+	groups, err := args.groups(flagDelete)
+	opts := kgroups.DeleteOptions{Force: args.has(flagForce), DryRun: args.has(flagDryRun)}
+	return job{run: func(ctx context.Context, a *app) error { return a.deleteGroups(ctx, groups, opts) }},
+		firstOf(err, args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
+}
+
+func (a *app) deleteGroups(ctx context.Context, groups kgroups.GroupSelection, opts kgroups.DeleteOptions) error {
+	undo := a.newUndo()
+	opts.Backup = undo.hook()
+	deletions, err := a.client.DeleteGroups(ctx, groups, opts)
+
+	var deleted []string
+	var failed []kgroups.Deletion
+	for _, d := range deletions {
+		if d.Err == nil {
+			deleted = append(deleted, d.Group)
+		} else {
+			failed = append(failed, d)
+		}
+	}
+	if a.args.java && len(failed) > 0 {
+		a.javaErrorf("Deletion of some consumer groups failed:")
+		for _, d := range failed {
+			a.printf("* Group '%s' could not be deleted due to: %s", d.Group, javaException(d.Err))
+		}
+	} else {
+		if len(failed) > 0 {
+			a.errorf("Deletion of some consumer groups failed:")
+		}
+		_ = a.report(ctx, err)
+	}
+	for _, d := range failed {
+		if errors.Is(d.Err, kgroups.ErrGroupActive) && !opts.Force {
+			a.showObstacles(d.Group, d.Members)
+			a.notef("Stop them, or if they are dead add %s to remove them first.", flagForce)
+		}
+	}
+
+	if a.text() {
+		a.printDeleted(deleted, err == nil, opts.DryRun)
+		render.Removals(a.stdout(), mapSlice(deletions, func(d kgroups.Deletion) kgroups.Removal {
+			return kgroups.Removal{Group: d.Group, Type: d.Type, State: d.State, Members: d.Removed}
+		}))
+	}
+	changed := slices.ContainsFunc(deletions, func(d kgroups.Deletion) bool {
+		return d.Outcome == kgroups.OutcomeDone || d.Outcome == kgroups.OutcomeUnknown
+	})
+	a.document = render.DeletionJSON(deletions, undo.finish(changed, opts.Force, opts.DryRun))
+	return err
+}
+
+func (a *app) printDeleted(groups []string, all, dryRun bool) {
+	switch {
+	case !all && len(groups) == 0:
+	case dryRun:
+		a.printf("Dry run: these consumer groups would be deleted: %s", quoted(groups))
+	case all:
+		a.printf("Deletion of requested consumer groups (%s) was successful.", quoted(groups))
+	default:
+		fmt.Fprintln(a.stdout())
+		a.printf("These consumer groups were deleted successfully: %s", quoted(groups))
+	}
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/render"
+)
+
+func describeAction() *action {
+	return &action{flag: flagDescribe, prepare: prepareDescribe,
+		flags: []*flag{flagGroup, flagAllGroups, flagOffsets, flagMembers, flagState, flagVerbose,
+			flagSummary, flagTimeLag, flagWatch, flagInterval, flagWindow},
+		wording: map[*flag]string{flagState: "A row per group, with its coordinator, assignor and state. Takes no value here."},
+		examples: []string{
+			"--describe --group billing",
+			"--describe --group billing --members --verbose",
+			"--describe --all-groups --summary",
+		}}
+}
+
+func prepareDescribe(args arguments) (job, error) {
+	groups, err := args.groups(flagDescribe)
+	err = firstOf(err,
+		args.atMostOne(flagOffsets, flagMembers, flagState, flagSummary),
+		args.atMostOne(flagMembers, flagState, flagTimeLag),
+		args.atMostOne(flagMembers, flagState, flagWatch),
+		args.atMostOne(flagVerbose, flagSummary), args.atMostOne(flagVerbose, flagWatch),
+		args.onlyWith(flagInterval, flagWatch), args.onlyWith(flagWindow, flagWatch))
+	switch {
+	case err != nil:
+		return job{}, err
+	case len(args.values[flagState]) > 0:
+		return job{}, usage("%s takes no value with %s", flagState, flagDescribe)
+	case args.has(flagWatch):
+		return prepareWatch(args, groups)
+	}
+	opts := kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: args.has(flagTimeLag)}
+	if args.has(flagMembers) || args.has(flagState) {
+		opts.Detail = kgroups.DetailMembers
+	}
+	return job{run: func(ctx context.Context, a *app) error { return a.describe(ctx, groups, opts) }}, nil
+}
+
+func (a *app) describe(ctx context.Context, groups kgroups.GroupSelection, opts kgroups.DescribeOptions) error {
+	s, err := a.client.Describe(ctx, groups, opts)
+	switch {
+	case !a.text():
+		a.document = render.DescribeJSON(s, opts)
+	case !a.args.has(flagSummary):
+		a.printJavaTables(s)
+	case len(s.Groups) > 0 || err == nil:
+		if render.Summary(a.stdout(), s, opts.TimeLag) {
+			a.notef("A total that ends in + is incomplete: some partitions have no commit or could not be read.")
+		}
+	}
+	for _, message := range a.messages(unreadErrors(s)) {
+		a.warnf("no time lag for %s", message)
+	}
+	return a.report(ctx, err)
+}
+
+func (a *app) printJavaTables(s kgroups.Snapshot) {
+	verbose := a.args.has(flagVerbose)
+	offsets := render.OffsetsView{Verbose: verbose}
+	if a.args.has(flagTimeLag) {
+		offsets.TimeLagAt = s.Time
+	}
+	for i := range s.Groups {
+		g := &s.Groups[i]
+		if g.Err != nil && len(g.Partitions) == 0 {
+			continue
+		}
+		if len(g.Members) == 0 && !g.State.Rebalancing() {
+			fmt.Fprintf(a.stderr(), "\nConsumer group '%s' has no active members.\n", render.Escape(g.Name))
+		} else if g.State.Rebalancing() {
+			fmt.Fprintf(a.stderr(), "\nWarning: Consumer group '%s' is rebalancing.\n", render.Escape(g.Name))
+		}
+		switch {
+		case a.args.has(flagMembers):
+			render.Members(a.stdout(), g, verbose)
+		case a.args.has(flagState):
+			render.State(a.stdout(), g, verbose)
+		default:
+			offsets.Write(a.stdout(), g)
+		}
+	}
+}
+
+// unreadErrors returns why time lag is missing, once for each group and topic.
+func unreadErrors(s kgroups.Snapshot) (errs []error) {
+	for _, g := range s.Groups {
+		reported := ""
+		for _, p := range g.Partitions {
+			if p.Unread != nil && p.Unread.Offset.Err != nil && p.Topic != reported {
+				reported = p.Topic
+				errs = append(errs, &kgroups.GroupError{Group: g.Name, Err: fmt.Errorf("topic '%s': %w", p.Topic, p.Unread.Offset.Err)})
+			}
+		}
+	}
+	return errs
+}

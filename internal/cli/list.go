@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/render"
+)
+
+var (
+	listableStates = []kgroups.GroupState{kgroups.StateStable, kgroups.StateEmpty, kgroups.StatePreparingRebalance,
+		kgroups.StateCompletingRebalance, kgroups.StateAssigning, kgroups.StateReconciling, kgroups.StateDead}
+	listableTypes = []kgroups.GroupType{kgroups.TypeClassic, kgroups.TypeConsumer}
+)
+
+func listAction() *action {
+	return &action{flag: flagList, flags: []*flag{flagState, flagType}, prepare: prepareList,
+		examples: []string{"--list", "--list --state Stable,Empty --type"}}
+}
+
+func prepareList(args arguments) (job, error) {
+	states, statesErr := choices(args, flagState, listableStates)
+	types, typesErr := choices(args, flagType, listableTypes)
+	return job{run: func(ctx context.Context, a *app) error {
+		listings, err := a.client.List(ctx, kgroups.ListOptions{States: states, Types: types})
+		a.document = render.ListJSON(listings)
+		if a.text() && (err == nil || len(listings) > 0) {
+			render.List(a.stdout(), listings, args.has(flagType), args.has(flagState))
+		}
+		return a.report(ctx, err)
+	}}, firstOf(statesErr, typesErr)
+}

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+// Main runs the command as this process, and returns the exit code.
+func Main() int {
+	// A closed pipe must not kill a command that has yet to say how to undo its change.
+	signal.Ignore(syscall.SIGPIPE)
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	code := make(chan int, 1)
+	go func() {
+		code <- Run(ctx, os.Args, Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv})
+	}()
+	select {
+	case c := <-code:
+		return c
+	case <-ctx.Done():
+	}
+
+	// A second signal kills at once, and output that nobody reads is not waited for.
+	stop()
+	select {
+	case c := <-code:
+		return c
+	case <-time.After(3 * time.Second):
+		return exitFailed
+	}
+}

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/offsetcsv"
+)
+
+// offsetsFile is the content of --from-file.
+type offsetsFile struct {
+	name   string
+	rows   []offsetcsv.Row
+	groups []kgroups.GroupOffsets
+}
+
+func (a *app) readOffsetsFile(ctx context.Context) (*offsetsFile, error) {
+	plan := &offsetsFile{name: a.args.value(flagFromFile)}
+	file, err := interruptibly(ctx, func() (offsetcsv.File, error) {
+		if a.args.value(flagFromFile) == "-" {
+			return offsetcsv.Read(a.In)
+		}
+		f, err := os.Open(a.args.value(flagFromFile))
+		if err != nil {
+			return offsetcsv.File{}, errors.Unwrap(err)
+		}
+		defer func() { _ = f.Close() }()
+		return offsetcsv.Read(f)
+	})
+	if plan.name == "-" {
+		plan.name = "stdin"
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", plan.name, err)
+	}
+	if !file.HasGroups && !a.args.namesOneGroup() {
+		return nil, fmt.Errorf("%s has no group column, so it needs exactly one %s", plan.name, flagGroup)
+	}
+	for _, scope := range a.args.among(flagTopic, flagAllTopics) {
+		a.warnf("%s has no effect with %s: every row of the file counts", scope, flagFromFile)
+	}
+
+	plan.rows = file.Rows
+	index := map[string]int{}
+	for i := range plan.rows {
+		row := &plan.rows[i]
+		if !file.HasGroups {
+			row.Group = a.args.value(flagGroup)
+		}
+		if _, known := index[row.Group]; !known {
+			index[row.Group], plan.groups = len(plan.groups), append(plan.groups, kgroups.GroupOffsets{Group: row.Group})
+		}
+		g := &plan.groups[index[row.Group]]
+		g.Commits = append(g.Commits, kgroups.Commit{TopicPartition: partitionOfRow(*row), Offset: row.Offset})
+	}
+	return plan, nil
+}
+
+func partitionOfRow(row offsetcsv.Row) kgroups.TopicPartition {
+	return kgroups.TopicPartition{Topic: row.Topic, Partition: row.Partition}
+}
+
+func (f *offsetsFile) names() []string {
+	return mapSlice(f.groups, func(g kgroups.GroupOffsets) string { return g.Group })
+}
+
+// locate gives the line numbers of the unknown partitions that stopped a reset before it began.
+func (f *offsetsFile) locate(err error, resets []kgroups.GroupReset) error {
+	const shown = 10
+	if len(resets) > 0 || !errors.Is(err, kerr.UnknownTopicOrPartition) {
+		return err
+	}
+	causes := map[string]map[kgroups.TopicPartition]error{}
+	for _, leaf := range leaves(err) {
+		if e, ok := errors.AsType[*kgroups.GroupError](leaf); ok {
+			if causes[e.Group] == nil {
+				causes[e.Group] = map[kgroups.TopicPartition]error{}
+			}
+			for _, tp := range e.Partitions {
+				causes[e.Group][tp] = e.Err
+			}
+		}
+	}
+	var errs []error
+	for _, row := range f.rows {
+		if cause := causes[row.Group][partitionOfRow(row)]; cause != nil && len(errs) < shown {
+			errs = append(errs, fmt.Errorf("%s: line %d: %s: %w; nothing was changed", f.name, row.Line, partitionOfRow(row), cause))
+		}
+	}
+	return firstOf(errors.Join(errs...), err)
+}
+
+// warnOfUnusedRows keeps --all-groups from passing over a deleted group in silence.
+func (a *app) warnOfUnusedRows(f *offsetsFile, resets []kgroups.GroupReset, err error) {
+	if !a.args.has(flagAllGroups) || err != nil && len(resets) == 0 {
+		return
+	}
+	seen := map[string]bool{}
+	for _, g := range resets {
+		seen[g.Group] = true
+	}
+	if absent := slices.DeleteFunc(f.names(), func(name string) bool { return seen[name] }); len(absent) > 0 {
+		a.warnf("rows of groups that do not exist were passed over (%s); leave out %s to create them", someQuoted(absent), flagAllGroups)
+	}
+}
+
+// encodeCSV returns three columns for one --group, else four.
+func (a *app) encodeCSV(groups []kgroups.GroupOffsets, asJava bool) ([]byte, error) {
+	var rows []offsetcsv.Row
+	for _, g := range groups {
+		for _, c := range g.Commits {
+			rows = append(rows, offsetcsv.Row{Group: g.Group, Topic: c.Topic, Partition: c.Partition, Offset: c.Offset})
+		}
+	}
+	var csv bytes.Buffer
+	err := offsetcsv.Write(&csv, rows, offsetcsv.Format{Groups: !a.args.namesOneGroup(), Java: asJava})
+	return csv.Bytes(), err
+}
+
+func (a *app) printCSV(groups []kgroups.GroupOffsets) error {
+	csv, err := a.encodeCSV(groups, a.args.java)
+	_, _ = a.stdout().Write(csv) // the stream keeps its error
+	return err
+}

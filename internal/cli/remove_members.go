@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/render"
+)
+
+var selectorFlags = []*flag{flagClientHost, flagClientID, flagMemberRegex, flagOwnerOf, flagStalled}
+
+func removeMembersAction() *action {
+	return &action{flag: flagRemoveMembers, changes: true, prepare: prepareRemoval,
+		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagMember, flagAllMembers}, selectorFlags,
+			[]*flag{flagWindow, flagIfExists, flagReason, flagWait, flagWaitTimeout, flagForce, flagDryRun, flagExecute}),
+		wording: map[*flag]string{
+			flagAllGroups: "Every consumer group. Takes selectors only.",
+			flagWait:      "Watch until the group has settled, then show who owns the freed partitions. Exits 3 if a removed member is back or the group does not settle.",
+			flagForce:     "Go on even if the selectors would empty every group.",
+		},
+		examples: []string{
+			"--remove-members --group billing --member billing-2 --wait",
+			"--remove-members --all-groups --client-host 10.0.3.17 --dry-run",
+		}}
+}
+
+func prepareRemoval(args arguments) (job, error) {
+	groups, groupsErr := args.groups(flagRemoveMembers)
+	selector, selectorErr := parseSelector(args)
+	wait, waitErr := args.wait()
+	if err := firstOf(groupsErr, checkWhomToRemove(args), selectorErr, waitErr, args.atMostOne(flagDryRun, flagExecute)); err != nil {
+		return job{}, err
+	}
+	opts := kgroups.RemoveMembersOptions{Members: args.values[flagMember], All: args.has(flagAllMembers), Selector: selector,
+		Reason: args.value(flagReason), IfExists: args.has(flagIfExists), Force: args.has(flagForce), DryRun: args.has(flagDryRun)}
+	return job{extra: selector.Stalled + wait, run: func(ctx context.Context, a *app) error { return a.removeMembers(ctx, groups, opts, wait) }}, nil
+}
+
+func checkWhomToRemove(args arguments) error {
+	ways := []*flag{flagMember, flagAllMembers}
+	if selectors := args.among(selectorFlags...); len(selectors) > 0 {
+		ways = append(ways, selectors[0])
+	}
+	switch given := args.among(ways...); {
+	case len(given) == 0:
+		return usage("%s needs --member ID, --all-members, or a selector such as --stalled", flagRemoveMembers).
+			hinting("To find the ids: kgroups --describe --group GROUP --members")
+	case len(given) == 1 && args.has(flagAllGroups) && (given[0] == flagMember || given[0] == flagAllMembers):
+		return usage("%s does not go with %s", given[0], flagAllGroups).hinting("Name the groups, or use a selector such as --member-regex or --client-host.")
+	}
+	return firstOf(args.atMostOne(ways...), args.onlyWith(flagWindow, flagStalled))
+}
+
+func parseSelector(args arguments) (s kgroups.Selector, err error) {
+	s.ClientIDs = args.values[flagClientID]
+	for _, value := range args.values[flagClientHost] {
+		hosts, err := parseHosts(value)
+		if err != nil {
+			return s, usage("%s takes an IP address or a CIDR range, not '%s'", flagClientHost, value).
+				hinting("Kafka knows members by address only: see the HOST column of --describe --members.")
+		}
+		s.Hosts = append(s.Hosts, hosts)
+	}
+	for _, value := range args.values[flagMemberRegex] {
+		pattern, err := regexp.Compile(value)
+		if err != nil {
+			return s, usage("%s: %v", flagMemberRegex, err)
+		}
+		s.Patterns = append(s.Patterns, pattern)
+	}
+	if args.has(flagStalled) {
+		if s.Stalled, err = args.window(); err != nil {
+			return s, err
+		}
+	}
+	s.OwnersOf, err = args.topics(flagOwnerOf)
+	return s, err
+}
+
+func parseHosts(value string) (netip.Prefix, error) {
+	value = strings.TrimPrefix(value, "/")
+	if strings.Contains(value, "/") {
+		return netip.ParsePrefix(value)
+	}
+	addr, err := netip.ParseAddr(strings.Trim(value, "[]"))
+	addr = addr.Unmap()
+	return netip.PrefixFrom(addr, addr.BitLen()), err
+}
+
+func (a *app) removeMembers(ctx context.Context, groups kgroups.GroupSelection, opts kgroups.RemoveMembersOptions, wait time.Duration) error {
+	if opts.Selector.Stalled > 0 {
+		a.progress("Watching for " + opts.Selector.Stalled.String())
+	}
+	removeCtx, cancel := context.WithTimeout(ctx, a.timeout+opts.Selector.Stalled)
+	defer cancel()
+	removals, err := a.client.RemoveMembersFromGroups(removeCtx, groups, opts)
+	if errors.Is(err, kgroups.ErrInvalidOptions) {
+		return err
+	}
+	for _, c := range complaints(leaves(err)) {
+		cause := a.explain(c.cause)
+		if subject := c.subject(); subject != "" {
+			cause += " [" + subject + "]"
+		}
+		a.errorf("Deletion of requested member(s) of consumer group failed due to %s", cause)
+	}
+	if a.text() {
+		if err == nil && opts.DryRun {
+			a.printf("Dry run: no member was removed.")
+		} else if err == nil {
+			a.printf("Deletion of requested member(s) of consumer group was successful.")
+		}
+		render.Removals(a.stdout(), removals)
+	}
+	a.hint(removeCtx, leaves(err))
+	if errors.Is(err, kgroups.ErrRefused) && a.args.has(flagAllGroups) && slices.ContainsFunc(removals, func(r kgroups.Removal) bool { return r.Err != nil && len(r.Members) > 0 }) {
+		a.notef("If every one of them is meant, add %s.", flagForce)
+	}
+
+	var recoveries map[string]kgroups.Recovery
+	if wait > 0 && !opts.DryRun && ctx.Err() == nil {
+		var waitErr error
+		recoveries, waitErr = a.awaitRecoveries(ctx, removals, wait)
+		err = errors.Join(err, a.report(ctx, waitErr))
+	}
+	a.document = render.RemovalJSON(removals, recoveries, opts.DryRun)
+	return err
+}
+
+// awaitRecoveries watches the groups side by side, and prints how each ends.
+func (a *app) awaitRecoveries(ctx context.Context, removals []kgroups.Removal, timeout time.Duration) (map[string]kgroups.Recovery, error) {
+	a.progress("Waiting for the group to settle")
+	watched := slices.DeleteFunc(slices.Clone(removals), func(r kgroups.Removal) bool {
+		return !slices.ContainsFunc(r.Members, func(m kgroups.MemberResult) bool { return m.Outcome == kgroups.OutcomeDone })
+	})
+	results, errs := make([]kgroups.Recovery, len(watched)), make([]error, len(watched))
+	var watchers sync.WaitGroup
+	for i, removal := range watched {
+		watchers.Go(func() {
+			results[i], errs[i] = a.client.WaitForRemoval(ctx, removal, kgroups.WaitOptions{Timeout: timeout})
+		})
+	}
+	watchers.Wait()
+
+	recoveries := map[string]kgroups.Recovery{}
+	for _, recovery := range results {
+		if recoveries[recovery.Group] = recovery; a.text() {
+			render.Recovery(a.stdout(), recovery)
+		}
+	}
+	return recoveries, errors.Join(errs...)
+}

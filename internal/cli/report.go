@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/nearest"
+)
+
+// leaves splits joined errors. It leaves an error that wraps several whole, if it has words of its own.
+func leaves(err error) []error {
+	if err == nil {
+		return nil
+	}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		parts := joined.Unwrap()
+		if len(parts) > 0 && strings.HasPrefix(err.Error()+"\n", parts[0].Error()+"\n") {
+			return slices.Concat(mapSlice(parts, leaves)...)
+		}
+	}
+	return []error{err}
+}
+
+// complaint is one cause, with all the groups that it struck.
+type complaint struct {
+	first  error
+	cause  error
+	groups []string
+}
+
+// complaints folds errors by cause, so that a dead broker is one line and not one per group.
+func complaints(errs []error) []*complaint {
+	var all []*complaint
+	byCause := map[string]*complaint{}
+	for _, err := range errs {
+		cause, groups := err, []string(nil)
+		if e, ok := errors.AsType[*kgroups.GroupError](err); ok {
+			cause, groups = e.Err, []string{e.Group}
+		}
+		c := byCause[cause.Error()]
+		if c == nil {
+			c = &complaint{first: err, cause: cause}
+			byCause[cause.Error()], all = c, append(all, c)
+		}
+		c.groups = append(c.groups, groups...)
+	}
+	return all
+}
+
+// subject names what the complaint is about, or is empty.
+func (c *complaint) subject() string {
+	groups := slices.Compact(c.groups)
+	switch len(groups) {
+	case 0:
+		return ""
+	case 1:
+		return strings.TrimSuffix(c.first.Error(), ": "+c.cause.Error())
+	}
+	return "groups " + someQuoted(groups)
+}
+
+func someQuoted(names []string) string {
+	const shown = 5
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", quoted(names[:shown]), len(names)-shown)
+	}
+	return quoted(names)
+}
+
+func quoted(names []string) string {
+	return strings.Join(mapSlice(names, func(name string) string { return "'" + name + "'" }), ", ")
+}
+
+// explain adds to a connection error what the configuration suggests about it.
+func (a *app) explain(err error) string {
+	if _, ok := errors.AsType[*kgroups.BrokerError](err); ok {
+		err = a.config.Explain(err)
+	}
+	return err.Error()
+}
+
+func (a *app) messages(errs []error) []string {
+	return mapSlice(complaints(errs), func(c *complaint) string {
+		return strings.TrimPrefix(c.subject()+": ", ": ") + a.explain(c.cause)
+	})
+}
+
+// report prints err with hints, and returns it.
+func (a *app) report(ctx context.Context, err error) error {
+	a.reportExcept(ctx, err, func(error) bool { return false })
+	return err
+}
+
+// reportExcept leaves out the errors that the action has worded itself.
+func (a *app) reportExcept(ctx context.Context, err error, worded func(error) bool) {
+	if _, ok := errors.AsType[*usageError](err); ok || errors.Is(err, kgroups.ErrInvalidOptions) {
+		return // run prints these
+	}
+	errs := slices.DeleteFunc(leaves(err), worded)
+	if a.args.java {
+		a.reportAsJava(errs)
+		return
+	}
+	for _, message := range a.messages(errs) {
+		a.errorf("%s", message)
+	}
+	a.hint(ctx, leaves(err))
+}
+
+// hint says what to do about unknown outcomes and missing groups.
+func (a *app) hint(ctx context.Context, errs []error) {
+	var unknown, missing []string
+	for _, err := range errs {
+		if e, ok := errors.AsType[*kgroups.GroupError](err); ok && errors.Is(err, kgroups.ErrOutcomeUnknown) {
+			unknown = append(unknown, e.Group)
+		} else if ok && errors.Is(err, kgroups.ErrGroupNotFound) {
+			missing = append(missing, e.Group)
+		}
+	}
+	if len(unknown) > 0 {
+		words := []string{flagDescribe.String()}
+		for _, group := range slices.Compact(unknown) {
+			words = append(words, withValue(flagGroup, group)...)
+		}
+		if a.action.flag == flagRemoveMembers {
+			words = append(words, flagMembers.String())
+		}
+		a.notef("To check: %s", a.command(words...))
+	}
+	a.suggestGroups(ctx, slices.Compact(missing))
+}
+
+// suggestGroups is a courtesy, and gives up in silence.
+func (a *app) suggestGroups(ctx context.Context, missing []string) {
+	const most = 5
+	if len(missing) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	listings, _ := a.client.List(ctx, kgroups.ListOptions{})
+	names := mapSlice(listings, func(l kgroups.Listing) string { return l.Name })
+	for _, group := range missing[:min(most, len(missing))] {
+		if likely := nearest.Likely(group, names, 3); len(likely) > 0 && !slices.Contains(likely, group) {
+			a.notef("Instead of '%s', did you mean %s?", group, quoted(likely))
+		}
+	}
+}

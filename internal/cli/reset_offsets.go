@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/render"
+	"github.com/kgroups/kgroups/internal/timearg"
+)
+
+var targetFlags = []*flag{flagToEarliest, flagToLatest, flagToCurrent, flagToOffset, flagShiftBy, flagToDatetime, flagByDuration, flagFromFile}
+
+func resetOffsetsAction() *action {
+	return &action{flag: flagResetOffsets, changes: true, prepare: prepareReset,
+		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagTopic, flagAllTopics}, targetFlags,
+			[]*flag{flagDryRun, flagExecute, flagExport, flagForce, flagWait, flagWaitTimeout, flagBackup, flagNoBackup}),
+		wording: map[*flag]string{
+			flagExecute: "Commit the new offsets.",
+			flagForce:   "Reset a running group: remove all members and commit before they are back. They rejoin and go on from the new offsets.",
+			flagWait:    "Wait for the group to have no members, then reset it.",
+		},
+		examples: []string{
+			"--reset-offsets --group billing --all-topics --by-duration 1h --dry-run",
+			"--reset-offsets --group billing --topic orders:3 --shift-by 1 --force --execute",
+		}}
+}
+
+// resetRequest is a checked --reset-offsets, but for the file of --from-file.
+type resetRequest struct {
+	groups kgroups.GroupSelection
+	opts   kgroups.ResetOptions
+	// instant is the time that the target stands for, if it is one.
+	instant time.Time
+}
+
+func prepareReset(args arguments) (job, error) {
+	r := resetRequest{opts: kgroups.ResetOptions{Force: args.has(flagForce), DryRun: !args.has(flagExecute)}}
+	var groupsErr, scopeErr, topicsErr, waitErr error
+	if !args.has(flagFromFile) || len(args.among(flagGroup, flagAllGroups)) > 0 {
+		r.groups, groupsErr = args.groups(flagResetOffsets)
+	}
+	r.opts.Topics, topicsErr = args.topics(flagTopic)
+	r.opts.Wait, waitErr = args.wait()
+	switch r.opts.AllTopics = args.has(flagAllTopics); {
+	case args.has(flagFromFile):
+		r.opts.Topics, r.opts.AllTopics = nil, false
+	case r.opts.AllTopics && args.java:
+		r.opts.Topics = nil
+	default:
+		scopeErr = args.exactlyOne(flagResetOffsets, flagTopic, flagAllTopics)
+	}
+	err := firstOf(groupsErr, args.exactlyOne(flagResetOffsets, targetFlags...), scopeErr, topicsErr, waitErr, r.parseTarget(args),
+		args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagForce, flagWait), args.atMostOne(flagExport, flagJSON), args.atMostOne(flagBackup, flagNoBackup))
+	return job{extra: r.opts.Wait, run: func(ctx context.Context, a *app) error { return a.resetOffsets(ctx, r) }}, err
+}
+
+func (r *resetRequest) parseTarget(args arguments) (err error) {
+	var n int64
+	switch {
+	case args.has(flagToEarliest):
+		r.opts.To = kgroups.ToEarliest()
+	case args.has(flagToLatest):
+		r.opts.To = kgroups.ToLatest()
+	case args.has(flagToCurrent):
+		r.opts.To = kgroups.ToCurrent()
+	case args.has(flagToOffset):
+		n, err = args.integer(flagToOffset)
+		r.opts.To = kgroups.ToOffset(n)
+	case args.has(flagShiftBy):
+		n, err = args.integer(flagShiftBy)
+		r.opts.To = kgroups.ShiftBy(n)
+	case args.has(flagToDatetime):
+		if r.instant, err = timearg.ParseTime(args.value(flagToDatetime)); err != nil {
+			return usage("%s: %v", flagToDatetime, err)
+		}
+		r.opts.To = kgroups.ToTime(r.instant)
+	case args.has(flagByDuration):
+		ago, err := timearg.ParseDuration(args.value(flagByDuration))
+		if err == nil && ago < 0 && !args.java {
+			err = errors.New("it counts back from now, so a negative one would skip everything")
+		}
+		if err != nil {
+			return usage("%s: %v", flagByDuration, err)
+		}
+		r.instant = time.Now().Add(-ago)
+		r.opts.To = kgroups.ToTime(r.instant)
+	}
+	return err
+}
+
+func (a *app) resetOffsets(ctx context.Context, r resetRequest) error {
+	var plan *offsetsFile
+	if a.args.has(flagFromFile) {
+		var err error
+		if plan, err = a.readOffsetsFile(ctx); err != nil {
+			return a.report(ctx, err)
+		}
+		if r.opts.To = kgroups.ToOffsets(plan.groups); len(a.args.among(flagGroup, flagAllGroups)) == 0 {
+			r.groups = kgroups.Groups(plan.names()...)
+		}
+	}
+	if !r.instant.IsZero() {
+		a.notef("Looking for the first records from %s on.", r.instant.UTC().Format("2006-01-02T15:04:05.000Z"))
+	}
+	a.progress(map[bool]string{true: "Waiting for the group to stop", false: "Waiting for the cluster"}[r.opts.Wait > 0])
+
+	undo := a.newUndo()
+	r.opts.Backup = undo.hook()
+	resets, err := a.client.ResetOffsets(ctx, r.groups, r.opts)
+	if plan != nil {
+		err = plan.locate(err, resets)
+		a.warnOfUnusedRows(plan, resets, err)
+	}
+
+	changed := false
+	for _, g := range resets {
+		a.commentOnReset(g)
+		changed = changed || slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool {
+			return p.Outcome == kgroups.OutcomeDone || p.Outcome == kgroups.OutcomeUnknown
+		})
+	}
+	a.reportExcept(ctx, err, func(err error) bool { return a.wordResetRefusal(err, resets) })
+	printErr := a.printResets(resets, err)
+	if r.opts.DryRun && !a.args.has(flagDryRun) && err == nil {
+		a.notef("Nothing was changed: this is a dry run. Add %s to apply it.", flagExecute)
+	}
+	a.document = render.ResetJSON(resets, undo.finish(changed, r.opts.Force, r.opts.DryRun))
+	return errors.Join(err, a.report(ctx, printErr))
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/render"
+)
+
+func (a *app) printResets(resets []kgroups.GroupReset, err error) error {
+	// The Java tool prints its table after a refusal, but not after a failure.
+	planned := err == nil || slices.ContainsFunc(resets, func(g kgroups.GroupReset) bool {
+		return errors.Is(g.Err, kgroups.ErrGroupActive) || errors.Is(g.Err, kgroups.ErrNoOffsets) || len(g.Partitions) > 0 && !errors.Is(g.Err, kgroups.ErrNoCommit)
+	})
+	switch {
+	case !a.text() || !planned:
+	case a.args.has(flagExport):
+		defer fmt.Fprintln(a.stdout())
+		return a.printCSV(mapSlice(resets, newOffsetsOf))
+	case a.args.has(flagForce) && !a.args.has(flagExecute):
+		render.ResetPreview(a.stdout(), resets)
+	default:
+		render.Resets(a.stdout(), resets)
+	}
+	return nil
+}
+
+func newOffsetsOf(g kgroups.GroupReset) kgroups.GroupOffsets {
+	offsets := kgroups.GroupOffsets{Group: g.Group}
+	for _, p := range g.Partitions {
+		if render.Holds(p) {
+			offsets.Commits = append(offsets.Commits, kgroups.Commit{TopicPartition: p.TopicPartition, Offset: p.New.At})
+		}
+	}
+	return offsets
+}
+
+// wordResetRefusal prints the errors that have a sentence in the Java tool, and reports whether err was one.
+func (a *app) wordResetRefusal(err error, resets []kgroups.GroupReset) bool {
+	e, ok := errors.AsType[*kgroups.GroupError](err)
+	if !ok || errors.Is(err, kgroups.ErrOutcomeUnknown) {
+		return false
+	}
+	i, found := slices.BinarySearchFunc(resets, e.Group, func(g kgroups.GroupReset, name string) int { return cmp.Compare(g.Group, name) })
+	switch {
+	case errors.Is(err, kgroups.ErrNoOffsets):
+		a.javaErrorf("No reset plan for group %s found.", e.Group)
+		a.notef("The file names other groups. To copy offsets, use the three columns that --export-offsets writes for one --group.")
+	case found && errors.Is(err, kgroups.ErrGroupActive) && !a.args.has(flagForce):
+		state := resets[i].State
+		if state == kgroups.StateEmpty || state == kgroups.StateDead {
+			return false // members came while the command ran
+		}
+		a.javaErrorf("Assignments can only be reset if the group '%s' is inactive, but the current state is %s.", e.Group, state)
+		a.showObstacles(e.Group, resets[i].Members)
+		if errors.Is(err, kgroups.ErrWaitExpired) {
+			a.notef("They were still there when %s ran out.", flagWaitTimeout)
+		}
+		a.notef("Stop them; or add %s to reset once they have stopped; or add %s to remove them and reset at once.", flagWait, flagForce)
+	default:
+		return false
+	}
+	return true
+}
+
+func (a *app) showObstacles(group string, members []kgroups.Member) {
+	if len(members) > 0 {
+		render.Obstacles(a.stderr(), group, members)
+		fmt.Fprintln(a.stderr())
+	}
+}
+
+// commentOnReset says on stderr what the table does not show.
+func (a *app) commentOnReset(g kgroups.GroupReset) {
+	outcomes := map[kgroups.Outcome]int{}
+	for _, p := range g.Partitions {
+		if outcomes[p.Outcome]++; render.Holds(p) {
+			a.commentOnAdjustment(g.Group, p)
+		}
+	}
+	if g.State == kgroups.StateDead && g.Err == nil && !slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return p.Old.Valid }) {
+		a.notef("Group '%s' did not exist; a reset creates it.", g.Group)
+	}
+	if g.CommitsMoving {
+		a.warnf("commits of group '%s' are moving although it has no members: a consumer that assigns itself partitions will overwrite the reset", g.Group)
+	}
+	if !a.args.has(flagForce) || !a.args.has(flagExecute) || len(g.Partitions) == 0 {
+		return
+	}
+	summary := fmt.Sprintf("Group '%s': removed %s and reset %d of %s", g.Group,
+		render.Count(countRemoved(g.Removed), "member"), outcomes[kgroups.OutcomeDone], render.Count(len(g.Partitions), "partition"))
+	if unknown := outcomes[kgroups.OutcomeUnknown]; unknown > 0 {
+		summary += fmt.Sprintf("; the outcome of %d is unknown", unknown)
+	}
+	if unsure := len(g.Removed) - countRemoved(g.Removed); unsure > 0 {
+		summary += fmt.Sprintf("; %s more may have been removed", render.Count(unsure, "member"))
+	}
+	a.notef("%s.", summary)
+}
+
+func countRemoved(members []kgroups.MemberResult) int {
+	return len(slices.DeleteFunc(slices.Clone(members), func(m kgroups.MemberResult) bool { return m.Outcome != kgroups.OutcomeDone }))
+}
+
+func (a *app) commentOnAdjustment(group string, p kgroups.PartitionReset) {
+	var why string
+	switch p.Adjustment {
+	case kgroups.AdjustedToStart:
+		why = fmt.Sprintf("%d is below the log's start", p.Requested)
+	case kgroups.AdjustedToEnd:
+		why = fmt.Sprintf("%d is beyond the log's end", p.Requested)
+	case kgroups.AdjustedNoCommit:
+		why = "there is no commit to keep"
+	case kgroups.AdjustedNoRecord:
+		if a.args.java && !a.args.has(flagExport) {
+			fmt.Fprintf(a.stdout(), "\nWarn: Partition %d from topic %s is empty. Falling back to latest known offset.\n", p.Partition, render.Escape(p.Topic))
+			return
+		}
+		why = "no record is that late"
+	default:
+		return
+	}
+	a.warnf("group '%s', %s: %s, so the new offset is %d", group, p.TopicPartition, why, p.New.At)
+}

@@ -1,0 +1,152 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/kgroups/kgroups"
+)
+
+func memberTable(last ...string) *table {
+	return ownTable(append([]string{"GROUP", "CONSUMER-ID", "GROUP-INSTANCE-ID", "HOST", "CLIENT-ID"}, last...)...)
+}
+
+func (t *table) addMember(group string, m kgroups.Member) {
+	t.add(group, orMissing(m.ID), orMissing(m.InstanceID), orMissing(m.Host), orMissing(m.ClientID))
+}
+
+// Removals writes a row per member, or nothing if there is none.
+func Removals(w io.Writer, removals []kgroups.Removal) {
+	t := memberTable("FREED-PARTITIONS", "OUTCOME")
+	for _, removal := range removals {
+		for _, m := range removal.Members {
+			shown, freed := m.Member, Partitions(m.Assignment)
+			if shown.Name() == "" {
+				shown.ID = m.Requested
+			}
+			if m.Outcome != kgroups.OutcomeDone && m.Outcome != kgroups.OutcomePlanned {
+				freed = missing
+			} else if len(m.Assignment) == 0 && (removal.State == "" || removal.Type == kgroups.TypeClassic && removal.State.Rebalancing()) {
+				freed = "(not shown)"
+			}
+			t.addMember(removal.Group, shown)
+			t.add(freed, removalOutcome(m))
+		}
+	}
+	if len(t.cells) > 0 {
+		t.writeSpaced(w)
+	}
+}
+
+func removalOutcome(m kgroups.MemberResult) string {
+	switch {
+	case m.Outcome == kgroups.OutcomePlanned:
+		return "would be removed"
+	case m.Outcome == kgroups.OutcomeDone:
+		return "removed"
+	case m.Outcome == kgroups.OutcomeAbsent && m.ID != "":
+		return "already gone"
+	case m.Outcome == kgroups.OutcomeAbsent:
+		return "no such member"
+	case m.Outcome == kgroups.OutcomeRestarted:
+		return "restarted, left alone"
+	case m.Outcome == kgroups.OutcomeFailed:
+		return "not removed"
+	}
+	return string(m.Outcome)
+}
+
+// Obstacles writes the members that keep a group from being reset or deleted.
+func Obstacles(w io.Writer, group string, members []kgroups.Member) {
+	const shown = 20
+	t := memberTable("#PARTITIONS")
+	for _, m := range members[:min(shown, len(members))] {
+		t.addMember(group, m)
+		t.add(number(len(m.Assignment)))
+	}
+	t.writeSpaced(w)
+	if len(members) > shown {
+		fmt.Fprintf(w, "... and %d more\n", len(members)-shown)
+	}
+}
+
+// Recovery writes who owns the freed partitions now.
+func Recovery(w io.Writer, r kgroups.Recovery) {
+	if r.State == "" {
+		return
+	}
+	fmt.Fprintf(w, "\nGroup '%s' is %s.\n", Escape(r.Group), r.State)
+	t := ownTable("TOPIC", "PARTITION", "OWNER", "HOST", "CLIENT-ID")
+	for _, p := range r.Partitions {
+		owner := cmp.Or(p.Owner, &kgroups.Member{})
+		t.add(p.Topic, number(p.Partition), orMissing(owner.Name()), orMissing(owner.Host), orMissing(owner.ClientID))
+	}
+	if len(t.cells) > 0 {
+		t.writeSpaced(w)
+	}
+}
+
+// Holds reports whether a reset's new offset is, or would be, the group's.
+func Holds(p kgroups.PartitionReset) bool {
+	return p.Outcome == kgroups.OutcomeDone || p.Outcome == kgroups.OutcomePlanned
+}
+
+func newOffset(p kgroups.PartitionReset) string {
+	if p.Outcome == kgroups.OutcomeUnknown {
+		return string(p.Outcome)
+	}
+	return numberIf(p.New.At, Holds(p))
+}
+
+// Resets writes the Java tool's table of new offsets.
+func Resets(w io.Writer, resets []kgroups.GroupReset) {
+	if len(resets) == 0 {
+		fmt.Fprintln(w)
+		return
+	}
+	t := javaTable(fitted("GROUP", 15), fitted("TOPIC", 15), fixed("PARTITION", 10), fixed("NEW-OFFSET", 0))
+	for _, g := range resets {
+		// The Java tool makes room for groups that have no row too.
+		t.columns[0].width = max(t.columns[0].width, t.measure(Escape(g.Group)))
+		for _, p := range g.Partitions {
+			t.add(g.Group, p.Topic, number(p.Partition), newOffset(p))
+		}
+	}
+	t.writeSpaced(w)
+}
+
+// ResetPreview writes what a forced reset would replay or skip, and whom it would remove.
+func ResetPreview(w io.Writer, resets []kgroups.GroupReset) {
+	t := ownTable("GROUP", "TOPIC", "PARTITION", "CURRENT-OFFSET", "NEW-OFFSET", "RECORDS")
+	for _, g := range resets {
+		for _, p := range g.Partitions {
+			effect := missing
+			if change := p.New.At - p.Old.At; Holds(p) && p.Old.Valid {
+				effect = []string{number(-change) + " replayed", "unchanged", number(change) + " skipped"}[1+cmp.Compare(change, 0)]
+			}
+			t.add(g.Group, p.Topic, number(p.Partition), offset(p.Old), newOffset(p), effect)
+		}
+	}
+	t.writeSpaced(w)
+	Removals(w, mapSlice(resets, func(g kgroups.GroupReset) kgroups.Removal {
+		return kgroups.Removal{Group: g.Group, State: g.State, Members: g.Removed}
+	}))
+}
+
+// OffsetDeletion writes the Java tool's table of deleted offsets. status words a failure.
+func OffsetDeletion(w io.Writer, d kgroups.OffsetDeletion, status func(kgroups.PartitionDeletion) string) {
+	t := javaTable(fitted("TOPIC", 15), fixed("PARTITION", 10), fixed("STATUS", 15))
+	for _, p := range d.Partitions {
+		t.add(p.Topic, numberIf(p.Partition, p.Partition >= 0))
+		switch p.Outcome {
+		case kgroups.OutcomeDone:
+			t.add("Successful")
+		case kgroups.OutcomePlanned:
+			t.add("Would be deleted")
+		default:
+			t.add("Error: " + status(p))
+		}
+	}
+	t.writeSpaced(w)
+}

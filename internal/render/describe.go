@@ -1,0 +1,159 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/kgroups/kgroups"
+)
+
+// List writes group names, or with a type or state column the Java tool's table.
+func List(w io.Writer, listings []kgroups.Listing, withType, withState bool) {
+	if !withType && !withState {
+		for _, l := range listings {
+			fmt.Fprintln(w, Escape(l.Name))
+		}
+		return
+	}
+	t := javaTable(fitted("GROUP", 15))
+	if withType {
+		t.columns = append(t.columns, fixed("TYPE", 20))
+	}
+	if withState {
+		t.columns = append(t.columns, fixed("STATE", 20))
+	}
+	for _, l := range listings {
+		t.add(l.Name)
+		if withType {
+			t.add(string(l.Type))
+		}
+		if withState {
+			t.add(cmp.Or(string(l.State), "Unknown"))
+		}
+	}
+	t.columns[0].width += 10
+	t.write(w)
+}
+
+// OffsetsView shapes the table of --describe --offsets.
+type OffsetsView struct {
+	Verbose bool
+	// TimeLagAt, unless zero, adds the age that the oldest unread record had then.
+	TimeLagAt time.Time
+}
+
+// Write writes a group's table, unless it has no partitions.
+func (v OffsetsView) Write(w io.Writer, g *kgroups.Group) {
+	if len(g.Partitions) == 0 {
+		return
+	}
+	columns := []column{fitted("GROUP", 15), fitted("TOPIC", 15), fixed("PARTITION", 10)}
+	if v.Verbose {
+		columns = append(columns, fixed("LEADER-EPOCH", 15))
+	}
+	columns = append(columns, fixed("CURRENT-OFFSET", 15), fixed("LOG-END-OFFSET", 15), fixed("LAG", 15))
+	if !v.TimeLagAt.IsZero() {
+		columns = append(columns, fixed("TIME-LAG", 10))
+	}
+	t := javaTable(append(columns, fitted("CONSUMER-ID", 15), fitted("HOST", 15), fixed("CLIENT-ID", 0))...)
+	t.cells = make([]string, 0, len(t.columns)*len(g.Partitions))
+	for _, p := range g.Partitions {
+		t.add(g.Name, p.Topic, number(p.Partition))
+		if v.Verbose {
+			t.add(numberIf(p.LeaderEpoch, p.LeaderEpoch >= 0))
+		}
+		t.add(offset(p.Commit), offset(logOf(p).End), numberIf(p.Lag()))
+		if !v.TimeLagAt.IsZero() {
+			t.add(spanIf(timeLag(p, v.TimeLagAt)))
+		}
+		if p.Owner != nil {
+			t.add(p.Owner.ID, p.Owner.Host, p.Owner.ClientID)
+		} else {
+			t.add(missing, missing, missing)
+		}
+	}
+	t.writeSpaced(w)
+}
+
+func logOf(p kgroups.Partition) kgroups.Log {
+	if p.Log == nil {
+		return kgroups.Log{}
+	}
+	return *p.Log
+}
+
+// timeLag is zero for a partition that has nothing to read.
+func timeLag(p kgroups.Partition, now time.Time) (age time.Duration, known bool) {
+	if lag, known := p.Lag(); !known || lag <= 0 {
+		return 0, lag == 0 && known
+	}
+	switch {
+	case p.Unread == nil || p.Unread.Offset.Err != nil:
+		return 0, false
+	case !p.Unread.Offset.Valid:
+		return 0, true
+	}
+	return max(now.Sub(p.Unread.Time), 0), p.Unread.Time.UnixMilli() >= 0
+}
+
+func spanIf(d time.Duration, known bool) string {
+	if !known {
+		return missing
+	}
+	return span(d)
+}
+
+// Members writes the table of --describe --members.
+func Members(w io.Writer, g *kgroups.Group, verbose bool) {
+	has := func(is func(kgroups.Member) bool) bool { return slices.ContainsFunc(g.Members, is) }
+	static := has(func(m kgroups.Member) bool { return m.InstanceID != "" })
+	mixed := has(func(m kgroups.Member) bool { return m.Protocol == kgroups.TypeClassic }) &&
+		has(func(m kgroups.Member) bool { return m.Protocol == kgroups.TypeConsumer })
+	hasEpochs := g.Type != kgroups.TypeClassic
+
+	t := javaTable(fitted("GROUP", 15), fitted("CONSUMER-ID", 15))
+	if static {
+		t.columns = append(t.columns, fitted("GROUP-INSTANCE-ID", 17))
+	}
+	t.columns = append(t.columns, fitted("HOST", 15), fitted("CLIENT-ID", 15), fixed("#PARTITIONS", 15))
+	if verbose {
+		t.columns = append(t.columns, fixed("CURRENT-EPOCH", 15), fitted("CURRENT-ASSIGNMENT", 20), fixed("TARGET-EPOCH", 15), fitted("TARGET-ASSIGNMENT", 20))
+	} else {
+		t.columns = append(t.columns, fixed("", 0)) // the Java tool ends these lines with a space
+	}
+	if verbose && mixed {
+		t.columns = append(t.columns, fixed("UPGRADED", 0))
+	}
+	for _, m := range g.Members {
+		t.add(g.Name, m.ID)
+		if static {
+			t.add(m.InstanceID)
+		}
+		t.add(m.Host, m.ClientID, number(len(m.Assignment)))
+		if verbose {
+			t.add(numberIf(m.Epoch, hasEpochs), Partitions(m.Assignment), numberIf(g.TargetEpoch, hasEpochs), Partitions(m.Target))
+		} else {
+			t.add("")
+		}
+		if verbose && mixed {
+			t.add(fmt.Sprint(m.Protocol == kgroups.TypeConsumer))
+		}
+	}
+	t.writeSpaced(w)
+}
+
+// State writes the table of --describe --state.
+func State(w io.Writer, g *kgroups.Group, verbose bool) {
+	columns := []column{fitted("GROUP", 15), fitted("COORDINATOR (ID)", 25), fixed("ASSIGNMENT-STRATEGY", 20), fixed("STATE", 20)}
+	cells := []string{g.Name, fmt.Sprintf("%s:%d  (%d)", g.Coordinator.Host, g.Coordinator.Port, g.Coordinator.ID), orMissing(g.Assignor), string(g.State)}
+	if hasEpochs := g.Type != kgroups.TypeClassic; verbose {
+		columns = append(columns, fixed("GROUP-EPOCH", 15), fixed("TARGET-ASSIGNMENT-EPOCH", 25))
+		cells = append(cells, numberIf(g.Epoch, hasEpochs), numberIf(g.TargetEpoch, hasEpochs))
+	}
+	t := javaTable(append(columns, fixed("#MEMBERS", 0))...)
+	t.add(append(cells, number(len(g.Members)))...)
+	t.writeSpaced(w)
+}

@@ -1,0 +1,127 @@
+package render
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kgroups/kgroups"
+)
+
+// jsonVersion changes only if a field changes its meaning or goes away.
+const jsonVersion = 1
+
+// Document is the JSON of one action.
+type Document interface{ envelope() *Envelope }
+
+// Envelope is what every document starts with.
+type Envelope struct {
+	Version int    `json:"version"`
+	Action  string `json:"action"`
+	// Errors holds every error of the command, those of single items too.
+	Errors []failureJSON `json:"errors"`
+}
+
+func (e *Envelope) envelope() *Envelope { return e }
+
+type errorJSON struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+type failureJSON struct {
+	errorJSON
+	Group      *string              `json:"group"`
+	Partitions []topicPartitionJSON `json:"partitions"`
+}
+
+type topicPartitionJSON struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+}
+
+// WriteJSON writes a document, indented or as one line.
+func WriteJSON(w io.Writer, action string, doc Document, errs []error, oneLine bool) {
+	*doc.envelope() = Envelope{Version: jsonVersion, Action: action, Errors: mapSlice(errs, func(err error) failureJSON {
+		if e, ok := errors.AsType[*kgroups.GroupError](err); ok {
+			return failureJSON{*errorOf(e.Err), &e.Group, partitionsJSON(e.Partitions)}
+		}
+		return failureJSON{*errorOf(err), nil, partitionsJSON(nil)}
+	})}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	if !oneLine {
+		encoder.SetIndent("", "  ")
+	}
+	_ = encoder.Encode(doc) // only the writer can fail, and it keeps its error
+}
+
+// errorCodes is ordered from the most telling cause to the least.
+var errorCodes = []struct {
+	code  string
+	cause error
+}{
+	{"outcome-unknown", kgroups.ErrOutcomeUnknown},
+	{"wait-expired", kgroups.ErrWaitExpired},
+	{"group-not-found", kgroups.ErrGroupNotFound},
+	{"not-a-consumer-group", kgroups.ErrNotConsumerGroup},
+	{"group-active", kgroups.ErrGroupActive},
+	{"member-not-found", kgroups.ErrMemberNotFound},
+	{"member-restarted", kgroups.ErrMemberRestarted},
+	{"member-returned", kgroups.ErrMemberReturned},
+	{"no-offsets", kgroups.ErrNoOffsets},
+	{"no-commit", kgroups.ErrNoCommit},
+	{"refused", kgroups.ErrRefused},
+	{"broker-too-old", kgroups.ErrBrokerTooOld},
+	{"not-authorized", kerr.GroupAuthorizationFailed},
+	{"not-authorized", kerr.TopicAuthorizationFailed},
+	{"unknown-partition", kerr.UnknownTopicOrPartition},
+	{"no-leader", kerr.LeaderNotAvailable},
+	{"topic-in-use", kerr.GroupSubscribedToTopic},
+	{"interrupted", context.Canceled},
+}
+
+func errorOf(err error) *errorJSON {
+	if err == nil {
+		return nil
+	}
+	for _, known := range errorCodes {
+		if errors.Is(err, known.cause) {
+			return &errorJSON{known.code, err.Error()}
+		}
+	}
+	if _, ok := errors.AsType[*kgroups.BrokerError](err); ok {
+		return &errorJSON{"broker-unreachable", err.Error()}
+	}
+	return &errorJSON{"failed", err.Error()}
+}
+
+func partitionsJSON(partitions []kgroups.TopicPartition) []topicPartitionJSON {
+	return mapSlice(partitions, func(tp kgroups.TopicPartition) topicPartitionJSON { return topicPartitionJSON(tp) })
+}
+
+func nullUnless[T any](value T, known bool) *T {
+	if !known {
+		return nil
+	}
+	return &value
+}
+
+func nullIfEmpty[T ~string](value T) *T { return nullUnless(value, value != "") }
+
+func offsetJSON(o kgroups.Offset) *int64 { return nullUnless(o.At, o.Valid) }
+
+type memberJSON struct {
+	MemberID   *string              `json:"memberId"`
+	InstanceID *string              `json:"instanceId"`
+	ClientID   string               `json:"clientId"`
+	Host       string               `json:"host"`
+	Assignment []topicPartitionJSON `json:"assignment"`
+}
+
+func memberOf(m kgroups.Member) memberJSON {
+	return memberJSON{nullIfEmpty(m.ID), nullIfEmpty(m.InstanceID), m.ClientID, m.Host, partitionsJSON(m.Assignment)}
+}

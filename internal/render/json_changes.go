@@ -1,0 +1,167 @@
+package render
+
+import "github.com/kgroups/kgroups"
+
+// RemovalDocument is the JSON of --remove-members.
+type RemovalDocument struct {
+	Envelope
+	DryRun bool          `json:"dryRun"`
+	Groups []removalJSON `json:"groups"`
+}
+
+type removalJSON struct {
+	Group    string              `json:"group"`
+	Type     *kgroups.GroupType  `json:"type"`
+	State    *kgroups.GroupState `json:"state"`
+	Members  []memberResultJSON  `json:"members"`
+	Recovery *recoveryJSON       `json:"recovery"`
+	Error    *errorJSON          `json:"error"`
+}
+
+type memberResultJSON struct {
+	memberJSON
+	Requested *string         `json:"requested"`
+	Outcome   kgroups.Outcome `json:"outcome"`
+	Nearest   []string        `json:"nearest"`
+	Error     *errorJSON      `json:"error"`
+}
+
+func memberResultOf(m kgroups.MemberResult) memberResultJSON {
+	return memberResultJSON{memberOf(m.Member), nullIfEmpty(m.Requested), m.Outcome, append([]string{}, m.Nearest...), errorOf(m.Err)}
+}
+
+type recoveryJSON struct {
+	State      *kgroups.GroupState `json:"state"`
+	Partitions []handoverJSON      `json:"partitions"`
+	Returned   []returnJSON        `json:"returned"`
+}
+
+type handoverJSON struct {
+	topicPartitionJSON
+	Owner *memberJSON `json:"owner"`
+}
+
+type returnJSON struct {
+	Removed  memberJSON `json:"removed"`
+	Now      memberJSON `json:"now"`
+	Inferred bool       `json:"inferred"`
+}
+
+// RemovalJSON returns the document of --remove-members. recoveries is by group.
+func RemovalJSON(removals []kgroups.Removal, recoveries map[string]kgroups.Recovery, dryRun bool) *RemovalDocument {
+	return &RemovalDocument{DryRun: dryRun, Groups: mapSlice(removals, func(r kgroups.Removal) removalJSON {
+		recovery, waited := recoveries[r.Group]
+		return removalJSON{r.Group, nullIfEmpty(r.Type), nullIfEmpty(r.State), mapSlice(r.Members, memberResultOf),
+			nullUnless(recoveryOf(recovery), waited), errorOf(r.Err)}
+	})}
+}
+
+func recoveryOf(r kgroups.Recovery) recoveryJSON {
+	return recoveryJSON{nullIfEmpty(r.State),
+		mapSlice(r.Partitions, func(p kgroups.Handover) handoverJSON {
+			handover := handoverJSON{topicPartitionJSON: topicPartitionJSON(p.TopicPartition)}
+			if p.Owner != nil {
+				handover.Owner = new(memberOf(*p.Owner))
+			}
+			return handover
+		}),
+		mapSlice(r.Returned, func(back kgroups.Return) returnJSON {
+			return returnJSON{memberOf(back.Removed), memberOf(back.Now), back.Inferred}
+		})}
+}
+
+// Change is what the documents of all changes of offsets share.
+type Change struct {
+	DryRun bool `json:"dryRun"`
+	// Backup is the path of the backup, and Undo the command that restores it.
+	Backup *string `json:"backup"`
+	Undo   *string `json:"undo"`
+}
+
+// ResetDocument is the JSON of --reset-offsets.
+type ResetDocument struct {
+	Envelope
+	Change
+	Groups []resetJSON `json:"groups"`
+}
+
+type resetJSON struct {
+	Group         string               `json:"group"`
+	State         *kgroups.GroupState  `json:"state"`
+	Partitions    []partitionResetJSON `json:"partitions"`
+	Members       []memberJSON         `json:"members"`
+	Removed       []memberResultJSON   `json:"removed"`
+	CommitsMoving bool                 `json:"commitsMoving"`
+	Error         *errorJSON           `json:"error"`
+}
+
+type partitionResetJSON struct {
+	topicPartitionJSON
+	Old        *int64              `json:"oldOffset"`
+	New        *int64              `json:"newOffset"`
+	Adjustment *kgroups.Adjustment `json:"adjustment"`
+	Outcome    kgroups.Outcome     `json:"outcome"`
+	Error      *errorJSON          `json:"error"`
+}
+
+// ResetJSON returns the document of --reset-offsets.
+func ResetJSON(resets []kgroups.GroupReset, change Change) *ResetDocument {
+	return &ResetDocument{Change: change, Groups: mapSlice(resets, func(g kgroups.GroupReset) resetJSON {
+		return resetJSON{g.Group, nullIfEmpty(g.State), mapSlice(g.Partitions, func(p kgroups.PartitionReset) partitionResetJSON {
+			return partitionResetJSON{topicPartitionJSON(p.TopicPartition), offsetJSON(p.Old), offsetJSON(p.New), nullIfEmpty(p.Adjustment), p.Outcome, errorOf(p.Err)}
+		}), mapSlice(g.Members, memberOf), mapSlice(g.Removed, memberResultOf), g.CommitsMoving, errorOf(g.Err)}
+	})}
+}
+
+// DeletionDocument is the JSON of --delete.
+type DeletionDocument struct {
+	Envelope
+	Change
+	Groups []deletionJSON `json:"groups"`
+}
+
+type deletionJSON struct {
+	Group   string              `json:"group"`
+	State   *kgroups.GroupState `json:"state"`
+	Outcome kgroups.Outcome     `json:"outcome"`
+	Members []memberJSON        `json:"members"`
+	Removed []memberResultJSON  `json:"removed"`
+	Error   *errorJSON          `json:"error"`
+}
+
+// DeletionJSON returns the document of --delete.
+func DeletionJSON(deletions []kgroups.Deletion, change Change) *DeletionDocument {
+	return &DeletionDocument{Change: change, Groups: mapSlice(deletions, func(d kgroups.Deletion) deletionJSON {
+		return deletionJSON{d.Group, nullIfEmpty(d.State), d.Outcome, mapSlice(d.Members, memberOf), mapSlice(d.Removed, memberResultOf), errorOf(d.Err)}
+	})}
+}
+
+// OffsetDeletionDocument is the JSON of --delete-offsets.
+type OffsetDeletionDocument struct {
+	Envelope
+	Change
+	Groups []offsetDeletionJSON `json:"groups"`
+}
+
+type offsetDeletionJSON struct {
+	Group      string                  `json:"group"`
+	State      *kgroups.GroupState     `json:"state"`
+	Partitions []partitionDeletionJSON `json:"partitions"`
+	Error      *errorJSON              `json:"error"`
+}
+
+type partitionDeletionJSON struct {
+	Topic     string          `json:"topic"`
+	Partition *int32          `json:"partition"`
+	Old       *int64          `json:"oldOffset"`
+	Outcome   kgroups.Outcome `json:"outcome"`
+	Error     *errorJSON      `json:"error"`
+}
+
+// OffsetDeletionJSON returns the document of --delete-offsets.
+func OffsetDeletionJSON(d kgroups.OffsetDeletion, change Change) *OffsetDeletionDocument {
+	partitions := mapSlice(d.Partitions, func(p kgroups.PartitionDeletion) partitionDeletionJSON {
+		return partitionDeletionJSON{p.Topic, nullUnless(p.Partition, p.Partition >= 0), offsetJSON(p.Old), p.Outcome, errorOf(p.Err)}
+	})
+	return &OffsetDeletionDocument{Change: change, Groups: []offsetDeletionJSON{{d.Group, nullIfEmpty(d.State), partitions, errorOf(d.Err)}}}
+}

@@ -1,0 +1,211 @@
+package render
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/kgroups/kgroups"
+)
+
+// ListDocument is the JSON of --list.
+type ListDocument struct {
+	Envelope
+	Groups []listingJSON `json:"groups"`
+}
+
+type listingJSON struct {
+	Group string              `json:"group"`
+	Type  kgroups.GroupType   `json:"type"`
+	State *kgroups.GroupState `json:"state"`
+}
+
+// ListJSON returns the document of --list.
+func ListJSON(listings []kgroups.Listing) *ListDocument {
+	return &ListDocument{Groups: mapSlice(listings, func(l kgroups.Listing) listingJSON { return listingJSON{l.Name, l.Type, nullIfEmpty(l.State)} })}
+}
+
+// DescribeDocument is the JSON of --describe.
+type DescribeDocument struct {
+	Envelope
+	Time   time.Time   `json:"time"`
+	Groups []groupJSON `json:"groups"`
+}
+
+type groupJSON struct {
+	Group       string                `json:"group"`
+	Type        *kgroups.GroupType    `json:"type"`
+	State       *kgroups.GroupState   `json:"state"`
+	Coordinator *brokerJSON           `json:"coordinator"`
+	Assignor    *string               `json:"assignor"`
+	Epoch       *int32                `json:"epoch"`
+	TargetEpoch *int32                `json:"targetEpoch"`
+	Members     []describedMemberJSON `json:"members"`
+	TotalLag    *int64                `json:"totalLag"`
+	LagComplete bool                  `json:"lagComplete"`
+	Partitions  []partitionJSON       `json:"partitions"`
+	Error       *errorJSON            `json:"error"`
+}
+
+type brokerJSON struct {
+	ID   int32  `json:"id"`
+	Host string `json:"host"`
+	Port int32  `json:"port"`
+}
+
+type describedMemberJSON struct {
+	memberJSON
+	Target   []topicPartitionJSON `json:"targetAssignment"`
+	Epoch    *int32               `json:"epoch"`
+	Protocol *kgroups.GroupType   `json:"protocol"`
+}
+
+type partitionJSON struct {
+	topicPartitionJSON
+	Offset      *int64     `json:"offset"`
+	LeaderEpoch *int32     `json:"leaderEpoch"`
+	LogEnd      *int64     `json:"logEndOffset"`
+	Lag         *int64     `json:"lag"`
+	TimeLagMs   *int64     `json:"timeLagMs"`
+	MemberID    *string    `json:"memberId"`
+	Error       *errorJSON `json:"error"`
+}
+
+// DescribeJSON returns the document of --describe. What opts did not read is null.
+func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDocument {
+	return &DescribeDocument{Time: s.Time.UTC(), Groups: mapSlice(s.Groups, func(g kgroups.Group) groupJSON {
+		hasEpochs := g.State != "" && g.Type != "" && g.Type != kgroups.TypeClassic
+		doc := groupJSON{Group: g.Name, Type: nullIfEmpty(g.Type), State: nullIfEmpty(g.State), Assignor: nullIfEmpty(g.Assignor),
+			Coordinator: nullUnless(brokerJSON(g.Coordinator), g.Coordinator.Host != ""),
+			Epoch:       nullUnless(g.Epoch, hasEpochs), TargetEpoch: nullUnless(g.TargetEpoch, hasEpochs), Error: errorOf(g.Err),
+			Members: mapSlice(g.Members, func(m kgroups.Member) describedMemberJSON {
+				return describedMemberJSON{memberOf(m), partitionsJSON(m.Target), nullUnless(m.Epoch, hasEpochs), nullIfEmpty(m.Protocol)}
+			})}
+		if opts.Detail >= kgroups.DetailLag {
+			sum := addUp(&g)
+			doc.TotalLag, doc.LagComplete = nullUnless(sum.lag, sum.known()), sum.complete
+			doc.Partitions = mapSlice(g.Partitions, func(p kgroups.Partition) partitionJSON {
+				row := partitionOf(p)
+				age, known := timeLag(p, s.Time)
+				row.TimeLagMs = nullUnless(age.Milliseconds(), known && opts.TimeLag)
+				return row
+			})
+		}
+		return doc
+	})}
+}
+
+func partitionOf(p kgroups.Partition) partitionJSON {
+	return partitionJSON{topicPartitionJSON: topicPartitionJSON(p.TopicPartition), Offset: offsetJSON(p.Commit),
+		LeaderEpoch: nullUnless(p.LeaderEpoch, p.LeaderEpoch >= 0), LogEnd: offsetJSON(logOf(p).End), Lag: nullUnless(p.Lag()),
+		MemberID: nullIfEmpty(cmp.Or(p.Owner, &kgroups.Member{}).ID), Error: errorOf(p.Err())}
+}
+
+// WatchDocument is one line of --describe --watch.
+type WatchDocument struct {
+	DescribeDocument
+	Rates    []rateJSON    `json:"rates"`
+	Events   []eventJSON   `json:"events"`
+	Findings []findingJSON `json:"findings"`
+}
+
+type rateJSON struct {
+	Group    string   `json:"group"`
+	Produced *float64 `json:"producedPerSecond"`
+	Consumed *float64 `json:"consumedPerSecond"`
+}
+
+type eventJSON struct {
+	Group  string `json:"group"`
+	Kind   string `json:"kind"`
+	Detail string `json:"detail"`
+}
+
+// JSON returns the document of the latest sample. Its findings are null until the window is full.
+func (w *Watch) JSON(advise func(kgroups.Finding) Advice) *WatchDocument {
+	doc := &WatchDocument{
+		DescribeDocument: *DescribeJSON(w.sample.Snapshot, kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: w.TimeLag}),
+		Events:           mapSlice(w.events[len(w.events)-w.fresh:], func(e event) eventJSON { return eventJSON{e.group, e.kind, e.detail} }),
+		Rates: mapSlice(w.sample.Groups, func(g kgroups.Group) rateJSON {
+			produced, consumed, known := w.trends[trendKey{group: g.Name}].rates()
+			return rateJSON{g.Name, nullUnless(produced, known && g.Err == nil), nullUnless(consumed, known && g.Err == nil)}
+		}),
+	}
+	if d := w.sample.Diagnosis; d != nil {
+		doc.Findings = DiagnosisJSON(*d, advise).Findings
+	}
+	return doc
+}
+
+// DiagnosisDocument is the JSON of --diagnose.
+type DiagnosisDocument struct {
+	Envelope
+	WindowMs int64         `json:"windowMs"`
+	Samples  int           `json:"samples"`
+	Groups   []checkedJSON `json:"groups"`
+	Findings []findingJSON `json:"findings"`
+}
+
+type checkedJSON struct {
+	Group string     `json:"group"`
+	Error *errorJSON `json:"error"`
+}
+
+type findingJSON struct {
+	Kind       kgroups.FindingKind `json:"kind"`
+	Problem    bool                `json:"problem"`
+	Group      string              `json:"group"`
+	Evidence   string              `json:"evidence"`
+	Command    string              `json:"command"`
+	Members    []memberJSON        `json:"members"`
+	Partitions []partitionJSON     `json:"partitions"`
+}
+
+// DiagnosisJSON returns the document of --diagnose.
+func DiagnosisJSON(d kgroups.Diagnosis, advise func(kgroups.Finding) Advice) *DiagnosisDocument {
+	return &DiagnosisDocument{WindowMs: d.Window.Milliseconds(), Samples: d.Samples,
+		Groups: mapSlice(d.Groups, func(g kgroups.Group) checkedJSON { return checkedJSON{g.Name, errorOf(g.Err)} }),
+		Findings: mapSlice(d.Findings, func(f kgroups.Finding) findingJSON {
+			return findingJSON{f.Kind, f.Kind.Problem(), f.Group, f.Evidence, advise(f).Command, mapSlice(f.Members, memberOf), mapSlice(f.Partitions, partitionOf)}
+		})}
+}
+
+// ExportDocument is the JSON of --export-offsets.
+type ExportDocument struct {
+	Envelope
+	Groups []groupOffsetsJSON `json:"groups"`
+}
+
+type groupOffsetsJSON struct {
+	Group   string       `json:"group"`
+	Offsets []commitJSON `json:"offsets"`
+	Error   *errorJSON   `json:"error"`
+}
+
+type commitJSON struct {
+	topicPartitionJSON
+	Offset   int64  `json:"offset"`
+	Metadata string `json:"metadata"`
+}
+
+// ExportJSON returns the document of --export-offsets.
+func ExportJSON(groups []kgroups.GroupOffsets) *ExportDocument {
+	return &ExportDocument{Groups: mapSlice(groups, func(g kgroups.GroupOffsets) groupOffsetsJSON {
+		return groupOffsetsJSON{g.Group, mapSlice(g.Commits, func(c kgroups.Commit) commitJSON {
+			return commitJSON{topicPartitionJSON(c.TopicPartition), c.Offset, c.Metadata}
+		}), errorOf(g.Err)}
+	})}
+}
+
+// RegexDocument is the JSON of --validate-regex.
+type RegexDocument struct {
+	Envelope
+	Regex string `json:"regex"`
+	Valid bool   `json:"valid"`
+}
+
+// VersionDocument is the JSON of --version.
+type VersionDocument struct {
+	Envelope
+	Release string `json:"release"`
+	Commit  string `json:"commit"`
+}

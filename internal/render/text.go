@@ -1,0 +1,155 @@
+// Package render turns the library's results into tables, JSON and terminal
+// views. It knows no broker.
+package render
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/kgroups/kgroups"
+)
+
+// missing stands in a cell whose value does not exist or could not be read.
+const missing = "-"
+
+func isPlainASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
+func isUnsafe(r rune) bool {
+	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// Escape spells out the characters of a name that could break a line or steer a terminal.
+func Escape(s string) string {
+	if isPlainASCII(s) {
+		return s
+	}
+	var b strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		if isUnsafe(r) || r == utf8.RuneError && size == 1 {
+			b.WriteString(strings.Trim(strconv.QuoteToASCII(s[:size]), `"`))
+		} else {
+			b.WriteString(s[:size])
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+// Command joins words into a line that a POSIX shell splits into the same words.
+func Command(words ...string) string {
+	return strings.Join(mapSlice(words, shellQuote), " ")
+}
+
+func shellQuote(word string) string {
+	const harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@%="
+	switch {
+	case word != "" && word[0] != '=' && strings.Trim(word, harmless) == "":
+		return word
+	case Escape(word) == word:
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	var b strings.Builder
+	for _, c := range []byte(word) {
+		if strings.IndexByte(harmless, c) >= 0 {
+			b.WriteByte(c)
+		} else {
+			fmt.Fprintf(&b, `\%03o`, c)
+		}
+	}
+	return "$'" + b.String() + "'"
+}
+
+// Partitions writes sorted partitions as Kafka does: a:0,1;b:2.
+func Partitions(partitions []kgroups.TopicPartition) string {
+	var b []byte
+	for i, tp := range partitions {
+		switch {
+		case i > 0 && tp.Topic == partitions[i-1].Topic:
+			b = append(b, ',')
+		case i > 0:
+			b = append(b, ';')
+			fallthrough
+		default:
+			b = append(append(b, tp.Topic...), ':')
+		}
+		b = strconv.AppendInt(b, int64(tp.Partition), 10)
+	}
+	return orMissing(string(b))
+}
+
+// Count returns "1 member" or "3 members".
+func Count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func orMissing(s string) string {
+	if s == "" {
+		return missing
+	}
+	return s
+}
+
+func number[N int | int32 | int64](n N) string { return strconv.FormatInt(int64(n), 10) }
+
+func numberIf[N int | int32 | int64](n N, known bool) string {
+	if !known {
+		return missing
+	}
+	return number(n)
+}
+
+func offset(o kgroups.Offset) string { return numberIf(o.At, o.Valid) }
+
+// span writes a duration in its two largest units.
+func span(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch d = max(d, 0).Round(time.Second); {
+	case d >= day:
+		return fmt.Sprintf("%dd%02dh", d/day, d%day/time.Hour)
+	case d >= time.Hour:
+		return fmt.Sprintf("%dh%02dm", d/time.Hour, d%time.Hour/time.Minute)
+	case d >= time.Minute:
+		return fmt.Sprintf("%dm%02ds", d/time.Minute, d%time.Minute/time.Second)
+	}
+	return fmt.Sprintf("%ds", d/time.Second)
+}
+
+// Style colours text, or with the zero value leaves it alone.
+type Style struct{ Colour bool }
+
+func (s Style) paint(code, text string) string {
+	if !s.Colour || code == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+const (
+	bold   = "1"
+	red    = "31"
+	yellow = "33"
+)
+
+// mapSlice never returns nil, so that JSON shows an empty list as [].
+func mapSlice[From, To any](from []From, convert func(From) To) []To {
+	to := make([]To, len(from))
+	for i, item := range from {
+		to[i] = convert(item)
+	}
+	return to
+}

@@ -1,0 +1,203 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/kgroups/kgroups"
+)
+
+// Watch turns a series of samples into a view. It remembers a bounded past.
+type Watch struct {
+	// Partitions adds a row for each partition to the row for each group.
+	Partitions bool
+	TimeLag    bool
+	Style      Style
+
+	sample kgroups.Sample
+	faults []string
+	// readable holds each group as it was last read, to find changes across an outage.
+	readable map[string]*kgroups.Group
+	trends   map[trendKey]*trend
+	// events holds the latest changes, of which the last fresh came with the sample.
+	events []event
+	fresh  int
+}
+
+// trendKey has no partition for the trend of a whole group.
+type trendKey struct {
+	group string
+	kgroups.TopicPartition
+}
+
+const recentEvents = 6
+
+// Add takes the next sample, and the messages of its errors.
+func (w *Watch) Add(sample kgroups.Sample, faults []string) {
+	w.sample, w.faults = sample, faults
+	w.events, w.fresh = slices.Clone(w.events[max(0, len(w.events)-recentEvents):]), 0
+	if len(sample.Groups) == 0 && len(faults) > 0 {
+		return
+	}
+	trends, readable := map[trendKey]*trend{}, map[string]*kgroups.Group{}
+	extend := func(key trendKey, p point) {
+		if trends[key] = w.trends[key]; p.partitions > 0 {
+			trends[key] = cmp.Or(trends[key], &trend{})
+			trends[key].add(p)
+		}
+	}
+	for i := range sample.Groups {
+		g := &sample.Groups[i]
+		if readable[g.Name] = w.readable[g.Name]; g.Err == nil {
+			if before := readable[g.Name]; before != nil {
+				changes := changesOf(before, g, sample.Time)
+				w.events, w.fresh = append(w.events, changes...), w.fresh+len(changes)
+			}
+			readable[g.Name] = g
+		}
+		sum := point{time: sample.Time}
+		for _, p := range g.Partitions {
+			at := point{time: sample.Time}
+			if lag, known := p.Lag(); known {
+				at = point{sample.Time, p.Log.End.At, p.Commit.At, max(lag, 0), 1}
+			}
+			sum = point{sample.Time, sum.end + at.end, sum.commit + at.commit, sum.lag + at.lag, sum.partitions + at.partitions}
+			if w.Partitions {
+				extend(trendKey{g.Name, p.TopicPartition}, at)
+			}
+		}
+		extend(trendKey{group: g.Name}, sum)
+	}
+	w.trends, w.readable = trends, readable
+}
+
+// marks returns the word for each group and partition that the diagnosis has a problem with.
+func (w *Watch) marks() map[trendKey]string {
+	marks := map[trendKey]string{}
+	for _, f := range w.findings() {
+		if !f.Kind.Problem() {
+			continue
+		}
+		word := map[kgroups.FindingKind]string{
+			kgroups.FindingMemberStalled: "STALLED", kgroups.FindingGroupStalled: "STALLED", kgroups.FindingPartitionStuck: "STUCK",
+			kgroups.FindingUnownedBacklog: "UNOWNED", kgroups.FindingRecordsLost: "LOST",
+		}[f.Kind]
+		for _, key := range append(mapSlice(f.Partitions, func(p kgroups.Partition) trendKey { return trendKey{f.Group, p.TopicPartition} }), trendKey{group: f.Group}) {
+			marks[key] = cmp.Or(marks[key], word, "PROBLEM")
+		}
+	}
+	return marks
+}
+
+func (w *Watch) findings() []kgroups.Finding {
+	if w.sample.Diagnosis == nil {
+		return nil
+	}
+	return w.sample.Diagnosis.Findings
+}
+
+// Size is a terminal's window. The zero value is a pipe, which has no bounds.
+type Size struct{ Width, Height int }
+
+// Frame returns the lines of the view: for a window, as many and as wide as fit.
+func (w *Watch) Frame(size Size) []string {
+	width := cmp.Or(size.Width, 1<<20)
+	clip := func(code, line string) string { return w.Style.paint(code, runewidth.Truncate(line, width, "…")) }
+
+	var foot []string
+	for _, fault := range w.faults[:min(len(w.faults), 2)] {
+		foot = append(foot, clip(red, "Error: "+Escape(fault)))
+	}
+	problems := slices.DeleteFunc(slices.Clone(w.findings()), func(f kgroups.Finding) bool { return !f.Kind.Problem() })
+	events := w.events[len(w.events)-w.fresh:]
+	if size.Height > 0 {
+		problems, events = problems[:min(len(problems), 3)], w.events[max(0, len(w.events)-recentEvents):]
+	} else {
+		foot = nil // a pipe gets errors on stderr
+	}
+	for _, f := range problems {
+		foot = append(foot, clip(red, Escape(fmt.Sprintf("%s: %s", f.Kind, f.Evidence))))
+	}
+	for _, e := range events {
+		foot = append(foot, clip("", Escape(fmt.Sprintf("%s  %s  %s %s", e.time.Format(time.TimeOnly), e.group, e.kind, e.detail))))
+	}
+	if len(foot) > 0 {
+		foot = slices.Insert(foot, 0, "")
+	}
+
+	title := w.sample.Time.Format(time.DateTime) + "  " + Count(len(w.sample.Groups), "group")
+	if w.sample.Diagnosis == nil {
+		title += "  (too early to tell what is stalled)"
+	}
+	rows, marked := w.rows(width)
+	lines := []string{clip(bold, title), clip(bold, rows[0])}
+	rows = rows[1:]
+	if size.Height > 0 {
+		foot = foot[:min(len(foot), size.Height/3)]
+		if room := max(size.Height-len(lines)-len(foot), 1); len(rows) > room {
+			rows, marked[room-1] = append(rows[:room-1], fmt.Sprintf("… and %s", Count(len(rows)-room+1, "more row"))), false
+		}
+	}
+	for i, row := range rows {
+		lines = append(lines, clip(map[bool]string{true: red}[marked[i]], row))
+	}
+	lines = append(lines, foot...)
+	return lines[:min(len(lines), cmp.Or(size.Height, len(lines)))]
+}
+
+// rows returns the table's lines, and for each but the first whether it has a problem.
+func (w *Watch) rows(width int) (lines []string, marked []bool) {
+	// What the other columns leave is shared by the two names and the sparkline.
+	spare := max(width-44, 24)
+	titles := []string{"GROUP/PARTITION", "LAG", "TREND", "IN/s", "OUT/s", "CATCH-UP"}
+	if w.TimeLag {
+		titles, spare = append(titles, "TIME-LAG"), max(spare-10, 24)
+	}
+	t := ownTable(append(titles, "STATE/OWNER")...)
+	nameWidth, sparkWidth := max(spare/3, len(titles[0])), min(spare/5, trendLength/2)
+
+	marks := w.marks()
+	add := func(key trendKey, name, lag, age, last string) {
+		if mark := marks[key]; mark != "" {
+			last = mark + " " + last
+		}
+		trend := w.trends[key]
+		if lag == missing {
+			trend = nil
+		}
+		t.add(runewidth.TruncatePrefix(Escape(name), nameWidth, "…"), lag, trend.sparkline(sparkWidth))
+		t.add(trend.cells()...)
+		if w.TimeLag {
+			t.add(age)
+		}
+		t.add(last)
+		marked = append(marked, marks[key] != "")
+	}
+	for _, sum := range worstFirst(w.sample.Groups) {
+		g := sum.group
+		state := missing
+		if g.State != "" {
+			state = string(g.State) + ", " + Count(len(g.Members), "member")
+		}
+		add(trendKey{group: g.Name}, g.Name, sum.String(), oldestUnread(g, w.sample.Time), state)
+		if !w.Partitions {
+			continue
+		}
+		// Problems come first, and the rest keep their places from frame to frame.
+		partitions := slices.Clone(g.Partitions)
+		slices.SortStableFunc(partitions, func(a, b kgroups.Partition) int {
+			return strings.Compare(marks[trendKey{g.Name, b.TopicPartition}], marks[trendKey{g.Name, a.TopicPartition}])
+		})
+		for _, p := range partitions {
+			owner := cmp.Or(p.Owner, &kgroups.Member{})
+			add(trendKey{g.Name, p.TopicPartition}, "  "+p.String(), numberIf(p.Lag()), spanIf(timeLag(p, w.sample.Time)),
+				orMissing(strings.TrimSpace(owner.Name()+" "+owner.Host)))
+		}
+	}
+	return t.lines(), marked
+}
