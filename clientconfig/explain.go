@@ -102,7 +102,8 @@ func day(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 func (c *Config) protocolCause(err error) string {
 	withTLS, withoutTLS := protocol{true, c.protocol.sasl}.String(), protocol{false, c.protocol.sasl}.String()
-	hungUp := isHangUp(err)
+	// Of several requests on a connection, only the first is told how it ended.
+	hungUp := isHangUp(err) || strings.Contains(err.Error(), "the broker connection has died")
 	_, inHandshake := errors.AsType[*handshakeError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	_, atFirstRead := errors.AsType[*kgo.ErrFirstReadEOF](err)
@@ -119,7 +120,11 @@ func (c *Config) protocolCause(err error) string {
 	case !hungUp:
 		return ""
 	case !atFirstRead && !strings.Contains(text, "ApiVersions"):
-		return "the broker closed the connection; if it always does, check security.protocol, which is " + c.protocol.String()
+		if c.protocol.sasl {
+			return "the broker closed the connection; if it always does, check security.protocol, which is " + c.protocol.String()
+		}
+		return "the broker closed the connection; if it always does, this port probably needs a login: set security.protocol to " +
+			protocol{c.protocol.tls, true}.String() + " in the client properties"
 	case c.protocol.tls:
 		return "the broker hung up after the TLS handshake, perhaps because " + c.clientCertificateCause()
 	}

@@ -151,5 +151,5 @@ func describeName(text string) string {
 	if isName(text) {
 		return text
 	}
-	return "not a plain name (look for quotes, a trailing comment or a stray backslash)"
+	return "not a plain name (look for quotes, a trailing comment, a stray backslash or a non-ASCII character)"
 }
