@@ -43,6 +43,8 @@ func (a *app) connect(ctx context.Context) (disconnect func(), err error) {
 	if err != nil {
 		return nil, err
 	}
+	// Explain tells an advertised address from a bootstrap server by this list.
+	a.config.Servers = a.servers
 
 	opts := append(a.defaultOpts(), a.config.Opts()...)
 	// The library retries, and knows which requests may be repeated.
