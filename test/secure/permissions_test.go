@@ -1,0 +1,125 @@
+package secure_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+// action is a row of docs/permissions.md. In args, NAME is the group and its topic.
+type action struct {
+	args string
+	// member is the protocol of a dead member, if the group is to have one.
+	member kafkatest.Protocol
+	needs  []permission
+	// prints is in the output, and leaves is the group's state, if it worked.
+	prints, leaves string
+}
+
+const (
+	classic, kip848 = kafkatest.Classic, kafkatest.KIP848
+
+	noMembers = "0 members, commits map[0:2]"
+	rewound   = "0 members, commits map[0:0]"
+	noCommits = "0 members, commits map[]"
+)
+
+func (s *site) state(t *testing.T, group string) string {
+	t.Helper()
+	return fmt.Sprintf("%d members, commits %v", len(s.Describe(t, group).Members), s.Committed(t, group, group))
+}
+
+// attempt runs an action as a user with just these permissions.
+func (s *site) attempt(t *testing.T, a action, permissions []permission) (got outcome, worked, changed bool) {
+	t.Helper()
+	name := s.stoppedGroup(t)
+	if a.member != "" {
+		s.addDeadMember(t, name, a.member)
+	}
+	s.grant(t, name, permissions...)
+	before := s.state(t, name)
+	file := s.properties(t, saslPlaintext+passwordLogin("PLAIN", loginPassword))
+	got = s.kgroups(t, s.address("SASL_PLAINTEXT"), file, strings.Fields(strings.ReplaceAll(a.args, "NAME", name))...)
+	after := s.state(t, name)
+	output := strings.Join(strings.Fields(got.stdout), " ") + " "
+	// 3 is a finding of --diagnose, not a failure.
+	worked = (got.code == 0 || got.code == 3) && strings.Contains(output, strings.ReplaceAll(a.prints, "NAME", name)) && (a.leaves == "" || after == a.leaves)
+	return got, worked, after != before
+}
+
+func TestLeastPermissions(t *testing.T) {
+	t.Parallel()
+	s := secured(t)
+	describeBoth := []permission{groupDescribe, topicDescribe}
+	const reset = "--reset-offsets --group NAME --topic NAME --to-earliest"
+	for _, a := range []action{
+		{args: "--list", needs: []permission{groupDescribe}, prints: "NAME "},
+		{args: "--describe --group NAME --state", member: classic, needs: []permission{groupDescribe}, prints: "Stable"},
+		{args: "--describe --group NAME --state", member: kip848, needs: describeBoth, prints: "Stable"},
+		{args: "--describe --group NAME --members", member: classic, needs: []permission{groupDescribe}, prints: "dead"},
+		{args: "--describe --group NAME --members", member: kip848, needs: describeBoth, prints: "dead"},
+		{args: "--describe --group NAME", needs: describeBoth, prints: "NAME NAME 0 2 5 3"},
+		{args: "--describe --group NAME --time-lag", needs: []permission{groupDescribe, topicRead}, prints: "NAME NAME 0 2 5 3"},
+		{args: "--diagnose --group NAME --window 1s", needs: []permission{groupDescribe, topicRead}, prints: "NAME:0"},
+		{args: "--export-offsets --group NAME", needs: describeBoth, prints: "NAME,0,2"},
+		{args: "--remove-members --group NAME --member dead", member: classic, needs: []permission{groupRead}, leaves: noMembers},
+		{args: "--remove-members --group NAME --member dead", member: kip848, needs: []permission{groupRead}, leaves: noMembers},
+		{args: "--remove-members --group NAME --all-members", member: classic, needs: []permission{groupRead}, leaves: noMembers},
+		{args: "--remove-members --group NAME --all-members", member: kip848, needs: []permission{groupRead, topicDescribe}, leaves: noMembers},
+		{args: reset + " --dry-run", needs: describeBoth, prints: "NAME NAME 0 0"},
+		{args: reset + " --execute", needs: []permission{groupRead, topicRead}, leaves: rewound},
+		{args: reset + " --execute --force", member: classic, needs: []permission{groupRead, topicRead}, leaves: rewound},
+		{args: reset + " --execute --force", member: kip848, needs: []permission{groupRead, topicRead}, leaves: rewound},
+		{args: "--delete --group NAME", needs: []permission{groupDelete}, leaves: noCommits},
+		{args: "--delete --group NAME --force", member: classic, needs: []permission{groupDelete, groupRead}, leaves: noCommits},
+		{args: "--delete --group NAME --force", member: kip848, needs: []permission{groupDelete, groupRead, topicDescribe}, leaves: noCommits},
+		{args: "--delete-offsets --group NAME --topic NAME", needs: []permission{groupDelete, topicRead}, leaves: noCommits},
+	} {
+		t.Run(a.args+" "+string(a.member), func(t *testing.T) {
+			t.Parallel()
+			if got, worked, _ := s.attempt(t, a, a.needs); !worked {
+				t.Errorf("%v is not enough: %s", a.needs, got)
+			}
+			for i, needed := range a.needs {
+				fewer := weaken(a.needs, i)
+				got, worked, changed := s.attempt(t, a, fewer)
+				switch {
+				case changed:
+					t.Errorf("with only %v, the group was changed: %s", fewer, got)
+				// Kafka hides what a user may not describe; other refusals have a name.
+				case needed.operation != groupDescribe.operation && !strings.Contains(strings.ToUpper(got.stderr), needed.operation.String()):
+					t.Errorf("the lack of %v is not named: %s", needed, got)
+				case worked && got.stderr == "":
+					t.Errorf("%v is enough: %s", fewer, got)
+				}
+			}
+		})
+	}
+}
+
+// weaken lowers one permission to DESCRIBE, which it implies, or else drops it.
+func weaken(permissions []permission, i int) []permission {
+	fewer := slices.Clone(permissions)
+	if fewer[i].operation == groupDescribe.operation {
+		return slices.Delete(fewer, i, i+1)
+	}
+	fewer[i].operation = groupDescribe.operation
+	return fewer
+}
+
+// READ implies DESCRIBE, so it takes a DENY to make this user.
+func TestRemovalByAUserWhoMayNotDescribeTheGroup(t *testing.T) {
+	t.Parallel()
+	s := secured(t)
+	noDescribe := groupDescribe
+	noDescribe.denied = true
+	for _, protocol := range []kafkatest.Protocol{classic, kip848} {
+		removal := action{args: "--remove-members --group NAME --member dead", member: protocol, leaves: noMembers}
+		if got, worked, _ := s.attempt(t, removal, []permission{groupRead, noDescribe}); !worked {
+			t.Errorf("%s: %s", protocol, got)
+		}
+	}
+}
