@@ -2,152 +2,89 @@ package cli
 
 import (
 	"context"
-	"io"
-	"maps"
+	_ "embed" // for the scripts
+	"fmt"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/spf13/cobra"
-
-	"github.com/kgroups/kgroups"
-	"github.com/kgroups/kgroups/internal/render"
 )
 
-var shells = []string{"bash", "zsh", "fish", "powershell"}
+// The scripts are not cobra's, which evaluate the typed line: that runs a
+// $(command) at every Tab, and fails on a quote that is still open.
+var (
+	//go:embed completions/kgroups.bash
+	bashScript string
+	//go:embed completions/kgroups.zsh
+	zshScript string
+	//go:embed completions/kgroups.fish
+	fishScript string
+	//go:embed completions/kgroups.ps1
+	powershellScript string
+)
+
+type shell struct {
+	name, script string
+	// escape takes the meaning from the next character.
+	escape rune
+}
+
+var shells = []shell{{"bash", bashScript, '\\'}, {"zsh", zshScript, '\\'}, {"fish", fishScript, '\\'}, {"powershell", powershellScript, '`'}}
+
+func shellNames() []string { return mapSlice(shells, func(s shell) string { return s.name }) }
+
+func shellNamed(name string) (shell, error) {
+	if i := slices.Index(shellNames(), name); i >= 0 {
+		return shells[i], nil
+	}
+	return shell{}, usage("%s takes %s, not '%s'", flagCompletion, strings.Join(shellNames(), ", "), name)
+}
 
 func completionAction() *action {
-	return &action{flag: flagCompletion, prepare: func(args arguments) (job, error) {
-		shell := args.value(flagCompletion)
-		if !slices.Contains(shells, shell) {
-			return job{}, usage("%s takes %s, not '%s'", flagCompletion, strings.Join(shells, ", "), shell)
-		}
+	return &action{flag: flagCompletion, examples: []string{"--completion bash"}, prepare: func(args arguments) (job, error) {
+		sh, err := shellNamed(args.value(flagCompletion))
 		return job{offline: true, run: func(_ context.Context, a *app) error {
-			root := &cobra.Command{Use: "kgroups"}
-			return map[string]func(io.Writer) error{
-				"bash":       func(w io.Writer) error { return root.GenBashCompletionV2(w, true) },
-				"zsh":        root.GenZshCompletion,
-				"fish":       func(w io.Writer) error { return root.GenFishCompletion(w, true) },
-				"powershell": root.GenPowerShellCompletionWithDesc,
-			}[shell](a.stdout())
-		}}, args.atMostOne(flagCompletion, flagJSON)
+			fmt.Fprint(a.stdout(), sh.script)
+			return nil
+		}}, firstOf(err, args.atMostOne(flagCompletion, flagJSON))
 	}}
 }
 
-// isCompletionRequest reports whether one of cobra's scripts is asking for candidates.
-func isCompletionRequest(words []string) bool {
-	return len(words) > 1 && (words[0] == cobra.ShellCompRequestCmd || words[0] == cobra.ShellCompNoDescRequestCmd)
-}
+// isCompletionRequest reports whether one of the scripts is asking for candidates.
+func isCompletionRequest(words []string) bool { return len(words) > 1 && words[0] == "__complete" }
 
-// completionPatience leaves room for starting and printing within a second.
-const completionPatience = 800 * time.Millisecond
-
-// complete answers a completion script: a candidate per line, then cobra's directive.
-func (a *app) complete(ctx context.Context, words []string) error {
-	typed, word := words[1:len(words)-1], words[len(words)-1]
-	flags := allFlags()
-	var owner *flag
-	if name, value, joined := strings.Cut(word, "="); joined && looksLikeFlag(word) {
-		owner, word = flags[strings.TrimLeft(name, "-")], value
-	} else if len(typed) > 0 && looksLikeFlag(typed[len(typed)-1]) && !strings.HasPrefix(word, "-") {
-		owner = flags[strings.TrimLeft(typed[len(typed)-1], "-")]
-	}
-	a.args, _ = parse(typed)
-
-	directive := cobra.ShellCompDirectiveNoFileComp
-	var candidates []string
-	switch {
-	case owner == flagCommandConfig || owner == flagFromFile || owner == flagBackup:
-		directive = cobra.ShellCompDirectiveDefault
-	case owner == nil || owner.arity == noValue || owner == flagState && a.args.has(flagDescribe):
-		candidates = a.flagCandidates(words[0] == cobra.ShellCompRequestCmd)
-	default:
-		// A name that would need escaping cannot go through the scripts' line protocol.
-		candidates = slices.DeleteFunc(a.valueCandidates(ctx, owner, word), func(name string) bool { return name == "" || render.Escape(name) != name })
-	}
-	slices.Sort(candidates)
-	for _, candidate := range slices.Compact(candidates) {
-		if strings.HasPrefix(candidate, word) {
-			_, _ = io.WriteString(a.stdout(), candidate+"\n")
-		}
-	}
-	a.printf(":%d", directive)
-	return nil
-}
-
-// flagCandidates offers the flags of the action that has been typed, or else the actions.
-func (a *app) flagCandidates(described bool) (candidates []string) {
-	chosen, err := chooseAction(a.args)
-	offered := slices.Collect(maps.Values(allFlags()))
-	if err == nil {
-		offered = slices.Concat(chosen.flags, commonFlags)
-	} else {
-		chosen = &action{}
-	}
-	for _, f := range offered {
-		if a.args.has(f) && f.arity != manyValues {
-			continue
-		}
-		candidate := f.String()
-		if summary, _, _ := strings.Cut(chosen.helpOf(f), ". "); described && summary != "" {
-			candidate += "\t" + strings.TrimSuffix(summary, ".")
-		}
-		candidates = append(candidates, candidate)
-	}
-	return candidates
-}
-
-func (a *app) valueCandidates(ctx context.Context, f *flag, word string) []string {
-	afterCommas := func(names []string) []string {
-		return mapSlice(names, func(name string) string { return word[:strings.LastIndexByte(word, ',')+1] + name })
-	}
-	switch f {
-	case flagCompletion:
-		return slices.Clone(shells)
-	case flagState:
-		return afterCommas(asStrings(listableStates))
-	case flagType:
-		return afterCommas(asStrings(listableTypes))
-	case flagGroup, flagMember, flagClientID, flagClientHost, flagTopic, flagOwnerOf:
-		ctx, cancel := context.WithTimeout(ctx, completionPatience)
-		defer cancel()
-		// A login that hangs must not hold the prompt, even in closing the client.
-		quiet := &app{console: newConsole(Streams{Out: io.Discard, Err: io.Discard, Getenv: a.Getenv}), args: a.args, config: a.config}
-		names, _ := interruptibly(ctx, func() ([]string, error) { return quiet.liveNames(ctx, f) })
-		return names
-	}
-	return nil
-}
-
-// liveNames asks the cluster that the flags typed so far lead to.
-func (a *app) liveNames(ctx context.Context, f *flag) (names []string, err error) {
-	disconnect, err := a.connect(ctx)
+// complete answers "__complete SHELL", with the line up to the cursor in
+// $KGROUPS_LINE. It prints "files" or "words" and the start of the word that
+// stays, then a candidate per line, with any description after a tab.
+//
+// Bash adds the end of the line that it is going to replace, and gets bare
+// replacements, quoted: it is the one shell that does not quote them itself.
+func (a *app) complete(ctx context.Context, request []string) error {
+	sh, err := shellNamed(request[1])
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer disconnect()
-	// What the healthy brokers know is worth having before patience runs out.
-	ctx, cancel := context.WithTimeout(ctx, completionPatience*7/8)
-	defer cancel()
-	if f == flagGroup {
-		listings, err := a.client.List(ctx, kgroups.ListOptions{})
-		return mapSlice(listings, func(l kgroups.Listing) string { return l.Name }), err
+	text := a.Getenv("KGROUPS_LINE")
+	line := splitLine(text, sh.escape, a.Getenv)
+	var o offer
+	if len(line.words) > 0 {
+		o = a.offer(ctx, line.words[1:], line.last)
 	}
-	groups, opts := kgroups.AllGroups(), kgroups.DescribeOptions{}
-	if a.args.has(flagGroup) {
-		groups = kgroups.Groups(a.args.values[flagGroup]...)
+	kind := "words"
+	if o.files {
+		kind = "files"
 	}
-	if f == flagTopic || f == flagOwnerOf {
-		opts.Detail = kgroups.DetailCommits
-	}
-	s, err := a.client.Describe(ctx, groups, opts)
-	for _, g := range s.Groups {
-		for _, p := range g.Partitions {
-			names = append(names, p.Topic)
+	fmt.Fprintln(a.stdout(), kind, o.lead)
+
+	if sh.name == "bash" {
+		kept := splitLine(strings.TrimSuffix(text, strings.Join(request[2:], "")), sh.escape, a.Getenv)
+		for _, c := range o.candidates {
+			if rest, fits := strings.CutPrefix(o.lead+c.value, kept.last); fits {
+				fmt.Fprintln(a.stdout(), quoteForReadline(rest, kept.quote))
+			}
 		}
-		for _, m := range g.Members {
-			names = append(names, map[*flag]string{flagMember: m.Name(), flagClientID: m.ClientID, flagClientHost: strings.TrimPrefix(m.Host, "/")}[f])
-		}
+		return nil
 	}
-	return names, err
+	for _, c := range o.candidates {
+		fmt.Fprintln(a.stdout(), strings.TrimSuffix(c.value+"\t"+c.description, "\t"))
+	}
+	return nil
 }
