@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -53,4 +54,21 @@ func allFlags() map[string]*flag {
 		}
 	}
 	return flags
+}
+
+// Grammar returns a line for each action, and for each flag that it takes, with
+// the flag's arity. test/api holds the command to these lines.
+func Grammar() []string {
+	arities := map[arity]string{noValue: "no value", oneValue: "one value", manyValues: "one value, repeatable", optionalValue: "optional value"}
+	var lines []string
+	for _, f := range commonFlags {
+		lines = append(lines, fmt.Sprintf("any action %s: %s", f, arities[f.arity]))
+	}
+	for _, a := range actions() {
+		lines = append(lines, fmt.Sprintf("%s: %s", a.flag, arities[a.arity]))
+		for _, f := range a.flags {
+			lines = append(lines, fmt.Sprintf("%s %s: %s", a.flag, f, arities[f.arityAfter(a)]))
+		}
+	}
+	return lines
 }

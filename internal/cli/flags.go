@@ -23,6 +23,14 @@ type flag struct {
 
 func (f *flag) String() string { return "--" + f.name }
 
+// arityAfter knows that --state, a filter for --list, is a view for --describe.
+func (f *flag) arityAfter(a *action) arity {
+	if f == flagState && a != nil && a.flag == flagDescribe {
+		return noValue
+	}
+	return f.arity
+}
+
 // Flags of every action.
 var (
 	flagBootstrapServer = &flag{"bootstrap-server", oneValue, "HOST:PORT", true, "Brokers to start from, separated by commas. Default: $KGROUPS_BOOTSTRAP_SERVER, then bootstrap.servers of the config file."}

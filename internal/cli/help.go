@@ -85,10 +85,10 @@ func writeHelp(w io.Writer, args arguments) {
 
 // usage returns the flag as it is typed after an action.
 func (f *flag) usage(a *action) string {
-	switch {
-	case f.arity == noValue || f == flagState && a.flag == flagDescribe:
+	switch f.arityAfter(a) {
+	case noValue:
 		return f.String()
-	case f.arity == optionalValue:
+	case optionalValue:
 		return fmt.Sprintf("%s [%s]", f, f.value)
 	}
 	return fmt.Sprintf("%s %s", f, f.value)
