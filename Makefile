@@ -1,13 +1,24 @@
 GOLANGCI_LINT_VERSION := v2.15.0
+NFPM_VERSION          := v2.48.0
 
 # Tools are built into the user's cache, which keeps them out of go.mod.
 TOOLS         := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kgroups/bin
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+NFPM          := $(TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
 
-.PHONY: build demo sandbox test lint go-test soak test-matrix bench rewind-trial
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+DIST      := dist
+
+.PHONY: build dist docs demo sandbox test lint go-test fuzz soak test-matrix bench rewind-trial
 
 build:
 	CGO_ENABLED=0 go build -o bin/kgroups ./cmd/kgroups
+
+dist: $(NFPM)
+	go run ./packaging/dist -nfpm "$(NFPM)" -out "$(DIST)" $(PLATFORMS)
+
+docs:
+	go test -count=1 ./internal/cli -run TestManual -update-manual
 
 demo: build
 	@go run ./examples/demo -kgroups bin/kgroups
@@ -22,9 +33,13 @@ lint: $(GOLANGCI_LINT)
 	go vet ./...
 	$(GOLANGCI_LINT) run ./...
 
-go-test:
+# test/install needs nfpm, whose first build should not count against the timeout.
+go-test: $(NFPM)
 	go test -race -count=1 -timeout 14m ./...
 	@scripts/left-out.sh
+
+fuzz:
+	scripts/fuzz.sh
 
 soak:
 	go test -count=1 -timeout 2h ./test/faults -run TestSeededFaults -cases 10000
@@ -40,3 +55,6 @@ bench:
 
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(NFPM):
+	GOBIN=$(@D) go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
