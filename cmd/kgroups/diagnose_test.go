@@ -1,0 +1,120 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+// diagnose returns the exit code and each finding as "kind" or "kind:instance", sorted.
+func (s scene) diagnose(t *testing.T) (int, []string) {
+	t.Helper()
+	r := s.kgroups(t, "--diagnose", "--window", "2s", "--json")
+	var found []string
+	for _, f := range decode[struct {
+		Findings []struct {
+			Kind    string
+			Members []struct{ InstanceID string }
+		}
+	}](t, r).Findings {
+		for _, m := range f.Members {
+			f.Kind += ":" + m.InstanceID
+		}
+		found = append(found, f.Kind)
+	}
+	slices.Sort(found)
+	return r.exit, found
+}
+
+// awaitDiagnosis repeats the diagnosis, since a starved machine can stall a healthy consumer for a window.
+func (s scene) awaitDiagnosis(t *testing.T, exit int, findings ...string) {
+	t.Helper()
+	kafkatest.Eventually(t, func() error {
+		if haveExit, have := s.diagnose(t); haveExit != exit || !slices.Equal(have, findings) {
+			return fmt.Errorf("want exit %d with %v, have exit %d with %v", exit, findings, haveExit, have)
+		}
+		return nil
+	})
+}
+
+func TestDiagnoseTellsKilledAndFrozenFromSlow(t *testing.T) {
+	onRealKafka(t, 4, func(t *testing.T, s scene) {
+		killed, frozen := s.Consume(t, s.member(kafkatest.Java, "killed")), s.Consume(t, s.member(kafkatest.Java, "frozen"))
+		s.start(t, s.member(kafkatest.Java, "healthy"))
+		slow := s.member(kafkatest.Java, "slow")
+		slow.Properties = map[string]string{"max.poll.records": "1"}
+		s.ConsumeInFleet(t, slow, 300*time.Millisecond)
+		s.awaitMembers(t, 4)
+		s.produce(t, 1)
+		s.awaitCaughtUp(t)
+
+		// Idle members are not stalled, not even dead ones.
+		killed.Kill()
+		frozen.Freeze()
+		if exit, found := s.diagnose(t); exit != 0 || len(found) > 0 {
+			t.Errorf("an idle group: exit %d with %v", exit, found)
+		}
+
+		s.traffic(t, 1<<20)
+		s.awaitDiagnosis(t, 3, "lag-growing", "member-stalled:frozen", "member-stalled:killed")
+		s.kgroups(t, "--remove-members", "--stalled", "--window", "5s", "--member-regex", "killed|frozen|slow").expect(t, 0, removalSucceeded)
+		group := s.awaitMembers(t, 2)
+		if _, ok := group.Member("slow"); !ok {
+			t.Errorf("the slow member was removed: %+v", group)
+		}
+	})
+}
+
+func TestDiagnoseNeverBlamesATransactionalConsumer(t *testing.T) {
+	onRealKafka(t, 2, func(t *testing.T, s scene) {
+		producer := s.NewClient(t, kgo.TransactionalID(s.group), kgo.TransactionTimeout(10*time.Minute), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+		begin := func() {
+			must(t, producer.BeginTransaction())
+			for range 5 {
+				must(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: s.topic}, &kgo.Record{Topic: s.topic, Partition: 1}).FirstErr())
+			}
+		}
+		await := func(what string, read func() map[int32]int64, offset int64) {
+			kafkatest.Eventually(t, func() error {
+				if have := read(); !maps.Equal(have, map[int32]int64{0: offset, 1: offset}) {
+					return fmt.Errorf("%s: %v, want %d", what, have, offset)
+				}
+				return nil
+			})
+		}
+		expect := func(exit int, findings ...string) {
+			t.Helper()
+			if haveExit, have := s.diagnose(t); haveExit != exit || !slices.Equal(have, findings) {
+				t.Errorf("want exit %d with %v, have exit %d with %v", exit, findings, haveExit, have)
+			}
+		}
+
+		// VerifiableConsumer commits the offset after its last record, which leaves the marker as lag.
+		opts := s.member(kafkatest.Java, "reader")
+		opts.Properties = map[string]string{"isolation.level": "read_committed"}
+		reader := s.Consume(t, opts)
+		s.awaitMembers(t, 1)
+		begin()
+		must(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
+		await("commits", func() map[int32]int64 { return s.Committed(t, s.group, s.topic) }, 5)
+		begin()
+		must(t, producer.EndTransaction(t.Context(), kgo.TryAbort))
+		await("log ends", func() map[int32]int64 { return s.logEnds(t) }, 12)
+		s.awaitDiagnosis(t, 0, "only-markers") // the broker writes markers after it has answered
+		expect(0, "only-markers")
+
+		begin()
+		expect(0, "open-transaction")
+
+		// The same lag is a backlog once there is a record in it.
+		reader.Kill()
+		must(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
+		s.awaitDiagnosis(t, 3, "group-stalled")
+	})
+}

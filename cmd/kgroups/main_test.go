@@ -1,0 +1,172 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/kgroups/kgroups/internal/cli"
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait for Kafka, so more of them fit than there are cores.
+	_ = flag.Set("test.parallel", "6")
+	os.Exit(kafkatest.Run(m))
+}
+
+// result is what a command left behind.
+type result struct {
+	exit           int
+	stdout, stderr string
+}
+
+func (r result) String() string {
+	return fmt.Sprintf("exit %d\nstdout:\n%s\nstderr:\n%s", r.exit, r.stdout, r.stderr)
+}
+
+// run runs the command in this process, with its backups in a folder of its own.
+func run(t *testing.T, server string, args ...string) result {
+	t.Helper()
+	env := map[string]string{"KGROUPS_BOOTSTRAP_SERVER": server, "XDG_STATE_HOME": t.TempDir()}
+	var stdout, stderr strings.Builder
+	exit := cli.Run(t.Context(), append([]string{"kgroups"}, args...),
+		cli.Streams{Out: &stdout, Err: &stderr, Getenv: func(key string) string { return env[key] }})
+	return result{exit, stdout.String(), stderr.String()}
+}
+
+// expect fails unless the command exited so and its output holds all the phrases.
+func (r result) expect(t *testing.T, exit int, phrases ...string) result {
+	t.Helper()
+	if r.exit != exit {
+		t.Fatalf("want exit %d, have %s", exit, r)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(r.stdout+r.stderr, phrase) {
+			t.Fatalf("want %q, have %s", phrase, r)
+		}
+	}
+	return r
+}
+
+func decode[T any](t *testing.T, r result) (doc T) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(r.stdout), &doc); err != nil {
+		t.Fatalf("%v in %s", err, r)
+	}
+	return doc
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+var protocols = []kafkatest.Protocol{kafkatest.Classic, kafkatest.KIP848}
+
+// onRealKafka runs test for each protocol, in parallel, with a topic and a group of its own.
+func onRealKafka(t *testing.T, partitions int32, test func(*testing.T, scene)) {
+	t.Helper()
+	t.Parallel()
+	for _, protocol := range protocols {
+		t.Run(string(protocol), func(t *testing.T) {
+			t.Parallel()
+			test(t, newScene(t, kafkatest.Real(t), protocol, partitions))
+		})
+	}
+}
+
+// scene is one group on one topic.
+type scene struct {
+	*kafkatest.Cluster
+	protocol     kafkatest.Protocol
+	group, topic string
+	partitions   int32
+}
+
+func newScene(t testing.TB, c *kafkatest.Cluster, protocol kafkatest.Protocol, partitions int32) scene {
+	t.Helper()
+	c.SkipUnlessItRuns(t, protocol)
+	s := scene{c, protocol, kafkatest.Name("group"), kafkatest.Name("topic"), partitions}
+	c.CreateTopic(t, s.topic, partitions)
+	return s
+}
+
+// member returns the options of a consumer: a static one, unless instanceID is empty.
+func (s scene) member(library kafkatest.Library, instanceID string) kafkatest.ConsumerOptions {
+	return kafkatest.ConsumerOptions{Library: library, Protocol: s.protocol, Group: s.group, Topic: s.topic, InstanceID: instanceID}
+}
+
+// kgroups runs an action on the scene's group.
+func (s scene) kgroups(t *testing.T, args ...string) result {
+	t.Helper()
+	return run(t, s.Bootstrap(), append(args, "--group", s.group)...)
+}
+
+func (s scene) awaitMembers(t testing.TB, count int) kafkatest.Group {
+	t.Helper()
+	return s.AwaitStable(t, s.group, count, int(s.partitions))
+}
+
+func (s scene) produce(t testing.TB, count int) {
+	t.Helper()
+	s.Produce(t, s.topic, count, kafkatest.Partitions(s.partitions)...)
+}
+
+func (s scene) logEnds(t testing.TB) map[int32]int64 {
+	t.Helper()
+	listed, err := s.Admin.ListEndOffsets(kafkatest.Context(t), s.topic)
+	must(t, errors.Join(err, listed.Error()))
+	ends := map[int32]int64{}
+	for partition, end := range listed[s.topic] {
+		ends[partition] = end.Offset
+	}
+	return ends
+}
+
+func (s scene) awaitCaughtUp(t testing.TB) {
+	t.Helper()
+	kafkatest.Eventually(t, func() error {
+		if committed, ends := s.Committed(t, s.group, s.topic), s.logEnds(t); !maps.Equal(committed, ends) {
+			return fmt.Errorf("%s has committed %v of %v", s.group, committed, ends)
+		}
+		return nil
+	})
+}
+
+// traffic adds a record to each partition ten times a second, at most that many times.
+func (s scene) traffic(t testing.TB, most int) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var producer sync.WaitGroup
+	producer.Go(func() {
+		for tick := time.Tick(100 * time.Millisecond); most > 0 && ctx.Err() == nil; <-tick {
+			var records []*kgo.Record
+			for partition := range s.partitions {
+				records = append(records, &kgo.Record{Topic: s.topic, Partition: partition, Value: []byte("x")})
+			}
+			if err := s.Client.ProduceSync(context.Background(), records...).FirstErr(); err != nil {
+				t.Errorf("producing: %v", err)
+				return
+			}
+			most--
+		}
+	})
+	stop = func() {
+		cancel()
+		producer.Wait()
+	}
+	t.Cleanup(stop)
+	return stop
+}

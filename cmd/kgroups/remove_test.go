@@ -1,0 +1,198 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+const removalSucceeded = "Deletion of requested member(s) of consumer group was successful.\n"
+
+// Sessions last half an hour here, so only the removal can move the partitions.
+func TestSurvivorsTakeOverFromAKilledStaticMember(t *testing.T) {
+	onRealKafka(t, 6, func(t *testing.T, s scene) {
+		var consumers []*kafkatest.Consumer
+		for _, id := range []string{"victim", "b", "c"} {
+			consumers = append(consumers, s.Consume(t, s.member(kafkatest.Java, id)))
+		}
+		victim, _ := s.awaitMembers(t, 3).Member("victim")
+		s.produce(t, 10)
+		s.awaitCaughtUp(t)
+
+		consumers[0].Kill()
+		s.produce(t, 10)
+		kafkatest.Eventually(t, func() error {
+			for partition, offset := range s.Committed(t, s.group, s.topic) {
+				if stopped := slices.Contains(victim.Partitions, partition); stopped && offset != 10 || !stopped && offset != 20 {
+					return fmt.Errorf("partition %d is at %d, and the victim had %v", partition, offset, victim.Partitions)
+				}
+			}
+			return nil
+		})
+
+		proxy := s.Proxy(t, 0)
+		reason := "pod of " + s.group + " is gone"
+		run(t, proxy.Addrs[0], "--remove-members", "--group", s.group, "--member", "victim", "--reason", reason).expect(t, 0, removalSucceeded)
+		if sent := proxy.Requests(); sent[kmsg.LeaveGroup] != 1 || sent[kmsg.OffsetCommit]+sent[kmsg.OffsetDelete]+sent[kmsg.ConsumerGroupHeartbeat] != 0 {
+			t.Errorf("want one LeaveGroup and no other write, have %v", sent)
+		}
+		if s.Jars.AtLeast(3, 2) && !strings.Contains(s.Brokers[0].Log(), reason) {
+			t.Error("the reason is not in the broker's log")
+		}
+
+		s.awaitMembers(t, 2)
+		s.awaitCaughtUp(t)
+		kafkatest.Eventually(t, func() error {
+			read := map[kafkatest.Position]bool{}
+			for _, consumer := range consumers {
+				for _, position := range consumer.Records() {
+					read[position] = true
+				}
+			}
+			if len(read) != 6*20 {
+				return fmt.Errorf("%d of %d records were read", len(read), 6*20)
+			}
+			return nil
+		})
+	})
+}
+
+func TestALiveMemberComesBack(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		library  kafkatest.Library
+		protocol kafkatest.Protocol
+		instance string
+		phrase   string
+	}{
+		{kafkatest.Java, kafkatest.Classic, "live", "member 'live' is back"},
+		{kafkatest.Java, kafkatest.Classic, "", "inferred from its host and client id"},
+		{kafkatest.Java, kafkatest.KIP848, "live", "member 'live' is back"},
+		{kafkatest.Java, kafkatest.KIP848, "", "is back, so its process is alive"}, // under the same member id
+		{kafkatest.Franz, kafkatest.Classic, "live", "member 'live' is back"},
+		{kafkatest.Franz, kafkatest.KIP848, "", " back"},
+		{kafkatest.Kcat, kafkatest.Classic, "live", "member 'live' is back"},
+		{kafkatest.Kcat, kafkatest.Classic, "", "inferred from its host and client id"},
+	} {
+		t.Run(fmt.Sprintf("%s-%s-%s", c.library, c.protocol, c.instance), func(t *testing.T) {
+			t.Parallel()
+			s := newScene(t, kafkatest.Real(t), c.protocol, 2)
+			s.start(t, s.member(c.library, c.instance))
+			s.awaitMembers(t, 1)
+			// A starved client can outstay the grace; the next removal finds it back all the same.
+			kafkatest.Eventually(t, func() error {
+				r := s.kgroups(t, "--remove-members", "--all-members", "--wait")
+				if s.awaitMembers(t, 1); r.exit == 0 {
+					return fmt.Errorf("the return went unnoticed: %s", r)
+				}
+				r.expect(t, 3, removalSucceeded, c.phrase, "on host /127.0.0.1")
+				return nil
+			})
+			s.produce(t, 3)
+			s.awaitCaughtUp(t)
+		})
+	}
+}
+
+// start runs a Java consumer as a thread, which is enough where it need not be killed.
+func (s scene) start(t *testing.T, opts kafkatest.ConsumerOptions) *kafkatest.Consumer {
+	t.Helper()
+	if opts.Library == kafkatest.Java {
+		return s.ConsumeInFleet(t, opts, 0).Consumer
+	}
+	return s.Consume(t, opts)
+}
+
+// An application that does not catch the exception exits, and the docs warn of it.
+func TestAJavaConsumerRemovedWhileFetchingItsOffsetsThrows(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, kafkatest.Real(t), kafkatest.KIP848, 1)
+	proxy := s.Proxy(t, 0)
+	fetching, removed := make(chan struct{}), make(chan struct{})
+	var once sync.Once
+	proxy.Intercept(func(call *kafkatest.Call) {
+		if call.Key == kmsg.OffsetFetch {
+			once.Do(func() { close(fetching); <-removed })
+		}
+	})
+	opts := s.member(kafkatest.Java, "")
+	opts.Properties = map[string]string{"bootstrap.servers": proxy.Addrs[0]}
+	consumer := s.ConsumeInFleet(t, opts, 0)
+	<-fetching
+	r := s.kgroups(t, "--remove-members", "--all-members")
+	close(removed)
+	r.expect(t, 0, removalSucceeded)
+	kafkatest.Eventually(t, func() error {
+		if consumer.Disowned.Load() == 0 {
+			return errors.New("poll has not thrown")
+		}
+		return nil
+	})
+	s.produce(t, 1)
+	s.awaitCaughtUp(t)
+}
+
+func TestAnInstanceThatRestartsMeanwhileIsLeftAlone(t *testing.T) {
+	onRealKafka(t, 2, func(t *testing.T, s scene) {
+		first := s.start(t, s.member(kafkatest.Java, "pod"))
+		before, _ := s.awaitMembers(t, 1).Member("pod")
+
+		proxy := s.Proxy(t, 0)
+		leaving, restarted := make(chan struct{}), make(chan struct{})
+		proxy.Intercept(func(call *kafkatest.Call) {
+			if call.Key == kmsg.LeaveGroup {
+				close(leaving)
+				<-restarted
+			}
+		})
+		done := make(chan result)
+		go func() {
+			done <- run(t, proxy.Addrs[0], "--remove-members", "--group", s.group, "--member", "pod", "--timeout", "400000")
+		}()
+		<-leaving
+		first.Stop()
+		s.start(t, s.member(kafkatest.Java, "pod"))
+		var after kafkatest.Member
+		err := kafkatest.Poll(func() error {
+			if after, _ = s.Describe(t, s.group).Member("pod"); after.ID == before.ID || after.ID == "" {
+				return fmt.Errorf("the instance is %q", after.ID)
+			}
+			return nil
+		})
+		close(restarted)
+		r := <-done
+		must(t, err)
+
+		r.expect(t, 1, "instance 'pod' has restarted", "restarted, left alone")
+		if _, stayed := s.Describe(t, s.group).Member(after.ID); !stayed {
+			t.Error("the replacement was removed")
+		}
+	})
+}
+
+func TestRemovingFromAMixedGroup(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, kafkatest.Real(t), kafkatest.KIP848, 3)
+	consumers := []*kafkatest.Consumer{s.Consume(t, s.member(kafkatest.Franz, "new"))}
+	s.awaitMembers(t, 1)
+	s.protocol = kafkatest.Classic
+	consumers = append(consumers, s.Consume(t, s.member(kafkatest.Franz, "old")))
+	s.Consume(t, s.member(kafkatest.Franz, "survivor"))
+	s.awaitMembers(t, 3)
+	s.kgroups(t, "--describe", "--members", "--verbose").expect(t, 0, "UPGRADED")
+	for _, consumer := range consumers {
+		consumer.Kill()
+	}
+
+	s.kgroups(t, "--remove-members", "--member", "new", "--member", "old").expect(t, 0, removalSucceeded)
+	if _, ok := s.awaitMembers(t, 1).Member("survivor"); !ok {
+		t.Error("the survivor is gone")
+	}
+}

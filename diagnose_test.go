@@ -1,0 +1,127 @@
+package kgroups
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+)
+
+// story builds eleven samples of a healthy group, in which member a owns
+// partitions 0 and 1 and member b partition 2, and lets edit spoil each.
+func story(edit func(i int64, g *Group)) []Snapshot {
+	var snapshots []Snapshot
+	for i := range int64(11) {
+		g := Group{Name: "g", Type: TypeConsumer, State: StateStable, Epoch: 5, TargetEpoch: 5, Members: []Member{{ID: "a", Epoch: 5}, {ID: "b", Epoch: 5}}}
+		for partition, owner := range []int{0, 0, 1} {
+			tp, end := TopicPartition{"t", int32(partition)}, offsetAt(100+10*i)
+			g.Members[owner].Assignment = append(g.Members[owner].Assignment, tp)
+			g.Partitions = append(g.Partitions, Partition{TopicPartition: tp, Commit: offsetAt(95 + 10*i), Owner: &g.Members[owner],
+				Log: &Log{Start: offsetAt(0), Stable: end, End: end}})
+		}
+		edit(i, &g)
+		snapshots = append(snapshots, Snapshot{Time: time.Unix(i, 0), Groups: []Group{g}})
+	}
+	return snapshots
+}
+
+// standStill stops partitions at offset 50, where a record waits.
+func standStill(g *Group, partitions ...int) {
+	for _, p := range partitions {
+		g.Partitions[p].Commit, g.Partitions[p].Unread = offsetAt(50), &Unread{Offset: offsetAt(50)}
+	}
+}
+
+// quiet makes partition 2 one that nothing is written to.
+func quiet(g *Group, commit, stable, end int64, unread *Unread) {
+	p := &g.Partitions[2]
+	p.Commit, p.Log.Stable, p.Log.End, p.Unread = offsetAt(commit), offsetAt(stable), offsetAt(end), unread
+}
+
+func TestJudge(t *testing.T) {
+	forbidden := &Unread{Offset: Offset{Err: kerr.TopicAuthorizationFailed}}
+	for name, c := range map[string]struct {
+		edit      func(i int64, g *Group)
+		want      string
+		unchecked error
+	}{
+		"healthy":        {edit: func(int64, *Group) {}},
+		"stalled member": {edit: func(_ int64, g *Group) { standStill(g, 2) }, want: "member-stalled[b]"},
+		"stuck record":   {edit: func(_ int64, g *Group) { standStill(g, 1) }, want: "partition-stuck[a]"},
+		"whole group":    {edit: func(_ int64, g *Group) { standStill(g, 0, 1, 2) }, want: "group-stalled[]"},
+		"idle member":    {edit: func(_ int64, g *Group) { quiet(g, 50, 50, 50, nil) }},
+		"a record that came late": {edit: func(i int64, g *Group) {
+			quiet(g, 50, 50+i/8, 50+i/8, &Unread{Offset: offsetAt(50)})
+		}},
+		"markers":                     {edit: func(_ int64, g *Group) { quiet(g, 50, 60, 60, &Unread{}) }, want: "only-markers[]"},
+		"open transaction":            {edit: func(i int64, g *Group) { quiet(g, 50, 50, 60+i, &Unread{}) }, want: "open-transaction[]"},
+		"a lag of one, unreadable":    {edit: func(_ int64, g *Group) { quiet(g, 50, 51, 51, forbidden) }, want: "only-markers[]"},
+		"standing lag, unreadable":    {edit: func(_ int64, g *Group) { quiet(g, 50, 90, 90, forbidden) }, unchecked: kerr.TopicAuthorizationFailed},
+		"growing backlog, unreadable": {edit: func(i int64, g *Group) { quiet(g, 50, 90+i, 90+i, forbidden) }, want: "member-stalled[b]"},
+		"died before its first commit": {edit: func(_ int64, g *Group) { g.Partitions[2].Commit = Offset{} },
+			want: "member-stalled[b]"},
+		"started at the end of a quiet log": {edit: func(_ int64, g *Group) { quiet(g, -1, 50, 50, nil) }, want: "no-commit[]"},
+		"a new owner is not blamed": {edit: func(i int64, g *Group) {
+			if standStill(g, 2); i < 5 {
+				g.Partitions[2].Owner = &g.Members[0]
+			}
+		}},
+		"never commits": {edit: func(_ int64, g *Group) {
+			for i := range g.Partitions {
+				g.Partitions[i].Commit = Offset{}
+			}
+		}, want: "never-commits[]"},
+		"unowned": {edit: func(_ int64, g *Group) {
+			standStill(g, 2)
+			g.Partitions[2].Owner, g.Members[1].Assignment = nil, nil
+		}, want: "unowned-backlog[] idle-members[b]"},
+		"unowned but committed on": {edit: func(_ int64, g *Group) { g.Partitions[1].Owner = nil }},
+		"records lost": {edit: func(_ int64, g *Group) {
+			g.Partitions[2].Log.Start = offsetAt(70)
+			quiet(g, 50, 70, 70, nil)
+		}, want: "records-lost[]"},
+		"beyond the end": {edit: func(_ int64, g *Group) { quiet(g, 500, 50, 50, nil) }, want: "commit-beyond-end[]"},
+		"behind the epoch": {edit: func(_ int64, g *Group) { g.State, g.Members[1].Epoch = StateReconciling, 4 },
+			want: "endless-rebalance[b]"},
+		"classic rebalance": {edit: func(_ int64, g *Group) {
+			standStill(g, 0, 1, 2)
+			g.Type, g.State = TypeClassic, StatePreparingRebalance
+		}, want: "endless-rebalance[]"},
+		"one restart":  {edit: func(i int64, g *Group) { g.Epoch += int32(min(i/4, 2)) }},
+		"churn":        {edit: func(i int64, g *Group) { g.Members[1].ID = fmt.Sprint("b", i/2) }, want: "members-changing[]"},
+		"growing lag":  {edit: func(i int64, g *Group) { g.Partitions[2].Commit = offsetAt(90 + i) }, want: "lag-growing[]"},
+		"sawtooth lag": {edit: func(i int64, g *Group) { g.Partitions[2].Commit = offsetAt(100 + 10*(i-i%4)) }},
+		"unreadable log": {edit: func(_ int64, g *Group) { g.Partitions[2].Log.End = Offset{Err: kerr.LeaderNotAvailable} },
+			unchecked: kerr.LeaderNotAvailable},
+		"a failed sample in between": {edit: func(i int64, g *Group) {
+			if standStill(g, 2); i == 4 {
+				*g = Group{Name: "g", Err: kerr.NotCoordinator}
+			}
+		}, want: "member-stalled[b]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := Judge(story(c.edit))
+			have := strings.Join(mapSlice(d.Findings, func(f Finding) string { return fmt.Sprint(f.Kind, mapSlice(f.Members, Member.Name)) }), " ")
+			if have != c.want || !errors.Is(d.Groups[0].Err, c.unchecked) {
+				t.Errorf("want %q and %v, have %q and %v", c.want, c.unchecked, have, d.Groups[0].Err)
+			}
+		})
+	}
+}
+
+func TestJudgeCountsTheRecordsThatAreGone(t *testing.T) {
+	d := Judge(story(func(_ int64, g *Group) {
+		standStill(g, 2)
+		g.Partitions[2].Log.Start = offsetAt(92)
+	}))
+	if kinds := mapSlice(d.Findings, func(f Finding) FindingKind { return f.Kind }); !slices.Equal(kinds, []FindingKind{FindingRecordsLost, FindingMemberStalled}) {
+		t.Fatalf("the findings are %v", kinds)
+	}
+	if evidence := d.Findings[0].Evidence; !strings.HasPrefix(evidence, "42 records") {
+		t.Error(evidence)
+	}
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+func TestWrongUsageSendsNothing(t *testing.T) {
+	proxy := kafkatest.Fake(t).Proxy(t, 0)
+	// "" stands for an empty word.
+	for line, want := range map[string]string{
+		``:                                   "Evict a dead member",
+		`--group g`:                          "no action",
+		`--list --describe`:                  "both actions",
+		`--descibe`:                          "Did you mean --describe?",
+		`list`:                               "Did you mean --list?",
+		`--list --timeout 5s`:                "milliseconds",
+		`--list --timeout 1 --timeout 2`:     "more than once",
+		`--list --state Sleepy`:              "It takes Stable, ",
+		`--list --bootstrap-server h:port`:   "no broker address",
+		`--list --bootstrap-server ,`:        "no server",
+		`--list --bootstrap-server u:pw@h:1`: "takes no user or password",
+
+		`--remove-members --group g`:                               "needs --member ID, --all-members",
+		`--remove-members --member a`:                              "needs --group or --all-groups",
+		`--remove-members --group g --member a --all-members`:      "exclude each other",
+		`--remove-members --group g --member ""`:                   "Is a shell variable unset?",
+		`--remove-members --group g --member a b`:                  "--member a --member b",
+		`--remove-members --group g --members a`:                   "Did you mean --member ID?",
+		`--remove-members --group g --members=a`:                   "Did you mean --member ID?",
+		`--remove-members --group g --members`:                     "Did you mean --member ID?",
+		`--remove-members --group g --member a --reason --dry-run`: "--reason needs a value",
+		`--remove-members --group g --member a --client-id c`:      "exclude each other",
+		`--remove-members --group g --client-host pod-1`:           "IP address",
+		`--remove-members --group g --member-regex (`:              "missing closing )",
+		`--remove-members --group g --owner-of t:x`:                "orders:0,1",
+		`--remove-members --group g --member a --window 5s`:        "only with --stalled",
+		`--remove-members --group g --member a --wait-timeout 5s`:  "only with --wait",
+		`--remove-members --all-groups --all-members`:              "does not go with --all-groups",
+
+		`--diagnose --group g --window 15`:       "--window",
+		`--describe --group g --members --watch`: "exclude each other",
+
+		`--reset-offsets --group g --all-topics`:                                 "needs --to-earliest",
+		`--reset-offsets --group g --to-latest`:                                  "needs --topic or --all-topics",
+		`--reset-offsets --group g --all-topics --to-datetime 03/04/2026`:        "--to-datetime",
+		`--reset-offsets --group g --all-topics --by-duration P1M`:               "--by-duration",
+		`--reset-offsets --group g --all-topics --to-latest --force --wait`:      "exclude each other",
+		`--reset-offsets --group g --all-topics --to-latest --dry-run --execute`: "exclude each other",
+		`--reset-offsets --group g --topic t: --to-latest --execute`:             "orders:0,1",
+		`--reset-offsets --group g --topic t --to-latest --backup f --no-backup`: "exclude each other",
+		`--delete --group g --to-earliest`:                                       "does not go with --delete",
+		`--delete-offsets --group g --group h --topic t`:                         "needs one --group",
+		`--remove-members --group g --member ` + strings.Repeat("long", 10_000):  "bytes long",
+	} {
+		args := []string{"kgroups"}
+		for word := range strings.FieldsSeq(line) {
+			args = append(args, strings.Trim(word, `"`))
+		}
+		var stdout, stderr strings.Builder
+		env := map[string]string{"KGROUPS_BOOTSTRAP_SERVER": proxy.Addrs[0]}
+		exit := Run(t.Context(), args, Streams{Out: &stdout, Err: &stderr, Getenv: func(key string) string { return env[key] }})
+		if exit != exitUsage || stdout.Len() > 0 || !strings.Contains(stderr.String(), want) || strings.Contains(stderr.String(), "pw@") {
+			t.Errorf("%.80s: exit %d, stdout %q, stderr %q; want %q", line, exit, stdout.String(), stderr.String(), want)
+		}
+	}
+	if sent := proxy.Requests(); len(sent) > 0 {
+		t.Errorf("sent %v", sent)
+	}
+}

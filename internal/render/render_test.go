@@ -1,0 +1,103 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/kgroups/kgroups"
+)
+
+var awkwardNames = []string{"plain", "", "two words", "it's", `$(id) "x" \`, "line\nbreak", "\x1b[2Jwipe", "\u202eright", "bad\xffbyte", "=x", "~", "日本語", "*"}
+
+func TestCommandSurvivesAShell(t *testing.T) {
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip("bash is not installed")
+	}
+	line := Command(awkwardNames...)
+	out, err := exec.Command("bash", "-c", `printf '%s\0' `+line).Output()
+	if want := strings.Join(awkwardNames, "\x00") + "\x00"; err != nil || string(out) != want || Escape(line) != line {
+		t.Errorf("%s gives %q, %v", line, out, err)
+	}
+}
+
+func TestNamesStayOnTheirLine(t *testing.T) {
+	g := &kgroups.Group{Name: "a\nb", Type: kgroups.TypeClassic}
+	for _, name := range awkwardNames {
+		g.Members = append(g.Members, kgroups.Member{ID: name, ClientID: name})
+	}
+	var out strings.Builder
+	Members(&out, g, false)
+	if strings.Count(out.String(), "\n") != len(awkwardNames)+2 || strings.ContainsAny(out.String(), "\x1b\u202e\ufffd") || !strings.Contains(out.String(), `\x1b[2Jwipe`) {
+		t.Errorf("%q", out.String())
+	}
+}
+
+func partition(number int32, commit, end int64) kgroups.Partition {
+	return kgroups.Partition{TopicPartition: kgroups.TopicPartition{Topic: "a-topic-with-quite-a-long-name", Partition: number},
+		Commit: kgroups.Offset{At: commit, Valid: true}, Log: &kgroups.Log{End: kgroups.Offset{At: end, Valid: true}}}
+}
+
+func TestSummaryMarksAnIncompleteTotal(t *testing.T) {
+	unread := partition(1, 5, 0)
+	unread.Log.End = kgroups.Offset{Err: errors.New("no leader")}
+	var out strings.Builder
+	incomplete := Summary(&out, kgroups.Snapshot{Groups: []kgroups.Group{
+		{Name: "part", State: kgroups.StateEmpty, Partitions: []kgroups.Partition{partition(0, 5, 7), unread}},
+		{Name: "whole", State: kgroups.StateEmpty, Partitions: []kgroups.Partition{partition(0, 0, 9), partition(1, 0, 3)}},
+		{Name: "unreadable", Err: errors.New("down")},
+	}}, false)
+	var rows []string
+	for line := range strings.Lines(out.String()) {
+		rows = append(rows, strings.Fields(line)[0]+" "+strings.Fields(line)[3])
+	}
+	if have := strings.Join(rows[1:], ", "); have != "unreadable -, whole 12, part 2+" || !incomplete {
+		t.Error(out.String())
+	}
+}
+
+// sampleAt has 40 partitions that gain ten records a second and give up twenty, and a member that changes each time.
+func sampleAt(second int64) kgroups.Sample {
+	g := kgroups.Group{Name: "billing", State: kgroups.StateStable, Members: []kgroups.Member{{ID: fmt.Sprint("member-", second)}}}
+	for i := range int32(40) {
+		g.Partitions = append(g.Partitions, partition(i, 20*second, 100_000+10*second))
+		g.Partitions[i].Owner = &g.Members[0]
+	}
+	stalled := kgroups.Finding{Kind: kgroups.FindingMemberStalled, Group: g.Name, Partitions: g.Partitions[39:], Evidence: strings.Repeat("long ", 60)}
+	return kgroups.Sample{Snapshot: kgroups.Snapshot{Time: time.Unix(second, 0), Groups: []kgroups.Group{g}},
+		Diagnosis: &kgroups.Diagnosis{Findings: []kgroups.Finding{stalled}}}
+}
+
+func TestWatchFitsItsWindowAndForgets(t *testing.T) {
+	w := &Watch{Partitions: true}
+	for second := range int64(1001) {
+		w.Add(sampleAt(second), nil)
+	}
+	if trend := w.trends[trendKey{group: "billing"}]; len(trend.lags) > trendLength || len(trend.points) > trendLength || len(w.events) > 2*recentEvents {
+		t.Errorf("it remembers %d lags, %d points and %d events", len(trend.lags), len(trend.points), len(w.events))
+	}
+	for _, size := range []Size{{80, 24}, {200, 50}, {20, 3}, {1, 1}} {
+		lines := w.Frame(size)
+		if len(lines) > size.Height {
+			t.Errorf("%d lines in %v", len(lines), size)
+		}
+		for _, line := range lines {
+			if runewidth.StringWidth(line) > size.Width {
+				t.Errorf("too wide for %v: %s", size, line)
+			}
+		}
+	}
+	// 90,000 behind and gaining ten a second is two and a half hours.
+	frame := w.Frame(Size{80, 24})
+	if row := strings.Join(strings.Fields(frame[3]), " "); !strings.Contains(row, ":39 90000 ") || !strings.Contains(row, " 10 20 2h30m STALLED") {
+		t.Errorf("the stalled partition should come first:\n%s", strings.Join(frame, "\n"))
+	}
+	if all := strings.Join(frame, "\n"); !strings.Contains(all, "joined member-1000") || !strings.Contains(all, "left member-999") {
+		t.Error(all)
+	}
+}

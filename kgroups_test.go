@@ -1,0 +1,211 @@
+package kgroups_test
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+func errOf[T any](_ T, err error) error { return err }
+
+// behindProxy returns a cluster with topic t of 100 records, and a client that reaches it through the proxy.
+func behindProxy(t *testing.T) (*kafkatest.Cluster, *kafkatest.Proxy, *kgroups.Client) {
+	t.Helper()
+	c := kafkatest.Fake(t)
+	c.CreateTopic(t, "t", 1)
+	c.Produce(t, "t", 100, 0)
+	proxy := c.Proxy(t, 0)
+	return c, proxy, kgroups.New(c.NewClient(t, kgo.SeedBrokers(proxy.Addrs[0])))
+}
+
+func TestZeroValuesSendNothing(t *testing.T) {
+	_, proxy, client := behindProxy(t)
+	ctx, g := t.Context(), kgroups.Groups("g")
+	for name, err := range map[string]error{
+		"no ids":            errOf(client.RemoveMembers(ctx, "g")),
+		"an empty id":       errOf(client.RemoveMembers(ctx, "g", "")),
+		"no group name":     errOf(client.RemoveMembers(ctx, "", "m")),
+		"ids and all":       errOf(client.RemoveMembersFromConsumerGroup(ctx, "g", kgroups.RemoveMembersOptions{Members: []string{"m"}, All: true})),
+		"all of all groups": errOf(client.RemoveMembersFromGroups(ctx, kgroups.AllGroups(), kgroups.RemoveMembersOptions{All: true})),
+		"no groups":         errOf(client.DeleteGroups(ctx, kgroups.Groups(), kgroups.DeleteOptions{})),
+		"zero selection":    errOf(client.Describe(ctx, kgroups.GroupSelection{}, kgroups.DescribeOptions{})),
+		"no target":         errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{AllTopics: true})),
+		"no scope":          errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{To: kgroups.ToLatest()})),
+		"no topics":         errOf(client.DeleteOffsets(ctx, "g", kgroups.DeleteOffsetsOptions{})),
+		"empty partitions":  errOf(client.DeleteOffsets(ctx, "g", kgroups.DeleteOffsetsOptions{Topics: []kgroups.TopicSelection{{Topic: "t", Partitions: []int32{}}}})),
+		"no diagnosed":      errOf(client.Diagnose(ctx, kgroups.Groups(), kgroups.DiagnoseOptions{})),
+		"two offsets": errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{To: kgroups.ToOffsets([]kgroups.GroupOffsets{{Group: "g", Commits: []kgroups.Commit{
+			{TopicPartition: kgroups.TopicPartition{Topic: "t"}, Offset: 1}, {TopicPartition: kgroups.TopicPartition{Topic: "t"}, Offset: 2}}}})})),
+	} {
+		if !errors.Is(err, kgroups.ErrInvalidOptions) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	if sent := proxy.Requests(); len(sent) > 0 {
+		t.Errorf("sent %v", sent)
+	}
+}
+
+func TestCancellingEndsARemovalAsUnknown(t *testing.T) {
+	c, proxy, client := behindProxy(t)
+	c.Consume(t, kafkatest.ConsumerOptions{Group: "g", Topic: "t", InstanceID: "m"})
+	c.AwaitStable(t, "g", 1, 1)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	proxy.Intercept(func(call *kafkatest.Call) {
+		if call.Key == kmsg.LeaveGroup {
+			cancel()
+			call.Hang()
+		}
+	})
+	removal, err := client.RemoveMembers(ctx, "g", "m")
+	if !errors.Is(err, context.Canceled) || !errors.Is(err, kgroups.ErrOutcomeUnknown) || removal.Members[0].Outcome != kgroups.OutcomeUnknown {
+		t.Errorf("%+v, %v", removal, err)
+	}
+}
+
+func TestOneClientServesManyGoroutines(t *testing.T) {
+	c, _, client := behindProxy(t)
+	var callers sync.WaitGroup
+	for i := range int64(20) {
+		group := kafkatest.Name("g")
+		callers.Go(func() {
+			opts := kgroups.ResetOptions{To: kgroups.ToOffset(i), Topics: []kgroups.TopicSelection{{Topic: "t"}}}
+			_, resetErr := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups(group), opts)
+			_, describeErr := client.Describe(kafkatest.Context(t), kgroups.AllGroups(), kgroups.DescribeOptions{Detail: kgroups.DetailLogs})
+			if have := c.Committed(t, group, "t"); errors.Join(resetErr, describeErr) != nil || !maps.Equal(have, map[int32]int64{0: i}) {
+				t.Errorf("%s is at %v: %v, %v", group, have, resetErr, describeErr)
+			}
+		})
+	}
+	callers.Wait()
+}
+
+// refuseCommit answers as a coordinator does when a member has rejoined first.
+func refuseCommit(call *kafkatest.Call) {
+	call.Reply(&kmsg.OffsetCommitResponse{Topics: []kmsg.OffsetCommitResponseTopic{{Topic: "t",
+		Partitions: []kmsg.OffsetCommitResponseTopicPartition{{ErrorCode: kerr.UnknownMemberID.Code}}}}})
+}
+
+func TestAForcedShiftCountsOnce(t *testing.T) {
+	for name, c := range map[string]struct {
+		// meddle sees each commit, counted from one.
+		meddle   func(call *kafkatest.Call, nth int64)
+		wantErr  error
+		wantKept int64
+	}{
+		"when its answer is lost": {func(call *kafkatest.Call, nth int64) {
+			if nth == 1 {
+				call.Forward()
+				call.Cut()
+			}
+		}, nil, 40},
+		"after lost races": {func(call *kafkatest.Call, nth int64) {
+			if nth <= 3 {
+				refuseCommit(call)
+			}
+		}, nil, 40},
+		"or not at all": {func(call *kafkatest.Call, _ int64) { refuseCommit(call) }, kgroups.ErrGroupActive, 50},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cluster, proxy, client := behindProxy(t)
+			cluster.Commit(t, "g", "t", map[int32]int64{0: 100})
+			member := cluster.Consume(t, kafkatest.ConsumerOptions{Group: "g", Topic: "t", InstanceID: "m"})
+			cluster.AwaitStable(t, "g", 1, 1)
+			member.Kill()
+
+			var commits atomic.Int64
+			proxy.Intercept(func(call *kafkatest.Call) {
+				switch call.Key {
+				case kmsg.LeaveGroup: // the member's last commit, after the plan was made
+					call.Forward()
+					cluster.Commit(t, "g", "t", map[int32]int64{0: 50})
+				case kmsg.OffsetCommit:
+					c.meddle(call, commits.Add(1))
+				}
+			})
+			var backups []kgroups.Backup
+			ctx, cancel := context.WithTimeout(t.Context(), kafkatest.Patience/10)
+			defer cancel()
+			_, err := client.ResetOffsets(ctx, kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ShiftBy(-10), AllTopics: true, Force: true,
+				Backup: func(b kgroups.Backup) error { backups = append(backups, b); return nil }})
+
+			if kept := cluster.Committed(t, "g", "t")[0]; !errors.Is(err, c.wantErr) || kept != c.wantKept {
+				t.Fatalf("the commit is %d, want %d: %v", kept, c.wantKept, err)
+			}
+			if c.wantErr == nil && (backups[0].Groups[0].Commits[0].Offset != 100 || backups[len(backups)-1].Groups[0].Commits[0].Offset != 50) {
+				t.Errorf("want a backup of 100 before and of 50 after, have %+v", backups)
+			}
+		})
+	}
+}
+
+func TestCommitsMovingInAnEmptyGroupAreNoticed(t *testing.T) {
+	for _, dryRun := range []bool{true, false} {
+		cluster, proxy, client := behindProxy(t)
+		cluster.Commit(t, "g", "t", map[int32]int64{0: 1})
+		opts := kgroups.ResetOptions{To: kgroups.ToLatest(), AllTopics: true, DryRun: dryRun}
+		if resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts); err != nil || resets[0].CommitsMoving {
+			t.Fatalf("a quiet group: %+v, %v", resets, err)
+		}
+		proxy.Intercept(func(call *kafkatest.Call) {
+			if call.Key == kmsg.ListOffsets {
+				cluster.Commit(t, "g", "t", map[int32]int64{0: 2})
+			}
+		})
+		if resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts); err != nil || !resets[0].CommitsMoving {
+			t.Errorf("dry run %v: %+v, %v", dryRun, resets, err)
+		}
+	}
+}
+
+func TestAResetWaitsForTheGroupToStop(t *testing.T) {
+	cluster, proxy, client := behindProxy(t)
+	member := cluster.Consume(t, kafkatest.ConsumerOptions{Group: "g", Topic: "t"})
+	cluster.AwaitStable(t, "g", 1, 1)
+	var looks atomic.Int64
+	proxy.Intercept(func(call *kafkatest.Call) {
+		if call.Key == kmsg.DescribeGroups && looks.Add(1) == 3 {
+			member.Stop()
+		}
+	})
+	opts := kgroups.ResetOptions{To: kgroups.ToOffset(7), Topics: []kgroups.TopicSelection{{Topic: "t"}}, Wait: kafkatest.Patience / 2}
+	_, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts)
+	if have := cluster.Committed(t, "g", "t")[0]; err != nil || have != 7 || proxy.Requests()[kmsg.LeaveGroup] > 0 {
+		t.Errorf("the commit is %d after %v: %v", have, proxy.Requests(), err)
+	}
+}
+
+func TestALeaderlessPartitionSpoilsOnlyItself(t *testing.T) {
+	cluster, proxy, client := behindProxy(t)
+	cluster.CreateTopic(t, "u", 2)
+	cluster.Produce(t, "u", 9, 0, 1)
+	cluster.Commit(t, "g", "u", map[int32]int64{0: 5, 1: 5})
+	proxy.Intercept(func(call *kafkatest.Call) {
+		if call.Key != kmsg.Metadata {
+			return
+		}
+		for _, topic := range call.Forward().(*kmsg.MetadataResponse).Topics {
+			for i, p := range topic.Partitions {
+				if p.Partition == 1 {
+					topic.Partitions[i].Leader, topic.Partitions[i].ErrorCode = -1, kerr.LeaderNotAvailable.Code
+				}
+			}
+		}
+	})
+	resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ToLatest(), AllTopics: true})
+	if have := cluster.Committed(t, "g", "u"); !errors.Is(err, kerr.LeaderNotAvailable) || !maps.Equal(have, map[int32]int64{0: 9, 1: 5}) {
+		t.Errorf("the commits are %v: %+v, %v", have, resets, err)
+	}
+}
