@@ -10,6 +10,8 @@ import (
 	"github.com/kgroups/kgroups/internal/render"
 )
 
+const someDeletionsFailed = "Deletion of some consumer groups failed:"
+
 func deleteAction() *action {
 	return &action{flag: flagDelete, changes: true, prepare: prepareDelete,
 		flags:    []*flag{flagGroup, flagAllGroups, flagForce, flagDryRun, flagExecute, flagBackup, flagNoBackup},
@@ -39,13 +41,10 @@ func (a *app) deleteGroups(ctx context.Context, groups kgroups.GroupSelection, o
 		}
 	}
 	if a.args.java && len(failed) > 0 {
-		a.javaErrorf("Deletion of some consumer groups failed:")
-		for _, d := range failed {
-			a.printf("* Group '%s' could not be deleted due to: %s", d.Group, javaException(d.Err))
-		}
+		a.reportDeletionsAsJava(failed)
 	} else {
 		if len(failed) > 0 {
-			a.errorf("Deletion of some consumer groups failed:")
+			a.errorf(someDeletionsFailed)
 		}
 		_ = a.report(ctx, err)
 	}

@@ -2,11 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"strings"
-
-	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/render"
@@ -34,10 +30,11 @@ func (a *app) deleteOffsets(ctx context.Context, group string, opts kgroups.Dele
 	opts.Backup = undo.hook()
 	d, err := a.client.DeleteOffsets(ctx, group, opts)
 
-	switch {
-	case err != nil && a.args.java && len(d.Partitions) > 0:
-		a.javaErrorf("%s", javaOffsetDeletionError(d))
-	case err != nil:
+	asJava := a.args.java && len(d.Partitions) > 0
+	switch javaLine := javaOffsetDeletionError(d); {
+	case asJava && javaLine != "":
+		a.javaErrorf("%s", javaLine)
+	case !asJava && err != nil:
 		_ = a.report(ctx, err)
 	case !a.text():
 	case opts.DryRun:
@@ -54,16 +51,4 @@ func (a *app) deleteOffsets(ctx context.Context, group string, opts kgroups.Dele
 	running := d.State != kgroups.StateEmpty && d.State != kgroups.StateDead
 	a.document = render.OffsetDeletionJSON(d, undo.finish(changed, running, opts.DryRun))
 	return err
-}
-
-func javaOffsetDeletionError(d kgroups.OffsetDeletion) string {
-	if d.Err == nil {
-		return "Encountered some partition-level error, see the follow-up details."
-	}
-	if _, known := errors.AsType[*kerr.Error](d.Err); known {
-		if _, message, ok := strings.Cut(javaException(d.Err), "Exception: "); ok {
-			return message
-		}
-	}
-	return "Encountered some unknown error: " + d.Err.Error()
 }

@@ -58,7 +58,8 @@ func (a *app) describe(ctx context.Context, groups kgroups.GroupSelection, opts 
 	for _, message := range a.messages(unreadErrors(s)) {
 		a.warnf("no time lag for %s", message)
 	}
-	return a.report(ctx, err)
+	a.reportExcept(ctx, err, a.wordOtherKindsAsJava(s))
+	return err
 }
 
 func (a *app) printJavaTables(s kgroups.Snapshot) {

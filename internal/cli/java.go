@@ -25,12 +25,17 @@ func javaCallsItUsage(err error) bool {
 }
 
 // javaErrorf prints one of the Java tool's own error lines: where that tool does if standing in for it.
+// That holds with --export too, since the exit code is then 0 and nothing else would mark the CSV as incomplete.
 func (a *app) javaErrorf(format string, args ...any) {
-	if a.args.java && !a.args.has(flagExport) {
+	if a.args.java {
 		fmt.Fprintf(a.stdout(), "\nError: %s\n", render.Escape(fmt.Sprintf(format, args...)))
 	} else {
 		a.errorf(format, args...)
 	}
+}
+
+func (a *app) javaFailure(cause string) {
+	a.javaErrorf("Executing consumer group command failed due to %s", cause)
 }
 
 func (a *app) reportAsJava(errs []error) {
@@ -40,32 +45,105 @@ func (a *app) reportAsJava(errs []error) {
 			a.errorf("%v", c.first)
 		case errors.Is(c.cause, kerr.LeaderNotAvailable) && a.action.flag == flagDescribe:
 			a.warnf("%v", c.first)
-		case errors.Is(c.cause, kgroups.ErrGroupNotFound) && len(c.groups) > 0:
-			a.javaErrorf("Executing consumer group command failed due to %sGroupIdNotFoundException: Group %s not found.", javaErrors, c.groups[0])
 		default:
-			a.javaErrorf("Executing consumer group command failed due to %s", a.explain(c.first))
+			a.javaFailure(a.javaCause(c.first))
 		}
 	}
 }
 
+// javaCause words a failure as the Java tool does where scripts may look for the
+// words, and else names at least the exception.
+func (a *app) javaCause(err error) string {
+	e, ofGroup := errors.AsType[*kgroups.GroupError](err)
+	known, isKnown := javaErrorFor(err)
+	switch {
+	case ofGroup && errors.Is(err, kgroups.ErrGroupNotFound):
+		return fmt.Sprintf("%sGroupIdNotFoundException: Group %s not found.", javaErrors, e.Group)
+	case ofGroup && len(e.Partitions) > 0 && errors.Is(err, kerr.UnknownTopicOrPartition) && isKnown && a.action.flag == flagResetOffsets:
+		if slices.ContainsFunc(e.Partitions, isWholeTopic) {
+			return known.message
+		}
+		names := mapSlice(e.Partitions, func(tp kgroups.TopicPartition) string { return fmt.Sprintf("%s-%d", tp.Topic, tp.Partition) })
+		return fmt.Sprintf(`The partitions "%s" do not exist`, strings.Join(names, ","))
+	case isKnown:
+		return javaErrors + known.class + ": " + a.explain(err)
+	}
+	return a.explain(err)
+}
+
+// isWholeTopic is true for what stands for a topic whose partitions could not be listed.
+func isWholeTopic(tp kgroups.TopicPartition) bool { return tp.Partition < 0 }
+
+// wordOtherKindsAsJava prints the Java tool's refusal to describe each group that
+// is no consumer group, and returns the test for the errors that it has covered.
+func (a *app) wordOtherKindsAsJava(s kgroups.Snapshot) (worded func(error) bool) {
+	worded = func(err error) bool { return a.args.java && errors.Is(err, kgroups.ErrNotConsumerGroup) }
+	for _, g := range s.Groups {
+		switch {
+		case !worded(g.Err):
+		case g.Type == kgroups.TypeClassic:
+			a.javaFailure(fmt.Sprintf("java.lang.IllegalArgumentException: GroupId %s is not a consumer group (%s).", g.Name, g.ProtocolType))
+		default:
+			a.javaFailure(fmt.Sprintf("%sGroupIdNotFoundException: Group %s is not a consumer group.", javaErrors, g.Name))
+		}
+	}
+	return worded
+}
+
+func (a *app) reportDeletionsAsJava(failed []kgroups.Deletion) {
+	a.javaErrorf(someDeletionsFailed)
+	for _, d := range failed {
+		a.printf("* Group '%s' could not be deleted due to: %s", d.Group, javaException(d.Err))
+	}
+}
+
+// javaOffsetDeletionError returns the line above the table, or nothing if the
+// Java tool calls the request a success: it overlooks a topic that it cannot list.
+func javaOffsetDeletionError(d kgroups.OffsetDeletion) string {
+	if known, ok := javaErrorFor(d.Err); ok {
+		return known.message
+	}
+	switch {
+	case d.Err != nil:
+		return "Encountered some unknown error: " + d.Err.Error()
+	case slices.ContainsFunc(d.Partitions, func(p kgroups.PartitionDeletion) bool { return p.Err != nil && !isWholeTopic(p.TopicPartition) }):
+		return "Encountered some partition-level error, see the follow-up details."
+	}
+	return ""
+}
+
+func (a *app) warnOfNoRecordAsJava(tp kgroups.TopicPartition) {
+	fmt.Fprintf(a.stdout(), "\nWarn: Partition %d from topic %s is empty. Falling back to latest known offset.\n", tp.Partition, render.Escape(tp.Topic))
+}
+
 const javaErrors = "org.apache.kafka.common.errors."
+
+// javaError is a broker's error as the Java client knows it.
+type javaError struct {
+	cause          error
+	class, message string
+}
+
+func javaErrorFor(err error) (javaError, bool) {
+	for _, known := range []javaError{
+		{kerr.GroupIDNotFound, "GroupIdNotFoundException", "The group id does not exist."},
+		{kerr.NonEmptyGroup, "GroupNotEmptyException", "The group is not empty."},
+		{kerr.GroupAuthorizationFailed, "GroupAuthorizationException", "Group authorization failed."},
+		{kerr.TopicAuthorizationFailed, "TopicAuthorizationException", "Topic authorization failed."},
+		{kerr.UnknownTopicOrPartition, "UnknownTopicOrPartitionException", "This server does not host this topic-partition."},
+		{kerr.GroupSubscribedToTopic, "GroupSubscribedToTopicException", "Deleting offsets of a topic is forbidden while the consumer group is actively subscribed to it."},
+	} {
+		if errors.Is(err, known.cause) && !errors.Is(err, kgroups.ErrOutcomeUnknown) {
+			return known, true
+		}
+	}
+	return javaError{}, false
+}
 
 // javaException returns a broker's error as the Java tool prints it, for scripts that look for the class.
 func javaException(err error) string {
-	for _, known := range []struct {
-		cause error
-		text  string
-	}{
-		{kerr.GroupIDNotFound, "GroupIdNotFoundException: The group id does not exist."},
-		{kerr.NonEmptyGroup, "GroupNotEmptyException: The group is not empty."},
-		{kerr.GroupAuthorizationFailed, "GroupAuthorizationException: Group authorization failed."},
-		{kerr.TopicAuthorizationFailed, "TopicAuthorizationException: Topic authorization failed."},
-		{kerr.UnknownTopicOrPartition, "UnknownTopicOrPartitionException: This server does not host this topic-partition."},
-		{kerr.GroupSubscribedToTopic, "GroupSubscribedToTopicException: Deleting offsets of a topic is forbidden while the consumer group is actively subscribed to it."},
-	} {
-		if errors.Is(err, known.cause) && !errors.Is(err, kgroups.ErrOutcomeUnknown) {
-			return javaErrors + known.text
-		}
+	if known, ok := javaErrorFor(err); ok {
+		return javaErrors + known.class + ": " + known.message
 	}
 	return err.Error()
 }

@@ -116,7 +116,7 @@ func (a *app) commentOnAdjustment(group string, p kgroups.PartitionReset) {
 		why = "there is no commit to keep"
 	case kgroups.AdjustedNoRecord:
 		if a.args.java && !a.args.has(flagExport) {
-			fmt.Fprintf(a.stdout(), "\nWarn: Partition %d from topic %s is empty. Falling back to latest known offset.\n", p.Partition, render.Escape(p.Topic))
+			a.warnOfNoRecordAsJava(p.TopicPartition)
 			return
 		}
 		why = "no record is that late"
