@@ -39,7 +39,11 @@ func checkFlagsApply(a *action, args arguments) (warnings []string, err error) {
 			return nil, usage("%s does not go with %s", f, a.flag).hinting("%s", memberHint(f))
 		}
 	}
-	return warnings, nil
+	if a.flag != flagVersion {
+		// Even where one of the two would be passed over, the Java tool refuses the pair.
+		err = args.atMostOne(flagGroup, flagAllGroups)
+	}
+	return warnings, err
 }
 
 func javaIgnores(a *action, f *flag) bool {
@@ -87,7 +91,7 @@ func firstOf(errs ...error) error {
 
 func (a arguments) groups(of *flag) (kgroups.GroupSelection, error) {
 	if a.has(flagAllGroups) {
-		return kgroups.AllGroups(), a.atMostOne(flagGroup, flagAllGroups)
+		return kgroups.AllGroups(), nil
 	}
 	return kgroups.Groups(a.values[flagGroup]...), a.exactlyOne(of, flagGroup, flagAllGroups)
 }
@@ -153,7 +157,7 @@ func (a arguments) topics(f *flag) ([]kgroups.TopicSelection, error) {
 			return nil, wrong
 		}
 		if hasList {
-			for item := range strings.SplitSeq(strings.TrimSuffix(list, ","), ",") {
+			for item := range strings.SplitSeq(strings.TrimRight(list, ","), ",") {
 				partition, err := strconv.ParseInt(item, 10, 32)
 				if err != nil || partition < 0 {
 					return nil, wrong
@@ -168,8 +172,12 @@ func (a arguments) topics(f *flag) ([]kgroups.TopicSelection, error) {
 
 // choices reads a list of names, in any case, from among the valid ones.
 func choices[T ~string](a arguments, f *flag, valid []T) ([]T, error) {
+	list := strings.TrimRight(a.value(f), ",")
+	if list == "" {
+		return nil, nil
+	}
 	var chosen []T
-	for name := range strings.FieldsFuncSeq(a.value(f), func(r rune) bool { return r == ',' }) {
+	for name := range strings.SplitSeq(list, ",") {
 		i := slices.IndexFunc(valid, func(v T) bool { return strings.EqualFold(string(v), strings.TrimSpace(name)) })
 		if i < 0 {
 			return nil, usage("%s does not know '%s'", f, name).hinting("It takes %s.", strings.Join(asStrings(valid), ", "))

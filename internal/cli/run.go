@@ -106,7 +106,7 @@ func (a *app) run(ctx context.Context, program string, words []string) error {
 		a.notef("%s", cmp.Or(wrong.hint, a.helpPointer()))
 		return err
 	}
-	if a.args.has(flagJSON) && !(j.endless && err == nil) {
+	if a.args.has(flagJSON) && (!j.endless || err != nil) {
 		errs := slices.DeleteFunc(leaves(err), func(err error) bool { return errors.Is(err, errProblemFound) })
 		render.WriteJSON(a.stdout(), a.action.name, cmp.Or(a.document, render.Document(&render.Envelope{})), errs, j.endless)
 	}
