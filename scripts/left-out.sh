@@ -6,7 +6,7 @@ needs() {
 	tests=$1 packages=$2
 	shift 2
 	for program; do
-		if ! PATH=$PATH:/usr/sbin command -v "$program" >/dev/null; then
+		if ! command -v "$program" >/dev/null; then
 			echo "LEFT OUT: $tests, for lack of $program. On Debian: apt-get install $packages"
 			return
 		fi
@@ -17,4 +17,5 @@ needs "every test on real Kafka" "openjdk-17-jdk-headless maven" java mvn
 needs "the tests with librdkafka consumers" kcat kcat
 needs "the Kerberos tests" "krb5-kdc krb5-admin-server krb5-user" krb5kdc kadmin.local kinit
 needs "the tests with key stores made by openssl" openssl openssl
-needs "the tests in a terminal" "tmux zsh bash-completion" tmux zsh
+needs "the tests in a terminal" "tmux zsh fish bash-completion" tmux zsh fish
+needs "the tests of the packages" "dpkg rpm git" dpkg rpm git

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -105,6 +106,9 @@ func (a *app) command(words ...string) string {
 	if path := a.configPath(); path != "" {
 		if absolute, err := filepath.Abs(path); err == nil {
 			path = absolute
+		}
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			path = "CONFIG-FILE" // a pipe cannot be read twice
 		}
 		line = append(line, withValue(flagCommandConfig, path)...)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"regexp/syntax"
-	"slices"
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/render"
@@ -17,7 +16,7 @@ func validateRegexAction() *action {
 }
 
 func (a *app) validateRegex(pattern string) error {
-	err := firstOf(kgroups.ValidateRegex(pattern), checkCaptureNames(pattern))
+	err := kgroups.ValidateRegex(pattern)
 	a.document = &render.RegexDocument{Regex: pattern, Valid: err == nil}
 	if wrong, ok := errors.AsType[*syntax.Error](err); ok && a.text() {
 		a.printf("The regular expression `%s` is invalid: %s.", pattern, wrong.Code)
@@ -25,19 +24,4 @@ func (a *app) validateRegex(pattern string) error {
 		a.printf("The regular expression `%s` is valid.", pattern)
 	}
 	return err
-}
-
-// checkCaptureNames refuses a name that is used twice, which Go allows and a broker does not.
-func checkCaptureNames(pattern string) error {
-	re, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
-		return err
-	}
-	names := re.CapNames()
-	for i, name := range names {
-		if name != "" && slices.Contains(names[:i], name) {
-			return &syntax.Error{Code: "duplicate capture group name", Expr: name}
-		}
-	}
-	return nil
 }

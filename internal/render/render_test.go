@@ -94,7 +94,8 @@ func TestWatchFitsItsWindowAndForgets(t *testing.T) {
 	}
 	// 90,000 behind and gaining ten a second is two and a half hours.
 	frame := w.Frame(Size{80, 24})
-	if row := strings.Join(strings.Fields(frame[3]), " "); !strings.Contains(row, ":39 90000 ") || !strings.Contains(row, " 10 20 2h30m STALLED") {
+	row := func(i int) string { return strings.Join(strings.Fields(frame[i]), " ") }
+	if !strings.Contains(row(3), ":39 90000 ") || !strings.Contains(row(3), "never STALLED") || !strings.Contains(row(4), " 10 20 2h30m ") {
 		t.Errorf("the stalled partition should come first:\n%s", strings.Join(frame, "\n"))
 	}
 	if all := strings.Join(frame, "\n"); !strings.Contains(all, "joined member-1000") || !strings.Contains(all, "left member-999") {

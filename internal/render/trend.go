@@ -53,6 +53,13 @@ func (t *trend) rates() (produced, consumed float64, known bool) {
 	return float64(last.end-first.end) / seconds, float64(last.commit-first.commit) / seconds, seconds > 0
 }
 
+// ordinaryLag is what piles up between two commits of a consumer that keeps up.
+func (t *trend) ordinaryLag() float64 {
+	const defaultCommitInterval = 5 * time.Second
+	produced, consumed, _ := t.rates()
+	return min(produced, consumed) * defaultCommitInterval.Seconds()
+}
+
 // cells returns the produce rate, the consume rate and the time to catch up.
 func (t *trend) cells() []string {
 	produced, consumed, known := t.rates()
@@ -60,8 +67,8 @@ func (t *trend) cells() []string {
 		return []string{missing, missing, missing}
 	}
 	catchUp := "never"
-	if lag := float64(t.lags[len(t.lags)-1]); lag <= 0 {
-		catchUp = "0s"
+	if lag := float64(t.lags[len(t.lags)-1]); lag <= t.ordinaryLag() {
+		catchUp = "keeps up"
 	} else if seconds := lag / (consumed - produced); consumed > produced && seconds < 1e8 {
 		catchUp = span(time.Duration(seconds * float64(time.Second)))
 	}
@@ -82,7 +89,7 @@ func (t *trend) sparkline(width int) string {
 	}
 	bars := []rune("▁▂▃▄▅▆▇█")
 	lags := t.lags[max(0, len(t.lags)-width):]
-	highest := float64(max(slices.Max(lags), 1))
+	highest := max(float64(slices.Max(lags)), t.ordinaryLag(), 1)
 	var b strings.Builder
 	for _, lag := range lags {
 		b.WriteRune(bars[int(float64(max(lag, 0))/highest*float64(len(bars)-1))])

@@ -171,7 +171,11 @@ func (w *Watch) rows(width int) (lines []string, marked []bool) {
 			trend = nil
 		}
 		t.add(runewidth.TruncatePrefix(Escape(name), nameWidth, "…"), lag, trend.sparkline(sparkWidth))
-		t.add(trend.cells()...)
+		cells := trend.cells()
+		if marks[key] != "" && trend != nil {
+			cells[len(cells)-1] = "never" // a group's healthy partitions must not hide the stalled ones
+		}
+		t.add(cells...)
 		if w.TimeLag {
 			t.add(age)
 		}
