@@ -1,0 +1,145 @@
+// Package docs_test runs what the manual tells people to type.
+package docs_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+func TestMain(m *testing.M) {
+	// The commands mostly wait for their windows to pass.
+	_ = flag.Set("test.parallel", "32")
+	os.Exit(kafkatest.Run(m))
+}
+
+// pages returns the manual, by path from the top of the checkout.
+func pages(t *testing.T) map[string]string {
+	t.Helper()
+	texts := map[string]string{}
+	for _, pattern := range []string{"*.md", "docs/*.md"} {
+		paths, _ := filepath.Glob(filepath.Join(kafkatest.RepoRoot(), pattern))
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			name, _ := filepath.Rel(kafkatest.RepoRoot(), path)
+			texts[name] = string(text)
+		}
+	}
+	return texts
+}
+
+// TestTheDocsCommandsRun gives each block of commands a cluster of its own.
+func TestTheDocsCommandsRun(t *testing.T) {
+	t.Parallel()
+	blocks := 0
+	for page, text := range pages(t) {
+		for i, block := range regexp.MustCompile("(?ms)^```sh\n(.*?)^```").FindAllStringSubmatch(text, -1) {
+			commands := regexp.MustCompile(`(?m)^kgroups .*`).FindAllString(strings.ReplaceAll(block[1], "\\\n", ""), -1)
+			if len(commands) == 0 {
+				continue
+			}
+			blocks++
+			t.Run(fmt.Sprintf("%s-%d", filepath.Base(page), i+1), func(t *testing.T) {
+				t.Parallel()
+				server, dir := startBilling(t), t.TempDir()
+				if err := os.WriteFile(filepath.Join(dir, "client.properties"), []byte("bootstrap.servers="+server), 0o600); err != nil {
+					t.Fatal(err)
+				}
+				for _, command := range commands {
+					paste(t, dir, server, command)
+				}
+			})
+		}
+	}
+	if blocks < 10 {
+		t.Errorf("found only %d blocks of commands", blocks)
+	}
+}
+
+// startBilling starts the docs' example: group billing on topic orders, with billing-2 dead.
+func startBilling(t *testing.T) (server string) {
+	c := kafkatest.Fake(t)
+	c.CreateTopic(t, "orders", 4)
+	c.Produce(t, "orders", 5, kafkatest.Partitions(4)...)
+	c.Commit(t, "billing", "orders", map[int32]int64{0: 0, 1: 0, 2: 0, 3: 0})
+	c.Consume(t, kafkatest.ConsumerOptions{Group: "billing", Topic: "orders", InstanceID: "billing-1"})
+	dead := c.Consume(t, kafkatest.ConsumerOptions{Group: "billing", Topic: "orders", InstanceID: "billing-2"})
+	c.AwaitStable(t, "billing", 2, 4)
+	dead.Kill()
+	c.Produce(t, "orders", 5, kafkatest.Partitions(4)...)
+
+	var producer sync.WaitGroup
+	producer.Go(func() {
+		for tick := time.Tick(500 * time.Millisecond); t.Context().Err() == nil; <-tick {
+			for partition := range int32(4) {
+				c.Client.Produce(t.Context(), &kgo.Record{Topic: "orders", Partition: partition}, nil)
+			}
+		}
+	})
+	t.Cleanup(producer.Wait)
+	return c.Addrs[0]
+}
+
+func paste(t *testing.T, dir, server, command string) {
+	t.Helper()
+	line := regexp.MustCompile(`--bootstrap-server \S+`).ReplaceAllString(command, "--bootstrap-server "+server)
+	if strings.Contains(line, "--watch") {
+		line += " | head -n 3"
+	}
+	shell := exec.Command("bash", "-o", "pipefail", "-c", line)
+	shell.Dir = dir
+	shell.Env = []string{"KGROUPS_BOOTSTRAP_SERVER=" + server, "XDG_STATE_HOME=" + dir,
+		"PATH=" + filepath.Dir(kafkatest.Binary(t)) + string(os.PathListSeparator) + os.Getenv("PATH")}
+	out, err := shell.CombinedOutput()
+	want := 0
+	if strings.Contains(line, "--diagnose") {
+		want = 3
+	}
+	if shell.ProcessState == nil || shell.ProcessState.ExitCode() != want {
+		t.Fatalf("%s: %v, want exit %d\n%s", command, err, want, out)
+	}
+}
+
+func TestTheDemoRuns(t *testing.T) {
+	t.Parallel()
+	demo := exec.Command("go", "run", "./examples/demo", "-kgroups", kafkatest.Binary(t))
+	demo.Dir = kafkatest.RepoRoot()
+	out, err := demo.CombinedOutput()
+	if err != nil || !strings.Contains(string(out), "--member billing-2 --wait\nDeletion of requested member(s) of consumer group was successful.") {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	texts := pages(t)
+	for page, text := range texts {
+		if strings.HasPrefix(page, "docs") && !strings.Contains(texts["README.md"], "("+filepath.ToSlash(page)+")") {
+			t.Errorf("the README does not list %s", page)
+		}
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(text, -1) {
+			target := page
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			_, err := os.Stat(filepath.Join(kafkatest.RepoRoot(), target))
+			heading := regexp.MustCompile(`(?im)^#+ \W*` + strings.ReplaceAll(link[2], "-", `\W+`) + `\W*$`)
+			if err != nil || link[2] != "" && !heading.MatchString(texts[target]) {
+				t.Errorf("%s: %s leads nowhere", page, link[0])
+			}
+		}
+	}
+}
