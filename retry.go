@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // briefPatience is how long a fault is retried that is more often lasting than
@@ -24,14 +25,18 @@ type doubtful struct{ error }
 
 func (d doubtful) Unwrap() error { return d.error }
 
+// errShortAnswer is what kmsg makes of an answer that ends early. It is not
+// kbin.ErrNotEnoughData, since kmsg has a private copy of that package.
+var errShortAnswer = new(kmsg.MetadataResponse).ReadFrom(nil)
+
 func isNetworkFault(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		return op.Op != "remote error" // a TLS alert is the broker's considered answer
 	}
-	return isAny(err, io.EOF, io.ErrUnexpectedEOF, kbin.ErrNotEnoughData, context.DeadlineExceeded) || kgo.IsRetryableBrokerErr(err)
+	return isAny(err, io.EOF, io.ErrUnexpectedEOF, kbin.ErrNotEnoughData, errShortAnswer, context.DeadlineExceeded) || kgo.IsRetryableBrokerErr(err)
 }
 
-// passing reports whether err may go away, in work that began at since.
+// passing reports whether err may go away, if brief patience began at since.
 func (r *router) passing(err error, since time.Time) bool {
 	brief := time.Since(since) < briefPatience
 	if _, ok := errors.AsType[doubtful](err); ok {
@@ -54,11 +59,23 @@ func (r *router) passing(err error, since time.Time) bool {
 
 // attempt paces the tries of one piece of work.
 type attempt struct {
+	// since is when brief patience began.
 	since time.Time
 	tries int
 }
 
 func firstAttempt() attempt { return attempt{since: time.Now()} }
+
+// worthRepeating reports whether a try that ended in err should have another.
+// A fault that is retried to the end renews brief patience: a broker's long
+// absence is often followed by a moment without a leader.
+func (r *router) worthRepeating(a *attempt, err error) bool {
+	if r.passing(err, time.Time{}) {
+		a.since = time.Now()
+		return true
+	}
+	return r.passing(err, a.since)
+}
 
 // next waits for the next try, and reports false if ctx ends first.
 func (a *attempt) next(ctx context.Context) bool {
@@ -102,7 +119,7 @@ func (r *router) retry(ctx context.Context, try func() error) error {
 	var earlier error
 	for a := firstAttempt(); ; {
 		err := telling(ctx, try(), earlier)
-		if err == nil || !r.passing(err, a.since) {
+		if err == nil || !r.worthRepeating(&a, err) {
 			return err
 		}
 		if !a.next(ctx) {
@@ -170,7 +187,7 @@ func (s *scatter[K]) dispatch(ctx context.Context, batches *sync.WaitGroup, keys
 func (s *scatter[K]) settle(ctx context.Context, batches *sync.WaitGroup, errs map[K]error, a attempt, earlier map[K]error) {
 	var again []K
 	for key, err := range errs {
-		if errs[key] = telling(ctx, err, earlier[key]); s.router.passing(errs[key], a.since) {
+		if errs[key] = telling(ctx, err, earlier[key]); s.router.worthRepeating(&a, errs[key]) {
 			again = append(again, key)
 		} else if err != nil {
 			s.fail(key, errs[key])

@@ -169,11 +169,13 @@ func (r *router) warm() {
 // hedgeDelay is how long a broker may be silent before the next is asked as well.
 const hedgeDelay = 500 * time.Millisecond
 
-// hedge returns the first success among up to choices tries, or else the most telling error.
+// hedge returns the first success among the choices, or else the most telling
+// error. While one is silent, those that have failed get further tries.
 func hedge[T any](ctx context.Context, choices int, try func(ctx context.Context, choice int) (T, error)) (T, error) {
 	type result struct {
-		value T
-		err   error
+		choice int
+		value  T
+		err    error
 	}
 	var tries sync.WaitGroup
 	defer tries.Wait()
@@ -181,27 +183,34 @@ func hedge[T any](ctx context.Context, choices int, try func(ctx context.Context
 	defer cancel()
 
 	results := make(chan result, choices)
+	running := 0
+	start := func(choice int) {
+		running++
+		tries.Go(func() {
+			value, err := try(ctx, choice)
+			results <- result{choice, value, err}
+		})
+	}
 	var failure result
-	for started, finished := 0, 0; finished < choices; {
-		var impatience <-chan time.Time
-		if started < choices {
-			choice := started
-			tries.Go(func() {
-				value, err := try(ctx, choice)
-				results <- result{value, err}
-			})
-			started++
-			impatience = time.After(hedgeDelay)
+	var failed []int
+	for untried := 0; untried < choices || running > 0; {
+		if untried < choices {
+			start(untried)
+			untried++
 		}
 		select {
-		case <-impatience:
+		case <-time.After(hedgeDelay):
+			if untried == choices && len(failed) > 0 {
+				start(failed[0])
+				failed = failed[1:]
+			}
 		case res := <-results:
-			finished++
+			running--
 			// A refused login is the same everywhere, and repeating it can lock the account.
 			if res.err == nil || !isNetworkFault(res.err) && ctx.Err() == nil {
 				return res.value, res.err
 			}
-			if failure.err == nil {
+			if failed = append(failed, res.choice); failure.err == nil {
 				failure = res
 			}
 		}
