@@ -206,13 +206,13 @@ func (r *router) readGroups(ctx context.Context, node int32, groups []*Group, wh
 	}
 	answers := r.pipeline(ctx, node, reqs...)
 	coordinator := r.broker(node)
-	fillGroups(groups, coordinator, answers[:describes])
+	fillGroups(groups, coordinator, r.nameTopics(ctx, node, answers[:describes]))
 
 	// Both kinds are asked for again: a group can change kind between two requests.
 	missing := slices.DeleteFunc(slices.Clone(groups), func(g *Group) bool { return !isAny(g.Err, ErrGroupNotFound) })
 	if len(missing) > 0 {
 		reqs := describeRequests(missing, what.permissions, TypeClassic, TypeConsumer, TypeShare, TypeStreams)
-		fillGroups(missing, coordinator, r.pipeline(ctx, node, reqs...))
+		fillGroups(missing, coordinator, r.nameTopics(ctx, node, r.pipeline(ctx, node, reqs...)))
 	}
 	if what.commits {
 		commits := r.collectCommits(ctx, node, groupNames(groups), answers[describes])

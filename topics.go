@@ -134,6 +134,53 @@ func (r *router) awaitTopics(ctx context.Context, names []string, permissions bo
 	return topics, nil
 }
 
+// nameTopics completes descriptions of KIP-848 groups that give a topic's id
+// without its name, as the embedded broker's do. Kafka's cost no request.
+func (r *router) nameTopics(ctx context.Context, node int32, answers []answer) []answer {
+	for i, a := range answers {
+		unnamed := unnamedTopics(a.resp)
+		if len(unnamed) == 0 {
+			continue
+		}
+		req := metadataRequest(nil)
+		for id := range unnamed {
+			req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{TopicID: id})
+		}
+		named := r.pipeline(ctx, node, req)[0]
+		if named.err != nil {
+			answers[i] = named
+			continue
+		}
+		for _, t := range named.resp.(*kmsg.MetadataResponse).Topics {
+			for _, name := range unnamed[t.TopicID] {
+				*name = text(t.Topic)
+			}
+		}
+	}
+	return answers
+}
+
+// unnamedTopics returns, by topic id, the places in a description that lack a name.
+func unnamedTopics(raw kmsg.Response) map[[16]byte][]*string {
+	resp, ok := raw.(*kmsg.ConsumerGroupDescribeResponse)
+	if !ok {
+		return nil
+	}
+	unnamed := map[[16]byte][]*string{}
+	for _, g := range resp.Groups {
+		for _, m := range g.Members {
+			for _, topics := range [][]kmsg.AssignmentTopicPartition{m.Assignment.TopicPartitions, m.TargetAssignment.TopicPartitions} {
+				for i, t := range topics {
+					if t.Topic == "" {
+						unnamed[t.TopicID] = append(unnamed[t.TopicID], &topics[i].Topic)
+					}
+				}
+			}
+		}
+	}
+	return unnamed
+}
+
 func topicNames(partitions []TopicPartition) []string {
 	names := map[string]bool{}
 	for _, tp := range partitions {
