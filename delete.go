@@ -75,6 +75,7 @@ func (c *Client) DeleteGroups(ctx context.Context, groups GroupSelection, opts D
 	}
 	for _, d := range deletions {
 		f.group(d.Group, d.Err)
+		f.group(d.Group, doubtAbout(d.Removed))
 	}
 	return deletions, f.err()
 }

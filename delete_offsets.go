@@ -154,7 +154,8 @@ func (r *router) deleteOffsets(ctx context.Context, node int32, g *Group, d *Off
 			})})
 	}
 	answers := r.pipeline(ctx, node, commitsRequest(g.Name), req)
-	if last := commitsOfOne(answers[0]); last.err == nil {
+	last := commitsOfOne(answers[0])
+	if last.err == nil {
 		g.refreshCommits(last)
 	}
 
@@ -177,7 +178,7 @@ func (r *router) deleteOffsets(ctx context.Context, node int32, g *Group, d *Off
 		p.unsure = p.unsure || answers[1].lost() || mayHaveActed(err)
 		switch {
 		// A group without offsets can vanish before the request is repeated.
-		case err == nil || p.unsure && errors.Is(err, ErrGroupNotFound):
+		case err == nil || p.unsure && errors.Is(err, ErrGroupNotFound) && !last.of(p.TopicPartition).Commit.Valid:
 			p.Outcome = OutcomeDone
 		case whole != nil || r.passing(err, time.Now()):
 			retry = err

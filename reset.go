@@ -118,6 +118,7 @@ func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts R
 	}
 	for _, reset := range resets {
 		f.group(reset.Group, reset.Err)
+		f.group(reset.Group, doubtAbout(reset.Removed))
 		for _, p := range reset.Partitions {
 			if reset.Err == nil || p.Err != nil && !errors.Is(p.Err, reset.Err) {
 				f.partition(reset.Group, p.TopicPartition, p.Err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -87,6 +88,9 @@ func (w *rewind) commit(ctx context.Context, node int32) error {
 		readBack.Err = cmp.Or(after.err, readBack.Err)
 		retry = cmp.Or(retry, w.settle(p, err, answers[1].lost(), readBack))
 	}
+	if slices.ContainsFunc(pending, func(p *PartitionReset) bool { return p.Outcome == OutcomeDone }) {
+		w.confirmEmptied()
+	}
 	if errors.Is(retry, errOccupied) {
 		return cmp.Or(leaveErr, retry)
 	}
@@ -105,7 +109,6 @@ func (w *rewind) settle(p *PartitionReset, err error, lost bool, readBack Offset
 		p.Err = fmt.Errorf("%w: the offset was committed, and at once overwritten by another client", ErrOutcomeUnknown)
 	case err == nil || p.unsure && landed:
 		p.Outcome = OutcomeDone
-		w.confirmEmptied()
 	case isAny(err, kerr.UnknownMemberID, kerr.IllegalGeneration, kerr.RebalanceInProgress, kerr.StaleMemberEpoch):
 		return errOccupied
 	case lost || w.router.passing(err, time.Now()):

@@ -100,6 +100,7 @@ func (t *takeover) regroup(ctx context.Context, node int32) error {
 			return g.Err
 		}
 		t.state, t.members = g.State, g.Members
+		t.confirmGone(g)
 		t.byHeartbeat = t.byHeartbeat && g.Type == TypeConsumer
 		t.groupType = g.Type
 		if t.lostRaces == 0 || len(g.Members) >= t.crowd || patience.Err() != nil {
@@ -159,10 +160,28 @@ func (t *takeover) record(result MemberResult) {
 	}
 }
 
-// confirmEmptied settles the removals whose answers were lost: the broker took
-// the change, so the group was empty.
-func (t *takeover) confirmEmptied() {
-	for i := range t.removed {
-		t.removed[i].Outcome, t.removed[i].Err = OutcomeDone, nil
+// confirmGone settles the removals whose answers were lost, if g lacks the member.
+func (t *takeover) confirmGone(g *Group) {
+	for i, m := range t.removed {
+		if g.member(m.ID) == nil {
+			t.removed[i].Outcome, t.removed[i].Err = OutcomeDone, nil
+		}
 	}
+}
+
+// confirmEmptied is for when the broker took the change, so the group was empty.
+func (t *takeover) confirmEmptied() { t.confirmGone(&Group{}) }
+
+// doubtAbout returns the error of the removals that are still unknown, or nil.
+func doubtAbout(removed []MemberResult) error {
+	var names []string
+	for _, m := range removed {
+		if m.Outcome == OutcomeUnknown {
+			names = append(names, m.Name())
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w: %s may have been removed", ErrOutcomeUnknown, listSome(names))
 }
