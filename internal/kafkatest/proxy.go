@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -80,6 +81,32 @@ func (p *Proxy) Requests() map[kmsg.Key]int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return maps.Clone(p.requests)
+}
+
+// Connections returns how many connections are open, to clients and to brokers.
+// At zero, no request is still on its way.
+func (p *Proxy) Connections() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.conns)
+}
+
+// Refuse gives a broker an address that refuses connections. Call it before any client connects.
+func (p *Proxy) Refuse(t testing.TB, node int32) {
+	t.Helper()
+	// Nothing can listen on the near end of an open connection, whereas the port
+	// of a closed listener may go to another test.
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { l.Close() })
+	holder, err := net.Dial("tcp", l.Addr().String())
+	must(t, err)
+	t.Cleanup(func() { holder.Close() })
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.Addrs[slices.Index(p.Addrs, p.Addr(node))] = holder.LocalAddr().String()
+	p.ports[node] = int32(holder.LocalAddr().(*net.TCPAddr).Port)
 }
 
 func (p *Proxy) accept(l net.Listener, node int32, target string) {
