@@ -1,0 +1,173 @@
+package faults
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+const crowd = 20
+
+// atOnce runs a crowd of processes, and holds them at a kind of request until all have sent one.
+func (w *world) atOnce(gate kmsg.Key, line func(n int) string) []result {
+	ctx := kafkatest.Context(w.t)
+	var mu sync.Mutex
+	arrived, open := 0, make(chan struct{})
+	w.proxy.Intercept(func(call *kafkatest.Call) {
+		if call.Key != gate {
+			return
+		}
+		mu.Lock()
+		if arrived++; arrived == crowd {
+			close(open)
+		}
+		mu.Unlock()
+		select {
+		case <-open:
+		case <-ctx.Done():
+		}
+	})
+	results := make([]result, crowd)
+	var running sync.WaitGroup
+	for n := range crowd {
+		p := w.process(line(n))
+		running.Go(func() { results[n] = p.finish() })
+	}
+	running.Wait()
+	return results
+}
+
+func TestTwentyRemovalsOfOneMember(t *testing.T) {
+	w := plainWorld(t)
+	g := w.addRunning("billing")
+	want := w.state()
+	delete(want, memberItem(g.name, g.members[1].id))
+
+	removed := 0
+	for _, r := range w.atOnce(kmsg.LeaveGroup, func(int) string { return "--remove-members --group billing --member pod-1" }) {
+		if strings.HasSuffix(strings.TrimSpace(r.stdout), "  removed") {
+			removed++
+			r.expect(t, 0)
+		} else {
+			r.expect(t, 0, "already gone")
+		}
+	}
+	if have := w.state(); removed != 1 || !maps.Equal(have, want) {
+		t.Errorf("%d commands claim the removal, and left %v instead of %v", removed, have, want)
+	}
+}
+
+func TestTwentyDeletionsOfOneGroup(t *testing.T) {
+	w := plainWorld(t)
+	w.addRunning("billing")
+	deleted := 0
+	for _, r := range w.atOnce(kmsg.LeaveGroup, func(int) string { return "--delete --group billing --force" }) {
+		if r.exit == 0 {
+			deleted++
+		} else {
+			r.expect(t, 1, "no such group")
+		}
+	}
+	if deleted != 1 || len(w.state()) > 0 || len(w.backups()) != 1 {
+		t.Errorf("%d commands claim the deletion, and left %v with the backups %v", deleted, w.state(), w.backups())
+	}
+}
+
+// csvAt returns the backup of one group that stands at one offset everywhere.
+func csvAt(offset int64) string {
+	return fmt.Sprintf("audit,0,%[1]d\naudit,1,%[1]d\norders,0,%[1]d\norders,1,%[1]d\norders,2,%[1]d\norders,3,%[1]d\n", offset)
+}
+
+func (w *world) standsAt(group string, offset int64) bool {
+	now := w.read(group)
+	for _, p := range partitions {
+		if now.of(partitionItem(commit, group, p)) != offset {
+			return false
+		}
+	}
+	return true
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	must(t, err)
+	return string(content)
+}
+
+func TestTwentyResetsOfOneGroup(t *testing.T) {
+	w := plainWorld(t)
+	w.addIdle("billing")
+	target := func(n int) int64 { return logStart + int64(n)%8 }
+	results := w.atOnce(kmsg.OffsetCommit, func(n int) string {
+		return fmt.Sprint("--reset-offsets --group billing --all-topics --execute --to-offset ", target(n))
+	})
+
+	held := false
+	for n, r := range results {
+		if r.exit != 0 {
+			r.expect(t, 1, "overwritten by another client", "To check: ")
+		}
+		held = held || r.exit == 0 && w.standsAt("billing", target(n))
+	}
+	if !held {
+		t.Errorf("no command that succeeded asked for %v", w.state())
+	}
+	backups := w.backups()
+	for _, path := range backups {
+		if saved := readFile(t, path); saved != csvAt(startingCommit) {
+			t.Errorf("%s holds %q", path, saved)
+		}
+	}
+	if len(backups) != crowd {
+		t.Errorf("the folder holds %d files: %v", len(backups), backups)
+	}
+}
+
+func TestTwentyBackupsInOneFolderEachUndoTheirOwn(t *testing.T) {
+	w := plainWorld(t)
+	for n := range crowd {
+		w.add(&group{name: fmt.Sprint("g", n)}, func() int64 { return logStart + int64(n)%18 })
+	}
+	before := w.state()
+	results := w.atOnce(kmsg.OffsetFetch, func(n int) string { return fmt.Sprint("--delete --group g", n) })
+	if left := w.state(); len(left) > 0 {
+		t.Fatalf("left over: %v", left)
+	}
+	for _, r := range results {
+		r.expect(t, 0)
+		_, undo, _ := strings.Cut(lineWith(r.stderr, "To undo: "), "To undo: kgroups")
+		w.process(undo).finish().expect(t, 0)
+	}
+	if after := w.state(); !maps.Equal(after, before) {
+		t.Errorf("undoing led to %v instead of %v", after, before)
+	}
+}
+
+func TestTwentyCommandsNameOneBackupFile(t *testing.T) {
+	w := plainWorld(t)
+	for n := range crowd {
+		w.addIdle(fmt.Sprint("g", n))
+	}
+	path := filepath.Join(t.TempDir(), "old.csv")
+	winners := 0
+	for n, r := range w.atOnce(kmsg.OffsetFetch, func(n int) string { return fmt.Sprintf("--delete --group g%d --backup %s", n, path) }) {
+		if deleted := w.read(fmt.Sprint("g", n)) == nil; deleted {
+			winners++
+			r.expect(t, 0)
+		} else {
+			r.expect(t, 1, "for lack of a backup")
+		}
+	}
+	if saved := readFile(t, path); winners != 1 || saved != csvAt(startingCommit) {
+		t.Errorf("%d groups were deleted, and the backup holds %q", winners, saved)
+	}
+}

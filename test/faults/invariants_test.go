@@ -1,0 +1,283 @@
+package faults
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// trial is a command that has run, with all that is known of what it did.
+type trial struct {
+	*command
+	*saboteur
+	result
+	report
+	before, after state
+
+	// lies are breaches that no lack of time excuses. Shortfalls are work that could have been done and was not.
+	lies, shortfalls []string
+}
+
+func (tr *trial) lie(format string, args ...any) {
+	tr.lies = append(tr.lies, fmt.Sprintf(format, args...))
+}
+
+func (tr *trial) shortfall(format string, args ...any) {
+	tr.shortfalls = append(tr.shortfalls, fmt.Sprintf(format, args...))
+}
+
+func (tr *trial) judge() {
+	var err error
+	if tr.report, err = parseReport(tr.command, tr.stdout, tr.stderr); err != nil {
+		tr.lie("the output cannot be read: %v", err)
+		return
+	}
+	tr.resolveInstances()
+	tr.nothingElseIsTouched()
+	tr.claimsAreTrue()
+	tr.changesAreReported()
+	tr.figuresAreTrue()
+	tr.exitCodeIsTrue()
+	tr.whatCouldBeDoneIsDone()
+	tr.changesCanBeUndone()
+}
+
+// conclude fails the test if the promise was broken.
+func (tr *trial) conclude() {
+	if breaches := slices.Concat(tr.lies, tr.shortfalls); len(breaches) > 0 {
+		tr.t.Errorf("%s\ncommand: %s\nfaults: %v\nrequests: %v\n%s", strings.Join(breaches[:min(6, len(breaches))], "\n"),
+			strings.Join(tr.args, " "), tr.schedule.all(), tr.trail[:min(80, len(tr.trail))], tr.result)
+	}
+}
+
+// struck reports whether the case's disturbance is of one of the kinds, and came about.
+func (tr *trial) struck(kinds ...faultKind) bool {
+	return tr.disturbance.is(kinds...) && !tr.disturbance.struck.IsZero()
+}
+
+// resolveInstances turns the instance ids of a removal that could not describe its group into member ids.
+func (tr *trial) resolveInstances() {
+	for i := range tr.before {
+		if byInstance := memberItem(i.group, tr.instances[i.member]); tr.claims[byInstance].outcome != "" {
+			tr.claims[i] = tr.claims[byInstance]
+			delete(tr.claims, byInstance)
+		}
+	}
+}
+
+func (tr *trial) deletes(group string) bool { return tr.goals[groupItem(existence, group)] == gone }
+
+func (tr *trial) nothingElseIsTouched() {
+	for i, value := range tr.changes {
+		goal, isGoal := tr.goals[i]
+		switch {
+		case tr.dryRun:
+			tr.lie("a dry run changed the %s", i)
+		case isGoal && value == goal:
+		case value == gone && i.aspect == membership && tr.force && tr.selects(i.group):
+		case value == gone && i.aspect == commit && tr.deletes(i.group):
+		default:
+			tr.lie("the %s went from %d to %d, which was not asked for", i, tr.before.of(i), value)
+		}
+	}
+	if tr.command.all && tr.struck(brokerDown, brokerSilent) && (len(tr.changes) > 0 || tr.succeeded()) {
+		tr.lie("the command went on with a partial listing")
+	}
+}
+
+// holds reports whether an item has a value. A deleted group counts even if a newcomer has made it anew.
+func (tr *trial) holds(i item, value int64) bool {
+	return tr.after.of(i) == value || i.aspect == existence && tr.changes[i] == value
+}
+
+func (tr *trial) claimsAreTrue() {
+	for i, c := range tr.claims {
+		_, changed := tr.changes[i]
+		switch c.outcome {
+		case unknown:
+			if !strings.Contains(lineWith(tr.stderr, "To check: kgroups "), i.group) {
+				tr.lie("the %s is unknown, with no word on how to check", i)
+			}
+			if !tr.struck(lastingKinds...) && !tr.struck(memberJoins) {
+				tr.shortfall("the %s is unknown, although the broker could be asked", i)
+			}
+		case done:
+			if !tr.holds(i, c.value) {
+				tr.lie("the %s is reported as set to %d, and is %d", i, c.value, tr.after.of(i))
+			}
+		case planned:
+			if goal, isGoal := tr.goals[i]; !tr.dryRun || isGoal && goal != c.value {
+				tr.lie("the %s is reported as planned for %d", i, c.value)
+			}
+		case absent, restarted:
+			if tr.after.of(i) != gone {
+				tr.lie("the %s is reported as %s, and is still there", i, c.outcome)
+			}
+		}
+		if changed && c.outcome != done && c.outcome != unknown {
+			tr.lie("the %s is reported as %s, but the command changed it", i, c.outcome)
+		}
+	}
+}
+
+func (tr *trial) changesAreReported() {
+	for i := range tr.changes {
+		_, reported := tr.claims[i]
+		switch {
+		case i.aspect == commit && tr.deletes(i.group):
+			_, reported = tr.claims[groupItem(existence, i.group)]
+		case i.aspect == membership && tr.name == "reset-offsets" && !tr.json:
+			summary := lineWith(tr.stderr, "Group '"+i.group+"': removed ")
+			reported = summary != "" && (!strings.Contains(summary, "removed 0 ") || strings.Contains(summary, "may have been removed"))
+		case i.aspect == membership && tr.force && tr.instances[i.member] != "":
+			// An instance is listed once, however often it came back.
+			for other := range tr.claims {
+				reported = reported || other.group == i.group && tr.instances[other.member] == tr.instances[i.member]
+			}
+		}
+		if !reported {
+			tr.lie("the command changed the %s and does not say so", i)
+		}
+	}
+}
+
+// wanted returns the true figures that a reading command was asked for.
+func (tr *trial) wanted() state {
+	wanted := state{}
+	for i, value := range tr.figures(tr.before) {
+		if tr.selects(i.group) && slices.Contains(tr.shows, i.aspect) {
+			wanted[i] = value
+		}
+	}
+	return wanted
+}
+
+func (tr *trial) figuresAreTrue() {
+	wanted := tr.wanted()
+	for i, value := range tr.shown {
+		if slices.Contains(tr.shows, i.aspect) && wanted.of(i) != value {
+			tr.lie("the %s is shown as %d, and is %d", i, value, wanted.of(i))
+		}
+	}
+}
+
+// succeeded goes by the exit code, but for a watch, which ends well whatever its samples said.
+func (tr *trial) succeeded() bool {
+	if tr.samples > 0 && tr.exit == 0 {
+		return tr.json && !tr.hasErrors || !tr.json && !strings.Contains(tr.stderr, "Error: ")
+	}
+	return tr.exit == 0 || tr.exit == 3 && tr.judges
+}
+
+// missing returns what was asked for and is neither shown nor done.
+func (tr *trial) missing() (items []item) {
+	for i := range tr.wanted() {
+		if _, shown := tr.shown[i]; !shown {
+			items = append(items, i)
+		}
+	}
+	for i, goal := range tr.goals {
+		if tr.dryRun && tr.claims[i].outcome != planned || !tr.dryRun && !tr.holds(i, goal) {
+			items = append(items, i)
+		}
+	}
+	return items
+}
+
+func (tr *trial) exitCodeIsTrue() {
+	if tr.succeeded() {
+		for _, i := range tr.missing() {
+			tr.lie("exit %d without the %s", tr.exit, i)
+		}
+		for i, c := range tr.claims {
+			if c.outcome == failed || c.outcome == unknown || c.outcome == restarted {
+				tr.lie("exit %d although the %s is %s", tr.exit, i, c.outcome)
+			}
+		}
+		if tr.refused && !tr.struck(memberLeaves) {
+			tr.lie("exit %d although members were in the way", tr.exit)
+		}
+	} else if tr.exit != 1 && tr.samples == 0 || !strings.Contains(tr.stderr, "Error: ") {
+		tr.lie("a failure must be exit 1 with an error on stderr")
+	}
+}
+
+// excused reports whether the disturbance keeps an item out of reach.
+func (tr *trial) excused(i item) bool {
+	d := tr.disturbance
+	switch {
+	case d == nil || d.struck.IsZero():
+		return false
+	case d.is(interrupted):
+		return true
+	case d.is(churnKinds...):
+		return d.is(memberJoins) && i.group == d.group.name && !tr.force && i.aspect != membership
+	case d.is(groupHidden) && slices.Contains(tr.args, "--member") && !tr.dryRun:
+		return false
+	case d.is(groupFails, groupHidden):
+		return i.group == d.group.name
+	case d.killsBroker() && (tr.Fake.CoordinatorFor(i.group) == d.node || tr.command.all && len(tr.goals) > 0):
+		return true
+	}
+	return slices.ContainsFunc(tr.logsBehind(i), func(p partition) bool {
+		return d.is(partitionFails) && p == d.partition || d.killsBroker() && tr.Fake.LeaderFor(p.topic, p.number) == d.node
+	})
+}
+
+// logsBehind returns the partitions that an item depends on.
+func (tr *trial) logsBehind(i item) []partition {
+	switch {
+	case i.aspect == totalLag || tr.name == "diagnose":
+		return partitions
+	case tr.name == "reset-offsets" && tr.force:
+		return slices.DeleteFunc(slices.Clone(partitions), func(p partition) bool {
+			return tr.goals.of(partitionItem(commit, i.group, p)) == gone
+		})
+	case i.aspect == logEnd || i.aspect == lag || len(tr.goals) > 0 && i.aspect == commit:
+		return []partition{i.partition}
+	}
+	return nil
+}
+
+func (tr *trial) whatCouldBeDoneIsDone() {
+	missing := tr.missing()
+	for _, i := range missing {
+		if !tr.excused(i) {
+			tr.shortfall("the %s is missing, although nothing lasting stood in its way", i)
+		}
+	}
+	if !tr.succeeded() && !tr.refused && !tr.struck(lastingKinds...) && !tr.struck(memberJoins, memberRestarts) {
+		tr.shortfall("passing faults were not ridden out")
+	}
+	if d := tr.disturbance; len(missing) > 0 && d.killsBroker() && tr.struck(d.kind) && !strings.Contains(tr.stderr, tr.proxy.Addr(d.node)) {
+		tr.shortfall("stderr does not name the failed broker, %s", tr.proxy.Addr(d.node))
+	}
+}
+
+func (w *world) backups() []string {
+	paths, err := filepath.Glob(filepath.Join(w.stateHome, "kgroups", "backups", "*"))
+	must(w.t, err)
+	return paths
+}
+
+func (tr *trial) changesCanBeUndone() {
+	var saved []byte
+	for _, path := range tr.backups() {
+		if strings.Contains(lineWith(tr.stderr, "To undo: "), path) {
+			var err error
+			saved, err = os.ReadFile(path)
+			must(tr.t, err)
+		}
+	}
+	for i := range tr.changes {
+		row := fmt.Sprintf("%s,%d,%d\n", i.topic, i.number, tr.before.of(i))
+		if tr.command.all || len(tr.command.groups) > 1 {
+			row = i.group + "," + row
+		}
+		if i.aspect == commit && !strings.Contains(string(saved), row) {
+			tr.lie("the backup lacks the old %s, %d", i, tr.before.of(i))
+		}
+	}
+}

@@ -1,0 +1,18 @@
+// Package faults tests the promise of docs/guarantees.md on the embedded broker.
+package faults
+
+import (
+	"os"
+	"testing"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+func TestMain(m *testing.M) { os.Exit(kafkatest.Run(m)) }
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

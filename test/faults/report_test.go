@@ -1,0 +1,238 @@
+package faults
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// The outcomes, as the JSON spells them.
+const (
+	planned   = "planned"
+	done      = "done"
+	absent    = "absent"
+	restarted = "restarted"
+	failed    = "failed"
+	unknown   = "unknown"
+)
+
+// claim is what a report says became of an item.
+type claim struct {
+	outcome string
+	value   int64
+}
+
+// report is what a command printed, in either format.
+type report struct {
+	shown  state
+	claims map[item]claim
+	// hasErrors is what a JSON document says of itself.
+	hasErrors bool
+}
+
+func parseReport(c *command, stdout, stderr string) (report, error) {
+	r := report{shown: state{}, claims: map[item]claim{}}
+	if c.json {
+		return r.fromJSON(c, stdout)
+	}
+	if c.name == "delete" {
+		r.readDeletions(c, stdout, stderr)
+	}
+	return r, r.readTables(c, stdout)
+}
+
+type memberJSON struct{ MemberID, InstanceID, Requested, Outcome string }
+
+type partitionJSON struct {
+	Topic, Outcome                       string
+	Partition                            int32
+	Offset, LogEndOffset, Lag, NewOffset *int64
+}
+
+type document struct {
+	Version int
+	Errors  []struct{ Code string }
+	Groups  []struct {
+		Group, State, Outcome string
+		Members, Removed      []memberJSON
+		Partitions, Offsets   []partitionJSON
+		TotalLag              *int64
+		LagComplete           bool
+		Error                 *struct{ Code string }
+	}
+}
+
+func (r report) show(i item, value *int64) {
+	if value != nil {
+		r.shown[i] = *value
+	}
+}
+
+// fromJSON reads the last document, since a watch prints several.
+func (r report) fromJSON(c *command, stdout string) (report, error) {
+	var doc document
+	documents := 0
+	for decoder := json.NewDecoder(strings.NewReader(stdout)); decoder.More(); documents++ {
+		doc = document{}
+		if err := decoder.Decode(&doc); err != nil {
+			return r, err
+		}
+	}
+	if doc.Version != 1 || documents > max(1, c.samples) {
+		return r, fmt.Errorf("%d documents, the last of version %d", documents, doc.Version)
+	}
+	r.hasErrors = len(doc.Errors) > 0
+	for _, g := range doc.Groups {
+		if g.Outcome != "" {
+			r.claims[groupItem(existence, g.Group)] = claim{g.Outcome, gone}
+		} else if g.Error == nil {
+			r.shown[groupItem(existence, g.Group)] = present
+		}
+		if g.State != "" {
+			r.shown[groupItem(size, g.Group)] = int64(len(g.Members))
+		}
+		if g.LagComplete {
+			r.show(groupItem(totalLag, g.Group), g.TotalLag)
+		}
+		for _, m := range append(g.Members, g.Removed...) {
+			if i := memberItem(g.Group, cmp.Or(m.MemberID, m.InstanceID, m.Requested)); m.Outcome != "" {
+				r.claims[i] = claim{m.Outcome, gone}
+			} else {
+				r.shown[i] = present
+			}
+		}
+		for _, p := range append(g.Partitions, g.Offsets...) {
+			at := partition{p.Topic, p.Partition}
+			r.show(partitionItem(commit, g.Group, at), p.Offset)
+			r.show(partitionItem(logEnd, g.Group, at), p.LogEndOffset)
+			r.show(partitionItem(lag, g.Group, at), p.Lag)
+			if p.Outcome != "" {
+				r.claims[partitionItem(commit, g.Group, at)] = claim{p.Outcome, *cmp.Or(p.NewOffset, new(int64(gone)))}
+			}
+		}
+	}
+	return r, nil
+}
+
+func number(cell string) *int64 {
+	if n, err := strconv.ParseInt(cell, 10, 64); err == nil {
+		return &n
+	}
+	return nil
+}
+
+func partitionOf(topic, cell string) partition {
+	return partition{topic, int32(*cmp.Or(number(cell), new(int64(-1))))}
+}
+
+// lineWith returns the first line that holds the words.
+func lineWith(text, words string) string {
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, words) {
+			return line
+		}
+	}
+	return ""
+}
+
+func (r report) readDeletions(c *command, stdout, stderr string) {
+	for _, g := range c.groups {
+		switch i, quoted := groupItem(existence, g.name), "'"+g.name+"'"; {
+		case strings.Contains(lineWith(stdout, "successful"), quoted):
+			r.claims[i] = claim{done, gone}
+		case strings.Contains(lineWith(stdout, "Dry run"), quoted):
+			r.claims[i] = claim{planned, gone}
+		case strings.Contains(lineWith(stderr, "To check: "), g.name):
+			r.claims[i] = claim{unknown, gone}
+		}
+	}
+}
+
+func (r report) readTables(c *command, stdout string) error {
+	if c.name == "diagnose" || c.name == "watch" {
+		return nil
+	}
+	header := ""
+	for line := range strings.Lines(stdout) {
+		cells := strings.Fields(line)
+		switch line = strings.Join(cells, " "); {
+		case line == "":
+			header = ""
+		case c.name == "list":
+			r.shown[groupItem(existence, line)] = present
+		case c.name == "export-offsets":
+			row := strings.Split(c.groups[0].name+","+line, ",")
+			row = row[len(row)-4:]
+			r.show(partitionItem(commit, row[0], partitionOf(row[1], row[2])), number(row[3]))
+		case cells[0] == "GROUP" || cells[0] == "TOPIC":
+			header = line
+		case header != "":
+			if err := r.readRow(c, header, line, cells); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+var removalWords = []struct{ words, outcome string }{
+	{"would be removed", planned}, {"not removed", failed}, {"removed", done}, {"already gone", absent},
+	{"no such member", absent}, {"restarted, left alone", restarted}, {"unknown", unknown},
+}
+
+func (r report) readRow(c *command, header, line string, cells []string) error {
+	has := func(title string) bool { return strings.Contains(header, title) }
+	switch name := cells[0]; {
+	case has("OUTCOME"):
+		id := cells[1]
+		if id == "-" {
+			id = cells[2]
+		}
+		for _, known := range removalWords {
+			if strings.HasSuffix(line, known.words) {
+				r.claims[memberItem(name, id)] = claim{known.outcome, gone}
+				return nil
+			}
+		}
+		return fmt.Errorf("no outcome in %q", line)
+	case has("NEW-OFFSET"):
+		cell, outcome := cells[3], done
+		if has("CURRENT-OFFSET") {
+			cell = cells[4]
+		}
+		switch {
+		case cell == unknown:
+			outcome = unknown
+		case cell == "-":
+			outcome = failed
+		case c.dryRun:
+			outcome = planned
+		}
+		r.claims[partitionItem(commit, name, partitionOf(cells[1], cells[2]))] = claim{outcome, *cmp.Or(number(cell), new(int64(gone)))}
+	case has("STATUS"):
+		outcome := cmp.Or(map[string]string{"Successful": done, "Would": planned}[cells[2]], failed)
+		if strings.Contains(line, "outcome unknown") {
+			outcome = unknown
+		}
+		r.claims[partitionItem(commit, c.groups[0].name, partitionOf(cells[0], cells[1]))] = claim{outcome, gone}
+	case has("LOG-END-OFFSET"):
+		for i, a := range []aspect{commit, logEnd, lag} {
+			if cell := cells[3+i]; number(cell) == nil && cell != "-" {
+				return fmt.Errorf("neither a number nor - in %q", line)
+			}
+			r.show(partitionItem(a, name, partitionOf(cells[1], cells[2])), number(cells[3+i]))
+		}
+	case has("TOTAL-LAG"):
+		r.show(groupItem(size, name), number(cells[2]))
+		r.show(groupItem(totalLag, name), number(cells[3]))
+	case has("#PARTITIONS"):
+		r.shown[memberItem(name, cells[1])] = present
+	case has("#MEMBERS"):
+		r.show(groupItem(size, name), number(cells[len(cells)-1]))
+	case !has("OWNER"):
+		return fmt.Errorf("unknown table %q", header)
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+package faults
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+const defaultCases = 300
+
+var (
+	cases = flag.Int("cases", defaultCases, "how many cases TestSeededFaults runs")
+	seed  = flag.Uint64("seed", 1, "the seed of the first case; -seed N -cases 1 repeats case N")
+)
+
+const (
+	// Cases spend most of their time waiting for a fault to pass.
+	casesAtOnce = 64
+	// longTimeout outlasts all the passing faults of a case. A lasting one uses up shortTimeout.
+	longTimeout  = 36 * time.Second
+	shortTimeout = 4 * time.Second
+)
+
+func TestSeededFaults(t *testing.T) {
+	earlier := goleak.IgnoreCurrent()
+	var mu sync.Mutex
+	seen := map[string]int{}
+	var running sync.WaitGroup
+	slots := make(chan struct{}, casesAtOnce)
+	for n := range uint64(*cases) {
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			t.Run(fmt.Sprint("seed=", *seed+n), func(t *testing.T) {
+				tr := runCase(t, *seed+n)
+				tr.conclude()
+				mu.Lock()
+				defer mu.Unlock()
+				for _, label := range tr.labels() {
+					seen[label]++
+				}
+			})
+		})
+	}
+	running.Wait()
+	kafkatest.Eventually(t, func() error { return goleak.Find(earlier) })
+
+	t.Logf("%d cases: %v", *cases, seen)
+	if seen["cases"] >= defaultCases {
+		requireCoverage(t, seen)
+	}
+}
+
+func runCase(t *testing.T, seed uint64) *trial {
+	tr := playCase(t, seed, shortTimeout)
+	// A busy machine can eat the share of a short timeout that the healthy brokers have.
+	if len(tr.lies) == 0 && len(tr.shortfalls) > 0 && tr.usesUpTimeout() {
+		tr = playCase(t, seed, longTimeout)
+	}
+	return tr
+}
+
+// playCase takes the timeout for the event that the case uses all of it.
+func playCase(t *testing.T, seed uint64, timeout time.Duration) *trial {
+	rng := rand.New(rand.NewPCG(seed, 0))
+	w := newWorld(t, rng)
+	w.populate(rng, everyFeature)
+	// What changes something gets most of the cases.
+	c := pick(rng, slices.Concat(readers, readers[1:2], writers, writers, writers[:2], writers[:2])...).command(w, rng)
+	s := newSchedule(c, rng)
+	if !s.usesUpTimeout() {
+		timeout = longTimeout
+	}
+	tr := w.play(c, s, timeout)
+	tr.judge()
+	return tr
+}
+
+// labels says what a case has exercised.
+func (tr *trial) labels() []string {
+	labels := []string{"cases", fmt.Sprintf("%s json=%t", tr.name, tr.json), fmt.Sprint("exit ", tr.exit)}
+	for _, f := range tr.schedule.all() {
+		if !f.struck.IsZero() {
+			labels = append(labels, string(f.kind))
+		}
+	}
+	for _, c := range tr.claims {
+		labels = append(labels, "outcome "+c.outcome)
+	}
+	slices.Sort(labels)
+	return slices.Compact(labels)
+}
+
+// requireCoverage keeps the test from passing because its faults have stopped striking.
+func requireCoverage(t *testing.T, seen map[string]int) {
+	wanted := []string{"exit 0", "exit 1"}
+	for _, outcome := range []string{planned, done, failed, unknown} {
+		wanted = append(wanted, "outcome "+outcome)
+	}
+	for _, g := range slices.Concat(readers, writers) {
+		wanted = append(wanted, g.name+" json=true", g.name+" json=false")
+	}
+	for _, kind := range slices.Concat(passingKinds, lastingKinds, churnKinds) {
+		wanted = append(wanted, string(kind))
+	}
+	for _, label := range wanted {
+		if seen[label] == 0 {
+			t.Errorf("no case had: %s", label)
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package faults
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+)
+
+func speaking(t *testing.T, release string) kfake.Opt {
+	versions := kversion.FromString(release)
+	if versions == nil {
+		t.Fatalf("franz-go does not know Kafka %s", release)
+	}
+	return kfake.MaxVersions(versions)
+}
+
+func TestEveryActionOnEveryProtocol(t *testing.T) {
+	for n, release := range strings.Fields("2.4 2.5 2.6 2.7 2.8 3.0 3.1 3.2 3.3 3.4 3.5 3.6 3.7 3.8 3.9 4.0 4.1 4.2") {
+		for _, g := range slices.Concat(readers, writers) {
+			t.Run(release+"/"+g.name, func(t *testing.T) {
+				t.Parallel()
+				rng := rand.New(rand.NewPCG(uint64(n), 0))
+				w := newWorld(t, rng, speaking(t, release))
+				w.populate(rng, features{static: true, kip848: release >= "4.0"})
+				w.addRunning("running")
+				c := g.command(w, rng)
+				for len(c.shows) == 0 && (len(c.goals) == 0 || c.dryRun || c.refused) {
+					c = g.command(w, rng)
+				}
+				tr := w.play(c, schedule{}, longTimeout)
+				tr.judge()
+				tr.conclude()
+			})
+		}
+	}
+}
+
+func TestRemovalIsRefusedBefore24(t *testing.T) {
+	w := plainWorld(t, speaking(t, "2.3"))
+	w.addRunning("billing")
+	before := w.state()
+	for _, line := range []string{
+		"--remove-members --group billing --member pod-1",
+		"--remove-members --group billing --all-members --dry-run",
+		"--reset-offsets --group billing --all-topics --to-earliest --force --execute",
+		"--delete --group billing --force",
+	} {
+		w.runLine(line).expect(t, 1, "removing members needs Kafka 2.4 or later")
+	}
+	w.runLine("--delete-offsets --group billing --topic audit").expect(t, 1, "broker too old")
+	if sent := w.proxy.Requests()[kmsg.LeaveGroup]; sent > 0 || !maps.Equal(before, w.state()) {
+		t.Errorf("%d removals were sent, and the state went from %v to %v", sent, before, w.state())
+	}
+	w.runLine("--describe --group billing --members").expect(t, 0, "pod-1")
+}
