@@ -1,0 +1,151 @@
+//go:build linux
+
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+const (
+	fakeBroker = "fake"
+	realBroker = "real"
+)
+
+var (
+	allJobs    = []string{jobHelp, jobDescribeOne, jobResetOne, jobDescribeAll, jobResetAll, jobRemove, jobMembers, jobRecovery}
+	allBrokers = []string{fakeBroker, realBroker}
+	allTools   = []string{toolKgroups, toolKadm, toolJava, toolRpk, toolKcl, toolKafkactl, toolKaf}
+
+	reportFlag  = flag.String("report", "", "run the benchmark and write its report to this file")
+	jobsFlag    = flag.String("jobs", strings.Join(allJobs, ","), "jobs to run")
+	brokersFlag = flag.String("brokers", strings.Join(allBrokers, ","), "clusters to run them on")
+	toolsFlag   = flag.String("tools", strings.Join(allTools, ","), "tools to run, of those that are installed")
+	sizesFlag   = flag.String("sizes", "100,1000,10000", "numbers of groups for describe-all and reset-all")
+	membersFlag = flag.Int("members", 1000, "members of the group in the members job")
+	repeatsFlag = flag.Int("repeats", 9, "most timed runs of a tool; a slow one gets fewer")
+	crashesFlag = flag.Int("crashes", 5, "crashes that kgroups repairs in the recovery job; a third as many, or one, are waited out")
+	delayFlag   = flag.Duration("delay", 25*time.Millisecond, "delay each way in the delayed runs; 0 leaves them out")
+	capFlag     = flag.Duration("cap", 15*time.Second, "time after which one run is ended and reported as capped")
+	budgetFlag  = flag.Duration("budget", 9*time.Minute+30*time.Second, "time after which describe-all and reset-all start no other tool than kgroups")
+	profileFlag = flag.String("profile", "", "folder for CPU and heap profiles of kgroups on describe-all and reset-all")
+)
+
+// benchmark is one run of the whole comparison.
+type benchmark struct {
+	began         time.Time
+	jobs, brokers []string
+	sizes         []int
+	tools         []tool
+	stopwatch     string
+
+	machine      []string
+	kafkaVersion string
+	results      []*result
+	recoveries   []*recovery
+}
+
+func TestBenchmark(t *testing.T) {
+	if *reportFlag == "" {
+		t.Skip("runs only through bench/run.sh")
+	}
+	b := newBenchmark(t)
+	defer func() { must(t, os.WriteFile(*reportFlag, []byte(b.report()), 0o600)) }()
+
+	if b.wants(jobHelp) {
+		b.compare(t, "", nil, helpJob())
+	}
+	if b.wants(jobRecovery) && slices.Contains(b.brokers, realBroker) {
+		t.Run(jobRecovery, b.measureRecovery)
+	}
+	if slices.ContainsFunc(b.jobs, func(job string) bool { return job != jobHelp && job != jobRecovery }) {
+		for _, broker := range b.brokers {
+			t.Run(broker, func(t *testing.T) { b.runOn(t, broker) })
+		}
+	}
+}
+
+func newBenchmark(t *testing.T) *benchmark {
+	b := &benchmark{began: time.Now(), jobs: choose(t, *jobsFlag, allJobs), brokers: choose(t, *brokersFlag, allBrokers)}
+	for word := range strings.SplitSeq(*sizesFlag, ",") {
+		size, err := strconv.Atoi(word)
+		if err != nil || size < 1 {
+			t.Fatalf("-sizes: %q is no number of groups", word)
+		}
+		b.sizes = append(b.sizes, size)
+	}
+	b.sizes = slices.Compact(slices.Sorted(slices.Values(b.sizes)))
+	if min(*membersFlag, *repeatsFlag, *crashesFlag) < 1 || *capFlag <= 0 || *delayFlag < 0 || flag.NArg() > 0 {
+		t.Fatal("-members, -repeats, -crashes and -cap must be positive, -delay not negative, and only flags are taken")
+	}
+	b.machine = describeMachine()
+	if slices.Contains(b.brokers, realBroker) && !hasJava() {
+		progress("leaving out the real broker, which needs java and mvn")
+		b.brokers = slices.DeleteFunc(b.brokers, func(broker string) bool { return broker == realBroker })
+	}
+	if slices.Contains(b.brokers, realBroker) {
+		b.kafkaVersion = kafkatest.Jars(t).Version
+	}
+	b.stopwatch = build(t, "./bench/stopwatch")
+	b.tools = installedTools(t, choose(t, *toolsFlag, allTools))
+	return b
+}
+
+func choose(t *testing.T, list string, known []string) []string {
+	chosen := strings.Split(list, ",")
+	for _, name := range chosen {
+		if !slices.Contains(known, name) {
+			t.Fatalf("%q is none of %s", name, strings.Join(known, ", "))
+		}
+	}
+	return chosen
+}
+
+func (b *benchmark) wants(job string) bool { return slices.Contains(b.jobs, job) }
+
+func (b *benchmark) runOn(t *testing.T, broker string) {
+	progress("starting and filling the %s cluster", broker)
+	start := func() *kafkatest.Cluster { return kafkatest.Fake(t) }
+	if broker == realBroker {
+		start = func() *kafkatest.Cluster { return kafkatest.StartReal(t, kafkatest.RealOptions{}) }
+	}
+	data := newDataset(t, start(), topicCount)
+	run := func(name string, setUp func(testing.TB) job) {
+		if b.wants(name) {
+			b.compare(t, broker, data.Cluster, setUp(t))
+		}
+	}
+	run(jobDescribeOne, data.describeOne)
+	run(jobResetOne, data.resetOne)
+	for _, size := range b.sizes {
+		run(jobDescribeAll, func(t testing.TB) job { return data.describeAll(t, size) })
+		run(jobResetAll, func(t testing.TB) job { return data.resetAll(t, size) })
+	}
+	// These come last because they add groups, which "all" would include.
+	run(jobRemove, func(testing.TB) job { return data.removeMember() })
+	run(jobMembers, func(t testing.TB) job { return data.describeMembers(t, *membersFlag) })
+}
+
+// profile runs the job once more, with kgroups under the profiler.
+func (b *benchmark) profile(t *testing.T, broker string, addrs []string, j job) {
+	dir, err := filepath.Abs(*profileFlag)
+	must(t, err)
+	must(t, os.MkdirAll(dir, 0o755))
+	prefix := filepath.Join(dir, fmt.Sprintf("%s-%d-%s", j.name, j.size, broker))
+	if _, err := newTrial(t, selfAsKgroups(t, envProfile+"="+prefix), j).timed(b.stopwatch, addrs, kafkatest.Patience); err != nil {
+		t.Errorf("profiling %s: %v", j.name, err)
+	}
+}
+
+func progress(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "%s %s\n", time.Now().Format(time.TimeOnly), fmt.Sprintf(format, args...))
+}
