@@ -52,7 +52,7 @@ func (c *Client) List(ctx context.Context, opts ListOptions) ([]Listing, error) 
 func (r *router) list(ctx context.Context) ([]Listing, error) {
 	var fullest []Listing
 	err := r.retry(ctx, func() error {
-		if err := r.discover(ctx); err != nil {
+		if err := r.discover(ctx, offsetsTopic); err != nil {
 			return err
 		}
 		listings, err := r.listOnce(ctx)
@@ -72,27 +72,19 @@ func (r *router) list(ctx context.Context) ([]Listing, error) {
 	return fullest, err
 }
 
-// offsetsTopic is led by the coordinators: a group lives on one of its partitions.
-const offsetsTopic = "__consumer_offsets"
-
 func (r *router) listOnce(ctx context.Context) ([]Listing, error) {
-	nodes := r.nodes()
+	nodes, census := r.nodes(), r.newCensus()
 	answers := make([][]answer, len(nodes))
 	var brokers sync.WaitGroup
 	for i, node := range nodes {
-		brokers.Go(func() {
-			answers[i] = r.pipeline(ctx, node,
-				metadataRequest([]string{offsetsTopic}), kmsg.NewPtrListGroupsRequest(), metadataRequest([]string{offsetsTopic}))
-		})
+		brokers.Go(func() { answers[i] = r.pipeline(ctx, node, census.around(kmsg.NewPtrListGroupsRequest())...) })
 	}
 	brokers.Wait()
 
 	var listings []Listing
 	var errs []error
-	var views []answer
 	for i, node := range nodes {
-		listed := answers[i][1]
-		views = append(views, answers[i][0], answers[i][2])
+		listed := answers[i][len(answers[i])/2]
 		if listed.err != nil {
 			errs = append(errs, listed.err)
 			continue
@@ -110,33 +102,9 @@ func (r *router) listOnce(ctx context.Context) ([]Listing, error) {
 	slices.SortFunc(listings, func(a, b Listing) int { return cmp.Compare(a.Name, b.Name) })
 	listings = slices.CompactFunc(listings, func(a, b Listing) bool { return a.Name == b.Name })
 	if len(errs) == 0 {
-		return listings, checkCoordinators(views, nodes)
+		return listings, census.check(answers, nodes)
 	}
 	return listings, plain(strings.ReplaceAll(errors.Join(errs...).Error(), "\n", "; "), errs...)
-}
-
-// checkCoordinators finds what no broker's list admits to: groups whose partition
-// of the offsets topic has no leader, or changed hands while the lists were made.
-// Without DESCRIBE on that topic there is nothing to go by.
-func checkCoordinators(views []answer, asked []int32) error {
-	var agreed []int32
-	for _, view := range views {
-		if view.err != nil {
-			return view.err
-		}
-		t := parseTopics(view.resp.(*kmsg.MetadataResponse))[offsetsTopic]
-		if len(t.leaders) == 0 {
-			continue
-		}
-		if slices.ContainsFunc(t.leaders, func(leader int32) bool { return !slices.Contains(asked, leader) }) {
-			return plain("some groups have no coordinator: part of "+offsetsTopic+" is offline", kerr.CoordinatorNotAvailable)
-		}
-		if agreed != nil && !slices.Equal(agreed, t.leaders) {
-			return plain("coordinators are moving", kerr.NotCoordinator)
-		}
-		agreed = t.leaders
-	}
-	return nil
 }
 
 // parseGroupType takes a broker that names no type to have classic groups only.

@@ -74,12 +74,12 @@ func (r *router) connection(node int32) *kgo.Broker {
 	return r.kafka.Broker(int(node))
 }
 
-// discover learns the cluster's brokers. It goes through franz-go's routing,
-// which tries another broker on each call, so that the client learns them too.
-func (r *router) discover(ctx context.Context) error {
+// discover learns the cluster's brokers, and the topics. It goes through franz-go's
+// routing, which tries another broker on each call, so that the client learns them too.
+func (r *router) discover(ctx context.Context, topics ...string) error {
 	choices := len(r.kafka.SeedBrokers()) + len(r.kafka.DiscoveredBrokers())
 	shard, err := hedge(ctx, choices, func(ctx context.Context, _ int) (kgo.ResponseShard, error) {
-		shard := r.kafka.RequestSharded(ctx, metadataRequest([]string{}))[0]
+		shard := r.kafka.RequestSharded(ctx, metadataRequest(append([]string{}, topics...)))[0]
 		return shard, shard.Err
 	})
 	if err != nil {
@@ -88,8 +88,10 @@ func (r *router) discover(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.lastToAnswer = r.kafka.Broker(int(shard.Meta.NodeID))
+	resp := shard.Resp.(*kmsg.MetadataResponse)
+	maps.Copy(r.topics, parseTopics(resp))
 	clear(r.brokers)
-	for _, b := range shard.Resp.(*kmsg.MetadataResponse).Brokers {
+	for _, b := range resp.Brokers {
 		r.brokers[b.NodeID] = Broker{b.NodeID, b.Host, b.Port}
 		if b.Host == shard.Meta.Host && b.Port == shard.Meta.Port {
 			r.seeds[b.NodeID] = shard.Meta.NodeID

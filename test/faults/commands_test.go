@@ -16,9 +16,9 @@ type command struct {
 	args  []string
 	stdin string
 	json  bool
-	// groups are the ones selected, by name unless all is set.
-	groups []*group
-	all    bool
+	// groups are the ones selected, by name unless allGroups is set.
+	groups    []*group
+	allGroups bool
 	// requests are the kinds that the command sends, and writes those that change something.
 	requests, writes []kmsg.Key
 
@@ -74,7 +74,7 @@ func (c *command) on(groups ...*group) {
 
 func (c *command) onSome(w *world, rng *rand.Rand) {
 	if oneIn(rng, 3) {
-		c.groups, c.all = w.groups, true
+		c.groups, c.allGroups = w.groups, true
 		c.add("--all-groups")
 		c.sends(kmsg.ListGroups, kmsg.DescribeGroups)
 		return
@@ -119,7 +119,7 @@ func (c *command) takeOver(rng *rand.Rand) []*group {
 func list(c *command, w *world, _ *rand.Rand) {
 	c.add("--list")
 	c.sends(kmsg.ListGroups, kmsg.ListGroups)
-	c.groups, c.all, c.shows = w.groups, true, []aspect{existence}
+	c.groups, c.allGroups, c.shows = w.groups, true, []aspect{existence}
 }
 
 func describe(c *command, w *world, rng *rand.Rand) {

@@ -132,7 +132,7 @@ func newSchedule(c *command, rng *rand.Rand) (s schedule) {
 		s.disturbance = newFault(pick(rng, churnKinds...), c, rng)
 	}
 	// Kafka leaves a hidden group out of listings, and the embedded broker cannot remove from a KIP-848 group unseen.
-	if d := s.disturbance; d.is(groupHidden) && (c.all || d.group.kip848) {
+	if d := s.disturbance; d.is(groupHidden) && (c.allGroups || d.group.kip848) {
 		d.kind = groupFails
 	}
 

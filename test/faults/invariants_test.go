@@ -82,7 +82,7 @@ func (tr *trial) nothingElseIsTouched() {
 			tr.lie("the %s went from %d to %d, which was not asked for", i, tr.before.of(i), value)
 		}
 	}
-	if tr.command.all && tr.struck(brokerDown, brokerSilent) && (len(tr.changes) > 0 || tr.succeeded()) {
+	if tr.allGroups && tr.struck(brokerDown, brokerSilent) && (len(tr.changes) > 0 || tr.succeeded()) {
 		tr.lie("the command went on with a partial listing")
 	}
 }
@@ -218,7 +218,7 @@ func (tr *trial) excused(i item) bool {
 		return false
 	case d.is(groupFails, groupHidden):
 		return i.group == d.group.name
-	case d.killsBroker() && (tr.Fake.CoordinatorFor(i.group) == d.node || tr.command.all && len(tr.goals) > 0):
+	case d.killsBroker() && (tr.Fake.CoordinatorFor(i.group) == d.node || tr.allGroups && len(tr.goals) > 0):
 		return true
 	}
 	return slices.ContainsFunc(tr.logsBehind(i), func(p partition) bool {
@@ -273,7 +273,7 @@ func (tr *trial) changesCanBeUndone() {
 	}
 	for i := range tr.changes {
 		row := fmt.Sprintf("%s,%d,%d\n", i.topic, i.number, tr.before.of(i))
-		if tr.command.all || len(tr.command.groups) > 1 {
+		if tr.allGroups || len(tr.command.groups) > 1 {
 			row = i.group + "," + row
 		}
 		if i.aspect == commit && !strings.Contains(string(saved), row) {

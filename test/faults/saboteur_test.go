@@ -145,9 +145,7 @@ func (s *saboteur) stir(f *fault) {
 	})
 	switch {
 	case f.is(coordinatorMoves):
-		// In Kafka the two are one and the same.
 		s.Fake.RehashCoordinators()
-		moveLeader(partition{offsetsTopic, 0})
 	case f.is(leadersMove):
 		for _, p := range partitions {
 			moveLeader(p)
@@ -203,12 +201,28 @@ func (s *saboteur) serve(call *kafkatest.Call) kmsg.Response {
 		}
 	case *kmsg.MetadataResponse:
 		for _, t := range resp.Topics {
-			if away && t.Topic != nil && *t.Topic == offsetsTopic {
-				t.Partitions[0].Leader, t.Partitions[0].ErrorCode = -1, kerr.LeaderNotAvailable.Code
+			if t.Topic != nil && *t.Topic == offsetsTopic {
+				for i := range t.Partitions {
+					s.showElections(&t.Partitions[i])
+				}
 			}
 		}
 	}
 	return resp
+}
+
+// showElections makes a partition of the offsets topic tell of absent coordinators, as in Kafka.
+func (s *saboteur) showElections(p *kmsg.MetadataResponseTopicPartition) {
+	for _, f := range s.passing {
+		if !f.is(coordinatorAway) || f.struck.IsZero() {
+			continue
+		}
+		p.LeaderEpoch++
+		// Otherwise the new leader is named, and has yet to take its groups up.
+		if f.isActive() && !f.acts {
+			p.Leader, p.ErrorCode = -1, kerr.LeaderNotAvailable.Code
+		}
+	}
 }
 
 // forward hands a request to the broker, with errors for this request alone, and notes what it changed.

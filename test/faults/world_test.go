@@ -103,7 +103,7 @@ func oneIn(rng *rand.Rand, n int) bool { return rng.IntN(n) == 0 }
 
 // newWorld returns a world that has logs and no groups yet.
 func newWorld(t *testing.T, rng *rand.Rand, opts ...kfake.Opt) *world {
-	opts = append(opts, kfake.SeedTopics(4, orders), kfake.SeedTopics(2, audit), kfake.SeedTopics(1, offsetsTopic))
+	opts = append(opts, kfake.SeedTopics(4, orders), kfake.SeedTopics(2, audit), kfake.SeedTopics(50, offsetsTopic))
 	w := &world{Cluster: kafkatest.Fake(t, opts...), t: t, ends: map[partition]int64{}, instances: map[string]string{}, stateHome: t.TempDir()}
 	for _, p := range partitions {
 		must(t, w.Fake.MoveTopicPartition(p.topic, p.number, rng.Int32N(brokers)))
