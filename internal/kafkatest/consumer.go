@@ -137,8 +137,12 @@ func (c *Consumer) runFranz(t testing.TB, cluster *Cluster, opts ConsumerOptions
 func (c *Cluster) javaConsumer(t testing.TB, opts ConsumerOptions) *exec.Cmd {
 	t.Helper()
 	jars := Jars(t)
+	serversFlag := "--bootstrap-server"
+	if !jars.AtLeast(2, 5) {
+		serversFlag = "--broker-list"
+	}
 	args := []string{"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", VerifiableConsumer,
-		"--bootstrap-server", c.Bootstrap(), "--topic", opts.Topic, "--group-id", opts.Group, "--verbose"}
+		serversFlag, c.Bootstrap(), "--topic", opts.Topic, "--group-id", opts.Group, "--verbose"}
 	config := fmt.Sprintf("client.id=%s\nmax.poll.interval.ms=%d\n", opts.ClientID, sessionTimeout.Milliseconds())
 	if opts.InstanceID != "" {
 		args = append(args, "--group-instance-id", opts.InstanceID)

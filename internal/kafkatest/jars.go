@@ -51,6 +51,9 @@ func (d Distribution) AtLeast(major, minor int) bool {
 	return cmp.Or(cmp.Compare(haveMajor, major), cmp.Compare(haveMinor, minor)) >= 0
 }
 
+// HasKRaft reports whether the release can do without ZooKeeper in earnest.
+func (d Distribution) HasKRaft() bool { return d.AtLeast(3, 3) }
+
 // Java returns a JVM command with the release on its class path, tuned to
 // start fast. args are JVM options, then a main class or source file, then its arguments.
 func (d Distribution) Java(args ...string) *exec.Cmd {

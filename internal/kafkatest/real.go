@@ -63,10 +63,14 @@ func Real(t testing.TB) *Cluster {
 	return shared.cluster
 }
 
-// StartReal starts Apache Kafka in KRaft mode and waits until it can coordinate groups.
+// StartReal starts Apache Kafka, in KRaft mode if the release is fit for it, and
+// waits until it can coordinate groups.
 func StartReal(t testing.TB, opts RealOptions) *Cluster {
 	t.Helper()
 	c := &Cluster{Jars: Jars(t)}
+	if len(opts.Format) > 0 && !c.Jars.HasKRaft() {
+		t.Fatalf("Kafka %s runs on ZooKeeper, without the storage tool", c.Jars.Version)
+	}
 	cleanup := t.Cleanup
 	if opts.Shared {
 		cleanup = AtExit
@@ -85,10 +89,20 @@ func StartReal(t testing.TB, opts RealOptions) *Cluster {
 		c.Brokers = append(c.Brokers, b)
 		c.Addrs = append(c.Addrs, b.Listeners["PLAINTEXT"])
 	}
+	var zooKeeper string
+	if !c.Jars.HasKRaft() {
+		zooKeeper = startZooKeeper(t, c.Jars, filepath.Join(root, "zookeeper"), cleanup)
+	}
 	for _, b := range c.Brokers {
 		settings := b.settings(c.Brokers, protocols)
+		if zooKeeper != "" {
+			useZooKeeper(settings, zooKeeper)
+		}
 		maps.Copy(settings, opts.Properties)
-		b.format(t, settings, opts.Format)
+		b.configure(t, settings)
+		if zooKeeper == "" {
+			b.format(t, opts.Format)
+		}
 		b.launch(t)
 		cleanup(b.Kill)
 	}
@@ -155,7 +169,7 @@ func (b *Broker) settings(all []*Broker, protocols map[string]string) map[string
 func (b *Broker) configPath() string { return filepath.Join(b.dir, "server.properties") }
 func (b *Broker) logPath() string    { return filepath.Join(b.dir, "server.log") }
 
-func (b *Broker) format(t testing.TB, settings map[string]string, extra []string) {
+func (b *Broker) configure(t testing.TB, settings map[string]string) {
 	t.Helper()
 	var config strings.Builder
 	for key, value := range settings {
@@ -163,6 +177,10 @@ func (b *Broker) format(t testing.TB, settings map[string]string, extra []string
 	}
 	must(t, os.MkdirAll(b.dir, 0o700))
 	must(t, os.WriteFile(b.configPath(), []byte(config.String()), 0o600))
+}
+
+func (b *Broker) format(t testing.TB, extra []string) {
+	t.Helper()
 	args := append([]string{"kafka.tools.StorageTool", "format", "-t", "a2dyb3Vwcy10ZXN0LTAwMQ", "-c", b.configPath()}, extra...)
 	if out, err := b.jars.Java(args...).CombinedOutput(); err != nil {
 		t.Fatalf("formatting broker %d: %v\n%s", b.ID, err, out)
