@@ -1,0 +1,45 @@
+package kgroups
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// FuzzDecodeAssignment holds the decoder against kmsg's, which also insists on the user data.
+func FuzzDecodeAssignment(f *testing.F) {
+	sample := (&kmsg.ConsumerMemberAssignment{Version: 3, UserData: []byte("sticky"), Topics: []kmsg.ConsumerMemberAssignmentTopic{
+		{Topic: "orders", Partitions: []int32{2, 0, 2}}, {Topic: "audit", Partitions: []int32{1}}, {Topic: "idle"},
+	}}).AppendTo(nil)
+	f.Add(sample)
+	f.Add(sample[:20])
+	f.Add([]byte{})
+	f.Add([]byte{0, 0, 0x7f, 0xff, 0xff, 0xff})
+	f.Add([]byte{0, 0, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff})
+
+	f.Fuzz(func(t *testing.T, encoded []byte) {
+		have, err := decodeAssignment(encoded)
+		if err != nil && (have != nil || !errors.Is(err, errAssignment)) {
+			t.Fatalf("got %v with %v", have, err)
+		}
+		const partitionSize = 4
+		if len(have) > len(encoded)/partitionSize || !slices.IsSortedFunc(have, TopicPartition.compare) {
+			t.Fatalf("%d bytes became %v", len(encoded), have)
+		}
+		var reference kmsg.ConsumerMemberAssignment
+		if reference.ReadFrom(encoded) != nil {
+			return
+		}
+		want := map[TopicPartition]bool{}
+		for _, topic := range reference.Topics {
+			for _, partition := range topic.Partitions {
+				want[TopicPartition{topic.Topic, partition}] = true
+			}
+		}
+		if err != nil || len(have) != len(want) || slices.ContainsFunc(have, func(tp TopicPartition) bool { return !want[tp] }) {
+			t.Fatalf("got %v, %v; kmsg reads %v", have, err, want)
+		}
+	})
+}
