@@ -25,6 +25,8 @@ partition, or the broker's state after a change. On kfake, the seed for one grou
 Times are medians; the spread is the fastest and the slowest run, and the number of runs. A run is
 capped at %s. Memory is the highest resident size in the runs without delay. Trips are sequential round
 trips, a TCP connect counting as one, and are counted in a run of their own, along with the requests.
+They can differ between runs for a tool that picks a broker at random. Apache Kafka shares the machine
+and runs as in the tests: the JVM's first compiler only, and no delay before a first rebalance.
 The Java tool has its script's JVM options, but is spared the script itself and the start of Log4j.
 `
 

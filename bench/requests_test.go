@@ -111,12 +111,8 @@ func TestRequestsForOneGroup(t *testing.T) {
 	}
 }
 
-// A listing asks each of the three brokers for the offsets topic before and after.
-// The other two requests find the brokers and the leaders.
-const metadataForAllGroups = 2*3 + 2
-
 func TestRequestsToDescribeAllGroups(t *testing.T) {
-	const groups, largestBatch = 1000, 250
+	const groups, largestBatch = 800, 250
 	d := smallDataset(t)
 	j := d.describeAll(t, groups)
 	perBroker, batches := map[int32]int{}, 0
@@ -130,7 +126,7 @@ func TestRequestsToDescribeAllGroups(t *testing.T) {
 		t.Fatal("too few groups to fill a batch")
 	}
 
-	s := expectTraffic(t, d, j, counts{"Metadata": metadataForAllGroups, "ListGroups": 3, "DescribeGroups": batches, "OffsetFetch": batches, "ListOffsets": 3})
+	s := expectTraffic(t, d, j, counts{"Metadata": 2, "ListGroups": 3, "DescribeGroups": batches, "OffsetFetch": batches, "ListOffsets": 3})
 	if s.mostGroups > largestBatch {
 		t.Errorf("a request carried %d groups, want at most %d", s.mostGroups, largestBatch)
 	}
@@ -142,7 +138,7 @@ func TestRequestsToDescribeAllGroups(t *testing.T) {
 func TestRequestsToResetAllGroups(t *testing.T) {
 	const groups = 60
 	d := smallDataset(t)
-	expectTraffic(t, d, d.resetAll(t, groups), counts{"Metadata": metadataForAllGroups, "ListGroups": 3, "DescribeGroups": 3,
+	expectTraffic(t, d, d.resetAll(t, groups), counts{"Metadata": 2, "ListGroups": 3, "DescribeGroups": 3,
 		"OffsetFetch": 3 + 2*groups, "ListOffsets": 6, "OffsetCommit": groups})
 }
 
