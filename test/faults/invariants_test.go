@@ -79,7 +79,7 @@ func (tr *trial) nothingElseIsTouched() {
 		case value == gone && i.aspect == membership && tr.force && tr.selects(i.group):
 		case value == gone && i.aspect == commit && tr.deletes(i.group):
 		default:
-			tr.lie("the %s went from %d to %d, which was not asked for", i, tr.before.of(i), value)
+			tr.lie("the command set the %s to %d, which was not asked for", i, value)
 		}
 	}
 	if tr.allGroups && tr.struck(brokerDown, brokerSilent) && (len(tr.changes) > 0 || tr.succeeded()) {
