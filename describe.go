@@ -132,18 +132,16 @@ func (r *router) snapshot(ctx context.Context, selection GroupSelection, what re
 	}
 
 	s := Snapshot{Groups: groups}
-	names := make([]string, len(groups))
+	// A search of s would read the groups that other batches are filling.
+	names, byName := make([]string, len(groups)), make(map[string]*Group, len(groups))
 	for i, g := range groups {
-		names[i] = g.Name
+		names[i], byName[g.Name] = g.Name, &groups[i]
 	}
 	errs := r.atCoordinators(ctx, names, groupsPerRequest, func(ctx context.Context, node int32, names []string) map[string]error {
 		if what.logsFollow {
 			r.warm()
 		}
-		batch := make([]*Group, len(names))
-		for i, name := range names {
-			batch[i] = s.group(name)
-		}
+		batch := mapSlice(names, func(name string) *Group { return byName[name] })
 		r.readGroups(ctx, node, batch, what)
 		errs := map[string]error{}
 		for _, g := range batch {
@@ -154,7 +152,7 @@ func (r *router) snapshot(ctx context.Context, selection GroupSelection, what re
 		return errs
 	})
 	for name, err := range errs {
-		s.group(name).Err = err
+		byName[name].Err = err
 	}
 	if selection.all {
 		// A group that was deleted since the listing is no longer one of "all".
