@@ -48,7 +48,7 @@ func (tr *trial) judge() {
 func (tr *trial) conclude() {
 	if breaches := slices.Concat(tr.lies, tr.shortfalls); len(breaches) > 0 {
 		tr.t.Errorf("%s\ncommand: %s\nfaults: %v\nrequests: %v\n%s", strings.Join(breaches[:min(6, len(breaches))], "\n"),
-			strings.Join(tr.args, " "), tr.schedule.all(), tr.trail[:min(80, len(tr.trail))], tr.result)
+			strings.Join(tr.args, " "), tr.all(), tr.trail[:min(80, len(tr.trail))], tr.result)
 	}
 }
 
@@ -273,7 +273,7 @@ func (tr *trial) changesCanBeUndone() {
 	}
 	for i := range tr.changes {
 		row := fmt.Sprintf("%s,%d,%d\n", i.topic, i.number, tr.before.of(i))
-		if tr.allGroups || len(tr.command.groups) > 1 {
+		if tr.allGroups || len(tr.groups) > 1 {
 			row = i.group + "," + row
 		}
 		if i.aspect == commit && !strings.Contains(string(saved), row) {

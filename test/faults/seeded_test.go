@@ -87,7 +87,7 @@ func playCase(t *testing.T, seed uint64, timeout time.Duration) *trial {
 // labels says what a case has exercised.
 func (tr *trial) labels() []string {
 	labels := []string{"cases", fmt.Sprintf("%s json=%t", tr.name, tr.json), fmt.Sprint("exit ", tr.exit)}
-	for _, f := range tr.schedule.all() {
+	for _, f := range tr.all() {
 		if !f.struck.IsZero() {
 			labels = append(labels, string(f.kind))
 		}
