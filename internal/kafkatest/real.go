@@ -236,6 +236,12 @@ func (b *Broker) Restart(t testing.TB) {
 	b.awaitReady(t)
 }
 
+// Reconnect replaces the cluster's own client, whose connections to a restarted broker fail once.
+func (c *Cluster) Reconnect(t testing.TB) {
+	t.Helper()
+	c.connect(t, AtExit)
+}
+
 // awaitCoordinator has the offsets topic created and loaded, which the first group request does.
 func (c *Cluster) awaitCoordinator(t testing.TB) {
 	t.Helper()

@@ -94,7 +94,7 @@ func (a *ambush) forcedReset(t *testing.T, acted bool) func(*testing.T) {
 	awaitEnd := func(t *testing.T, read int) {
 		kafkatest.Eventually(t, func() error {
 			if have, at := len(consumer.Records()), a.Committed(t, group, a.topic); have < read || !maps.Equal(at, everywhere(records)) {
-				return fmt.Errorf("the consumer has read %d of %d records and committed %v", have, read, at)
+				return fmt.Errorf("the consumer has read %d of %d records and committed %v in %+v", have, read, at, a.Describe(t, group))
 			}
 			return nil
 		})
@@ -186,6 +186,8 @@ func TestCoordinatorKilled(t *testing.T) {
 	a.held.Wait()
 	t.Run("during a watch", checkWatch)
 	a.victim.Restart(t)
+	awaitReplicas(t, c)
+	c.Reconnect(t)
 	for name, check := range checks {
 		t.Run(name, check)
 	}

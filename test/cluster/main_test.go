@@ -45,6 +45,7 @@ func threeBrokers(t *testing.T) *kafkatest.Cluster {
 		t.Fatal("the cluster did not start: see the first test that failed")
 	}
 	awaitReplicas(t, shared.cluster)
+	shared.cluster.Reconnect(t)
 	return shared.cluster
 }
 
