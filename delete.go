@@ -153,7 +153,7 @@ type erasure struct {
 }
 
 func (e *erasure) delete(ctx context.Context, node int32) error {
-	answers, leaveErr := e.send(ctx, node, commitsRequest(e.group), &kmsg.DeleteGroupsRequest{Groups: []string{e.group}})
+	answers, leaveErr := e.send(ctx, node, nil, commitsRequest(e.group), &kmsg.DeleteGroupsRequest{Groups: []string{e.group}})
 	if last := commitsOfOne(answers[0]); last.err == nil && !e.unsure {
 		e.described.refreshCommits(last)
 	}

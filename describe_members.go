@@ -121,7 +121,7 @@ func parseClassicGroup(d kmsg.DescribeGroupsResponseGroup) Group {
 		return Group{Name: d.Group, State: StateDead, Err: errNoSuchGroup}
 	}
 	g := Group{Name: d.Group, Type: TypeClassic, ProtocolType: d.ProtocolType, State: GroupState(d.State),
-		Assignor: d.Protocol, allowed: operations(d.AuthorizedOperations)}
+		Assignor: d.Protocol, allowed: operations(d.AuthorizedOperations), claims: parseClaims(d)}
 	for _, m := range d.Members {
 		member := Member{ID: m.MemberID, InstanceID: text(m.InstanceID), ClientID: m.ClientID, Host: m.ClientHost}
 		if isConsumerGroup(g.Type, g.ProtocolType) {

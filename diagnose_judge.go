@@ -149,11 +149,11 @@ func (j *judge) judgeMembership() bool {
 	behind := slices.DeleteFunc(slices.Clone(last.Members), func(m Member) bool {
 		return slices.ContainsFunc(j.samples, func(g *Group) bool {
 			then := g.member(m.ID)
-			return then == nil || then.Epoch >= g.TargetEpoch
+			return then == nil || then.Epoch >= g.Epoch
 		})
 	})
 	if len(behind) > 0 {
-		evidence += fmt.Sprintf("; behind its epoch %d: %s", last.TargetEpoch,
+		evidence += fmt.Sprintf("; behind its epoch %d: %s", last.Epoch,
 			listSome(mapSlice(behind, func(m Member) string { return fmt.Sprintf("%s (epoch %d)", m.Name(), m.Epoch) })))
 	}
 	j.report(FindingEndlessRebalance, behind, nil, evidence)

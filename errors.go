@@ -108,6 +108,9 @@ var (
 
 // check turns an error code into an error that names the missing permission.
 func (p permission) check(code int16) error {
+	if code == 0 {
+		return nil // spares a map look-up for each partition
+	}
 	switch err := kerr.ErrorForCode(code); code {
 	case kerr.GroupAuthorizationFailed.Code:
 		return plain("not authorized: needs "+p.group+" on the group", err)

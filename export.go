@@ -60,7 +60,7 @@ type BackupFunc func(Backup) error
 
 // add takes the commits of some of a group's partitions.
 func (b *Backup) add(group string, partitions []Partition) {
-	offsets := GroupOffsets{Group: group}
+	offsets := GroupOffsets{Group: group, Commits: make([]Commit, 0, len(partitions))}
 	for _, p := range partitions {
 		if !p.Commit.Valid {
 			b.Uncommitted++

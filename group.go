@@ -147,6 +147,7 @@ type Group struct {
 	Err error
 
 	allowed operations
+	claims  claims
 }
 
 func (g *Group) member(id string) *Member {

@@ -42,6 +42,10 @@ type GroupReset struct {
 	// members. Consumers that assign themselves partitions do that, and will
 	// overwrite the reset. Not seeing them is no proof that there are none.
 	CommitsMoving bool
+	// AtRisk is set if Force removes members that may ignore the reset: those of
+	// a cooperative classic group that are not Java's. The reset then watches them
+	// rejoin, and ends as OutcomeUnknown unless it sees them let go of their partitions.
+	AtRisk bool
 	// Err is a failure of the group as a whole.
 	Err error
 }
@@ -167,8 +171,9 @@ func (g *GroupReset) pending() []*PartitionReset {
 // backupOfResets holds the old offsets of all that has changed, may have, or will.
 func backupOfResets(resets []GroupReset) Backup {
 	var b Backup
+	var partitions []Partition
 	for _, g := range resets {
-		var partitions []Partition
+		partitions = partitions[:0]
 		for _, p := range g.Partitions {
 			if p.Outcome != OutcomeFailed {
 				partitions = append(partitions, Partition{TopicPartition: p.TopicPartition, Commit: p.Old, Metadata: p.oldMetadata, Log: p.log})

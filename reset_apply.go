@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -30,6 +31,8 @@ func (r *router) applyResets(ctx context.Context, s Snapshot, resets []GroupRese
 		}
 	}
 	errs := r.atEachCoordinator(ctx, work)
+	var verifiers sync.WaitGroup
+	defer verifiers.Wait()
 	for group, w := range rewinds {
 		w.reset.Removed = w.removed
 		if err := errs[group]; err != nil {
@@ -37,6 +40,8 @@ func (r *router) applyResets(ctx context.Context, s Snapshot, resets []GroupRese
 			if errors.Is(err, ErrGroupActive) {
 				w.reset.Members = w.members
 			}
+		} else if len(w.removed) > 0 {
+			verifiers.Go(func() { w.verifyRejoin(ctx, s.group(group)) })
 		}
 	}
 }
@@ -50,13 +55,13 @@ type rewind struct {
 	aimed int
 }
 
-// commit is one try: remove the members if forced, read the commits that are
-// about to be replaced, commit, and read back.
+// commit is one try: read the commits that are about to be replaced, remove
+// the members if forced, commit, and read back.
 func (w *rewind) commit(ctx context.Context, node int32) error {
 	pending := w.reset.pending()
 	wasEmpty := len(w.members) == 0
 	if w.force && !wasEmpty && w.target.followsCommits() && w.aimed < racesWithFreshCommits {
-		answers, err := w.send(ctx, node, commitsRequest(w.group))
+		answers, err := w.send(ctx, node, nil, commitsRequest(w.group))
 		left := commitsOfOne(answers[0])
 		if err = cmp.Or(err, left.err); err != nil {
 			return err
@@ -66,7 +71,7 @@ func (w *rewind) commit(ctx context.Context, node int32) error {
 		}
 	}
 
-	answers, leaveErr := w.send(ctx, node, commitsRequest(w.group), commitRequest(w.group, pending), commitsRequest(w.group))
+	answers, leaveErr := w.send(ctx, node, []kmsg.Request{commitsRequest(w.group)}, commitRequest(w.group, pending), commitsRequest(w.group))
 	before, after := commitsOfOne(answers[0]), commitsOfOne(answers[2])
 	verdicts := commitVerdicts(answers[1])
 

@@ -160,6 +160,6 @@ func aimGroup(reset *GroupReset, g *Group, topics map[string]topic, opts ResetOp
 	case spoiled != nil:
 		reset.fail(fmt.Errorf("nothing was changed, because of %s: %w", spoiled.TopicPartition, spoiled.Err))
 	case evicting && len(reset.Partitions) > 0:
-		reset.Removed = plannedRemovals(g.Members)
+		reset.Removed, reset.AtRisk = plannedRemovals(g.Members), g.claims.possible
 	}
 }

@@ -16,6 +16,9 @@ const (
 	maxRaces = 6
 	// regroupPatience covers a default heartbeat interval, within which live members rejoin.
 	regroupPatience = 6 * time.Second
+	// calm lets members fetch the offsets of their new assignment. A Java KIP-848
+	// consumer that is removed during that fetch throws from poll.
+	calm = 400 * time.Millisecond
 )
 
 // errOccupied is a change that the broker refused because the group has members.
@@ -91,7 +94,7 @@ func (t *takeover) run(ctx context.Context, node int32, change func() error) err
 func (t *takeover) regroup(ctx context.Context, node int32) error {
 	patience, cancel := share(ctx, regroupPatience)
 	defer cancel()
-	for {
+	for calmSince := time.Now(); ; {
 		g := t.router.readGroup(ctx, node, t.group)
 		if g.Err != nil && !isAny(g.Err, ErrGroupNotFound, errAssignment) {
 			return g.Err
@@ -103,7 +106,10 @@ func (t *takeover) regroup(ctx context.Context, node int32) error {
 		t.confirmGone(g)
 		t.byHeartbeat = t.byHeartbeat && g.Type == TypeConsumer
 		t.groupType = g.Type
-		if t.lostRaces == 0 || len(g.Members) >= t.crowd || patience.Err() != nil {
+		if len(g.Members) < t.crowd || g.State.Rebalancing() {
+			calmSince = time.Now()
+		}
+		if t.lostRaces == 0 || len(t.removed) == 0 || time.Since(calmSince) >= calm || patience.Err() != nil {
 			t.crowd = len(g.Members)
 			return nil
 		}
@@ -113,20 +119,20 @@ func (t *takeover) regroup(ctx context.Context, node int32) error {
 	}
 }
 
-// send puts the members' removal in front of reqs, all in one pipeline, so that
-// the broker comes to reqs as soon as the group is empty. Its error is a removal
-// that failed for a reason that another race will not mend.
-func (t *takeover) send(ctx context.Context, node int32, reqs ...kmsg.Request) ([]answer, error) {
+// send puts the members' removal between first and then, all in one pipeline, so
+// that the broker comes to then as soon as the group is empty. It returns their
+// answers, and the error of a removal that another race will not mend.
+func (t *takeover) send(ctx context.Context, node int32, first []kmsg.Request, then ...kmsg.Request) ([]answer, error) {
 	var members []Member
 	if t.force {
 		members, t.members = t.members, nil
 	}
 	leaves := t.requests(members)
-	answers := t.router.pipeline(ctx, node, append(leaves, reqs...)...)
+	answers := t.router.pipeline(ctx, node, slices.Concat(first, leaves, then)...)
 
 	var failure error
 	disowned := 0
-	for i, v := range t.verdicts(len(members), answers) {
+	for i, v := range t.verdicts(len(members), answers[len(first):]) {
 		switch {
 		case v.err == nil:
 			t.record(MemberResult{Member: members[i], Outcome: OutcomeDone})
@@ -144,7 +150,7 @@ func (t *takeover) send(ctx context.Context, node int32, reqs ...kmsg.Request) (
 	if disowned > 0 && t.groupType == TypeConsumer {
 		t.byHeartbeat = true
 	}
-	return answers[len(leaves):], failure
+	return slices.Delete(answers, len(first), len(first)+len(leaves)), failure
 }
 
 // record keeps one result for a member, however often it came back.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -35,7 +36,8 @@ var applications = []application{
 	{kafkatest.Java, kafkatest.Classic, false, false}, {kafkatest.Java, kafkatest.Classic, false, true},
 	{kafkatest.Java, kafkatest.Classic, true, false}, {kafkatest.Java, kafkatest.Classic, true, true},
 	{kafkatest.Java, kafkatest.KIP848, false, false}, {kafkatest.Java, kafkatest.KIP848, false, true},
-	{kafkatest.Franz, kafkatest.Classic, true, false}, {kafkatest.Kcat, kafkatest.Classic, false, false},
+	{kafkatest.Franz, kafkatest.Classic, false, false}, {kafkatest.Franz, kafkatest.KIP848, false, false},
+	{kafkatest.Kcat, kafkatest.Classic, false, false}, {kafkatest.Kcat, kafkatest.Classic, false, true},
 }
 
 // TestForcedResetHolds rewinds groups that are consuming and committing. Without
@@ -49,12 +51,46 @@ func TestForcedResetHolds(t *testing.T) {
 	for _, app := range applications {
 		t.Run(app.String(), func(t *testing.T) {
 			t.Parallel()
-			g := startRunningGroup(t, app, 3, false)
+			g := startRunningGroup(t, kafkatest.Real(t), app, 3, false)
 			for _, shift := range []bool{false, true} {
 				kafkatest.Eventually(t, func() error { return g.rewind(t, g.Bootstrap(), shift) })
 			}
 		})
 	}
+}
+
+// franz-go's cooperative consumer keeps its partitions and positions if a refused
+// commit is how it learns of its removal. The broker here delays the first
+// rebalance, as by default, which is what makes an honest rejoining visible.
+func TestAForcedResetThatIsIgnoredIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	c := kafkatest.StartReal(t, kafkatest.RealOptions{Properties: map[string]string{"group.initial.rebalance.delay.ms": "2000"}})
+	t.Run("franz-go", func(t *testing.T) {
+		t.Parallel()
+		g := startRunningGroup(t, c, application{kafkatest.Franz, kafkatest.Classic, true, false}, 3, true)
+		g.kgroups(t, "--reset-offsets", "--all-topics", "--to-earliest", "--force").expect(t, 0, "may ignore a forced reset")
+		// A heartbeat can come first by chance, and rewind checks that such a success is true.
+		kafkatest.Eventually(t, func() error {
+			if err := g.rewind(t, g.Bootstrap(), false); !errors.Is(err, errIgnored) {
+				return errors.Join(errors.New("no member ignored the reset"), err)
+			}
+			return nil
+		})
+	})
+	t.Run("librdkafka", func(t *testing.T) {
+		t.Parallel()
+		g := startRunningGroup(t, c, application{kafkatest.Kcat, kafkatest.Classic, true, false}, 3, false)
+		kafkatest.Eventually(t, func() error { return g.rewind(t, g.Bootstrap(), false) })
+	})
+}
+
+func TestAForcedResetOfIdleCooperativeMembersHolds(t *testing.T) {
+	t.Parallel()
+	kafkatest.OnBoth(t, func(t *testing.T, c *kafkatest.Cluster) {
+		g := startRunningGroup(t, c, application{kafkatest.Franz, kafkatest.Classic, true, false}, 3, false)
+		g.idle = true
+		kafkatest.Eventually(t, func() error { return g.rewind(t, g.Bootstrap(), true) })
+	})
 }
 
 func measureForcedResets(t *testing.T) {
@@ -70,7 +106,7 @@ func measureForcedResets(t *testing.T) {
 						if members == 3 {
 							t.Parallel()
 						}
-						g := startRunningGroup(t, app, members, true)
+						g := startRunningGroup(t, kafkatest.Real(t), app, members, true)
 						server := g.Proxy(t, delay).Addrs[0]
 						for i := range each {
 							if err := g.rewind(t, server, i%2 == 1); err != nil {
@@ -93,13 +129,15 @@ func measureForcedResets(t *testing.T) {
 type runningGroup struct {
 	scene
 	consumers []*kafkatest.Consumer
+	// idle is set if nothing is produced during a reset.
+	idle bool
 }
 
 // A run's traffic is shorter than its rewind, so the target lies behind all that the members read unprompted.
 const rewindBy, trafficPerRun = 30, 25
 
-func startRunningGroup(t *testing.T, app application, members int, defaultHeartbeats bool) runningGroup {
-	g := runningGroup{scene: newScene(t, kafkatest.Real(t), app.protocol, int32(members))}
+func startRunningGroup(t *testing.T, c *kafkatest.Cluster, app application, members int, defaultHeartbeats bool) runningGroup {
+	g := runningGroup{scene: newScene(t, c, app.protocol, int32(members))}
 	for i := range members {
 		opts := g.member(app.library, "")
 		if opts.Cooperative = app.cooperative; app.static {
@@ -164,6 +202,8 @@ type resetReport struct {
 	}
 }
 
+var errIgnored = errors.New("the reset was reported as unknown, and a member did ignore it")
+
 // rewind fails the test if the report is untrue, and returns an error if the reset truthfully did not hold.
 func (g runningGroup) rewind(t *testing.T, server string, shift bool) error {
 	t.Helper()
@@ -176,7 +216,7 @@ func (g runningGroup) rewind(t *testing.T, server string, shift bool) error {
 	if shift {
 		target = []string{"--shift-by", fmt.Sprint(-rewindBy)}
 	}
-	stop := g.traffic(t, trafficPerRun)
+	stop := g.traffic(t, map[bool]int{false: trafficPerRun}[g.idle])
 	r := run(t, server, append(target, "--reset-offsets", "--group", g.group, "--topic", g.topic, "--execute", "--force", "--json")...)
 	stop()
 	g.settle(t)
@@ -188,13 +228,19 @@ func (g runningGroup) rewind(t *testing.T, server string, shift bool) error {
 	}
 	for _, p := range report.Groups[0].Partitions {
 		from := start[p.Partition]
+		if p.Outcome == "unknown" && r.exit == 1 {
+			if !read[kafkatest.Position{Partition: p.Partition, Offset: p.NewOffset}] {
+				return errIgnored
+			}
+			continue
+		}
 		if p.Outcome == "done" {
 			from = p.NewOffset
 			want := cmp.Or(map[bool]int64{true: p.OldOffset}[shift], start[0]) - rewindBy
 			if from != want || p.OldOffset < start[p.Partition] || !strings.Contains(string(backup), fmt.Sprintf("%s,%d,%d\n", g.topic, p.Partition, p.OldOffset)) {
 				t.Fatalf("partition %d: want it moved to %d from %d or later, as in the backup:\n%s%s", p.Partition, want, start[p.Partition], backup, r)
 			}
-		} else if r.exit == 0 || p.Outcome != "failed" {
+		} else if r.exit == 0 {
 			t.Fatalf("partition %d is %s: %s", p.Partition, p.Outcome, r)
 		}
 		for offset := range ends[p.Partition] {

@@ -113,7 +113,11 @@ func (a *app) warnOfUnusedRows(f *offsetsFile, resets []kgroups.GroupReset, err 
 
 // encodeCSV returns three columns for one --group, else four.
 func (a *app) encodeCSV(groups []kgroups.GroupOffsets, asJava bool) ([]byte, error) {
-	var rows []offsetcsv.Row
+	count := 0
+	for _, g := range groups {
+		count += len(g.Commits)
+	}
+	rows := make([]offsetcsv.Row, 0, count)
 	for _, g := range groups {
 		for _, c := range g.Commits {
 			rows = append(rows, offsetcsv.Row{Group: g.Group, Topic: c.Topic, Partition: c.Partition, Offset: c.Offset})

@@ -43,10 +43,13 @@ type OffsetsView struct {
 	Verbose bool
 	// TimeLagAt, unless zero, adds the age that the oldest unread record had then.
 	TimeLagAt time.Time
+
+	// cells is reused from group to group.
+	cells []string
 }
 
 // Write writes a group's table, unless it has no partitions.
-func (v OffsetsView) Write(w io.Writer, g *kgroups.Group) {
+func (v *OffsetsView) Write(w io.Writer, g *kgroups.Group) {
 	if len(g.Partitions) == 0 {
 		return
 	}
@@ -59,7 +62,8 @@ func (v OffsetsView) Write(w io.Writer, g *kgroups.Group) {
 		columns = append(columns, fixed("TIME-LAG", 10))
 	}
 	t := javaTable(append(columns, fitted("CONSUMER-ID", 15), fitted("HOST", 15), fixed("CLIENT-ID", 0))...)
-	t.cells = make([]string, 0, len(t.columns)*len(g.Partitions))
+	v.cells = slices.Grow(v.cells, len(t.columns)*len(g.Partitions))
+	t.cells = v.cells
 	for _, p := range g.Partitions {
 		t.add(g.Name, p.Topic, number(p.Partition))
 		if v.Verbose {

@@ -92,6 +92,7 @@ type resetJSON struct {
 	Members       []memberJSON         `json:"members"`
 	Removed       []memberResultJSON   `json:"removed"`
 	CommitsMoving bool                 `json:"commitsMoving"`
+	AtRisk        bool                 `json:"atRisk"`
 	Error         *errorJSON           `json:"error"`
 }
 
@@ -109,7 +110,7 @@ func ResetJSON(resets []kgroups.GroupReset, change Change) *ResetDocument {
 	return &ResetDocument{Change: change, Groups: mapSlice(resets, func(g kgroups.GroupReset) resetJSON {
 		return resetJSON{g.Group, nullIfEmpty(g.State), mapSlice(g.Partitions, func(p kgroups.PartitionReset) partitionResetJSON {
 			return partitionResetJSON{topicPartitionJSON(p.TopicPartition), offsetJSON(p.Old), offsetJSON(p.New), nullIfEmpty(p.Adjustment), p.Outcome, errorOf(p.Err)}
-		}), mapSlice(g.Members, memberOf), mapSlice(g.Removed, memberResultOf), g.CommitsMoving, errorOf(g.Err)}
+		}), mapSlice(g.Members, memberOf), mapSlice(g.Removed, memberResultOf), g.CommitsMoving, g.AtRisk, errorOf(g.Err)}
 	})}
 }
 
