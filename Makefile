@@ -48,7 +48,7 @@ test-matrix:
 	scripts/test-matrix.sh
 
 rewind-trial:
-	go test -count=1 -timeout 2h -v ./cmd/kgroups -run TestForcedResetHolds -runs 100
+	go test -count=1 -timeout 2h -v ./cmd/kgroups -run TestForcedResetHolds -runs 100 -parallel 4
 
 bench:
 	bench/run.sh

@@ -9,12 +9,15 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // DeleteOptions shape the deletion of groups.
 type DeleteOptions struct {
 	// Force first removes the members, for groups that only dead members hold
-	// open. A live member creates the group anew, without its offsets.
+	// open. A live member creates the group anew, without its offsets. It does not
+	// go with AllGroups.
 	Force bool
 	// Backup, if set, gets the offsets that are deleted. A dry run does not call it.
 	Backup BackupFunc
@@ -43,6 +46,9 @@ func (c *Client) DeleteGroups(ctx context.Context, groups GroupSelection, opts D
 	if err := groups.validate(); err != nil {
 		return nil, err
 	}
+	if groups.all && opts.Force {
+		return nil, invalid("Force takes named groups, not AllGroups")
+	}
 	r := c.route(ctx)
 	defer r.close()
 	backingUp := opts.Backup != nil && !opts.DryRun
@@ -50,9 +56,9 @@ func (c *Client) DeleteGroups(ctx context.Context, groups GroupSelection, opts D
 	if err != nil {
 		return nil, err
 	}
-	deletions := mapSlice(s.Groups, func(g Group) Deletion { return planDeletion(&g, opts.Force) })
+	deletions := each.Map(s.Groups, func(g Group) Deletion { return planDeletion(&g, opts.Force) })
 	if backingUp {
-		r.glanceAtLogStarts(ctx, s.Groups)
+		r.glanceAtLogs(ctx, s.Groups)
 	}
 
 	var f failures
@@ -84,11 +90,11 @@ func committedOnly(partitions []Partition) []Partition {
 	return slices.DeleteFunc(slices.Clone(partitions), func(p Partition) bool { return !p.Commit.Valid })
 }
 
-// glanceAtLogStarts serves only Backup.Expired, so it waits for no broker for long.
-func (r *router) glanceAtLogStarts(ctx context.Context, groups []Group) {
+// glanceAtLogs serves only Backup.OutOfRange, so it waits for no broker for long.
+func (r *router) glanceAtLogs(ctx context.Context, groups []Group) {
 	ctx, cancel := share(ctx, time.Second)
 	defer cancel()
-	r.attachLogs(ctx, groups, logStart)
+	r.attachLogs(ctx, groups, logStart, logEnd)
 }
 
 func planDeletion(g *Group, force bool) Deletion {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // DeleteOffsetsOptions say which of a group's offsets to delete.
@@ -63,7 +65,7 @@ func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOff
 
 	if _, unreachable := errors.AsType[*BrokerError](g.Err); unreachable || isContextError(g.Err) {
 		deletion.Err = g.Err
-	} else if topics, err := r.awaitTopics(ctx, mapSlice(opts.Topics, func(t TopicSelection) string { return t.Topic }), false); err != nil {
+	} else if topics, err := r.awaitTopics(ctx, each.Map(opts.Topics, func(t TopicSelection) string { return t.Topic }), false); err != nil {
 		deletion.Err = err
 	} else {
 		deletion = planOffsetDeletion(g, expand(opts.Topics, topics), topics)
@@ -72,7 +74,7 @@ func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOff
 	var f failures
 	if !opts.DryRun && len(deletion.pending()) > 0 {
 		if backingUp {
-			r.glanceAtLogStarts(ctx, s.Groups)
+			r.glanceAtLogs(ctx, s.Groups)
 		}
 		work := map[string]func(context.Context, int32) error{
 			group: func(ctx context.Context, node int32) error { return r.deleteOffsets(ctx, node, g, &deletion) },
@@ -98,7 +100,7 @@ func planOffsetDeletion(g *Group, partitions []TopicPartition, topics map[string
 			consumed[tp.Topic] = true
 		}
 	}
-	return OffsetDeletion{Group: g.Name, State: g.State, Err: g.Err, Partitions: mapSlice(partitions, func(tp TopicPartition) PartitionDeletion {
+	return OffsetDeletion{Group: g.Name, State: g.State, Err: g.Err, Partitions: each.Map(partitions, func(tp TopicPartition) PartitionDeletion {
 		p := PartitionDeletion{TopicPartition: tp, Old: g.commit(tp), Outcome: OutcomePlanned}
 		if p.Err = cmp.Or(topics[tp.Topic].check(tp), g.Err, p.Old.Err); p.Err == nil && consumed[tp.Topic] {
 			p.Err = errSubscribed
@@ -147,9 +149,9 @@ func (d *OffsetDeletion) backup(g *Group) (b Backup) {
 func (r *router) deleteOffsets(ctx context.Context, node int32, g *Group, d *OffsetDeletion) (retry error) {
 	pending := d.pending()
 	req := &kmsg.OffsetDeleteRequest{Group: g.Name}
-	for topic, run := range byTopic(mapSlice(pending, func(p *PartitionDeletion) TopicPartition { return p.TopicPartition })) {
+	for topic, run := range byTopic(each.Map(pending, func(p *PartitionDeletion) TopicPartition { return p.TopicPartition })) {
 		req.Topics = append(req.Topics, kmsg.OffsetDeleteRequestTopic{Topic: topic,
-			Partitions: mapSlice(run, func(tp TopicPartition) kmsg.OffsetDeleteRequestTopicPartition {
+			Partitions: each.Map(run, func(tp TopicPartition) kmsg.OffsetDeleteRequestTopicPartition {
 				return kmsg.OffsetDeleteRequestTopicPartition{Partition: tp.Partition}
 			})})
 	}

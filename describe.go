@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // Detail says how much of a group is read. Each level includes those before it.
@@ -57,7 +59,7 @@ func (s Snapshot) failures() failures {
 		f.group(g.Name, g.Err)
 		for _, p := range g.Partitions {
 			if g.Err == nil {
-				f.partition(g.Name, p.TopicPartition, p.Err())
+				f.partition(g.Name, p.TopicPartition, cmp.Or(p.Err(), p.Unread.fault()))
 			}
 		}
 	}
@@ -141,7 +143,7 @@ func (r *router) snapshot(ctx context.Context, selection GroupSelection, what re
 		if what.logsFollow {
 			r.warm()
 		}
-		batch := mapSlice(names, func(name string) *Group { return byName[name] })
+		batch := each.Map(names, func(name string) *Group { return byName[name] })
 		r.readGroups(ctx, node, batch, what)
 		errs := map[string]error{}
 		for _, g := range batch {

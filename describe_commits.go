@@ -8,6 +8,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // lastByTopicName is the last version of OffsetFetch and OffsetCommit that names
@@ -44,7 +46,7 @@ func (r *router) collectCommits(ctx context.Context, node int32, groups []string
 	all := make(map[string]commits, len(groups))
 	resp, _ := a.resp.(*kmsg.OffsetFetchResponse)
 	if resp != nil && resp.Version < 8 {
-		rest := r.pipeline(ctx, node, mapSlice(groups[1:], func(group string) kmsg.Request { return commitsRequest(group) })...)
+		rest := r.pipeline(ctx, node, each.Map(groups[1:], func(group string) kmsg.Request { return commitsRequest(group) })...)
 		for i, a := range slices.Insert(rest, 0, a) {
 			all[groups[i]] = commitsOfOne(a)
 		}
@@ -76,7 +78,7 @@ func commitsOfOne(a answer) commits {
 	g := kmsg.OffsetFetchResponseGroup{ErrorCode: resp.ErrorCode}
 	for _, t := range resp.Topics {
 		g.Topics = append(g.Topics, kmsg.OffsetFetchResponseGroupTopic{Topic: t.Topic,
-			Partitions: mapSlice(t.Partitions, func(p kmsg.OffsetFetchResponseTopicPartition) kmsg.OffsetFetchResponseGroupTopicPartition {
+			Partitions: each.Map(t.Partitions, func(p kmsg.OffsetFetchResponseTopicPartition) kmsg.OffsetFetchResponseGroupTopicPartition {
 				return kmsg.OffsetFetchResponseGroupTopicPartition(p)
 			})})
 	}

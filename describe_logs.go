@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 const partitionsPerRequest = 5000
@@ -60,7 +62,7 @@ func (r *router) attachLogs(ctx context.Context, groups []Group, queries ...logQ
 // readLogs puts the queries to each partition's leader, in the order given.
 func (r *router) readLogs(ctx context.Context, logs logSet, queries ...logQuery) {
 	send := func(ctx context.Context, node int32, partitions []TopicPartition) map[TopicPartition]error {
-		reqs := mapSlice(queries, func(q logQuery) kmsg.Request { return q.request(partitions) })
+		reqs := each.Map(queries, func(q logQuery) kmsg.Request { return q.request(partitions) })
 		errs := map[TopicPartition]error{}
 		for i, a := range r.pipeline(ctx, node, reqs...) {
 			offsets := parseLogOffsets(a.resp)
@@ -89,7 +91,7 @@ func (q logQuery) request(partitions []TopicPartition) kmsg.Request {
 	req.ReplicaID, req.IsolationLevel = -1, q.isolation
 	for topic, run := range byTopic(partitions) {
 		req.Topics = append(req.Topics, kmsg.ListOffsetsRequestTopic{Topic: topic,
-			Partitions: mapSlice(run, func(tp TopicPartition) kmsg.ListOffsetsRequestTopicPartition {
+			Partitions: each.Map(run, func(tp TopicPartition) kmsg.ListOffsetsRequestTopicPartition {
 				p := kmsg.NewListOffsetsRequestTopicPartition()
 				p.Partition, p.Timestamp = tp.Partition, q.timestamp
 				return p

@@ -9,6 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // describeRequests returns a request for each of the types that some group may be of.
@@ -83,23 +85,15 @@ func (g *Group) weight() int {
 func parseDescriptions(resp kmsg.Response) []Group {
 	switch resp := resp.(type) {
 	case *kmsg.DescribeGroupsResponse:
-		return mapSlice(resp.Groups, parseClassicGroup)
+		return each.Map(resp.Groups, parseClassicGroup)
 	case *kmsg.ConsumerGroupDescribeResponse:
-		return mapSlice(resp.Groups, parseConsumerGroup)
+		return each.Map(resp.Groups, parseConsumerGroup)
 	case *kmsg.ShareGroupDescribeResponse:
-		return mapSlice(resp.Groups, parseShareGroup)
+		return each.Map(resp.Groups, parseShareGroup)
 	case *kmsg.StreamsGroupDescribeResponse:
-		return mapSlice(resp.Groups, parseStreamsGroup)
+		return each.Map(resp.Groups, parseStreamsGroup)
 	}
 	return nil
-}
-
-func mapSlice[From, To any](from []From, convert func(From) To) []To {
-	to := make([]To, len(from))
-	for i, item := range from {
-		to[i] = convert(item)
-	}
-	return to
 }
 
 func undescribed(name string, groupType GroupType, code int16) Group {
@@ -221,7 +215,7 @@ func parseStreamsGroup(d kmsg.StreamsGroupDescribeResponseGroup) Group {
 	sources := map[string][]string{}
 	if d.Topology != nil {
 		for _, s := range d.Topology.Subtopologies {
-			repartitioned := mapSlice(s.RepartitionSourceTopics, func(t kmsg.TopicInfo) string { return t.Topic })
+			repartitioned := each.Map(s.RepartitionSourceTopics, func(t kmsg.TopicInfo) string { return t.Topic })
 			sources[s.SubtopologyID] = slices.Concat(s.SourceTopics, repartitioned)
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // A search wants one record, so it fetches little. Kafka sends the first batch
@@ -102,7 +104,7 @@ func fetchRequest(partitions []TopicPartition, queues map[TopicPartition]*[]*sea
 	req.ReplicaID, req.SessionEpoch, req.IsolationLevel, req.MaxBytes = -1, -1, readCommitted, 2*largestBatch
 	for topic, run := range byTopic(partitions) {
 		req.Topics = append(req.Topics, kmsg.FetchRequestTopic{Topic: topic,
-			Partitions: mapSlice(run, func(tp TopicPartition) kmsg.FetchRequestTopicPartition {
+			Partitions: each.Map(run, func(tp TopicPartition) kmsg.FetchRequestTopicPartition {
 				s := (*queues[tp])[0]
 				p := kmsg.NewFetchRequestTopicPartition()
 				p.Partition, p.FetchOffset, p.PartitionMaxBytes = tp.Partition, s.from, s.bytes
@@ -147,4 +149,12 @@ func (r *router) advance(ctx context.Context, node int32, tp TopicPartition, s *
 		s.bytes = min(8*s.bytes, largestBatch)
 	}
 	return false, nil
+}
+
+// fault returns why the search failed, unless a permission is all that it lacked.
+func (u *Unread) fault() error {
+	if u == nil || denied(u.Offset.Err) {
+		return nil
+	}
+	return u.Offset.Err
 }

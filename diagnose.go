@@ -48,7 +48,7 @@ const (
 	FindingEndlessRebalance FindingKind = "endless-rebalance"
 	// FindingChurn is a group whose members keep changing.
 	FindingChurn FindingKind = "members-changing"
-	// FindingPartitionStuck is one partition standing still on a member that otherwise moves.
+	// FindingPartitionStuck is one partition standing still on a member that otherwise moves, or under changing owners.
 	FindingPartitionStuck FindingKind = "partition-stuck"
 	// FindingUnownedBacklog is a backlog on partitions that no member owns.
 	FindingUnownedBacklog FindingKind = "unowned-backlog"
@@ -152,9 +152,6 @@ func withoutGroupErrors(err error) error {
 
 // stalledIn returns the ids of a group's stalled members, or why none may be picked.
 func (d Diagnosis) stalledIn(group string) (map[string]bool, error) {
-	if g := (Snapshot{Groups: d.Groups}).group(group); g != nil && g.Err != nil {
-		return nil, g.Err
-	}
 	stalled := map[string]bool{}
 	for _, f := range d.Findings {
 		switch {
@@ -164,6 +161,9 @@ func (d Diagnosis) stalledIn(group string) (map[string]bool, error) {
 		case f.Kind == FindingMemberStalled:
 			stalled[f.Members[0].ID] = true
 		}
+	}
+	if g := (Snapshot{Groups: d.Groups}).group(group); len(stalled) == 0 && g != nil {
+		return nil, g.Err
 	}
 	return stalled, nil
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // Judge finds what is wrong in snapshots of the same groups, oldest first, read
@@ -78,11 +80,11 @@ func (j *judge) reportIfAny(kind FindingKind, partitions []Partition, evidence s
 }
 
 func namesOf(partitions []Partition) string {
-	return listSome(mapSlice(partitions, func(p Partition) TopicPartition { return p.TopicPartition }))
+	return listSome(each.Map(partitions, func(p Partition) TopicPartition { return p.TopicPartition }))
 }
 
 func (j *judge) judge() {
-	tracks := mapSlice(j.last().Partitions, func(p Partition) track { return follow(p, j.samples) })
+	tracks := each.Map(j.last().Partitions, func(p Partition) track { return follow(p, j.samples) })
 	for _, t := range tracks {
 		if t.err != nil {
 			j.unchecked = cmp.Or(j.unchecked, fmt.Errorf("%s could not be checked: %w", t.TopicPartition, t.err))
@@ -154,7 +156,7 @@ func (j *judge) judgeMembership() bool {
 	})
 	if len(behind) > 0 {
 		evidence += fmt.Sprintf("; behind its epoch %d: %s", last.Epoch,
-			listSome(mapSlice(behind, func(m Member) string { return fmt.Sprintf("%s (epoch %d)", m.Name(), m.Epoch) })))
+			listSome(each.Map(behind, func(m Member) string { return fmt.Sprintf("%s (epoch %d)", m.Name(), m.Epoch) })))
 	}
 	j.report(FindingEndlessRebalance, behind, nil, evidence)
 	return true
@@ -188,6 +190,11 @@ func (j *judge) judgeProgress(tracks []track) {
 		stalled := pick(tracks, func(t track) bool { return t.backlog && !t.neverOwned })
 		j.reportIfAny(FindingGroupStalled, stalled, fmt.Sprintf("a backlog of %d waits, and no commit of the group moved in %s", totalLag(stalled), j.window))
 		return
+	}
+	for _, p := range pick(tracks, func(t track) bool { return t.backlog && t.owner == "" && !t.neverOwned }) {
+		j.report(FindingPartitionStuck, nil, []Partition{p}, fmt.Sprintf(
+			"%s stood still for %s with lag %d while it had no steady owner: a handover, or a record that brings down whoever gets it",
+			p.TopicPartition, j.window, totalLag([]Partition{p})))
 	}
 	for _, m := range last.Members {
 		partitions := waiting[m.ID]
@@ -223,14 +230,14 @@ func (j *judge) takeNotes(tracks []track) {
 			"there are records but no commit yet, so progress cannot be judged")
 	}
 	if idle := slices.DeleteFunc(slices.Clone(last.Members), func(m Member) bool { return len(m.Assignment) > 0 }); len(idle) > 0 && last.State == StateStable {
-		j.report(FindingIdleMembers, idle, nil, "without partitions: "+listSome(mapSlice(idle, Member.Name)))
+		j.report(FindingIdleMembers, idle, nil, "without partitions: "+listSome(each.Map(idle, Member.Name)))
 	}
 }
 
 // noteGrowth compares the lowest lag of each third of the window, since lag
 // rises and falls between the commits of a healthy consumer too.
 func (j *judge) noteGrowth(partitions []Partition) {
-	lags := mapSlice(j.samples, func(g *Group) (total int64) {
+	lags := each.Map(j.samples, func(g *Group) (total int64) {
 		for _, p := range partitions {
 			if then := g.partition(p.TopicPartition); then != nil {
 				total += totalLag([]Partition{*then})

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // story builds eleven samples of a healthy group, in which member a owns
@@ -69,7 +71,16 @@ func TestJudge(t *testing.T) {
 			if standStill(g, 2); i < 5 {
 				g.Partitions[2].Owner = &g.Members[0]
 			}
-		}},
+		}, want: "partition-stuck[]"},
+		"a rebalance at the very end": {edit: func(i int64, g *Group) {
+			if g.Type = TypeClassic; i == 10 {
+				g.State = StatePreparingRebalance
+				for p := range g.Partitions {
+					g.Partitions[p].Owner = nil
+				}
+			}
+			standStill(g, 2)
+		}, want: "member-stalled[b]"},
 		"never commits": {edit: func(_ int64, g *Group) {
 			for i := range g.Partitions {
 				g.Partitions[i].Commit = Offset{}
@@ -105,7 +116,7 @@ func TestJudge(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := Judge(story(c.edit))
-			have := strings.Join(mapSlice(d.Findings, func(f Finding) string { return fmt.Sprint(f.Kind, mapSlice(f.Members, Member.Name)) }), " ")
+			have := strings.Join(each.Map(d.Findings, func(f Finding) string { return fmt.Sprint(f.Kind, each.Map(f.Members, Member.Name)) }), " ")
 			if have != c.want || !errors.Is(d.Groups[0].Err, c.unchecked) {
 				t.Errorf("want %q and %v, have %q and %v", c.want, c.unchecked, have, d.Groups[0].Err)
 			}
@@ -118,7 +129,7 @@ func TestJudgeCountsTheRecordsThatAreGone(t *testing.T) {
 		standStill(g, 2)
 		g.Partitions[2].Log.Start = offsetAt(92)
 	}))
-	if kinds := mapSlice(d.Findings, func(f Finding) FindingKind { return f.Kind }); !slices.Equal(kinds, []FindingKind{FindingRecordsLost, FindingMemberStalled}) {
+	if kinds := each.Map(d.Findings, func(f Finding) FindingKind { return f.Kind }); !slices.Equal(kinds, []FindingKind{FindingRecordsLost, FindingMemberStalled}) {
 		t.Fatalf("the findings are %v", kinds)
 	}
 	if evidence := d.Findings[0].Evidence; !strings.HasPrefix(evidence, "42 records") {

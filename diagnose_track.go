@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // track is what the samples show of one partition of a group.
@@ -15,7 +17,7 @@ type track struct {
 	moved bool
 	// movers are the members that owned the partition when its commit moved.
 	movers []string
-	// owner is the member that owned it in every sample that shows owners.
+	// owner is the member that owned it in every sample that shows owners, if most do.
 	owner      string
 	neverOwned bool
 
@@ -33,7 +35,7 @@ var errNoLogs = errors.New("the snapshots were not read at DetailLogs")
 func follow(last Partition, samples []*Group) track {
 	t := track{Partition: last}
 	// A partition that a sample does not list had no owner and no commit then.
-	series := mapSlice(samples, func(g *Group) Partition { return commits{partitions: g.Partitions}.of(last.TopicPartition) })
+	series := each.Map(samples, func(g *Group) Partition { return commits{partitions: g.Partitions}.of(last.TopicPartition) })
 	t.followOwners(series, samples)
 
 	first := series[0]
@@ -73,10 +75,9 @@ func (t *track) followOwners(series []Partition, samples []*Group) {
 	if t.moved && len(owners) > 0 {
 		t.movers = append(t.movers, owners[len(owners)-1])
 	}
-	seenAtBothEnds := !samples[0].hidesAssignments() && !samples[len(samples)-1].hidesAssignments()
-	if owners = slices.Compact(owners); len(owners) == 1 {
+	if mostlySeen := 2*len(owners) > len(samples); mostlySeen && len(slices.Compact(owners)) == 1 {
 		t.neverOwned = owners[0] == ""
-		if seenAtBothEnds {
+		if samples[len(samples)-1].member(owners[0]) != nil {
 			t.owner = owners[0]
 		}
 	}

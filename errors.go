@@ -54,7 +54,8 @@ func (e *GroupError) Error() string {
 
 func (e *GroupError) Unwrap() error { return e.Err }
 
-// BrokerError is a request that a broker gave no usable answer to.
+// BrokerError is a request that a broker gave no usable answer to: it is out of
+// reach, or the TLS handshake or the login failed.
 type BrokerError struct {
 	// Addr is host:port, or several of them if no bootstrap server answered.
 	Addr string
@@ -62,6 +63,9 @@ type BrokerError struct {
 }
 
 func (e *BrokerError) Error() string {
+	if !isNetworkFault(e.Err) {
+		return fmt.Sprintf("cannot use the broker at %s: %v", e.Addr, e.Err)
+	}
 	return fmt.Sprintf("broker unreachable at %s: %v", e.Addr, e.Err)
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // Commit is one committed offset.
@@ -27,7 +29,7 @@ type GroupOffsets struct {
 // ResetOffsets with ToOffsets restores them.
 func (c *Client) ExportOffsets(ctx context.Context, groups GroupSelection) ([]GroupOffsets, error) {
 	s, err := c.Describe(ctx, groups, DescribeOptions{Detail: DetailCommits})
-	return mapSlice(s.Groups, func(g Group) GroupOffsets {
+	return each.Map(s.Groups, func(g Group) GroupOffsets {
 		offsets := GroupOffsets{Group: g.Name, Err: g.Err}
 		for _, p := range g.Partitions {
 			if p.Commit.Valid {
@@ -48,9 +50,9 @@ type Backup struct {
 	// Uncommitted counts the partitions that get their first commit, which
 	// restoring Groups does not take away.
 	Uncommitted int
-	// Expired counts the commits that lie below the start of their log, where a
-	// reset cannot put them back.
-	Expired int
+	// OutOfRange counts the commits that lie outside their log, mostly because
+	// their records have expired. A reset cannot put them back.
+	OutOfRange int
 }
 
 // BackupFunc saves a Backup. It is called before anything is changed, and an
@@ -67,8 +69,8 @@ func (b *Backup) add(group string, partitions []Partition) {
 			continue
 		}
 		offsets.Commits = append(offsets.Commits, p.asCommit())
-		if p.Log != nil && p.Log.Start.Valid && p.Commit.At < p.Log.Start.At {
-			b.Expired++
+		if lag, _ := p.Lag(); lag < 0 || p.Log != nil && p.Commit.At < p.Log.Start.At {
+			b.OutOfRange++
 		}
 	}
 	if len(offsets.Commits) > 0 {

@@ -57,8 +57,13 @@ type TopicPartition struct {
 	Partition int32
 }
 
-// String returns topic:partition.
-func (tp TopicPartition) String() string { return fmt.Sprintf("%s:%d", tp.Topic, tp.Partition) }
+// String returns topic:partition, or the topic alone for partition -1.
+func (tp TopicPartition) String() string {
+	if tp.Partition < 0 {
+		return tp.Topic
+	}
+	return fmt.Sprintf("%s:%d", tp.Topic, tp.Partition)
+}
 
 func (tp TopicPartition) compare(other TopicPartition) int {
 	if tp.Topic != other.Topic {

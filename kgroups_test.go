@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -100,22 +101,24 @@ func refuseCommit(call *kafkatest.Call) {
 func TestAForcedShiftCountsOnce(t *testing.T) {
 	for name, c := range map[string]struct {
 		// meddle sees each commit, counted from one.
-		meddle   func(call *kafkatest.Call, nth int64)
-		wantErr  error
-		wantKept int64
+		meddle    func(call *kafkatest.Call, nth int64)
+		loseLeave bool
+		wantErr   error
+		wantKept  int64
 	}{
 		"when its answer is lost": {func(call *kafkatest.Call, nth int64) {
 			if nth == 1 {
 				call.Forward()
 				call.Cut()
 			}
-		}, nil, 40},
+		}, false, nil, 40},
+		"when the removal's answer is lost": {func(*kafkatest.Call, int64) {}, true, nil, 40},
 		"after lost races": {func(call *kafkatest.Call, nth int64) {
 			if nth <= 3 {
 				refuseCommit(call)
 			}
-		}, nil, 40},
-		"or not at all": {func(call *kafkatest.Call, _ int64) { refuseCommit(call) }, kgroups.ErrGroupActive, 50},
+		}, false, nil, 40},
+		"or not at all": {func(call *kafkatest.Call, _ int64) { refuseCommit(call) }, false, kgroups.ErrGroupActive, 50},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -131,12 +134,15 @@ func TestAForcedShiftCountsOnce(t *testing.T) {
 				case kmsg.LeaveGroup: // the member's last commit, after the plan was made
 					call.Forward()
 					cluster.Commit(t, "g", "t", map[int32]int64{0: 50})
+					if c.loseLeave {
+						call.Cut()
+					}
 				case kmsg.OffsetCommit:
 					c.meddle(call, commits.Add(1))
 				}
 			})
 			var backups []kgroups.Backup
-			ctx, cancel := context.WithTimeout(t.Context(), kafkatest.Patience/10)
+			ctx, cancel := context.WithTimeout(t.Context(), kafkatest.Patience/4)
 			defer cancel()
 			_, err := client.ResetOffsets(ctx, kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ShiftBy(-10), AllTopics: true, Force: true,
 				Backup: func(b kgroups.Backup) error { backups = append(backups, b); return nil }})
@@ -207,5 +213,39 @@ func TestALeaderlessPartitionSpoilsOnlyItself(t *testing.T) {
 	resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ToLatest(), AllTopics: true})
 	if have := cluster.Committed(t, "g", "u"); !errors.Is(err, kerr.LeaderNotAvailable) || !maps.Equal(have, map[int32]int64{0: 9, 1: 5}) {
 		t.Errorf("the commits are %v: %+v, %v", have, resets, err)
+	}
+}
+
+func TestAForcedResetOfAllTopicsTakesOwnedPartitionsWithoutACommit(t *testing.T) {
+	cluster, _, client := behindProxy(t)
+	cluster.CreateTopic(t, "quiet", 2)
+	member := cluster.Consume(t, kafkatest.ConsumerOptions{Group: "g", Topic: "quiet", InstanceID: "m"})
+	cluster.AwaitStable(t, "g", 1, 2)
+	member.Kill()
+	_, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ToEarliest(), AllTopics: true, Force: true})
+	if have := cluster.Committed(t, "g", "quiet"); err != nil || !maps.Equal(have, map[int32]int64{0: 0, 1: 0}) {
+		t.Errorf("the commits are %v: %v", have, err)
+	}
+}
+
+func TestAForcedResetIsUnknownWhileACooperativeMemberIsStillOut(t *testing.T) {
+	t.Parallel()
+	cluster, _, client := behindProxy(t)
+	member := cluster.Consume(t, kafkatest.ConsumerOptions{Group: "g", Topic: "t", Cooperative: true})
+	cluster.AwaitStable(t, "g", 1, 1)
+	member.Kill() // from outside, the same as one with a long heartbeat interval
+	cluster.Produce(t, "t", 1, 0)
+	resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ToEarliest(), AllTopics: true, Force: true})
+	if !errors.Is(err, kgroups.ErrOutcomeUnknown) || !resets[0].AtRisk {
+		t.Errorf("%+v, %v", resets, err)
+	}
+}
+
+func TestAFailedFetchFailsTimeLag(t *testing.T) {
+	cluster, _, client := behindProxy(t)
+	cluster.Commit(t, "g", "t", map[int32]int64{0: 1})
+	cluster.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Topic: "t", Count: -1})
+	if _, err := client.Describe(kafkatest.Context(t), kgroups.Groups("g"), kgroups.DescribeOptions{TimeLag: true}); !errors.Is(err, kerr.UnknownServerError) {
+		t.Error(err)
 	}
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 const (
@@ -55,7 +57,7 @@ func (l leave) requests(members []Member) []kmsg.Request {
 		return nil
 	}
 	if l.oneByOne() {
-		return mapSlice(members, l.request)
+		return each.Map(members, l.request)
 	}
 	return []kmsg.Request{l.leaveGroup(members...)}
 }
@@ -83,7 +85,7 @@ func (l leave) request(m Member) kmsg.Request {
 func (l leave) leaveGroup(members ...Member) kmsg.Request {
 	reason := []rune(cmp.Or(l.reason, "removed by kgroups"))
 	cut := string(reason[:min(len(reason), maxReasonLen)])
-	return &kmsg.LeaveGroupRequest{Group: l.group, Members: mapSlice(members, func(m Member) kmsg.LeaveGroupRequestMember {
+	return &kmsg.LeaveGroupRequest{Group: l.group, Members: each.Map(members, func(m Member) kmsg.LeaveGroupRequestMember {
 		return kmsg.LeaveGroupRequestMember{MemberID: m.ID, InstanceID: textOrNull(m.InstanceID), Reason: &cut}
 	})}
 }

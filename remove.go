@@ -1,6 +1,7 @@
 package kgroups
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/netip"
@@ -22,8 +23,8 @@ type RemoveMembersOptions struct {
 	// IfExists makes a missing group, a missing member and a Selector without
 	// a match a success.
 	IfExists bool
-	// Force lets a Selector empty every group of AllGroups.
-	Force bool
+	// EvenIfEveryone lets a Selector empty every group of AllGroups.
+	EvenIfEveryone bool
 	// DryRun plans the removal and sends nothing.
 	DryRun bool
 }
@@ -95,6 +96,9 @@ func (c *Client) RemoveMembersFromConsumerGroup(ctx context.Context, group strin
 	removals, err := c.RemoveMembersFromGroups(ctx, Groups(group), opts)
 	if len(removals) == 0 {
 		return Removal{Group: group, Err: err}, err
+	}
+	if len(removals[0].Members) == 0 {
+		removals[0].Err = cmp.Or(removals[0].Err, err) // a Selector that matched nobody
 	}
 	return removals[0], err
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 func (r *router) applyRemovals(ctx context.Context, removals []Removal, opts RemoveMembersOptions) {
@@ -93,7 +95,7 @@ func (e *eviction) try(ctx context.Context, node int32) error {
 }
 
 func (e *eviction) send(ctx context.Context, node int32) (retry error) {
-	members := mapSlice(e.pending, func(d *departure) Member { return d.Member })
+	members := each.Map(e.pending, func(d *departure) Member { return d.Member })
 	verdicts := e.verdicts(len(members), e.router.pipeline(ctx, node, e.requests(members)...))
 	e.answered = true
 	for i, d := range e.pending {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/nearest"
 )
 
@@ -31,7 +32,7 @@ func planRemovals(s Snapshot, allGroups bool, opts RemoveMembersOptions, diagnos
 	if opts.Selector.isSet() && matched == 0 && !opts.IfExists && !failed {
 		return removals, fmt.Errorf("%w: the selection matches nobody", ErrMemberNotFound)
 	}
-	if allGroups && matched > 0 && survivors == 0 && !opts.Force {
+	if allGroups && matched > 0 && survivors == 0 && !opts.EvenIfEveryone {
 		err := fmt.Errorf("%w: the selection matches every member of every group, as a shared NAT address would", ErrRefused)
 		for i := range removals {
 			removals[i].fail(err)
@@ -87,7 +88,7 @@ func planRemoval(g *Group, opts RemoveMembersOptions, diagnosis Diagnosis) Remov
 }
 
 func plannedRemovals(members []Member) []MemberResult {
-	return mapSlice(members, func(m Member) MemberResult { return MemberResult{Member: m, Outcome: OutcomePlanned} })
+	return each.Map(members, func(m Member) MemberResult { return MemberResult{Member: m, Outcome: OutcomePlanned} })
 }
 
 func chooseByID(g *Group, ids []string, ifExists bool) []MemberResult {
@@ -115,7 +116,7 @@ func absentMember(id string, members []Member, ifExists bool) MemberResult {
 		return result
 	}
 	// Each member is offered once, under whichever of its ids is nearer.
-	candidates := mapSlice(members, func(m Member) string { return nearest.Closest(id, []string{m.Name(), m.ID}, 1)[0] })
+	candidates := each.Map(members, func(m Member) string { return nearest.Closest(id, []string{m.Name(), m.ID}, 1)[0] })
 	result.Nearest = nearest.Closest(id, candidates, 3)
 	result.Err = fmt.Errorf("%w '%s'", ErrMemberNotFound, id)
 	if len(result.Nearest) > 0 {
@@ -147,7 +148,7 @@ func (s Selector) choose(g *Group, diagnosis Diagnosis) ([]Member, error) {
 			return nil, err
 		}
 	}
-	patterns := mapSlice(s.Patterns, func(re *regexp.Regexp) *regexp.Regexp {
+	patterns := each.Map(s.Patterns, func(re *regexp.Regexp) *regexp.Regexp {
 		longest := *re
 		longest.Longest()
 		return &longest

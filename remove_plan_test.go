@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"testing"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 func TestSelectorMatchesHostsAsKafkaPrintsThem(t *testing.T) {
@@ -19,7 +21,7 @@ func TestSelectorMatchesHostsAsKafkaPrintsThem(t *testing.T) {
 		"fe80::1/128":  {"v6"},
 	} {
 		chosen, err := Selector{Hosts: []netip.Prefix{netip.MustParsePrefix(prefix)}}.choose(g, Diagnosis{})
-		if have := mapSlice(chosen, Member.Name); err != nil || !slices.Equal(have, want) {
+		if have := each.Map(chosen, Member.Name); err != nil || !slices.Equal(have, want) {
 			t.Errorf("%s: want %v, have %v, %v", prefix, want, have, err)
 		}
 	}
@@ -31,7 +33,7 @@ func TestSelectorMatchesWholeIDs(t *testing.T) {
 		"pod-1": {"pod-1"}, "pod-1|pod-10": {"pod-1", "pod-10"}, "pod.*?": {"pod-1", "pod-10"}, "x-2": {"pod-10"}, "od-1": {}, "z*": {},
 	} {
 		chosen, err := Selector{Patterns: []*regexp.Regexp{regexp.MustCompile(pattern)}}.choose(g, Diagnosis{})
-		if have := mapSlice(chosen, Member.Name); err != nil || !slices.Equal(have, want) {
+		if have := each.Map(chosen, Member.Name); err != nil || !slices.Equal(have, want) {
 			t.Errorf("%s: want %v, have %v, %v", pattern, want, have, err)
 		}
 	}

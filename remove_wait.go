@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // WaitOptions bound a wait for a group to recover.
@@ -45,10 +47,14 @@ type Return struct {
 	Inferred bool
 }
 
-const pollInterval = 250 * time.Millisecond
+const (
+	pollInterval = 250 * time.Millisecond
+	// lastLook is the time that a look gets even when the wait is about to run out.
+	lastLook = 5 * time.Second
+)
 
 // WaitForRemoval watches the group of a Removal until it is Stable or Empty and
-// a live client has had time to return. It fails with ErrMemberReturned if one
+// a live client, removed or found absent, has had time to return. It fails with ErrMemberReturned if one
 // has, and with ErrWaitExpired if the timeout comes first. The Recovery is
 // filled either way.
 func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitOptions) (Recovery, error) {
@@ -58,7 +64,10 @@ func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitO
 	}
 	var removed []Member
 	for _, m := range removal.Members {
-		if m.Outcome == OutcomeDone {
+		switch {
+		case m.Outcome == OutcomeAbsent && m.ID == "":
+			removed = append(removed, Member{ID: m.Requested, InstanceID: m.Requested})
+		case m.Outcome == OutcomeDone || m.Outcome == OutcomeAbsent:
 			removed = append(removed, m.Member)
 		}
 	}
@@ -71,7 +80,9 @@ func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitO
 	defer r.close()
 	var f failures
 	for start := time.Now(); ; {
-		s, _ := r.snapshot(ctx, Groups(removal.Group), reading{})
+		lookCtx, cancel := context.WithTimeout(ctx, max(timeout-time.Since(start), lastLook))
+		s, _ := r.snapshot(lookCtx, Groups(removal.Group), reading{})
+		cancel()
 		g := &s.Groups[0]
 		if errors.Is(g.Err, ErrGroupNotFound) {
 			g.State, g.Err = StateDead, nil
@@ -140,7 +151,7 @@ func assessRecovery(g *Group, removed []Member, before map[string]bool) Recovery
 			newcomers = slices.Delete(newcomers, i, i+1)
 		}
 	}
-	recovery.Partitions = mapSlice(sortPartitions(freed), func(tp TopicPartition) Handover { return Handover{tp, owners[tp]} })
+	recovery.Partitions = each.Map(sortPartitions(freed), func(tp TopicPartition) Handover { return Handover{tp, owners[tp]} })
 	return recovery
 }
 

@@ -3,7 +3,6 @@ package kgroups
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 )
@@ -13,7 +12,8 @@ import (
 type ResetOptions struct {
 	To     Target
 	Topics []TopicSelection
-	// AllTopics takes every partition that the group has a commit on.
+	// AllTopics takes every partition that the group has a commit on, and unless
+	// the target follows the commits, every one that a member owns.
 	AllTopics bool
 	// Force resets a running group: it removes all members and commits before
 	// they are back. They lose their partitions, rejoin, and go on from the new
@@ -30,7 +30,8 @@ type ResetOptions struct {
 // GroupReset is the result of resetting one group.
 type GroupReset struct {
 	Group string
-	// State is as before the reset. A missing group is Dead, and a reset creates it.
+	// Type and State are as before. A missing group is Dead, and a reset creates it.
+	Type       GroupType
 	State      GroupState
 	Partitions []PartitionReset
 	// Members stood in the way, if Err is ErrGroupActive.
@@ -94,10 +95,7 @@ func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts R
 	}
 	r := c.route(ctx)
 	defer r.close()
-	if opts.Wait > 0 {
-		r.awaitInactive(ctx, groups, opts.Wait)
-	}
-	s, err := r.snapshot(ctx, groups, reading{commits: true, logsFollow: true, permissions: opts.Force, removal: opts.Force})
+	s, err := r.snapshotOnceInactive(ctx, groups, reading{commits: true, logsFollow: true, permissions: opts.Force, removal: opts.Force}, opts.Wait)
 	if err != nil {
 		return nil, err
 	}
@@ -182,70 +180,4 @@ func backupOfResets(resets []GroupReset) Backup {
 		b.add(g.Group, partitions)
 	}
 	return b
-}
-
-// awaitInactive returns when no group is seen to be active, or patience has
-// passed. The snapshot that follows reports whatever is still wrong.
-func (r *router) awaitInactive(ctx context.Context, groups GroupSelection, patience time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for {
-		s, err := r.snapshot(ctx, groups, reading{})
-		waiting := slices.ContainsFunc(s.Groups, func(g Group) bool {
-			g.requireConsumers()
-			return isContextError(g.Err) || g.Err == nil && !g.State.inactive()
-		})
-		if !waiting && !isContextError(err) || !sleep(ctx, pollInterval) {
-			return
-		}
-	}
-}
-
-// outsiderPatience is how long a group is watched that shows signs of consumers without membership.
-const outsiderPatience = 2 * time.Second
-
-// noticeMovingCommits reads the commits of memberless groups again. One more
-// look is all that most groups get, and an executed reset takes that one itself.
-func (r *router) noticeMovingCommits(ctx context.Context, s Snapshot, resets []GroupReset, lookOnce bool) {
-	watched := map[string]*GroupReset{}
-	var names, suspects []string
-	for i := range resets {
-		if g := s.group(resets[i].Group); resets[i].Err == nil && g.State == StateEmpty && len(g.Partitions) > 0 {
-			watched[g.Name], names = &resets[i], append(names, g.Name)
-			// Consumers commit with a leader epoch, and tools without.
-			if g.ProtocolType == "" && slices.ContainsFunc(g.Partitions, func(p Partition) bool { return p.LeaderEpoch >= 0 }) {
-				suspects = append(suspects, g.Name)
-			}
-		}
-	}
-	ctx, cancel := share(ctx, outsiderPatience)
-	defer cancel()
-	look := func(ctx context.Context, node int32, names []string) map[string]error {
-		for name, now := range r.collectCommits(ctx, node, names, r.pipeline(ctx, node, commitsRequest(names...))[0]) {
-			if reset := watched[name]; reset != nil && now.err == nil {
-				before := s.group(name)
-				reset.CommitsMoving = slices.ContainsFunc(now.partitions, func(p Partition) bool { return moved(before.commit(p.TopicPartition), p.Commit) })
-			}
-		}
-		return nil
-	}
-	if lookOnce {
-		r.atCoordinators(ctx, names, groupsPerRequest, look)
-	}
-	for {
-		suspects = slices.DeleteFunc(suspects, func(name string) bool { return watched[name].CommitsMoving })
-		if len(suspects) == 0 || !sleep(ctx, pollInterval) {
-			return
-		}
-		r.atCoordinators(ctx, suspects, groupsPerRequest, look)
-	}
-}
-
-// moved reports whether two readings of a commit are known to differ.
-func moved(before, after Offset) bool {
-	return before.Err == nil && after.Err == nil && before != after
-}
-
-func waitExpired(err error, waited time.Duration) error {
-	return fmt.Errorf("%w after %s: %w", ErrWaitExpired, waited, err)
 }

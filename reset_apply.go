@@ -15,7 +15,7 @@ import (
 
 // racesWithFreshCommits is how often a target that follows the commits is worked
 // out between the removal and the commit, which leaves the members a round trip
-// to return in. Later races keep the last such target and leave them none.
+// to return in. Later races work it out just before the removal and leave them none.
 const racesWithFreshCommits = 2
 
 func (r *router) applyResets(ctx context.Context, s Snapshot, resets []GroupReset, opts ResetOptions) {
@@ -23,7 +23,9 @@ func (r *router) applyResets(ctx context.Context, s Snapshot, resets []GroupRese
 	work := map[string]func(context.Context, int32) error{}
 	for i := range resets {
 		if reset := &resets[i]; len(reset.pending()) > 0 {
-			w := &rewind{takeover: r.newTakeover(s.group(reset.Group), opts.Force, "offsets reset by kgroups"), reset: reset, target: opts.To}
+			// Members may have joined a group that was empty when its plan was let through in part.
+			force := opts.Force && len(reset.pending()) == len(reset.Partitions)
+			w := &rewind{takeover: r.newTakeover(s.group(reset.Group), force, "offsets reset by kgroups"), reset: reset, target: opts.To}
 			rewinds[reset.Group] = w
 			work[reset.Group] = func(ctx context.Context, node int32) error {
 				return w.run(ctx, node, func() error { return w.commit(ctx, node) })
@@ -51,8 +53,6 @@ type rewind struct {
 	*takeover
 	reset  *GroupReset
 	target Target
-	// aimed counts the times that the target was worked out after a removal.
-	aimed int
 }
 
 // commit is one try: read the commits that are about to be replaced, remove
@@ -60,10 +60,9 @@ type rewind struct {
 func (w *rewind) commit(ctx context.Context, node int32) error {
 	pending := w.reset.pending()
 	wasEmpty := len(w.members) == 0
-	if w.force && !wasEmpty && w.target.followsCommits() && w.aimed < racesWithFreshCommits {
-		answers, err := w.send(ctx, node, nil, commitsRequest(w.group))
-		left := commitsOfOne(answers[0])
-		if err = cmp.Or(err, left.err); err != nil {
+	if w.force && w.target.followsCommits() && (!wasEmpty || w.tries > 1) {
+		left, err := w.lastCommits(ctx, node)
+		if err != nil {
 			return err
 		}
 		if err := w.aimAgain(ctx, pending, left); err != nil {
@@ -102,6 +101,16 @@ func (w *rewind) commit(ctx context.Context, node int32) error {
 	return retry
 }
 
+func (w *rewind) lastCommits(ctx context.Context, node int32) (commits, error) {
+	if w.lostRaces >= racesWithFreshCommits {
+		last := commitsOfOne(w.router.pipeline(ctx, node, commitsRequest(w.group))[0])
+		return last, last.err
+	}
+	answers, err := w.send(ctx, node, nil, commitsRequest(w.group))
+	last := commitsOfOne(answers[0])
+	return last, cmp.Or(err, last.err)
+}
+
 // settle gives a partition its outcome, or returns why it must be tried again.
 func (w *rewind) settle(p *PartitionReset, err error, lost bool, readBack Offset) error {
 	// Finding the target there proves our commit only if it was not there before.
@@ -127,7 +136,6 @@ func (w *rewind) settle(p *PartitionReset, err error, lost bool, readBack Offset
 // aimAgain works out the targets from the commits that the removed members left.
 // A target that may already be committed stays, or a shift would count twice.
 func (w *rewind) aimAgain(ctx context.Context, pending []*PartitionReset, left commits) error {
-	w.aimed++
 	beyondEnd := logSet{}
 	for _, p := range pending {
 		last := left.of(p.TopicPartition)

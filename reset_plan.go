@@ -9,6 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // planResets reads what the plan needs of topics and logs, and makes it. An
@@ -56,7 +58,7 @@ func admitGroups(s Snapshot, allGroups bool, opts ResetOptions) []GroupReset {
 		if g.requireConsumers(); errors.Is(g.Err, ErrGroupNotFound) && !opts.AllTopics {
 			g.State, g.Err = StateDead, nil
 		}
-		reset := GroupReset{Group: g.Name, State: g.State, Err: g.Err}
+		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Err: g.Err}
 		if reset.Err == nil {
 			reset.Err = checkTakeover(g, opts.Force)
 		}
@@ -114,7 +116,7 @@ func scopeResets(s Snapshot, resets []GroupReset, topics map[string]topic, opts 
 	var f failures
 	for i := range resets {
 		reset, g := &resets[i], s.group(resets[i].Group)
-		wanted := mapSlice(named, func(tp TopicPartition) Commit { return Commit{TopicPartition: tp} })
+		wanted := each.Map(named, func(tp TopicPartition) Commit { return Commit{TopicPartition: tp} })
 		wanted = append(wanted, opts.To.offsets[g.Name]...)
 		for _, c := range wanted {
 			if err := topics[c.Topic].check(c.TopicPartition); errors.Is(err, errNoSuchPartition) || c.Partition < 0 {
@@ -125,11 +127,12 @@ func scopeResets(s Snapshot, resets []GroupReset, topics map[string]topic, opts 
 			continue
 		}
 		for _, p := range g.Partitions {
-			if opts.AllTopics && p.Commit != (Offset{}) {
+			// A running group's partition may just have been too quiet to get a commit.
+			if opts.AllTopics && (p.Commit != Offset{} || !opts.To.followsCommits()) {
 				wanted = append(wanted, Commit{TopicPartition: p.TopicPartition})
 			}
 		}
-		reset.Partitions = mapSlice(wanted, func(c Commit) PartitionReset {
+		reset.Partitions = each.Map(wanted, func(c Commit) PartitionReset {
 			old := commits{partitions: g.Partitions}.of(c.TopicPartition)
 			return PartitionReset{TopicPartition: c.TopicPartition, Outcome: OutcomePlanned,
 				Old: old.Commit, oldMetadata: old.Metadata, Requested: c.Offset, newMetadata: c.Metadata}

@@ -43,7 +43,8 @@ func ToOffset(offset int64) Target { return Target{kind: toOffset, amount: offse
 
 // ShiftBy moves each commit forward, or back if records is negative. A partition
 // without a commit fails its group with ErrNoCommit. Under Force the shift is
-// applied once, to the commits that the members left when they were removed.
+// applied once, to the commits that the members left when they were removed, or
+// after two lost races to those of a round trip earlier. PartitionReset.Old has them.
 func ShiftBy(records int64) Target { return Target{kind: shiftBy, amount: records} }
 
 // ToTime targets the first record at or after t, and the log's end where there is none.

@@ -42,11 +42,9 @@ func parseClaims(d kmsg.DescribeGroupsResponseGroup) (c claims) {
 // clients send their assignment, which is four zero bytes at its shortest.
 func isJavas(userData []byte) bool { return len(userData) == 4 && [4]byte(userData) != [4]byte{} }
 
-// mayKeepPositions is also true for a group that hides what its members are.
-func (g *Group) mayKeepPositions() bool { return g.claims.possible || g.hidesAssignments() }
-
 const (
-	// returnPatience covers a default heartbeat interval, within which a live member shows up.
+	// returnPatience covers a default heartbeat interval. It is for a group that
+	// hid what its members are, and shows no sign of the kind in question.
 	returnPatience = 5 * time.Second
 	// settlePatience adds the delays of a group's first rebalance.
 	settlePatience = 15 * time.Second
@@ -57,7 +55,7 @@ var errPositionsKept = fmt.Errorf("%w: the offsets were committed, but cooperati
 
 // verifyRejoin takes back the success of a forced reset that the members may be ignoring.
 func (w *rewind) verifyRejoin(ctx context.Context, before *Group) {
-	if !before.mayKeepPositions() || w.rejoinedClean(ctx, len(before.Members)) {
+	if !w.suspect && !w.unseen || w.rejoinedClean(ctx) {
 		return
 	}
 	// With nothing to commit and no join under way, a member hears of its removal by heartbeat, and lets go.
@@ -74,16 +72,16 @@ func (w *rewind) verifyRejoin(ctx context.Context, before *Group) {
 // rejoinedClean watches the members return, and reports whether all came empty-handed.
 // That shows if they arrive within the first rebalance, as Kafka's default delay
 // arranges. After a second one, members hold partitions by right too.
-func (w *rewind) rejoinedClean(ctx context.Context, members int) bool {
+func (w *rewind) rejoinedClean(ctx context.Context) bool {
 	ctx, cancel := stage(ctx)
 	defer cancel()
 	clean := true
 	for start := time.Now(); ; {
 		s, _ := w.router.snapshot(ctx, Groups(w.group), reading{})
 		g := &s.Groups[0]
-		clean = clean && !g.claims.made
+		clean, w.suspect = clean && !g.claims.made, w.suspect || g.claims.possible
 		settled := g.Err == nil && !g.hidesAssignments()
-		if settled && (len(g.Members) >= members || time.Since(start) >= returnPatience) {
+		if settled && (len(g.Members) >= w.crowd || !w.suspect && time.Since(start) >= returnPatience) {
 			return clean
 		}
 		if time.Since(start) >= settlePatience || !sleep(ctx, pollInterval/2) {

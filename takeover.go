@@ -1,6 +1,7 @@
 package kgroups
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,12 +38,16 @@ type takeover struct {
 	removed []MemberResult
 	// lostRaces counts the refusals, tries every start.
 	lostRaces, tries int
-	// crowd is how many members there were before the last removal.
-	crowd int
+	// crowd is how many members the last removal took, expected how many the last try found.
+	crowd, expected int
+	// suspect is set once members were seen that may keep their positions, and
+	// unseen once the group hid what its members are.
+	suspect, unseen bool
 }
 
 func (r *router) newTakeover(g *Group, force bool, reason string) *takeover {
-	return &takeover{router: r, force: force, state: g.State, members: g.Members, crowd: len(g.Members),
+	return &takeover{router: r, force: force, state: g.State, members: g.Members, crowd: len(g.Members), expected: len(g.Members),
+		suspect: g.claims.possible, unseen: g.hidesAssignments(),
 		leave: leave{group: g.Name, groupType: g.Type, reason: reason}}
 }
 
@@ -106,11 +111,13 @@ func (t *takeover) regroup(ctx context.Context, node int32) error {
 		t.confirmGone(g)
 		t.byHeartbeat = t.byHeartbeat && g.Type == TypeConsumer
 		t.groupType = g.Type
-		if len(g.Members) < t.crowd || g.State.Rebalancing() {
+		if len(g.Members) < t.expected || g.State.Rebalancing() {
 			calmSince = time.Now()
 		}
 		if t.lostRaces == 0 || len(t.removed) == 0 || time.Since(calmSince) >= calm || patience.Err() != nil {
-			t.crowd = len(g.Members)
+			// Members whose removal went unanswered are gone by now, and still to return.
+			t.crowd, t.expected = cmp.Or(len(g.Members), t.crowd), len(g.Members)
+			t.suspect, t.unseen = t.suspect || g.claims.possible, t.unseen || g.hidesAssignments()
 			return nil
 		}
 		if !sleep(ctx, pollInterval/5) {

@@ -99,13 +99,10 @@ func measureForcedResets(t *testing.T) {
 		for _, delay := range []time.Duration{0, 50 * time.Millisecond} {
 			var mu sync.Mutex
 			held := 0
-			// Large groups take turns, or they would measure the machine's load.
 			t.Run(fmt.Sprintf("%d-members-%s", members, delay), func(t *testing.T) {
 				for _, app := range applications {
 					t.Run(app.String(), func(t *testing.T) {
-						if members == 3 {
-							t.Parallel()
-						}
+						t.Parallel()
 						g := startRunningGroup(t, kafkatest.Real(t), app, members, true)
 						server := g.Proxy(t, delay).Addrs[0]
 						for i := range each {

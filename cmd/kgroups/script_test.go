@@ -28,10 +28,15 @@ func TestScripts(t *testing.T) {
 			t.Run(broker+"-"+string(protocol), func(t *testing.T) {
 				t.Parallel()
 				testscript.Run(t, testscript.Params{
-					Dir:       "testdata",
-					Cmds:      scriptCommands(),
-					Condition: func(name string) (bool, error) { return name == broker || name == string(protocol), nil },
-					Setup:     func(env *testscript.Env) error { return setUpScript(env, broker, protocol) },
+					Dir:  "testdata",
+					Cmds: scriptCommands(),
+					Condition: func(name string) (bool, error) {
+						if name == "states" { // in a listing
+							return broker == "fake" || kafkatest.Jars(t).AtLeast(2, 6), nil
+						}
+						return name == broker || name == string(protocol), nil
+					},
+					Setup: func(env *testscript.Env) error { return setUpScript(env, broker, protocol) },
 				})
 			})
 		}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // The scripts are not cobra's, which evaluate the typed line: that runs a
@@ -29,7 +31,7 @@ type shell struct {
 
 var shells = []shell{{"bash", bashScript, '\\'}, {"zsh", zshScript, '\\'}, {"fish", fishScript, '\\'}, {"powershell", powershellScript, '`'}}
 
-func shellNames() []string { return mapSlice(shells, func(s shell) string { return s.name }) }
+func shellNames() []string { return each.Map(shells, func(s shell) string { return s.name }) }
 
 func shellNamed(name string) (shell, error) {
 	if i := slices.Index(shellNames(), name); i >= 0 {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/render"
 )
 
@@ -130,7 +131,7 @@ func (a *app) fetchNames(ctx context.Context, f *flag) (names []string, err erro
 	defer disconnect()
 	if f == flagGroup {
 		listings, err := a.client.List(ctx, kgroups.ListOptions{})
-		return mapSlice(listings, func(l kgroups.Listing) string { return l.Name }), err
+		return each.Map(listings, func(l kgroups.Listing) string { return l.Name }), err
 	}
 	groups, opts := kgroups.AllGroups(), kgroups.DescribeOptions{}
 	if a.args.has(flagGroup) {
@@ -161,5 +162,5 @@ func memberValues(m kgroups.Member, f *flag) []string {
 	case flagClientHost:
 		return []string{strings.TrimPrefix(m.Host, "/")}
 	}
-	return mapSlice(m.Assignment, func(tp kgroups.TopicPartition) string { return tp.Topic })
+	return each.Map(m.Assignment, func(tp kgroups.TopicPartition) string { return tp.Topic })
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/kafkatest"
 )
 
@@ -27,7 +28,7 @@ func completions(t *testing.T, line string, env map[string]string) []string {
 	if code != 0 || stderr.Len() > 0 || ctx.Err() != nil {
 		t.Fatalf("%s: exit %d, stderr %q, context %v", line, code, &stderr, ctx.Err())
 	}
-	return mapSlice(slices.Collect(strings.Lines(stdout.String())), func(reply string) string {
+	return each.Map(slices.Collect(strings.Lines(stdout.String())), func(reply string) string {
 		value, _, _ := strings.Cut(reply, "\t")
 		return strings.TrimSpace(value)
 	})

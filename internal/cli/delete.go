@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/render"
 )
 
@@ -15,7 +16,7 @@ const someDeletionsFailed = "Deletion of some consumer groups failed:"
 func deleteAction() *action {
 	return &action{flag: flagDelete, changes: true, prepare: prepareDelete,
 		flags:    []*flag{flagGroup, flagAllGroups, flagForce, flagDryRun, flagExecute, flagBackup, flagNoBackup},
-		wording:  map[*flag]string{flagForce: "Remove the members first, for a group that only dead members hold open."},
+		wording:  map[*flag]string{flagForce: "Remove the members first, for a group that only dead members hold open. Not with --all-groups."},
 		examples: []string{"--delete --group old-billing"}}
 }
 
@@ -23,7 +24,7 @@ func prepareDelete(args arguments) (job, error) {
 	groups, err := args.groups(flagDelete)
 	opts := kgroups.DeleteOptions{Force: args.has(flagForce), DryRun: args.has(flagDryRun)}
 	return job{run: func(ctx context.Context, a *app) error { return a.deleteGroups(ctx, groups, opts) }},
-		firstOf(err, args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
+		firstOf(err, args.atMostOne(flagAllGroups, flagForce), args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
 }
 
 func (a *app) deleteGroups(ctx context.Context, groups kgroups.GroupSelection, opts kgroups.DeleteOptions) error {
@@ -49,7 +50,7 @@ func (a *app) deleteGroups(ctx context.Context, groups kgroups.GroupSelection, o
 		_ = a.report(ctx, err)
 	}
 	for _, d := range failed {
-		if errors.Is(d.Err, kgroups.ErrGroupActive) && !opts.Force {
+		if errors.Is(d.Err, kgroups.ErrGroupActive) && !opts.Force && !a.args.has(flagAllGroups) {
 			a.showObstacles(d.Group, d.Members)
 			a.notef("Stop them, or if they are dead add %s to remove them first.", flagForce)
 		}
@@ -57,13 +58,11 @@ func (a *app) deleteGroups(ctx context.Context, groups kgroups.GroupSelection, o
 
 	if a.text() {
 		a.printDeleted(deleted, err == nil, opts.DryRun)
-		render.Removals(a.stdout(), mapSlice(deletions, func(d kgroups.Deletion) kgroups.Removal {
+		render.Removals(a.stdout(), each.Map(deletions, func(d kgroups.Deletion) kgroups.Removal {
 			return kgroups.Removal{Group: d.Group, Type: d.Type, State: d.State, Members: d.Removed}
 		}))
 	}
-	changed := slices.ContainsFunc(deletions, func(d kgroups.Deletion) bool {
-		return d.Outcome == kgroups.OutcomeDone || d.Outcome == kgroups.OutcomeUnknown
-	})
+	changed := slices.ContainsFunc(deletions, func(d kgroups.Deletion) bool { return mayHaveChanged(d.Outcome) })
 	a.document = render.DeletionJSON(deletions, undo.finish(changed, opts.Force, opts.DryRun))
 	return err
 }

@@ -45,9 +45,7 @@ func (a *app) deleteOffsets(ctx context.Context, group string, opts kgroups.Dele
 	if a.text() && len(d.Partitions) > 0 {
 		render.OffsetDeletion(a.stdout(), d, func(p kgroups.PartitionDeletion) string { return javaException(p.Err) })
 	}
-	changed := slices.ContainsFunc(d.Partitions, func(p kgroups.PartitionDeletion) bool {
-		return p.Outcome == kgroups.OutcomeDone || p.Outcome == kgroups.OutcomeUnknown
-	})
+	changed := slices.ContainsFunc(d.Partitions, func(p kgroups.PartitionDeletion) bool { return mayHaveChanged(p.Outcome) })
 	running := d.State != kgroups.StateEmpty && d.State != kgroups.StateDead
 	a.document = render.OffsetDeletionJSON(d, undo.finish(changed, running, opts.DryRun))
 	return err

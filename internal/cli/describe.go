@@ -2,7 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/render"
@@ -55,7 +59,8 @@ func (a *app) describe(ctx context.Context, groups kgroups.GroupSelection, opts 
 			a.notef("A total that ends in + is incomplete: some partitions have no commit or could not be read.")
 		}
 	}
-	for _, message := range a.messages(unreadErrors(s)) {
+	forbidden := slices.DeleteFunc(unreadErrors(s), func(err error) bool { return !errors.Is(err, kerr.TopicAuthorizationFailed) })
+	for _, message := range a.messages(forbidden) {
 		a.warnf("no time lag for %s", message)
 	}
 	a.reportExcept(ctx, err, a.wordOtherKindsAsJava(s))

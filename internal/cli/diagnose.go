@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/render"
 )
 
@@ -40,11 +41,11 @@ func prepareDiagnose(args arguments) (job, error) {
 // advise returns a command for a finding. Those that would move offsets are previews.
 func (a *app) advise(f kgroups.Finding) render.Advice {
 	describe := func(when string, flags ...*flag) render.Advice {
-		return render.Advice{When: when, Command: a.groupCommand(flagDescribe, f.Group, mapSlice(flags, (*flag).String)...)}
+		return render.Advice{When: when, Command: a.groupCommand(flagDescribe, f.Group, each.Map(flags, (*flag).String)...)}
 	}
 	preview := func(when string, target ...string) render.Advice {
 		var words []string
-		partitions := render.Partitions(mapSlice(f.Partitions, func(p kgroups.Partition) kgroups.TopicPartition { return p.TopicPartition }))
+		partitions := render.Partitions(each.Map(f.Partitions, func(p kgroups.Partition) kgroups.TopicPartition { return p.TopicPartition }))
 		for topic := range strings.SplitSeq(partitions, ";") {
 			words = append(words, withValue(flagTopic, topic)...)
 		}

@@ -101,7 +101,7 @@ var (
 
 // Flags of --reset-offsets.
 var (
-	flagAllTopics  = &flag{"all-topics", noValue, "", true, "Every partition that the group has a commit on."}
+	flagAllTopics  = &flag{"all-topics", noValue, "", true, "Every partition that the group has a commit on; with --force and a fixed target, also those that it owns."}
 	flagToEarliest = &flag{"to-earliest", noValue, "", true, "To the start of each log."}
 	flagToLatest   = &flag{"to-latest", noValue, "", true, "To the end of each log."}
 	flagToCurrent  = &flag{"to-current", noValue, "", true, "To where the group stands, or the log's end if it has no commit."}

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/render"
 )
 
@@ -63,7 +64,7 @@ func (a *app) javaCause(err error) string {
 		if slices.ContainsFunc(e.Partitions, isWholeTopic) {
 			return known.message
 		}
-		names := mapSlice(e.Partitions, func(tp kgroups.TopicPartition) string { return fmt.Sprintf("%s-%d", tp.Topic, tp.Partition) })
+		names := each.Map(e.Partitions, func(tp kgroups.TopicPartition) string { return fmt.Sprintf("%s-%d", tp.Topic, tp.Partition) })
 		return fmt.Sprintf(`The partitions "%s" do not exist`, strings.Join(names, ","))
 	case isKnown:
 		return javaErrors + known.class + ": " + a.explain(err)

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/offsetcsv"
 )
 
@@ -68,7 +69,7 @@ func partitionOfRow(row offsetcsv.Row) kgroups.TopicPartition {
 }
 
 func (f *offsetsFile) names() []string {
-	return mapSlice(f.groups, func(g kgroups.GroupOffsets) string { return g.Group })
+	return each.Map(f.groups, func(g kgroups.GroupOffsets) string { return g.Group })
 }
 
 // locate gives the line numbers of the unknown partitions that stopped a reset before it began.

@@ -39,7 +39,7 @@ func prepareRemoval(args arguments) (job, error) {
 		return job{}, err
 	}
 	opts := kgroups.RemoveMembersOptions{Members: args.values[flagMember], All: args.has(flagAllMembers), Selector: selector,
-		Reason: args.value(flagReason), IfExists: args.has(flagIfExists), Force: args.has(flagForce), DryRun: args.has(flagDryRun)}
+		Reason: args.value(flagReason), IfExists: args.has(flagIfExists), EvenIfEveryone: args.has(flagForce), DryRun: args.has(flagDryRun)}
 	return job{extra: selector.Stalled + wait, run: func(ctx context.Context, a *app) error { return a.removeMembers(ctx, groups, opts, wait) }}, nil
 }
 
@@ -138,7 +138,8 @@ func (a *app) removeMembers(ctx context.Context, groups kgroups.GroupSelection, 
 func (a *app) awaitRecoveries(ctx context.Context, removals []kgroups.Removal, timeout time.Duration) (map[string]kgroups.Recovery, error) {
 	a.progress("Waiting for the group to settle")
 	watched := slices.DeleteFunc(slices.Clone(removals), func(r kgroups.Removal) bool {
-		return !slices.ContainsFunc(r.Members, func(m kgroups.MemberResult) bool { return m.Outcome == kgroups.OutcomeDone })
+		allWell := r.State != "" && r.Err == nil && !slices.ContainsFunc(r.Members, func(m kgroups.MemberResult) bool { return m.Err != nil })
+		return !allWell && countRemoved(r.Members) == 0
 	})
 	results, errs := make([]kgroups.Recovery, len(watched)), make([]error, len(watched))
 	var watchers sync.WaitGroup

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/nearest"
 )
 
@@ -20,7 +21,7 @@ func leaves(err error) []error {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		parts := joined.Unwrap()
 		if len(parts) > 0 && strings.HasPrefix(err.Error()+"\n", parts[0].Error()+"\n") {
-			return slices.Concat(mapSlice(parts, leaves)...)
+			return slices.Concat(each.Map(parts, leaves)...)
 		}
 	}
 	return []error{err}
@@ -73,7 +74,7 @@ func someQuoted(names []string) string {
 }
 
 func quoted(names []string) string {
-	return strings.Join(mapSlice(names, func(name string) string { return "'" + name + "'" }), ", ")
+	return strings.Join(each.Map(names, func(name string) string { return "'" + name + "'" }), ", ")
 }
 
 // explain adds to a connection error what the configuration suggests about it.
@@ -85,7 +86,7 @@ func (a *app) explain(err error) string {
 }
 
 func (a *app) messages(errs []error) []string {
-	return mapSlice(complaints(errs), func(c *complaint) string {
+	return each.Map(complaints(errs), func(c *complaint) string {
 		return strings.TrimPrefix(c.subject()+": ", ": ") + a.explain(c.cause)
 	})
 }
@@ -144,7 +145,7 @@ func (a *app) suggestGroups(ctx context.Context, missing []string) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	listings, _ := a.client.List(ctx, kgroups.ListOptions{})
-	names := mapSlice(listings, func(l kgroups.Listing) string { return l.Name })
+	names := each.Map(listings, func(l kgroups.Listing) string { return l.Name })
 	for _, group := range missing[:min(most, len(missing))] {
 		if likely := nearest.Likely(group, names, 3); len(likely) > 0 && !slices.Contains(likely, group) {
 			a.notef("Instead of '%s', did you mean %s?", group, quoted(likely))

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/timearg"
 )
 
@@ -69,7 +70,7 @@ func (a arguments) exactlyOne(of *flag, flags ...*flag) error {
 	if len(a.among(flags...)) > 0 {
 		return a.atMostOne(flags...)
 	}
-	names := mapSlice(flags, (*flag).String)
+	names := each.Map(flags, (*flag).String)
 	return usage("%s needs %s or %s", of, strings.Join(names[:len(names)-1], ", "), names[len(names)-1])
 }
 
@@ -188,13 +189,5 @@ func choices[T ~string](a arguments, f *flag, valid []T) ([]T, error) {
 }
 
 func asStrings[T ~string](values []T) []string {
-	return mapSlice(values, func(v T) string { return string(v) })
-}
-
-func mapSlice[From, To any](from []From, convert func(From) To) []To {
-	to := make([]To, len(from))
-	for i, item := range from {
-		to[i] = convert(item)
-	}
-	return to
+	return each.Map(values, func(v T) string { return string(v) })
 }

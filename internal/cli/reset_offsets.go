@@ -46,7 +46,9 @@ func prepareReset(args arguments) (job, error) {
 	r.opts.Wait, waitErr = args.wait()
 	switch r.opts.AllTopics = args.has(flagAllTopics); {
 	case args.has(flagFromFile):
-		r.opts.Topics, r.opts.AllTopics = nil, false
+		if r.opts.Topics, r.opts.AllTopics = nil, false; !args.java {
+			scopeErr = args.atMostOne(flagFromFile, flagTopic)
+		}
 	case r.opts.AllTopics && args.java:
 		r.opts.Topics = nil
 	default:
@@ -118,9 +120,7 @@ func (a *app) resetOffsets(ctx context.Context, r resetRequest) error {
 	changed := false
 	for _, g := range resets {
 		a.commentOnReset(g)
-		changed = changed || slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool {
-			return p.Outcome == kgroups.OutcomeDone || p.Outcome == kgroups.OutcomeUnknown
-		})
+		changed = changed || slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return mayHaveChanged(p.Outcome) })
 	}
 	a.reportExcept(ctx, err, func(err error) bool { return a.wordResetRefusal(err, resets) })
 	printErr := a.printResets(resets, err)

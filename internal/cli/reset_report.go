@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/render"
 )
 
@@ -19,7 +20,7 @@ func (a *app) printResets(resets []kgroups.GroupReset, err error) error {
 	case !a.text() || !planned:
 	case a.args.has(flagExport):
 		defer fmt.Fprintln(a.stdout())
-		return a.printCSV(mapSlice(resets, newOffsetsOf))
+		return a.printCSV(each.Map(resets, newOffsetsOf))
 	case a.args.has(flagForce) && !a.args.has(flagExecute):
 		render.ResetPreview(a.stdout(), resets)
 	default:

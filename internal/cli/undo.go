@@ -91,6 +91,11 @@ func (u *undo) finish(changed, running, dryRun bool) render.Change {
 	return change
 }
 
+// mayHaveChanged reports whether an outcome leaves something to undo.
+func mayHaveChanged(o kgroups.Outcome) bool {
+	return o == kgroups.OutcomeDone || o == kgroups.OutcomeUnknown
+}
+
 func undoGaps(b kgroups.Backup) (gaps []string) {
 	withMetadata := 0
 	for _, g := range b.Groups {
@@ -105,7 +110,7 @@ func undoGaps(b kgroups.Backup) (gaps []string) {
 		why        string
 	}{
 		{b.Uncommitted, "%s had no commit"},
-		{b.Expired, "on %s the records at the old offset have expired"},
+		{b.OutOfRange, "on %s the records at the old offset have expired or never existed"},
 		{withMetadata, "the CSV has no place for the commit metadata of %s"},
 	} {
 		if gap.partitions > 0 {

@@ -51,6 +51,8 @@ func TestWrongUsageSendsNothing(t *testing.T) {
 		`--reset-offsets --group g --all-topics --to-latest --dry-run --execute`: "exclude each other",
 		`--reset-offsets --group g --topic t: --to-latest --execute`:             "orders:0,1",
 		`--reset-offsets --group g --topic t --to-latest --backup f --no-backup`: "exclude each other",
+		`--delete --all-groups --force`:                                          "exclude each other",
+		`--reset-offsets --group g --topic t:0 --from-file f`:                    "exclude each other",
 		`--delete --group g --to-earliest`:                                       "does not go with --delete",
 		`--delete-offsets --group g --group h --topic t`:                         "needs one --group",
 		`--remove-members --group g --member ` + strings.Repeat("long", 10_000):  "bytes long",

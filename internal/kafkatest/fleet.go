@@ -31,7 +31,7 @@ type FleetMember struct {
 	*Consumer
 	// Disowned counts the times that poll threw UnknownMemberIdException.
 	Disowned atomic.Int64
-	stopped chan struct{}
+	stopped  chan struct{}
 }
 
 // ConsumeInFleet starts a Java consumer that costs a thread and not a JVM. It

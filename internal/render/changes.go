@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 func memberTable(last ...string) *table {
@@ -129,8 +130,8 @@ func ResetPreview(w io.Writer, resets []kgroups.GroupReset) {
 		}
 	}
 	t.writeSpaced(w)
-	Removals(w, mapSlice(resets, func(g kgroups.GroupReset) kgroups.Removal {
-		return kgroups.Removal{Group: g.Group, State: g.State, Members: g.Removed}
+	Removals(w, each.Map(resets, func(g kgroups.GroupReset) kgroups.Removal {
+		return kgroups.Removal{Group: g.Group, Type: g.Type, State: g.State, Members: g.Removed}
 	}))
 }
 

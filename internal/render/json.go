@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // jsonVersion changes only if a field changes its meaning or goes away.
@@ -45,7 +46,7 @@ type topicPartitionJSON struct {
 
 // WriteJSON writes a document, indented or as one line.
 func WriteJSON(w io.Writer, action string, doc Document, errs []error, oneLine bool) {
-	*doc.envelope() = Envelope{Version: jsonVersion, Action: action, Errors: mapSlice(errs, func(err error) failureJSON {
+	*doc.envelope() = Envelope{Version: jsonVersion, Action: action, Errors: each.Map(errs, func(err error) failureJSON {
 		if e, ok := errors.AsType[*kgroups.GroupError](err); ok {
 			return failureJSON{*errorOf(e.Err), &e.Group, partitionsJSON(e.Partitions)}
 		}
@@ -94,13 +95,13 @@ func errorOf(err error) *errorJSON {
 		}
 	}
 	if _, ok := errors.AsType[*kgroups.BrokerError](err); ok {
-		return &errorJSON{"broker-unreachable", err.Error()}
+		return &errorJSON{"connection-failed", err.Error()}
 	}
 	return &errorJSON{"failed", err.Error()}
 }
 
 func partitionsJSON(partitions []kgroups.TopicPartition) []topicPartitionJSON {
-	return mapSlice(partitions, func(tp kgroups.TopicPartition) topicPartitionJSON { return topicPartitionJSON(tp) })
+	return each.Map(partitions, func(tp kgroups.TopicPartition) topicPartitionJSON { return topicPartitionJSON(tp) })
 }
 
 func nullUnless[T any](value T, known bool) *T {

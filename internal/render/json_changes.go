@@ -1,6 +1,9 @@
 package render
 
-import "github.com/kgroups/kgroups"
+import (
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
+)
 
 // RemovalDocument is the JSON of --remove-members.
 type RemovalDocument struct {
@@ -49,23 +52,23 @@ type returnJSON struct {
 
 // RemovalJSON returns the document of --remove-members. recoveries is by group.
 func RemovalJSON(removals []kgroups.Removal, recoveries map[string]kgroups.Recovery, dryRun bool) *RemovalDocument {
-	return &RemovalDocument{DryRun: dryRun, Groups: mapSlice(removals, func(r kgroups.Removal) removalJSON {
+	return &RemovalDocument{DryRun: dryRun, Groups: each.Map(removals, func(r kgroups.Removal) removalJSON {
 		recovery, waited := recoveries[r.Group]
-		return removalJSON{r.Group, nullIfEmpty(r.Type), nullIfEmpty(r.State), mapSlice(r.Members, memberResultOf),
+		return removalJSON{r.Group, nullIfEmpty(r.Type), nullIfEmpty(r.State), each.Map(r.Members, memberResultOf),
 			nullUnless(recoveryOf(recovery), waited), errorOf(r.Err)}
 	})}
 }
 
 func recoveryOf(r kgroups.Recovery) recoveryJSON {
 	return recoveryJSON{nullIfEmpty(r.State),
-		mapSlice(r.Partitions, func(p kgroups.Handover) handoverJSON {
+		each.Map(r.Partitions, func(p kgroups.Handover) handoverJSON {
 			handover := handoverJSON{topicPartitionJSON: topicPartitionJSON(p.TopicPartition)}
 			if p.Owner != nil {
 				handover.Owner = new(memberOf(*p.Owner))
 			}
 			return handover
 		}),
-		mapSlice(r.Returned, func(back kgroups.Return) returnJSON {
+		each.Map(r.Returned, func(back kgroups.Return) returnJSON {
 			return returnJSON{memberOf(back.Removed), memberOf(back.Now), back.Inferred}
 		})}
 }
@@ -107,10 +110,10 @@ type partitionResetJSON struct {
 
 // ResetJSON returns the document of --reset-offsets.
 func ResetJSON(resets []kgroups.GroupReset, change Change) *ResetDocument {
-	return &ResetDocument{Change: change, Groups: mapSlice(resets, func(g kgroups.GroupReset) resetJSON {
-		return resetJSON{g.Group, nullIfEmpty(g.State), mapSlice(g.Partitions, func(p kgroups.PartitionReset) partitionResetJSON {
+	return &ResetDocument{Change: change, Groups: each.Map(resets, func(g kgroups.GroupReset) resetJSON {
+		return resetJSON{g.Group, nullIfEmpty(g.State), each.Map(g.Partitions, func(p kgroups.PartitionReset) partitionResetJSON {
 			return partitionResetJSON{topicPartitionJSON(p.TopicPartition), offsetJSON(p.Old), offsetJSON(p.New), nullIfEmpty(p.Adjustment), p.Outcome, errorOf(p.Err)}
-		}), mapSlice(g.Members, memberOf), mapSlice(g.Removed, memberResultOf), g.CommitsMoving, g.AtRisk, errorOf(g.Err)}
+		}), each.Map(g.Members, memberOf), each.Map(g.Removed, memberResultOf), g.CommitsMoving, g.AtRisk, errorOf(g.Err)}
 	})}
 }
 
@@ -132,8 +135,8 @@ type deletionJSON struct {
 
 // DeletionJSON returns the document of --delete.
 func DeletionJSON(deletions []kgroups.Deletion, change Change) *DeletionDocument {
-	return &DeletionDocument{Change: change, Groups: mapSlice(deletions, func(d kgroups.Deletion) deletionJSON {
-		return deletionJSON{d.Group, nullIfEmpty(d.State), d.Outcome, mapSlice(d.Members, memberOf), mapSlice(d.Removed, memberResultOf), errorOf(d.Err)}
+	return &DeletionDocument{Change: change, Groups: each.Map(deletions, func(d kgroups.Deletion) deletionJSON {
+		return deletionJSON{d.Group, nullIfEmpty(d.State), d.Outcome, each.Map(d.Members, memberOf), each.Map(d.Removed, memberResultOf), errorOf(d.Err)}
 	})}
 }
 
@@ -161,7 +164,7 @@ type partitionDeletionJSON struct {
 
 // OffsetDeletionJSON returns the document of --delete-offsets.
 func OffsetDeletionJSON(d kgroups.OffsetDeletion, change Change) *OffsetDeletionDocument {
-	partitions := mapSlice(d.Partitions, func(p kgroups.PartitionDeletion) partitionDeletionJSON {
+	partitions := each.Map(d.Partitions, func(p kgroups.PartitionDeletion) partitionDeletionJSON {
 		return partitionDeletionJSON{p.Topic, nullUnless(p.Partition, p.Partition >= 0), offsetJSON(p.Old), p.Outcome, errorOf(p.Err)}
 	})
 	return &OffsetDeletionDocument{Change: change, Groups: []offsetDeletionJSON{{d.Group, nullIfEmpty(d.State), partitions, errorOf(d.Err)}}}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // ListDocument is the JSON of --list.
@@ -21,7 +22,7 @@ type listingJSON struct {
 
 // ListJSON returns the document of --list.
 func ListJSON(listings []kgroups.Listing) *ListDocument {
-	return &ListDocument{Groups: mapSlice(listings, func(l kgroups.Listing) listingJSON { return listingJSON{l.Name, l.Type, nullIfEmpty(l.State)} })}
+	return &ListDocument{Groups: each.Map(listings, func(l kgroups.Listing) listingJSON { return listingJSON{l.Name, l.Type, nullIfEmpty(l.State)} })}
 }
 
 // DescribeDocument is the JSON of --describe.
@@ -72,18 +73,18 @@ type partitionJSON struct {
 
 // DescribeJSON returns the document of --describe. What opts did not read is null.
 func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDocument {
-	return &DescribeDocument{Time: s.Time.UTC(), Groups: mapSlice(s.Groups, func(g kgroups.Group) groupJSON {
+	return &DescribeDocument{Time: s.Time.UTC(), Groups: each.Map(s.Groups, func(g kgroups.Group) groupJSON {
 		hasEpochs := g.State != "" && g.Type != "" && g.Type != kgroups.TypeClassic
 		doc := groupJSON{Group: g.Name, Type: nullIfEmpty(g.Type), State: nullIfEmpty(g.State), Assignor: nullIfEmpty(g.Assignor),
 			Coordinator: nullUnless(brokerJSON(g.Coordinator), g.Coordinator.Host != ""),
 			Epoch:       nullUnless(g.Epoch, hasEpochs), TargetEpoch: nullUnless(g.TargetEpoch, hasEpochs), Error: errorOf(g.Err),
-			Members: mapSlice(g.Members, func(m kgroups.Member) describedMemberJSON {
+			Members: each.Map(g.Members, func(m kgroups.Member) describedMemberJSON {
 				return describedMemberJSON{memberOf(m), partitionsJSON(m.Target), nullUnless(m.Epoch, hasEpochs), nullIfEmpty(m.Protocol)}
 			})}
 		if opts.Detail >= kgroups.DetailLag {
 			sum := addUp(&g)
 			doc.TotalLag, doc.LagComplete = nullUnless(sum.lag, sum.known()), sum.complete
-			doc.Partitions = mapSlice(g.Partitions, func(p kgroups.Partition) partitionJSON {
+			doc.Partitions = each.Map(g.Partitions, func(p kgroups.Partition) partitionJSON {
 				row := partitionOf(p)
 				age, known := timeLag(p, s.Time)
 				row.TimeLagMs = nullUnless(age.Milliseconds(), known && opts.TimeLag)
@@ -124,8 +125,8 @@ type eventJSON struct {
 func (w *Watch) JSON(advise func(kgroups.Finding) Advice) *WatchDocument {
 	doc := &WatchDocument{
 		DescribeDocument: *DescribeJSON(w.sample.Snapshot, kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: w.TimeLag}),
-		Events:           mapSlice(w.events[len(w.events)-w.fresh:], func(e event) eventJSON { return eventJSON{e.group, e.kind, e.detail} }),
-		Rates: mapSlice(w.sample.Groups, func(g kgroups.Group) rateJSON {
+		Events:           each.Map(w.events[len(w.events)-w.fresh:], func(e event) eventJSON { return eventJSON{e.group, e.kind, e.detail} }),
+		Rates: each.Map(w.sample.Groups, func(g kgroups.Group) rateJSON {
 			produced, consumed, known := w.trends[trendKey{group: g.Name}].rates()
 			return rateJSON{g.Name, nullUnless(produced, known && g.Err == nil), nullUnless(consumed, known && g.Err == nil)}
 		}),
@@ -163,9 +164,9 @@ type findingJSON struct {
 // DiagnosisJSON returns the document of --diagnose.
 func DiagnosisJSON(d kgroups.Diagnosis, advise func(kgroups.Finding) Advice) *DiagnosisDocument {
 	return &DiagnosisDocument{WindowMs: d.Window.Milliseconds(), Samples: d.Samples,
-		Groups: mapSlice(d.Groups, func(g kgroups.Group) checkedJSON { return checkedJSON{g.Name, errorOf(g.Err)} }),
-		Findings: mapSlice(d.Findings, func(f kgroups.Finding) findingJSON {
-			return findingJSON{f.Kind, f.Kind.Problem(), f.Group, f.Evidence, advise(f).Command, mapSlice(f.Members, memberOf), mapSlice(f.Partitions, partitionOf)}
+		Groups: each.Map(d.Groups, func(g kgroups.Group) checkedJSON { return checkedJSON{g.Name, errorOf(g.Err)} }),
+		Findings: each.Map(d.Findings, func(f kgroups.Finding) findingJSON {
+			return findingJSON{f.Kind, f.Kind.Problem(), f.Group, f.Evidence, advise(f).Command, each.Map(f.Members, memberOf), each.Map(f.Partitions, partitionOf)}
 		})}
 }
 
@@ -189,8 +190,8 @@ type commitJSON struct {
 
 // ExportJSON returns the document of --export-offsets.
 func ExportJSON(groups []kgroups.GroupOffsets) *ExportDocument {
-	return &ExportDocument{Groups: mapSlice(groups, func(g kgroups.GroupOffsets) groupOffsetsJSON {
-		return groupOffsetsJSON{g.Group, mapSlice(g.Commits, func(c kgroups.Commit) commitJSON {
+	return &ExportDocument{Groups: each.Map(groups, func(g kgroups.GroupOffsets) groupOffsetsJSON {
+		return groupOffsetsJSON{g.Group, each.Map(g.Commits, func(c kgroups.Commit) commitJSON {
 			return commitJSON{topicPartitionJSON(c.TopicPartition), c.Offset, c.Metadata}
 		}), errorOf(g.Err)}
 	})}

@@ -6,6 +6,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/mattn/go-runewidth"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 type column struct {
@@ -31,7 +33,7 @@ func javaTable(columns ...column) *table { return &table{columns: columns, java:
 
 // ownTable fits every column to its content.
 func ownTable(titles ...string) *table {
-	t := &table{columns: mapSlice(titles, func(title string) column { return fitted(title, len(title)) })}
+	t := &table{columns: each.Map(titles, func(title string) column { return fitted(title, len(title)) })}
 	t.columns[len(titles)-1] = fixed(titles[len(titles)-1], 0)
 	return t
 }
@@ -74,7 +76,7 @@ func (t *table) appendRow(line []byte, cells []string) []byte {
 }
 
 func (t *table) write(w io.Writer) {
-	line := t.appendRow(make([]byte, 0, 256), mapSlice(t.columns, func(c column) string { return c.title }))
+	line := t.appendRow(make([]byte, 0, 256), each.Map(t.columns, func(c column) string { return c.title }))
 	_, _ = w.Write(line)
 	for row := t.cells; len(row) > 0; row = row[len(t.columns):] {
 		line = t.appendRow(line[:0], row[:len(t.columns)])

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // missing stands in a cell whose value does not exist or could not be read.
@@ -49,7 +50,7 @@ func Escape(s string) string {
 
 // Command joins words into a line that a POSIX shell splits into the same words.
 func Command(words ...string) string {
-	return strings.Join(mapSlice(words, shellQuote), " ")
+	return strings.Join(each.Map(words, shellQuote), " ")
 }
 
 func shellQuote(word string) string {
@@ -144,12 +145,3 @@ const (
 	red    = "31"
 	yellow = "33"
 )
-
-// mapSlice never returns nil, so that JSON shows an empty list as [].
-func mapSlice[From, To any](from []From, convert func(From) To) []To {
-	to := make([]To, len(from))
-	for i, item := range from {
-		to[i] = convert(item)
-	}
-	return to
-}

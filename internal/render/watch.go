@@ -10,6 +10,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // Watch turns a series of samples into a view. It remembers a bounded past.
@@ -87,7 +88,7 @@ func (w *Watch) marks() map[trendKey]string {
 			kgroups.FindingMemberStalled: "STALLED", kgroups.FindingGroupStalled: "STALLED", kgroups.FindingPartitionStuck: "STUCK",
 			kgroups.FindingUnownedBacklog: "UNOWNED", kgroups.FindingRecordsLost: "LOST",
 		}[f.Kind]
-		for _, key := range append(mapSlice(f.Partitions, func(p kgroups.Partition) trendKey { return trendKey{f.Group, p.TopicPartition} }), trendKey{group: f.Group}) {
+		for _, key := range append(each.Map(f.Partitions, func(p kgroups.Partition) trendKey { return trendKey{f.Group, p.TopicPartition} }), trendKey{group: f.Group}) {
 			marks[key] = cmp.Or(marks[key], word, "PROBLEM")
 		}
 	}

@@ -89,7 +89,7 @@ var agreements = []agreement{
 		execute + "--group missing --topic orders --to-latest",
 		execute + "--group idle --group $FOREIGN --topic orders:1 --to-earliest --export",
 		execute + "--group idle --from-file <orders,0,0\norders,1,99\norders,2,2>",
-		execute + "--group idle --topic payments --from-file <idle,orders,1,1\nstopped,orders,1,2\n>",
+		execute + "--group idle --all-topics --from-file <idle,orders,1,1\nstopped,orders,1,2\n>",
 		execute + "--group idle --group missing --from-file <idle,orders,1,1\nmissing,payments,0,2\n>",
 	}},
 	{name: "reset in part", exit: 1, changes: true, lines: []string{

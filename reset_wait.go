@@ -1,0 +1,37 @@
+package kgroups
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// snapshotOnceInactive returns the first snapshot in which no consumer group is
+// active, or the first after patience has passed.
+func (r *router) snapshotOnceInactive(ctx context.Context, groups GroupSelection, what reading, patience time.Duration) (Snapshot, error) {
+	waitCtx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		// The polls read members only, to spare the coordinators.
+		for waitCtx.Err() == nil {
+			if s, _ := r.snapshot(waitCtx, groups, reading{}); !s.anyActive() {
+				break
+			}
+			sleep(waitCtx, pollInterval)
+		}
+		if s, err := r.snapshot(ctx, groups, what); err != nil || !s.anyActive() || !sleep(waitCtx, pollInterval) {
+			return s, err
+		}
+	}
+}
+
+func (s Snapshot) anyActive() bool {
+	return slices.ContainsFunc(s.Groups, func(g Group) bool {
+		return g.Err == nil && isConsumerGroup(g.Type, g.ProtocolType) && !g.State.inactive()
+	})
+}
+
+func waitExpired(err error, waited time.Duration) error {
+	return fmt.Errorf("%w after %s: %w", ErrWaitExpired, waited, err)
+}
