@@ -46,7 +46,7 @@ func run(t *testing.T, server string, args ...string) result {
 }
 
 // expect fails unless the command exited so and its output holds all the phrases.
-func (r result) expect(t *testing.T, exit int, phrases ...string) result {
+func (r result) expect(t *testing.T, exit int, phrases ...string) {
 	t.Helper()
 	if r.exit != exit {
 		t.Fatalf("want exit %d, have %s", exit, r)
@@ -56,7 +56,6 @@ func (r result) expect(t *testing.T, exit int, phrases ...string) result {
 			t.Fatalf("want %q, have %s", phrase, r)
 		}
 	}
-	return r
 }
 
 func decode[T any](t *testing.T, r result) (doc T) {
