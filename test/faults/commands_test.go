@@ -106,7 +106,7 @@ func (c *command) removes() {
 
 // takeOver returns the selected groups that are empty, or that the command may empty.
 func (c *command) takeOver(rng *rand.Rand) []*group {
-	if c.force = !oneIn(rng, 3); c.force {
+	if c.force = !oneIn(rng, 3) && (!c.allGroups || !slices.Contains(c.args, "--delete")); c.force {
 		c.add("--force")
 		c.removes()
 		return c.groups
