@@ -3,7 +3,10 @@ package kgroups
 import (
 	"context"
 	"errors"
+	"io"
+	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -64,7 +67,7 @@ func (r *router) pipeline(ctx context.Context, node int32, reqs ...kmsg.Request)
 			resp, err := conn.Request(ctx, w)
 			answers[i] = answer{resp: resp, sent: isClosed(w.written)}
 			if err != nil {
-				answers[i].resp, answers[i].err = nil, brokerError(r.broker(node).Addr(), err)
+				answers[i].resp, answers[i].err = nil, brokerError(r.broker(node).Addr(), r.withoutGuesses(err))
 			} else {
 				r.reached.Store(true)
 			}
@@ -82,6 +85,18 @@ func (r *router) pipeline(ctx context.Context, node int32, reqs ...kmsg.Request)
 		r.warm() // to tell one broker that is down from addresses that are all wrong
 	}
 	return answers
+}
+
+var errHungUp = errors.New("the broker closed the connection")
+
+// withoutGuesses drops franz-go's guess that TLS or a login is missing, and the
+// causes that others would guess from, once a broker has taken these settings.
+func (r *router) withoutGuesses(err error) error {
+	hungUp := isAny(err, io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE) || strings.Contains(err.Error(), "connection has died")
+	if hungUp && r.reached.Load() {
+		return errHungUp
+	}
+	return err
 }
 
 func isClosed(c chan struct{}) bool {

@@ -31,7 +31,7 @@ func isNetworkFault(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		return op.Op != "remote error" // a TLS alert is the broker's considered answer
 	}
-	return isAny(err, io.EOF, io.ErrUnexpectedEOF, kbin.ErrNotEnoughData, errShortAnswer, context.DeadlineExceeded) || kgo.IsRetryableBrokerErr(err)
+	return isAny(err, io.EOF, io.ErrUnexpectedEOF, kbin.ErrNotEnoughData, errShortAnswer, errHungUp, context.DeadlineExceeded) || kgo.IsRetryableBrokerErr(err)
 }
 
 // passing reports whether err may go away, if brief patience began at since.
