@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -97,8 +97,7 @@ func measureForcedResets(t *testing.T) {
 	each := (*runs + len(applications) - 1) / len(applications)
 	for _, members := range []int{3, 50} {
 		for _, delay := range []time.Duration{0, 50 * time.Millisecond} {
-			var mu sync.Mutex
-			held := 0
+			var tried, held atomic.Int64
 			t.Run(fmt.Sprintf("%d-members-%s", members, delay), func(t *testing.T) {
 				for _, app := range applications {
 					t.Run(app.String(), func(t *testing.T) {
@@ -106,18 +105,17 @@ func measureForcedResets(t *testing.T) {
 						g := startRunningGroup(t, kafkatest.Real(t), app, members, true)
 						server := g.Proxy(t, delay).Addrs[0]
 						for i := range each {
+							tried.Add(1)
 							if err := g.rewind(t, server, i%2 == 1); err != nil {
 								t.Log(err)
-								continue
+							} else {
+								held.Add(1)
 							}
-							mu.Lock()
-							held++
-							mu.Unlock()
 						}
 					})
 				}
 			})
-			t.Logf("RESULT %d members, %s each way: held %d of %d", members, delay, held, each*len(applications))
+			t.Logf("RESULT %d members, %s each way: held %d of %d", members, delay, held.Load(), tried.Load())
 		}
 	}
 }

@@ -45,7 +45,7 @@ public class Fleet {
     static void consume(KafkaConsumer<byte[], byte[]> consumer, String id, String topic, long pauseMs, boolean commitByHand) {
         try (consumer) {
             consumer.subscribe(List.of(topic));
-            while (true) {
+            for (boolean uncommitted = false; ; ) {
                 ConsumerRecords<byte[], byte[]> records = poll(consumer, id);
                 StringBuilder lines = new StringBuilder();
                 for (ConsumerRecord<byte[], byte[]> record : records) {
@@ -53,8 +53,8 @@ public class Fleet {
                     lines.append(id + " " + record.partition() + " " + record.offset() + "\n");
                 }
                 System.out.print(lines);
-                if (commitByHand && !records.isEmpty()) {
-                    commit(consumer);
+                if (commitByHand && (uncommitted || !records.isEmpty())) {
+                    uncommitted = !commit(consumer);
                 }
             }
         } catch (WakeupException stopped) {
@@ -77,13 +77,14 @@ public class Fleet {
     }
 
     /** A refused commit is no reason to stop: the next poll rejoins. */
-    static void commit(KafkaConsumer<byte[], byte[]> consumer) {
+    static boolean commit(KafkaConsumer<byte[], byte[]> consumer) {
         try {
             consumer.commitSync();
+            return true;
         } catch (WakeupException | FencedInstanceIdException e) {
             throw e;
         } catch (KafkaException refused) {
-            // removed, or in mid-rebalance
+            return false; // removed, or in mid-rebalance
         }
     }
 }
