@@ -37,11 +37,31 @@ func (c census) around(list kmsg.Request) []kmsg.Request {
 	if len(c.probes) == 0 {
 		return []kmsg.Request{list}
 	}
+	partitions := make([]TopicPartition, len(c.probes))
+	for i := range partitions {
+		partitions[i] = TopicPartition{offsetsTopic, int32(i)}
+	}
 	return []kmsg.Request{
+		logEnd.request(partitions),
 		metadataRequest([]string{offsetsTopic}), &kmsg.DescribeGroupsRequest{Groups: c.probes},
 		list,
 		&kmsg.DescribeGroupsRequest{Groups: c.probes}, metadataRequest([]string{offsetsTopic}),
 	}
+}
+
+// caughtUp reports whether every partition's leader told its log's end. A new
+// leader does not until it knows that the last writes are replicated, and until
+// then its coordinator hides the groups that those writes created.
+func (c census) caughtUp(answers [][]answer) bool {
+	told := map[TopicPartition]bool{}
+	for _, a := range answers {
+		for tp, end := range parseLogOffsets(a[0].resp) {
+			if !kerr.IsRetriable(end.Err) {
+				told[tp] = true
+			}
+		}
+	}
+	return len(told) >= len(c.probes)
 }
 
 // check takes the answers of each of the brokers that were asked.
@@ -53,7 +73,8 @@ func (c census) check(answers [][]answer, asked []int32) error {
 	var moving bool
 	served := map[string]bool{}
 	for _, a := range answers {
-		if err := cmp.Or(a[0].err, a[1].err, a[3].err, a[4].err); err != nil {
+		ends, a := a[0], a[1:]
+		if err := cmp.Or(ends.err, a[0].err, a[1].err, a[3].err, a[4].err); err != nil {
 			return err
 		}
 		before, after := a[0].resp.(*kmsg.MetadataResponse), a[4].resp.(*kmsg.MetadataResponse)
@@ -69,7 +90,7 @@ func (c census) check(answers [][]answer, asked []int32) error {
 			served[probe] = served[probe] || servedBefore[probe]
 		}
 	}
-	if moving || slices.ContainsFunc(c.probes, func(probe string) bool { return !served[probe] }) {
+	if moving || !c.caughtUp(answers) || slices.ContainsFunc(c.probes, func(probe string) bool { return !served[probe] }) {
 		return plain("coordinators are moving", kerr.NotCoordinator)
 	}
 	return nil
