@@ -161,7 +161,9 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := Read(strings.NewReader(text))
 		if err != nil {
-			if message := err.Error(); strings.ContainsAny(message, "\n\r\x1b") || strings.Contains(message, "%!") {
+			// "%!" is fmt's complaint, unless the message quotes it from the file.
+			badVerb := strings.Contains(err.Error(), "%!") && !strings.Contains(text, "%")
+			if message := err.Error(); badVerb || strings.ContainsAny(message, "\n\r\x1b") {
 				t.Fatalf("malformed message %q", message)
 			}
 			return
