@@ -49,14 +49,15 @@ type Return struct {
 
 const (
 	pollInterval = 250 * time.Millisecond
-	// lastLook is the time that a look gets even when the wait is about to run out.
-	lastLook = 5 * time.Second
+	// lastLook bounds the retries of a wait's last look, if the context does not.
+	lastLook = 30 * time.Second
 )
 
 // WaitForRemoval watches the group of a Removal until it is Stable or Empty and
 // a live client, removed or found absent, has had time to return. It fails with ErrMemberReturned if one
 // has, and with ErrWaitExpired if the timeout comes first. The Recovery is
-// filled either way.
+// filled either way. A coordinator that fails is retried until ctx ends, or
+// without a deadline for 30 seconds beyond the timeout.
 func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitOptions) (Recovery, error) {
 	recovery := Recovery{Group: removal.Group}
 	if err := Groups(removal.Group).validate(); err != nil {
@@ -76,13 +77,16 @@ func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitO
 		grace = 5 * time.Second
 	}
 
+	if _, bounded := ctx.Deadline(); !bounded {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout+lastLook)
+		defer cancel()
+	}
 	r := c.route(ctx)
 	defer r.close()
 	var f failures
 	for start := time.Now(); ; {
-		lookCtx, cancel := context.WithTimeout(ctx, max(timeout-time.Since(start), lastLook))
-		s, _ := r.snapshot(lookCtx, Groups(removal.Group), reading{})
-		cancel()
+		s, _ := r.snapshot(ctx, Groups(removal.Group), reading{})
 		g := &s.Groups[0]
 		if errors.Is(g.Err, ErrGroupNotFound) {
 			g.State, g.Err = StateDead, nil
