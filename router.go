@@ -36,7 +36,6 @@ type router struct {
 	lastToAnswer *kgo.Broker
 	coordinators map[string]int32
 	topics       map[string]topic
-	slots        map[int32]chan struct{}
 }
 
 func (c *Client) route(ctx context.Context) *router {
@@ -44,7 +43,7 @@ func (c *Client) route(ctx context.Context) *router {
 	return &router{
 		kafka: c.kafka, background: background, stop: stop,
 		brokers: map[int32]Broker{}, seeds: map[int32]int32{}, coordinators: map[string]int32{},
-		topics: map[string]topic{}, slots: map[int32]chan struct{}{},
+		topics: map[string]topic{},
 	}
 }
 

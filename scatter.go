@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// inFlightPerBroker bounds the batches that one operation has waiting on a broker.
+// inFlightPerBroker bounds the batches that one scatter has waiting on a broker.
 const inFlightPerBroker = 16
 
 // scatter takes keys, which are groups or partitions, to the brokers that serve
@@ -21,11 +21,13 @@ type scatter[K comparable] struct {
 
 	mu     sync.Mutex
 	failed map[K]error
+	// slots are the scatter's own, since a batch may run another while it holds one.
+	slots map[int32]chan struct{}
 }
 
 // run returns the errors of the keys that failed for good.
 func (s *scatter[K]) run(ctx context.Context, keys []K) map[K]error {
-	s.failed = map[K]error{}
+	s.failed, s.slots = map[K]error{}, map[int32]chan struct{}{}
 	var batches sync.WaitGroup
 	if len(keys) > 0 {
 		s.dispatch(ctx, &batches, keys, firstAttempt(), nil)
@@ -39,7 +41,7 @@ func (s *scatter[K]) dispatch(ctx context.Context, batches *sync.WaitGroup, keys
 	for node, keys := range byNode {
 		for batch := range slices.Chunk(keys, s.batch) {
 			batches.Go(func() {
-				release := s.router.takeSlot(node)
+				release := s.takeSlot(node)
 				errs := s.send(ctx, node, batch)
 				release()
 				s.settle(ctx, batches, errs, a, earlier)
@@ -77,14 +79,14 @@ func (s *scatter[K]) fail(key K, err error) {
 }
 
 // takeSlot needs no context: the holders of the slots return when theirs ends.
-func (r *router) takeSlot(node int32) (release func()) {
-	r.mu.Lock()
-	slots := r.slots[node]
+func (s *scatter[K]) takeSlot(node int32) (release func()) {
+	s.mu.Lock()
+	slots := s.slots[node]
 	if slots == nil {
 		slots = make(chan struct{}, inFlightPerBroker)
-		r.slots[node] = slots
+		s.slots[node] = slots
 	}
-	r.mu.Unlock()
+	s.mu.Unlock()
 	slots <- struct{}{}
 	return func() { <-slots }
 }
