@@ -79,9 +79,7 @@ type Consumer struct {
 // Consume starts a consumer that is killed with the test.
 func (c *Cluster) Consume(t testing.TB, opts ConsumerOptions) *Consumer {
 	t.Helper()
-	if opts.Protocol == KIP848 && !c.HasConsumerProtocol() {
-		t.Skipf("Kafka %s has no KIP-848 groups", c.Jars.Version)
-	}
+	c.SkipUnlessItRuns(t, opts.Protocol)
 	opts.ClientID = cmp.Or(opts.ClientID, opts.InstanceID, "consumer")
 	consumer := &Consumer{}
 	switch opts.Library {
