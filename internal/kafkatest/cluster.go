@@ -12,6 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
 )
 
 // Cluster is a running cluster, real or embedded. Its helpers read and write
@@ -55,7 +57,13 @@ func OnBoth(t *testing.T, test func(*testing.T, *Cluster)) {
 
 func (c *Cluster) connect(t testing.TB, cleanup func(func())) {
 	t.Helper()
-	cl, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs...),
+	// Later versions go by topic id, and franz-go can drop an id from its cache while it looks up another.
+	const lastByTopicName = 9
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(kmsg.OffsetFetch.Int16(), lastByTopicName)
+	versions.SetMaxKeyVersion(kmsg.OffsetCommit.Int16(), lastByTopicName)
+
+	cl, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs...), kgo.MaxVersions(versions),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0),
 		kgo.MetadataMinAge(10*time.Millisecond), kgo.UnknownTopicRetries(-1),
 		kgo.RetryBackoffFn(func(int) time.Duration { return 50 * time.Millisecond }), kgo.RequestRetries(600))
