@@ -8,6 +8,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
 )
 
 type faultKind string
@@ -154,4 +156,17 @@ func newSchedule(c *command, rng *rand.Rand) (s schedule) {
 
 func (s schedule) usesUpTimeout() bool {
 	return s.disturbance.killsBroker() || s.disturbance.is(groupFails, partitionFails) && s.disturbance.err.Retriable
+}
+
+// timeouts returns a case's timeouts, shortest first. Only a case that waits for its timeout has a short one.
+func (s schedule) timeouts() []time.Duration {
+	// outlastsFaults is a third for a stall, and then enough for the other passing faults.
+	const brief, outlastsFaults = 4 * time.Second, 36 * time.Second
+	switch {
+	case s.usesUpTimeout():
+		return []time.Duration{brief, outlastsFaults, kafkatest.Patience}
+	case slices.ContainsFunc(s.passing, func(f *fault) bool { return f.is(connectionStalls) }):
+		return []time.Duration{outlastsFaults, kafkatest.Patience}
+	}
+	return []time.Duration{kafkatest.Patience}
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"time"
 
 	"go.uber.org/goleak"
 
@@ -21,13 +20,8 @@ var (
 	seed  = flag.Uint64("seed", 1, "the seed of the first case; -seed N -cases 1 repeats case N")
 )
 
-const (
-	// Cases spend most of their time waiting for a fault to pass.
-	casesAtOnce = 64
-	// longTimeout outlasts all the passing faults of a case. A lasting one uses up shortTimeout.
-	longTimeout  = 36 * time.Second
-	shortTimeout = 4 * time.Second
-)
+// Cases spend most of their time waiting for a fault to pass.
+const casesAtOnce = 64
 
 func TestSeededFaults(t *testing.T) {
 	earlier := goleak.IgnoreCurrent()
@@ -59,29 +53,22 @@ func TestSeededFaults(t *testing.T) {
 	}
 }
 
+// runCase gives a case its next timeout if it only fell short, since a busy
+// machine can eat the time that the faults leave. A lie stands at once.
 func runCase(t *testing.T, seed uint64) *trial {
-	tr := playCase(t, seed, shortTimeout)
-	// A busy machine can eat the share of a short timeout that the healthy brokers have.
-	if len(tr.lies) == 0 && len(tr.shortfalls) > 0 && tr.usesUpTimeout() {
-		tr = playCase(t, seed, longTimeout)
+	for try := 0; ; try++ {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		w := newWorld(t, rng)
+		w.populate(rng, everyFeature)
+		// What changes something gets most of the cases.
+		c := pick(rng, slices.Concat(readers, readers[1:2], writers, writers, writers[:2], writers[:2])...).command(w, rng)
+		s := newSchedule(c, rng)
+		timeouts := s.timeouts()
+		tr := w.play(c, s, timeouts[try])
+		if tr.judge(); len(tr.lies) > 0 || len(tr.shortfalls) == 0 || try == len(timeouts)-1 {
+			return tr
+		}
 	}
-	return tr
-}
-
-// playCase takes the timeout for the event that the case uses all of it.
-func playCase(t *testing.T, seed uint64, timeout time.Duration) *trial {
-	rng := rand.New(rand.NewPCG(seed, 0))
-	w := newWorld(t, rng)
-	w.populate(rng, everyFeature)
-	// What changes something gets most of the cases.
-	c := pick(rng, slices.Concat(readers, readers[1:2], writers, writers, writers[:2], writers[:2])...).command(w, rng)
-	s := newSchedule(c, rng)
-	if !s.usesUpTimeout() {
-		timeout = longTimeout
-	}
-	tr := w.play(c, s, timeout)
-	tr.judge()
-	return tr
 }
 
 // labels says what a case has exercised.

@@ -10,6 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
 )
 
 func speaking(t *testing.T, release string) kfake.Opt {
@@ -33,7 +35,7 @@ func TestEveryActionOnEveryProtocol(t *testing.T) {
 				for len(c.shows) == 0 && (len(c.goals) == 0 || c.dryRun || c.refused) {
 					c = g.command(w, rng)
 				}
-				tr := w.play(c, schedule{}, longTimeout)
+				tr := w.play(c, schedule{}, kafkatest.Patience)
 				tr.judge()
 				tr.conclude()
 			})
