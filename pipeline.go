@@ -3,13 +3,13 @@ package kgroups
 import (
 	"context"
 	"errors"
-	"io"
 	"strings"
 	"sync"
-	"syscall"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/hangup"
 )
 
 // answer is what came of one request.
@@ -92,7 +92,7 @@ var errHungUp = errors.New("the broker closed the connection")
 // withoutGuesses drops franz-go's guess that TLS or a login is missing, and the
 // causes that others would guess from, once a broker has taken these settings.
 func (r *router) withoutGuesses(err error) error {
-	hungUp := isAny(err, io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE) || strings.Contains(err.Error(), "connection has died")
+	hungUp := hangup.Is(err) || strings.Contains(err.Error(), "connection has died")
 	if hungUp && r.reached.Load() {
 		return errHungUp
 	}

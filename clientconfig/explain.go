@@ -7,16 +7,16 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/kgroups/kgroups/internal/hangup"
 )
 
 // Explain wraps a connection or login error with its cause in plain words and
@@ -103,7 +103,7 @@ func day(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 func (c *Config) protocolCause(err error) string {
 	withTLS, withoutTLS := protocol{true, c.protocol.sasl}.String(), protocol{false, c.protocol.sasl}.String()
 	// Of several requests on a connection, only the first is told how it ended.
-	hungUp := isHangUp(err) || strings.Contains(err.Error(), "the broker connection has died")
+	hungUp := hangup.Is(err) || strings.Contains(err.Error(), "the broker connection has died")
 	_, inHandshake := errors.AsType[*handshakeError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	_, atFirstRead := errors.AsType[*kgo.ErrFirstReadEOF](err)
@@ -140,10 +140,6 @@ func orWithLogin(name string) string {
 
 func (c *Config) mismatch(finding, fitting string) string {
 	return fmt.Sprintf("%s, but security.protocol is %s; use another port, or set security.protocol to %s in the client properties", finding, c.protocol, fitting)
-}
-
-func isHangUp(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 }
 
 func isTimeout(err error) bool {

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/kgroups/kgroups/internal/hangup"
 )
 
 const defaultDialTimeout = 5 * time.Second
@@ -128,8 +130,8 @@ type freshConn struct {
 func (c *freshConn) Write(p []byte) (int, error) {
 	first := !c.written.Swap(true)
 	n, err := c.Conn.Write(p)
-	if first && isHangUp(err) {
-		if _, reason := c.Read(make([]byte, 1)); reason != nil && !isHangUp(reason) {
+	if first && hangup.Is(err) {
+		if _, reason := c.Read(make([]byte, 1)); reason != nil && !hangup.Is(reason) {
 			return n, reason
 		}
 	}

@@ -2,16 +2,15 @@ package cli
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/term"
 
+	"github.com/kgroups/kgroups/internal/hangup"
 	"github.com/kgroups/kgroups/internal/render"
 )
 
@@ -100,7 +99,7 @@ func (c *console) flush() bool {
 func (c *console) finish() error {
 	c.stopProgress()
 	c.flush()
-	if err := c.out.Flush(); !errors.Is(err, syscall.EPIPE) {
+	if err := c.out.Flush(); !hangup.Is(err) {
 		return err
 	}
 	return nil
