@@ -5,7 +5,6 @@ package kafkatest
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -86,25 +85,6 @@ var names atomic.Int64
 // Name returns a topic or group name that no other test of this run has.
 func Name(prefix string) string {
 	return fmt.Sprintf("%s-%d", prefix, names.Add(1))
-}
-
-var ports atomic.Int64
-
-// FreePort returns a loopback port for a server that cannot pick its own. It
-// lies below the ephemeral range, where no outgoing connection can take it
-// before the server binds it, and differs between test processes.
-func FreePort(t testing.TB) int {
-	t.Helper()
-	const first, span, perProcess = 10000, 22000, 100
-	for range span {
-		port := first + (os.Getpid()*perProcess+int(ports.Add(1)))%span
-		if l, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port)); err == nil {
-			l.Close()
-			return port
-		}
-	}
-	t.Fatal("no free port on loopback")
-	return 0
 }
 
 // RepoRoot returns the top of the checkout.

@@ -18,6 +18,7 @@ const crowd = 20
 
 // atOnce runs a crowd of processes, and holds them at a kind of request until all have sent one.
 func (w *world) atOnce(gate kmsg.Key, line func(n int) string) []result {
+	kafkatest.Binary(w.t) // a cold build must not use up the gate's patience
 	ctx := kafkatest.Context(w.t)
 	var mu sync.Mutex
 	arrived, open := 0, make(chan struct{})
