@@ -23,7 +23,8 @@ const (
 	DetailCommits
 	// DetailLag adds the end of each log.
 	DetailLag
-	// DetailLogs adds each log's start and last stable offset.
+	// DetailLogs adds each log's start and last stable offset, and the partitions
+	// of assigned topics that have neither an owner nor a commit.
 	DetailLogs
 )
 
@@ -96,6 +97,7 @@ func (r *router) describe(ctx context.Context, groups GroupSelection, opts Descr
 		queries := []logQuery{logEnd}
 		if opts.Detail >= DetailLogs {
 			queries = []logQuery{logStart, logStable, logEnd}
+			r.addUnowned(logsCtx, s.Groups)
 		}
 		r.attachLogs(logsCtx, s.Groups, queries...)
 	}

@@ -3,7 +3,6 @@ package kgroups
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -30,9 +29,14 @@ func (c commits) of(tp TopicPartition) Partition {
 }
 
 // commitsRequest asks for all commits of the groups, or before Kafka 3.0 of the first.
-func commitsRequest(groups ...string) kmsg.Request {
+func commitsRequest(groups ...string) kmsg.Request { return offsetFetch(false, groups...) }
+
+// stableCommitsRequest has a partition fail while a transaction holds a new offset for it.
+func stableCommitsRequest(group string) kmsg.Request { return offsetFetch(true, group) }
+
+func offsetFetch(stable bool, groups ...string) kmsg.Request {
 	req := kmsg.NewPtrOffsetFetchRequest()
-	req.Group = groups[0]
+	req.Group, req.RequireStable = groups[0], stable
 	for _, name := range groups {
 		g := kmsg.NewOffsetFetchRequestGroup()
 		g.Group = name
@@ -100,7 +104,7 @@ func parseCommits(g kmsg.OffsetFetchResponseGroup) commits {
 				Commit: offsetAt(p.Offset), LeaderEpoch: p.LeaderEpoch, Metadata: text(p.Metadata)}
 			if err := toDescribe.check(p.ErrorCode); err != nil {
 				partition.Commit = Offset{Err: err}
-				if kerr.IsRetriable(err) && !errors.Is(err, kerr.UnknownTopicOrPartition) {
+				if kerr.IsRetriable(err) && !isAny(err, kerr.UnknownTopicOrPartition, kerr.UnstableOffsetCommit) {
 					c.err = err
 				}
 			}

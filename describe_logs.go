@@ -22,8 +22,8 @@ type logQuery struct {
 }
 
 const (
-	latest, earliest = -1, -2
-	readCommitted    = 1
+	latest, earliest               = -1, -2
+	readUncommitted, readCommitted = 0, 1
 )
 
 var (
@@ -47,6 +47,28 @@ func (s logSet) add(tp TopicPartition) *Log {
 		s[tp] = log
 	}
 	return log
+}
+
+// addUnowned lists the partitions that a topic has gained and its members have not
+// noticed. A topic that cannot be looked up fails on the partitions that are listed.
+func (r *router) addUnowned(ctx context.Context, groups []Group) {
+	assigned := each.Map(groups, func(g Group) []string {
+		return topicNames(slices.Concat(each.Map(g.Members, func(m Member) []TopicPartition { return m.Assignment })...))
+	})
+	topics, _ := r.awaitTopics(ctx, slices.Compact(slices.Sorted(slices.Values(slices.Concat(assigned...)))), false)
+	for i := range groups {
+		g := &groups[i]
+		var unowned []Partition
+		for _, name := range assigned[i] {
+			for partition := range int32(len(topics[name].leaders)) {
+				if tp := (TopicPartition{name, partition}); g.Err == nil && g.partition(tp) == nil {
+					unowned = append(unowned, Partition{TopicPartition: tp, LeaderEpoch: -1})
+				}
+			}
+		}
+		g.Partitions = append(g.Partitions, unowned...)
+		slices.SortFunc(g.Partitions, comparePartitions)
+	}
 }
 
 func (r *router) attachLogs(ctx context.Context, groups []Group, queries ...logQuery) {

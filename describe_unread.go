@@ -28,16 +28,19 @@ type search struct {
 	from   int64
 	bytes  int32
 	result *Unread
+	// blocked is set once the search has come to an open transaction.
+	blocked bool
+}
+
+// searchStart lets groups with the same commit share a search.
+type searchStart struct {
+	TopicPartition
+	commit int64
 }
 
 // findUnread fills Unread of the wanted partitions that have lag.
 func (r *router) findUnread(ctx context.Context, groups []Group, wanted func(*Group, *Partition) bool) {
-	type start struct {
-		TopicPartition
-		commit int64
-	}
-	shared := map[start]*Unread{}
-	queues := map[TopicPartition]*[]*search{}
+	searches := map[searchStart]*search{}
 	for i := range groups {
 		g := &groups[i]
 		for j := range g.Partitions {
@@ -45,19 +48,33 @@ func (r *router) findUnread(ctx context.Context, groups []Group, wanted func(*Gr
 			if lag, _ := p.Lag(); lag <= 0 || !wanted(g, p) {
 				continue
 			}
-			key := start{p.TopicPartition, p.Commit.At}
-			if shared[key] == nil {
-				shared[key] = &Unread{}
-				queue := cmp.Or(queues[p.TopicPartition], new([]*search))
-				*queue = append(*queue, &search{from: p.Commit.At, bytes: bytesPerPartition, result: shared[key]})
-				queues[p.TopicPartition] = queue
+			start := searchStart{p.TopicPartition, p.Commit.At}
+			if searches[start] == nil {
+				searches[start] = &search{from: p.Commit.At, bytes: bytesPerPartition, result: &Unread{}}
 			}
-			p.Unread = shared[key]
+			p.Unread = searches[start].result
 		}
 	}
+	r.runQueues(ctx, queuesOf(searches), readCommitted)
+	maps.DeleteFunc(searches, func(_ searchStart, s *search) bool { return !s.blocked })
+	r.runQueues(ctx, queuesOf(searches), readUncommitted)
+}
 
+// searchQueues holds each partition's searches in turn, since a request can name a partition only once.
+type searchQueues map[TopicPartition]*[]*search
+
+func queuesOf(searches map[searchStart]*search) searchQueues {
+	queues := searchQueues{}
+	for start, s := range searches {
+		queue := cmp.Or(queues[start.TopicPartition], new([]*search))
+		*queue, queues[start.TopicPartition] = append(*queue, s), queue
+	}
+	return queues
+}
+
+func (r *router) runQueues(ctx context.Context, queues searchQueues, isolation int8) {
 	send := func(ctx context.Context, node int32, partitions []TopicPartition) map[TopicPartition]error {
-		return r.runSearches(ctx, node, slices.Clone(partitions), queues)
+		return r.runSearches(ctx, node, slices.Clone(partitions), queues, isolation)
 	}
 	for tp, err := range r.atLeaders(ctx, slices.Collect(maps.Keys(queues)), partitionsPerFetch, send) {
 		for _, s := range *queues[tp] {
@@ -66,11 +83,11 @@ func (r *router) findUnread(ctx context.Context, groups []Group, wanted func(*Gr
 	}
 }
 
-// runSearches empties the partitions' queues. A request can name a partition only once.
-func (r *router) runSearches(ctx context.Context, node int32, partitions []TopicPartition, queues map[TopicPartition]*[]*search) map[TopicPartition]error {
+// runSearches empties the partitions' queues.
+func (r *router) runSearches(ctx context.Context, node int32, partitions []TopicPartition, queues searchQueues, isolation int8) map[TopicPartition]error {
 	errs := map[TopicPartition]error{}
 	for len(partitions) > 0 {
-		a := r.pipeline(ctx, node, fetchRequest(partitions, queues))[0]
+		a := r.pipeline(ctx, node, fetchRequest(partitions, queues, isolation))[0]
 		fetched := map[TopicPartition]*kmsg.FetchResponseTopicPartition{}
 		if resp, ok := a.resp.(*kmsg.FetchResponse); ok {
 			a.err = kerr.ErrorForCode(resp.ErrorCode)
@@ -99,9 +116,9 @@ func (r *router) runSearches(ctx context.Context, node int32, partitions []Topic
 	return errs
 }
 
-func fetchRequest(partitions []TopicPartition, queues map[TopicPartition]*[]*search) kmsg.Request {
+func fetchRequest(partitions []TopicPartition, queues searchQueues, isolation int8) kmsg.Request {
 	req := kmsg.NewPtrFetchRequest()
-	req.ReplicaID, req.SessionEpoch, req.IsolationLevel, req.MaxBytes = -1, -1, readCommitted, 2*largestBatch
+	req.ReplicaID, req.SessionEpoch, req.IsolationLevel, req.MaxBytes = -1, -1, isolation, 2*largestBatch
 	for topic, run := range byTopic(partitions) {
 		req.Topics = append(req.Topics, kmsg.FetchRequestTopic{Topic: topic,
 			Partitions: each.Map(run, func(tp TopicPartition) kmsg.FetchRequestTopicPartition {
@@ -133,13 +150,18 @@ func (r *router) advance(ctx context.Context, node int32, tp TopicPartition, s *
 	batch, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{
 		Offset: s.from, IsolationLevel: kgo.ReadCommitted(), Topic: tp.Topic, Partition: tp.Partition,
 	}, fetched, kgo.DefaultDecompressor(), nil)
+	end := fetched.LastStableOffset
+	if s.blocked {
+		end = fetched.HighWatermark
+	}
 	switch {
 	case len(batch.Records) > 0:
 		*s.result = Unread{Offset: offsetAt(batch.Records[0].Offset), Time: batch.Records[0].Timestamp}
 		return true, nil
 	case batch.Err != nil:
 		return false, batch.Err
-	case next >= fetched.LastStableOffset:
+	case next >= end:
+		s.from, s.blocked = next, next < fetched.HighWatermark
 		return true, nil
 	case next > s.from:
 		s.from = next

@@ -153,6 +153,8 @@ func withoutGroupErrors(err error) error {
 // stalledIn returns the ids of a group's stalled members, or why none may be picked.
 func (d Diagnosis) stalledIn(group string) (map[string]bool, error) {
 	stalled := map[string]bool{}
+	g := Snapshot{Groups: d.Groups}.group(group)
+	var rebalance *Finding
 	for _, f := range d.Findings {
 		switch {
 		case f.Group != group:
@@ -160,10 +162,20 @@ func (d Diagnosis) stalledIn(group string) (map[string]bool, error) {
 			return nil, fmt.Errorf("%w: the whole group is stalled, so no member stands out: %s", ErrRefused, f.Evidence)
 		case f.Kind == FindingMemberStalled:
 			stalled[f.Members[0].ID] = true
+		case f.Kind == FindingEndlessRebalance:
+			rebalance = &f
 		}
 	}
-	if g := (Snapshot{Groups: d.Groups}).group(group); len(stalled) == 0 && g != nil {
-		return nil, g.Err
+	if rebalance != nil && len(rebalance.Members) < len(g.Members) {
+		for _, m := range rebalance.Members {
+			stalled[m.ID] = true
+		}
 	}
-	return stalled, nil
+	switch {
+	case len(stalled) > 0 || g == nil:
+		return stalled, nil
+	case rebalance != nil:
+		return nil, fmt.Errorf("%w: no member stands out: %s", ErrRefused, rebalance.Evidence)
+	}
+	return nil, g.Err
 }

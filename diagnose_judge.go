@@ -56,6 +56,17 @@ func totalLag(partitions []Partition) (total int64) {
 	return total
 }
 
+// totalBacklog counts the whole log where there is no commit.
+func totalBacklog(partitions []Partition) int64 {
+	total := totalLag(partitions)
+	for _, p := range partitions {
+		if !p.Commit.Valid {
+			total += p.Log.End.At - p.Log.Start.At
+		}
+	}
+	return total
+}
+
 // judge weighs the samples of one group.
 type judge struct {
 	name     string
@@ -80,14 +91,15 @@ func (j *judge) reportIfAny(kind FindingKind, partitions []Partition, evidence s
 }
 
 func namesOf(partitions []Partition) string {
-	return listSome(each.Map(partitions, func(p Partition) TopicPartition { return p.TopicPartition }))
+	return listSome(each.Map(partitions, Partition.Name))
 }
 
 func (j *judge) judge() {
-	tracks := each.Map(j.last().Partitions, func(p Partition) track { return follow(p, j.samples) })
+	uncommitted := readsUncommitted(j.samples)
+	tracks := each.Map(j.last().Partitions, func(p Partition) track { return follow(p, j.samples, uncommitted) })
 	for _, t := range tracks {
 		if t.err != nil {
-			j.unchecked = cmp.Or(j.unchecked, fmt.Errorf("%s could not be checked: %w", t.TopicPartition, t.err))
+			j.unchecked = cmp.Or(j.unchecked, fmt.Errorf("%s could not be checked: %w", t.Name(), t.err))
 		}
 	}
 	j.judgeRanges(tracks)
@@ -165,7 +177,7 @@ func (j *judge) judgeMembership() bool {
 func (j *judge) judgeProgress(tracks []track) {
 	last := j.last()
 	unowned := pick(tracks, func(t track) bool { return t.backlog && t.neverOwned })
-	j.reportIfAny(FindingUnownedBacklog, unowned, fmt.Sprintf("no member owns a backlog of %d, and nothing was committed in %s", totalLag(unowned), j.window))
+	j.reportIfAny(FindingUnownedBacklog, unowned, fmt.Sprintf("no member owns a backlog of %d, and nothing was committed in %s", totalBacklog(unowned), j.window))
 
 	committed := slices.ContainsFunc(tracks, func(t track) bool { return t.Commit.Valid || t.Commit.Err != nil })
 	if !committed {
@@ -194,7 +206,7 @@ func (j *judge) judgeProgress(tracks []track) {
 	for _, p := range pick(tracks, func(t track) bool { return t.backlog && t.owner == "" && !t.neverOwned }) {
 		j.report(FindingPartitionStuck, nil, []Partition{p}, fmt.Sprintf(
 			"%s stood still for %s with lag %d while it had no steady owner: a handover, or a record that brings down whoever gets it",
-			p.TopicPartition, j.window, totalLag([]Partition{p})))
+			p.Name(), j.window, totalLag([]Partition{p})))
 	}
 	for _, m := range last.Members {
 		partitions := waiting[m.ID]
@@ -204,7 +216,7 @@ func (j *judge) judgeProgress(tracks []track) {
 			for _, p := range partitions {
 				j.report(FindingPartitionStuck, []Member{m}, []Partition{p}, fmt.Sprintf(
 					"%s stood still for %s with lag %d while its owner %s committed on other partitions: likely a record that it cannot process",
-					p.TopicPartition, j.window, totalLag([]Partition{p}), m.Name()))
+					p.Name(), j.window, totalLag([]Partition{p}), m.Name()))
 			}
 		default:
 			j.report(FindingMemberStalled, []Member{m}, partitions, fmt.Sprintf(
@@ -220,7 +232,7 @@ func (j *judge) takeNotes(tracks []track) {
 		j.noteGrowth(growing)
 	}
 	j.reportIfAny(FindingOpenTransaction, pick(tracks, func(t track) bool { return t.behindTransaction }),
-		"the lag waits behind an open transaction")
+		"the lag lies behind an open transaction, which holds up read_committed consumers and no others")
 	j.reportIfAny(FindingOnlyMarkers, pick(tracks, func(t track) bool { return t.onlyMarkers }),
 		"the lag is only transaction markers or aborted records")
 	j.reportIfAny(FindingOnlyMarkers, pick(tracks, func(t track) bool { return t.maybeMarker }),

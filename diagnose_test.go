@@ -59,8 +59,13 @@ func TestJudge(t *testing.T) {
 		"a record that came late": {edit: func(i int64, g *Group) {
 			quiet(g, 50, 50+i/8, 50+i/8, &Unread{Offset: offsetAt(50)})
 		}},
-		"markers":                     {edit: func(_ int64, g *Group) { quiet(g, 50, 60, 60, &Unread{}) }, want: "only-markers[]"},
-		"open transaction":            {edit: func(i int64, g *Group) { quiet(g, 50, 50, 60+i, &Unread{}) }, want: "open-transaction[]"},
+		"markers":                             {edit: func(_ int64, g *Group) { quiet(g, 50, 60, 60, &Unread{}) }, want: "only-markers[]"},
+		"open transaction":                    {edit: func(i int64, g *Group) { quiet(g, 50, 50, 60+i, &Unread{}) }, want: "open-transaction[]"},
+		"reset to beyond an open transaction": {edit: func(i int64, g *Group) { quiet(g, 55, 50, 60+i, &Unread{Offset: offsetAt(55)}) }, want: "open-transaction[]"},
+		"others read past an open transaction": {edit: func(i int64, g *Group) {
+			quiet(g, 55, 50, 60+i, &Unread{Offset: offsetAt(55)})
+			g.Partitions[0].Log.Stable = offsetAt(50)
+		}, want: "member-stalled[b]"},
 		"a lag of one, unreadable":    {edit: func(_ int64, g *Group) { quiet(g, 50, 51, 51, forbidden) }, want: "only-markers[]"},
 		"standing lag, unreadable":    {edit: func(_ int64, g *Group) { quiet(g, 50, 90, 90, forbidden) }, unchecked: kerr.TopicAuthorizationFailed},
 		"growing backlog, unreadable": {edit: func(i int64, g *Group) { quiet(g, 50, 90+i, 90+i, forbidden) }, want: "member-stalled[b]"},

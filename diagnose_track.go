@@ -13,6 +13,8 @@ type track struct {
 	// Partition is as last seen.
 	Partition
 	err error
+	// uncommitted is set if the group is known not to wait for open transactions.
+	uncommitted bool
 
 	moved bool
 	// movers are the members that owned the partition when its commit moved.
@@ -32,8 +34,8 @@ func (t track) holdsRecords() bool { return t.err == nil && t.Log.Stable.At > t.
 
 var errNoLogs = errors.New("the snapshots were not read at DetailLogs")
 
-func follow(last Partition, samples []*Group) track {
-	t := track{Partition: last}
+func follow(last Partition, samples []*Group, uncommitted bool) track {
+	t := track{Partition: last, uncommitted: uncommitted}
 	// A partition that a sample does not list had no owner and no commit then.
 	series := each.Map(samples, func(g *Group) Partition { return commits{partitions: g.Partitions}.of(last.TopicPartition) })
 	t.followOwners(series, samples)
@@ -66,7 +68,7 @@ func (t *track) followOwners(series []Partition, samples []*Group) {
 			t.moved = true
 			t.movers = append(t.movers, ownerID(series[i-1]), ownerID(p))
 		}
-		if !samples[i].hidesAssignments() {
+		if !samples[i].inClassicRebalance() {
 			owners = append(owners, ownerID(p))
 		}
 	}
@@ -90,22 +92,43 @@ func ownerID(p Partition) string {
 	return p.Owner.ID
 }
 
+// readsUncommitted reports whether a commit moved past an open transaction. One
+// that merely stands there proves nothing: a reset may have put it there.
+func readsUncommitted(samples []*Group) bool {
+	for i, g := range samples[1:] {
+		for _, p := range g.Partitions {
+			if p.Log != nil && p.Log.Stable.Valid && p.Commit.At > p.Log.Stable.At && moved(samples[i].commit(p.TopicPartition), p.Commit) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// readable returns where the part of a log ends that the group's consumers get to see.
+func (t *track) readable(log *Log) int64 {
+	if t.uncommitted {
+		return log.End.At
+	}
+	return log.Stable.At
+}
+
 // weighBacklog decides whether a commit that stood still had a reason to move.
 func (t *track) weighBacklog(series []Partition) {
-	first := series[0]
+	atFirst, now := t.readable(series[0].Log), t.readable(t.Log)
 	// A single new offset can be a marker; more are a producer at work.
-	grewSinceFirst := func(p Partition) bool { return p.Log != nil && p.Log.Stable.At > first.Log.Stable.At+1 }
+	grewSinceFirst := func(p Partition) bool { return p.Log != nil && t.readable(p.Log) > atFirst+1 }
 	if !t.Commit.Valid {
-		// The consumer may have begun at the log's end, so only what came since counts.
-		t.backlog = len(series) > 2 && grewSinceFirst(series[max(1, len(series)/4)])
+		// An owner may have begun at the log's end, so only what came since counts.
+		t.backlog = t.neverOwned && atFirst > t.Log.Start.At || len(series) > 2 && grewSinceFirst(series[max(1, len(series)/4)])
 		return
 	}
 	position := max(t.Commit.At, t.Log.Start.At)
-	behindTransaction := t.Log.Stable.At < t.Log.End.At && position < t.Log.End.At
-	switch waiting := first.Log.Stable.At - position; {
-	case t.Unread != nil && t.Unread.Offset.Valid:
-		t.backlog = t.Unread.Offset.At < first.Log.Stable.At
-	case position >= t.Log.Stable.At:
+	behindTransaction := now < t.Log.End.At && position < t.Log.End.At
+	switch waiting := atFirst - position; {
+	case t.Unread != nil && t.Unread.Offset.Valid && t.Unread.Offset.At < now:
+		t.backlog = t.Unread.Offset.At < atFirst
+	case position >= now:
 		t.behindTransaction = behindTransaction
 	case t.Unread != nil && t.Unread.Offset.Err == nil:
 		t.behindTransaction, t.onlyMarkers = behindTransaction, !behindTransaction

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // The causes that callers may want to tell apart. A missing permission matches
@@ -49,7 +51,7 @@ func (e *GroupError) Error() string {
 	if len(e.Partitions) == 0 {
 		return fmt.Sprintf("group '%s': %v", e.Group, e.Err)
 	}
-	return fmt.Sprintf("group '%s', %s: %v", e.Group, listSome(e.Partitions), e.Err)
+	return fmt.Sprintf("group '%s', %s: %v", e.Group, listSome(each.Map(e.Partitions, TopicPartition.Name)), e.Err)
 }
 
 func (e *GroupError) Unwrap() error { return e.Err }
@@ -177,14 +179,10 @@ func (f *failures) partition(group string, tp TopicPartition, err error) {
 func (f failures) err() error { return errors.Join(f...) }
 
 // listSome keeps a message readable however many items it is about.
-func listSome[T string | TopicPartition](items []T) string {
+func listSome(items []string) string {
 	const shown = 6
-	var words []string
-	for _, item := range items[:min(shown, len(items))] {
-		words = append(words, fmt.Sprint(item))
-	}
 	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(words, ", "), len(items)-shown)
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
 	}
-	return strings.Join(words, ", ")
+	return strings.Join(items, ", ")
 }

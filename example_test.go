@@ -31,7 +31,7 @@ func ExampleClient_RemoveMembers() {
 	fmt.Println(errors.Is(err, kgroups.ErrMemberNotFound))
 	// Output:
 	// biling-1 absent [] [billing-1 billing-2]
-	// billing-2 done [orders:1] []
+	// billing-2 done [{orders 1}] []
 	// true
 }
 
@@ -103,7 +103,7 @@ func ExampleClient_Describe() {
 	}
 	for _, p := range snapshot.Groups[0].Partitions {
 		if lag, known := p.Lag(); known {
-			fmt.Println(p.TopicPartition, lag, p.Owner.Name())
+			fmt.Println(p.Name(), lag, p.Owner.Name())
 		}
 	}
 	// Output:
@@ -203,7 +203,7 @@ func ExampleClient_DeleteOffsets() {
 		log.Fatal(err)
 	}
 	for _, p := range deletion.Partitions {
-		fmt.Println(p.TopicPartition, p.Old.At, p.Outcome)
+		fmt.Println(p.Name(), p.Old.At, p.Outcome)
 	}
 	// Output:
 	// orders:0 4 done

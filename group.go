@@ -57,8 +57,9 @@ type TopicPartition struct {
 	Partition int32
 }
 
-// String returns topic:partition, or the topic alone for partition -1.
-func (tp TopicPartition) String() string {
+// Name returns topic:partition, or the topic alone for partition -1. As String it
+// would hide the other fields of the types that embed TopicPartition from fmt.
+func (tp TopicPartition) Name() string {
 	if tp.Partition < 0 {
 		return tp.Topic
 	}
@@ -118,7 +119,8 @@ type Member struct {
 	ClientID   string
 	// Host is as Kafka reports it, with a leading slash.
 	Host string
-	// Assignment is sorted. A classic group shows it only while Stable.
+	// Assignment is sorted. A classic group in a rebalance shows the last one
+	// from Kafka 4.0 on, and none before.
 	Assignment []TopicPartition
 
 	// Target, Epoch and Protocol are not set in a classic group. Protocol tells
@@ -146,7 +148,8 @@ type Group struct {
 	Epoch, TargetEpoch int32
 	// Members is sorted by member id.
 	Members []Member
-	// Partitions holds, sorted, each partition that is assigned or has a commit.
+	// Partitions holds, sorted, each partition that is assigned or has a commit,
+	// and at DetailLogs the other partitions of the topics that are assigned.
 	Partitions []Partition
 	// Err says why the group, or all its commits, could not be read.
 	Err error
@@ -187,7 +190,13 @@ func (g *Group) commit(tp TopicPartition) Offset {
 	return Offset{}
 }
 
-func (g *Group) hidesAssignments() bool { return g.Type == TypeClassic && g.State.Rebalancing() }
+// inClassicRebalance is when Kafka hides what members subscribe with, and shows their last assignments at best.
+func (g *Group) inClassicRebalance() bool { return g.Type == TypeClassic && g.State.Rebalancing() }
+
+// runs reports whether a member of a KIP-848 group speaks the protocol.
+func (g *Group) runs(protocol GroupType) bool {
+	return slices.ContainsFunc(g.Members, func(m Member) bool { return m.Protocol == protocol })
+}
 
 func isConsumerGroup(groupType GroupType, protocolType string) bool {
 	return groupType == TypeConsumer || groupType == TypeClassic && (protocolType == "consumer" || protocolType == "")
@@ -243,9 +252,9 @@ type Log struct {
 
 func (l *Log) err() error { return cmp.Or(l.End.Err, l.Start.Err, l.Stable.Err, l.byTime.Err) }
 
-// Unread is the oldest record that a group has yet to read. Transaction markers,
-// aborted records and records behind an open transaction do not count: if there
-// is nothing else, Offset is not Valid and has no error.
+// Unread is the oldest record that a group has yet to read. Transaction markers
+// and aborted records do not count: if there is nothing else, Offset is not Valid
+// and has no error. From Log.Stable on, only a read_uncommitted consumer can read it yet.
 type Unread struct {
 	Offset Offset
 	Time   time.Time

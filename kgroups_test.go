@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -42,6 +43,7 @@ func TestZeroValuesSendNothing(t *testing.T) {
 		"zero selection":    errOf(client.Describe(ctx, kgroups.GroupSelection{}, kgroups.DescribeOptions{})),
 		"no target":         errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{AllTopics: true})),
 		"no scope":          errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{To: kgroups.ToLatest()})),
+		"the zero time":     errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{To: kgroups.ToTime(time.Time{}), AllTopics: true})),
 		"no topics":         errOf(client.DeleteOffsets(ctx, "g", kgroups.DeleteOffsetsOptions{})),
 		"empty partitions":  errOf(client.DeleteOffsets(ctx, "g", kgroups.DeleteOffsetsOptions{Topics: []kgroups.TopicSelection{{Topic: "t", Partitions: []int32{}}}})),
 		"no diagnosed":      errOf(client.Diagnose(ctx, kgroups.Groups(), kgroups.DiagnoseOptions{})),

@@ -37,10 +37,12 @@ type Selector struct {
 	ClientIDs []string
 	// Patterns must match the whole of a member id or instance id.
 	Patterns []*regexp.Regexp
-	// OwnersOf fails on a classic group in mid-rebalance, which hides its owners.
+	// OwnersOf takes the last owners in a classic group that is rebalancing, and
+	// fails with ErrRefused if the broker shows none.
 	OwnersOf []TopicSelection
 	// Stalled, if positive, is how long to watch the groups for the members that
-	// Diagnose would call stalled. If a whole group is stalled, nobody is removed from it.
+	// Diagnose would name as stalled, or as holding up a rebalance. A group that
+	// stands still as a whole fails with ErrRefused, and nobody is removed from it.
 	Stalled time.Duration
 }
 

@@ -138,8 +138,8 @@ func (s Selector) validate() error {
 
 // choose returns the matching members. The zero Selector matches all.
 func (s Selector) choose(g *Group, diagnosis Diagnosis) ([]Member, error) {
-	if len(s.OwnersOf) > 0 && g.hidesAssignments() {
-		return nil, fmt.Errorf("%w: a classic group does not show who owns what while it rebalances; try again, or choose by id or host", ErrRefused)
+	if len(s.OwnersOf) > 0 && g.inClassicRebalance() && all(g.Members, func(m Member) bool { return len(m.Assignment) == 0 }) {
+		return nil, fmt.Errorf("%w: the group is rebalancing and does not show who owns what; try again, or choose by id or host", ErrRefused)
 	}
 	var stalled map[string]bool
 	if s.Stalled > 0 {

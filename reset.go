@@ -18,6 +18,8 @@ type ResetOptions struct {
 	// Force resets a running group: it removes all members and commits before
 	// they are back. They lose their partitions, rejoin, and go on from the new
 	// offsets. Nobody is removed unless every partition of the group can be reset.
+	// A KIP-848 group with classic members fails with ErrRefused. AllGroups leaves
+	// out running groups that have neither a commit nor a member on any of Topics.
 	Force bool
 	// Wait, if positive, is how long to wait for running groups to stop instead.
 	Wait time.Duration
@@ -92,6 +94,11 @@ const (
 func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts ResetOptions) ([]GroupReset, error) {
 	if err := errors.Join(groups.validate(), opts.validate()); err != nil {
 		return nil, err
+	}
+	if opts.Wait > 0 {
+		if err := c.checkScope(ctx, groups, opts); err != nil {
+			return nil, err
+		}
 	}
 	r := c.route(ctx)
 	defer r.close()

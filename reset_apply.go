@@ -61,7 +61,7 @@ func (w *rewind) commit(ctx context.Context, node int32) error {
 	pending := w.reset.pending()
 	wasEmpty := len(w.members) == 0
 	if w.force && w.target.followsCommits() && (!wasEmpty || w.tries > 1) {
-		left, err := w.lastCommits(ctx, node)
+		left, err := w.lastCommits(ctx, node, pending)
 		if err != nil {
 			return err
 		}
@@ -101,13 +101,27 @@ func (w *rewind) commit(ctx context.Context, node int32) error {
 	return retry
 }
 
-func (w *rewind) lastCommits(ctx context.Context, node int32) (commits, error) {
+var errOpenTransaction = errors.New("a transaction that commits the group's offsets is still open; try again when it has ended")
+
+// lastCommits waits for open transactions, which can still commit their offsets after the removal.
+func (w *rewind) lastCommits(ctx context.Context, node int32, pending []*PartitionReset) (commits, error) {
 	if w.lostRaces >= racesWithFreshCommits {
 		last := commitsOfOne(w.router.pipeline(ctx, node, commitsRequest(w.group))[0])
 		return last, last.err
 	}
-	answers, err := w.send(ctx, node, nil, commitsRequest(w.group))
+	answers, err := w.send(ctx, node, nil, stableCommitsRequest(w.group))
 	last := commitsOfOne(answers[0])
+	unstable := func(p *PartitionReset) bool {
+		return errors.Is(last.of(p.TopicPartition).Commit.Err, kerr.UnstableOffsetCommit)
+	}
+	for a := firstAttempt(); err == nil && slices.ContainsFunc(pending, unstable); {
+		if a.next(ctx) {
+			last = commitsOfOne(w.router.pipeline(ctx, node, stableCommitsRequest(w.group))[0])
+		}
+		if ctx.Err() != nil {
+			return last, outOfTime(ctx, errOpenTransaction)
+		}
+	}
 	return last, cmp.Or(err, last.err)
 }
 

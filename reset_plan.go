@@ -46,13 +46,18 @@ func (r *router) planResets(ctx context.Context, s Snapshot, allGroups bool, opt
 	return resets, nil
 }
 
+// errMixedGroup also stands for a group whose remaining members are all classic:
+// Kafka does not show whether those would let go of their positions.
+var errMixedGroup = fmt.Errorf("%w: this KIP-848 group has classic members; if one rejoins first, Java's KIP-848 consumers exit, "+
+	"and a cooperative one can ignore the reset unseen; stop the application and reset then", ErrRefused)
+
 // admitGroups decides which groups can be reset at all.
 func admitGroups(s Snapshot, allGroups bool, opts ResetOptions) []GroupReset {
 	var resets []GroupReset
 	for i := range s.Groups {
 		g := &s.Groups[i]
 		hasNoOffsets := opts.To.kind == toOffsets && len(opts.To.offsets[g.Name]) == 0
-		if hasNoOffsets && allGroups {
+		if allGroups && (hasNoOffsets || opts.Force && g.isBystander(opts.Topics)) {
 			continue
 		}
 		if g.requireConsumers(); errors.Is(g.Err, ErrGroupNotFound) && !opts.AllTopics {
@@ -61,6 +66,9 @@ func admitGroups(s Snapshot, allGroups bool, opts ResetOptions) []GroupReset {
 		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Err: g.Err}
 		if reset.Err == nil {
 			reset.Err = checkTakeover(g, opts.Force)
+		}
+		if reset.Err == nil && g.runs(TypeClassic) {
+			reset.Err = errMixedGroup
 		}
 		if errors.Is(reset.Err, ErrGroupActive) {
 			reset.Members = g.Members
@@ -74,6 +82,13 @@ func admitGroups(s Snapshot, allGroups bool, opts ResetOptions) []GroupReset {
 		resets = append(resets, reset)
 	}
 	return resets
+}
+
+// isBystander reports whether a running group has nothing to do with the named topics.
+func (g *Group) isBystander(named []TopicSelection) bool {
+	return len(named) > 0 && g.Err == nil && !g.State.inactive() && !slices.ContainsFunc(g.Partitions, func(p Partition) bool {
+		return slices.ContainsFunc(named, func(t TopicSelection) bool { return t.Topic == p.Topic })
+	})
 }
 
 func topicsOfResets(s Snapshot, resets []GroupReset, opts ResetOptions) []string {
@@ -161,7 +176,7 @@ func aimGroup(reset *GroupReset, g *Group, topics map[string]topic, opts ResetOp
 	}
 	switch {
 	case spoiled != nil:
-		reset.fail(fmt.Errorf("nothing was changed, because of %s: %w", spoiled.TopicPartition, spoiled.Err))
+		reset.fail(fmt.Errorf("nothing was changed, because of %s: %w", spoiled.Name(), spoiled.Err))
 	case evicting && len(reset.Partitions) > 0:
 		reset.Removed, reset.AtRisk = plannedRemovals(g.Members), g.claims.possible
 	}

@@ -47,8 +47,14 @@ func ToOffset(offset int64) Target { return Target{kind: toOffset, amount: offse
 // after two lost races to those of a round trip earlier. PartitionReset.Old has them.
 func ShiftBy(records int64) Target { return Target{kind: shiftBy, amount: records} }
 
-// ToTime targets the first record at or after t, and the log's end where there is none.
-func ToTime(t time.Time) Target { return Target{kind: toTime, time: t} }
+// ToTime targets the first record at or after t, and the log's end where there
+// is none. The zero time is refused, since it would replay everything.
+func ToTime(t time.Time) Target {
+	if t.IsZero() {
+		return Target{kind: toTime, err: invalid("the target is the zero time")}
+	}
+	return Target{kind: toTime, time: t}
+}
 
 // ToOffsets targets given offsets, such as an export or a backup. A named group
 // that has none among them fails with ErrNoOffsets; AllGroups leaves it out.
@@ -63,7 +69,7 @@ func ToOffsets(offsets []GroupOffsets) Target {
 		for i, c := range commits {
 			t.err = cmp.Or(t.err, validateNames("topic name", []string{c.Topic}))
 			if i > 0 && c.TopicPartition == commits[i-1].TopicPartition {
-				t.err = invalid("group '%s' has two different offsets for %s", group, c.TopicPartition)
+				t.err = invalid("group '%s' has two different offsets for %s", group, c.Name())
 			}
 		}
 		t.offsets[group] = commits

@@ -80,7 +80,7 @@ func (w *rewind) rejoinedClean(ctx context.Context) bool {
 		s, _ := w.router.snapshot(ctx, Groups(w.group), reading{})
 		g := &s.Groups[0]
 		clean, w.suspect = clean && !g.claims.made, w.suspect || g.claims.possible
-		settled := g.Err == nil && !g.hidesAssignments()
+		settled := g.Err == nil && !g.inClassicRebalance()
 		if settled && (len(g.Members) >= w.crowd || !w.suspect && time.Since(start) >= returnPatience) {
 			return clean
 		}

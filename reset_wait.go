@@ -2,10 +2,30 @@ package kgroups
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 )
+
+// checkScope finds a mistyped topic or partition before anyone stops an application for the reset.
+func (c *Client) checkScope(ctx context.Context, groups GroupSelection, opts ResetOptions) error {
+	r := c.route(ctx)
+	defer r.close()
+	s, err := r.snapshot(ctx, groups, reading{})
+	if err != nil {
+		return err
+	}
+	resets := admitGroups(s, groups.all, opts)
+	if !slices.ContainsFunc(resets, func(g GroupReset) bool { return errors.Is(g.Err, ErrGroupActive) }) {
+		return nil // there will be no wait
+	}
+	topics, err := r.awaitTopics(ctx, topicsOfResets(s, resets, opts), false)
+	if err != nil {
+		return err
+	}
+	return scopeResets(s, resets, topics, opts)
+}
 
 // snapshotOnceInactive returns the first snapshot in which no consumer group is
 // active, or the first after patience has passed.

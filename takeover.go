@@ -47,7 +47,7 @@ type takeover struct {
 
 func (r *router) newTakeover(g *Group, force bool, reason string) *takeover {
 	return &takeover{router: r, force: force, state: g.State, members: g.Members, crowd: len(g.Members), expected: len(g.Members),
-		suspect: g.claims.possible, unseen: g.hidesAssignments(),
+		suspect: g.claims.possible, unseen: g.inClassicRebalance(),
 		leave: leave{group: g.Name, groupType: g.Type, reason: reason}}
 }
 
@@ -117,7 +117,7 @@ func (t *takeover) regroup(ctx context.Context, node int32) error {
 		if t.lostRaces == 0 || len(t.removed) == 0 || time.Since(calmSince) >= calm || patience.Err() != nil {
 			// Members whose removal went unanswered are gone by now, and still to return.
 			t.crowd, t.expected = cmp.Or(len(g.Members), t.crowd), len(g.Members)
-			t.suspect, t.unseen = t.suspect || g.claims.possible, t.unseen || g.hidesAssignments()
+			t.suspect, t.unseen = t.suspect || g.claims.possible, t.unseen || g.inClassicRebalance()
 			return nil
 		}
 		if !sleep(ctx, pollInterval/5) {

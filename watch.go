@@ -84,7 +84,8 @@ func (c *Client) sample(ctx context.Context, groups GroupSelection, timeLag bool
 	r.findUnread(ctx, now.Groups, func(g *Group, p *Partition) bool {
 		if len(past) > 0 {
 			if last := past[len(past)-1].partition(g.Name, p.TopicPartition); last != nil && last.Commit == p.Commit &&
-				last.Unread != nil && last.Unread.Offset.Valid && last.Unread.Offset.At >= p.Log.Start.At {
+				last.Unread != nil && last.Unread.Offset.Valid && last.Unread.Offset.At >= p.Log.Start.At &&
+				last.Unread.Offset.At < last.Log.Stable.At { // a record of an open transaction may be aborted
 				p.Unread = last.Unread
 				return false
 			}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,7 +64,7 @@ func TestDiagnoseTellsKilledAndFrozenFromSlow(t *testing.T) {
 
 		s.traffic(t, 1<<20)
 		s.awaitDiagnosis(t, 3, "lag-growing", "member-stalled:frozen", "member-stalled:killed")
-		s.kgroups(t, "--remove-members", "--stalled", "--window", "5s", "--member-regex", "killed|frozen|slow").expect(t, 0, removalSucceeded)
+		s.kgroups(t, "--remove-members", "--stalled", "--member-regex", "killed|frozen|slow").expect(t, 0, removalSucceeded)
 		group := s.awaitMembers(t, 2)
 		if _, ok := group.Member("slow"); !ok {
 			t.Errorf("the slow member was removed: %+v", group)
@@ -73,7 +74,7 @@ func TestDiagnoseTellsKilledAndFrozenFromSlow(t *testing.T) {
 
 func TestDiagnoseNeverBlamesATransactionalConsumer(t *testing.T) {
 	onRealKafka(t, 2, func(t *testing.T, s scene) {
-		producer := s.NewClient(t, kgo.TransactionalID(s.group), kgo.TransactionTimeout(10*time.Minute), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+		producer := s.transactionalProducer(t)
 		begin := func() {
 			must(t, producer.BeginTransaction())
 			for range 5 {
@@ -117,4 +118,56 @@ func TestDiagnoseNeverBlamesATransactionalConsumer(t *testing.T) {
 		must(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
 		s.awaitDiagnosis(t, 3, "group-stalled")
 	})
+}
+
+func TestAnOpenTransactionDoesNotExcuseAMemberThatReadsUncommitted(t *testing.T) {
+	onRealKafka(t, 2, func(t *testing.T, s scene) {
+		dead := s.Consume(t, s.member(kafkatest.Franz, "dead"))
+		s.Consume(t, s.member(kafkatest.Franz, "healthy"))
+		s.awaitMembers(t, 2)
+		s.openTransaction(t)
+		s.awaitCaughtUp(t)
+		dead.Kill()
+		s.ProduceAt(t, time.Now().Add(-5*time.Hour), s.topic, 1, 0, 1)
+		s.traffic(t, 1<<20)
+
+		s.awaitDiagnosis(t, 3, "member-stalled:dead")
+		if r := s.kgroups(t, "--describe", "--time-lag"); !strings.Contains(r.stdout, " 5h") {
+			t.Errorf("want a time lag of five hours, have %s", r)
+		}
+	})
+}
+
+func TestDiagnoseFindsPartitionsThatTheGroupHasNotNoticed(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1)
+	consumer := s.Consume(t, s.member(kafkatest.Franz, "unaware"))
+	s.produce(t, 1)
+	s.awaitCaughtUp(t)
+	consumer.Kill() // a live one notices at its next look at the metadata
+
+	grown, err := s.Admin.UpdatePartitions(kafkatest.Context(t), 2, s.topic)
+	must(t, err)
+	must(t, grown.Error())
+	kafkatest.Eventually(t, func() error {
+		s.Client.ForceMetadataRefresh()
+		return s.Client.ProduceSync(kafkatest.Context(t), &kgo.Record{Topic: s.topic, Partition: 1}).FirstErr()
+	})
+	s.awaitDiagnosis(t, 3, "unowned-backlog")
+	s.kgroups(t, "--describe", "--summary").expect(t, 0, " 0+ ")
+}
+
+func TestStalledTakesTheMemberThatHoldsUpAQuietGroup(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, kafkatest.Real(t), kafkatest.KIP848, 2)
+	dead := s.Consume(t, s.member(kafkatest.Franz, "dead"))
+	s.awaitMembers(t, 1)
+	dead.Kill()
+	s.Consume(t, s.member(kafkatest.Franz, "newcomer"))
+	s.awaitDiagnosis(t, 3, "endless-rebalance:dead")
+
+	s.kgroups(t, "--remove-members", "--stalled", "--window", "300ms").expect(t, 0, removalSucceeded)
+	if _, ok := s.awaitMembers(t, 1).Member("newcomer"); !ok {
+		t.Error("the wrong member was removed")
+	}
 }

@@ -124,6 +124,22 @@ func (s scene) produce(t testing.TB, count int) {
 	s.Produce(t, s.topic, count, kafkatest.Partitions(s.partitions)...)
 }
 
+func (s scene) transactionalProducer(t testing.TB) *kgo.Client {
+	t.Helper()
+	return s.NewClient(t, kgo.TransactionalID(s.group), kgo.TransactionTimeout(10*time.Minute), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+}
+
+// openTransaction writes a record to each partition, and returns the producer that can end the transaction.
+func (s scene) openTransaction(t testing.TB) *kgo.Client {
+	t.Helper()
+	producer := s.transactionalProducer(t)
+	must(t, producer.BeginTransaction())
+	for partition := range s.partitions {
+		must(t, producer.ProduceSync(kafkatest.Context(t), &kgo.Record{Topic: s.topic, Partition: partition}).FirstErr())
+	}
+	return producer
+}
+
 func (s scene) logEnds(t testing.TB) map[int32]int64 {
 	t.Helper()
 	listed, err := s.Admin.ListEndOffsets(kafkatest.Context(t), s.topic)

@@ -125,7 +125,11 @@ func TestAJavaConsumerRemovedWhileFetchingItsOffsetsThrows(t *testing.T) {
 	opts := s.member(kafkatest.Java, "")
 	opts.Properties = map[string]string{"bootstrap.servers": proxy.Addrs[0]}
 	consumer := s.ConsumeInFleet(t, opts, 0)
-	<-fetching
+	select {
+	case <-fetching:
+	case <-kafkatest.Context(t).Done():
+		t.Fatal("the consumer fetched no offsets")
+	}
 	r := s.kgroups(t, "--remove-members", "--all-members")
 	close(removed)
 	r.expect(t, 0, removalSucceeded)
@@ -156,7 +160,11 @@ func TestAnInstanceThatRestartsMeanwhileIsLeftAlone(t *testing.T) {
 		go func() {
 			done <- run(t, proxy.Addrs[0], "--remove-members", "--group", s.group, "--member", "pod", "--timeout", "400000")
 		}()
-		<-leaving
+		select {
+		case <-leaving:
+		case r := <-done:
+			t.Fatalf("no LeaveGroup was sent: %s", r)
+		}
 		first.Stop()
 		s.start(t, s.member(kafkatest.Java, "pod"))
 		var after kafkatest.Member
@@ -177,22 +185,43 @@ func TestAnInstanceThatRestartsMeanwhileIsLeftAlone(t *testing.T) {
 	})
 }
 
-func TestRemovingFromAMixedGroup(t *testing.T) {
+func TestAMistypedGroupGetsASuggestion(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, kafkatest.Real(t), kafkatest.KIP848, 3)
-	consumers := []*kafkatest.Consumer{s.Consume(t, s.member(kafkatest.Franz, "new"))}
-	s.awaitMembers(t, 1)
-	s.protocol = kafkatest.Classic
-	consumers = append(consumers, s.Consume(t, s.member(kafkatest.Franz, "old")))
-	s.Consume(t, s.member(kafkatest.Franz, "survivor"))
-	s.awaitMembers(t, 3)
-	s.kgroups(t, "--describe", "--members", "--verbose").expect(t, 0, "UPGRADED")
-	for _, consumer := range consumers {
-		consumer.Kill()
-	}
+	kafkatest.OnBoth(t, func(t *testing.T, c *kafkatest.Cluster) {
+		s := newScene(t, c, kafkatest.Classic, 1)
+		s.Commit(t, s.group, s.topic, map[int32]int64{0: 0})
+		// The suggestion is given up after a second.
+		kafkatest.Eventually(t, func() error {
+			r := run(t, s.Bootstrap(), "--remove-members", "--group", s.group+"x", "--all-members")
+			if r.expect(t, 1, "no such group"); !strings.Contains(r.stderr, "did you mean '"+s.group+"'") {
+				return errors.New(r.String())
+			}
+			return nil
+		})
+	})
+}
 
-	s.kgroups(t, "--remove-members", "--member", "new", "--member", "old").expect(t, 0, removalSucceeded)
-	if _, ok := s.awaitMembers(t, 1).Member("survivor"); !ok {
-		t.Error("the survivor is gone")
+func TestOwnersOfAClassicGroupInMidRebalance(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 2)
+	dead := s.Consume(t, s.member(kafkatest.Franz, "dead"))
+	s.awaitMembers(t, 1)
+	dead.Kill()
+	s.Consume(t, s.member(kafkatest.Franz, "newcomer"))
+	kafkatest.Eventually(t, func() error {
+		if g := s.Describe(t, s.group); g.State != "PreparingRebalance" {
+			return fmt.Errorf("the group is %+v", g)
+		}
+		return nil
+	})
+
+	r := s.kgroups(t, "--remove-members", "--owner-of", s.topic+":1")
+	if !s.Jars.AtLeast(4, 0) {
+		r.expect(t, 1, "does not show who owns what")
+		return
+	}
+	r.expect(t, 0, removalSucceeded)
+	if _, ok := s.awaitMembers(t, 1).Member("newcomer"); !ok {
+		t.Error("the wrong member was removed")
 	}
 }

@@ -43,6 +43,8 @@ func prepareDescribe(args arguments) (job, error) {
 	opts := kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: args.has(flagTimeLag)}
 	if args.has(flagMembers) || args.has(flagState) {
 		opts.Detail = kgroups.DetailMembers
+	} else if args.has(flagSummary) {
+		opts.Detail = kgroups.DetailLogs // a total must not overlook partitions that nobody owns
 	}
 	return job{run: func(ctx context.Context, a *app) error { return a.describe(ctx, groups, opts) }}, nil
 }

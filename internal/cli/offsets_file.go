@@ -92,7 +92,7 @@ func (f *offsetsFile) locate(err error, resets []kgroups.GroupReset) error {
 	var errs []error
 	for _, row := range f.rows {
 		if cause := causes[row.Group][partitionOfRow(row)]; cause != nil && len(errs) < shown {
-			errs = append(errs, fmt.Errorf("%s: line %d: %s: %w; nothing was changed", f.name, row.Line, partitionOfRow(row), cause))
+			errs = append(errs, fmt.Errorf("%s: line %d: %s: %w; nothing was changed", f.name, row.Line, partitionOfRow(row).Name(), cause))
 		}
 	}
 	return firstOf(errors.Join(errs...), err)

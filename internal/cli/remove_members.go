@@ -119,6 +119,9 @@ func (a *app) removeMembers(ctx context.Context, groups kgroups.GroupSelection, 
 		}
 		render.Removals(a.stdout(), removals)
 	}
+	for _, removal := range removals {
+		a.warnOfMixedProtocols(removal)
+	}
 	a.hint(removeCtx, leaves(err))
 	if errors.Is(err, kgroups.ErrRefused) && a.args.has(flagAllGroups) && slices.ContainsFunc(removals, func(r kgroups.Removal) bool { return r.Err != nil && len(r.Members) > 0 }) {
 		a.notef("If every one of them is meant, add %s.", flagForce)
@@ -132,6 +135,15 @@ func (a *app) removeMembers(ctx context.Context, groups kgroups.GroupSelection, 
 	}
 	a.document = render.RemovalJSON(removals, recoveries, opts.DryRun)
 	return err
+}
+
+func (a *app) warnOfMixedProtocols(r kgroups.Removal) {
+	takes := func(protocol kgroups.GroupType) bool {
+		return slices.ContainsFunc(r.Members, func(m kgroups.MemberResult) bool { return m.Protocol == protocol && m.Err == nil })
+	}
+	if takes(kgroups.TypeClassic) && takes(kgroups.TypeConsumer) {
+		a.warnf("group '%s' mixes protocols: if it turns classic, a removed Java KIP-848 consumer that is alive exits instead of rejoining", r.Group)
+	}
 }
 
 // awaitRecoveries watches the groups side by side, and prints how each ends.

@@ -58,9 +58,10 @@ func (a *app) wordResetRefusal(err error, resets []kgroups.GroupReset) bool {
 		a.javaErrorf("Assignments can only be reset if the group '%s' is inactive, but the current state is %s.", e.Group, state)
 		a.showObstacles(e.Group, resets[i].Members)
 		if errors.Is(err, kgroups.ErrWaitExpired) {
-			a.notef("They were still there when %s ran out.", flagWaitTimeout)
+			a.notef("They were still there when %s ran out. Stop them, or give %s in place of %s to remove them and reset at once.", flagWaitTimeout, flagForce, flagWait)
+		} else {
+			a.notef("Stop them; or add %s to reset once they have stopped; or add %s to remove them and reset at once.", flagWait, flagForce)
 		}
-		a.notef("Stop them; or add %s to reset once they have stopped; or add %s to remove them and reset at once.", flagWait, flagForce)
 	default:
 		return false
 	}
@@ -127,5 +128,5 @@ func (a *app) commentOnAdjustment(group string, p kgroups.PartitionReset) {
 	default:
 		return
 	}
-	a.warnf("group '%s', %s: %s, so the new offset is %d", group, p.TopicPartition, why, p.New.At)
+	a.warnf("group '%s', %s: %s, so the new offset is %d", group, p.Name(), why, p.New.At)
 }

@@ -108,7 +108,11 @@ func (a *app) run(ctx context.Context, program string, words []string) error {
 	}
 	if a.args.has(flagJSON) && (!j.endless || err != nil) {
 		errs := slices.DeleteFunc(leaves(err), func(err error) bool { return errors.Is(err, errProblemFound) })
-		render.WriteJSON(a.stdout(), a.action.name, cmp.Or(a.document, render.Document(&render.Envelope{})), errs, j.endless)
+		name := a.action.name
+		if a.args.has(flagWatch) {
+			name = flagWatch.name
+		}
+		render.WriteJSON(a.stdout(), name, cmp.Or(a.document, render.Document(&render.Envelope{})), errs, j.endless)
 	}
 	return err
 }

@@ -70,7 +70,7 @@ func (a *app) appendSample(view *render.Watch, sample kgroups.Sample, faults []s
 	if a.text() {
 		fmt.Fprintf(a.stdout(), "%s\n\n", strings.Join(view.Frame(render.Size{}), "\n"))
 	} else {
-		render.WriteJSON(a.stdout(), "watch", view.JSON(a.advise), leaves(err), true)
+		render.WriteJSON(a.stdout(), flagWatch.name, view.JSON(a.advise), leaves(err), true)
 	}
 	return a.flush()
 }

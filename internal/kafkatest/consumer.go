@@ -104,6 +104,9 @@ func (c *Consumer) Records() []Position {
 // Freeze suspends a Java or kcat consumer with SIGSTOP.
 func (c *Consumer) Freeze() { c.process.Signal(syscall.SIGSTOP) }
 
+// Exited reports whether a Java or kcat consumer's process has ended.
+func (c *Consumer) Exited() bool { return c.process.Exited() }
+
 func (c *Consumer) record(p Position) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

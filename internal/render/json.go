@@ -35,8 +35,18 @@ type errorJSON struct {
 
 type failureJSON struct {
 	errorJSON
-	Group      *string              `json:"group"`
-	Partitions []topicPartitionJSON `json:"partitions"`
+	Group      *string     `json:"group"`
+	Partitions []scopeJSON `json:"partitions"`
+}
+
+// scopeJSON is a partition, or a whole topic whose partitions are unknown.
+type scopeJSON struct {
+	Topic     string `json:"topic"`
+	Partition *int32 `json:"partition"`
+}
+
+func scopeOf(tp kgroups.TopicPartition) scopeJSON {
+	return scopeJSON{tp.Topic, nullUnless(tp.Partition, tp.Partition >= 0)}
 }
 
 type topicPartitionJSON struct {
@@ -48,9 +58,9 @@ type topicPartitionJSON struct {
 func WriteJSON(w io.Writer, action string, doc Document, errs []error, oneLine bool) {
 	*doc.envelope() = Envelope{Version: jsonVersion, Action: action, Errors: each.Map(errs, func(err error) failureJSON {
 		if e, ok := errors.AsType[*kgroups.GroupError](err); ok {
-			return failureJSON{*errorOf(e.Err), &e.Group, partitionsJSON(e.Partitions)}
+			return failureJSON{*errorOf(e.Err), &e.Group, each.Map(e.Partitions, scopeOf)}
 		}
-		return failureJSON{*errorOf(err), nil, partitionsJSON(nil)}
+		return failureJSON{*errorOf(err), nil, []scopeJSON{}}
 	})}
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
@@ -118,11 +128,11 @@ func offsetJSON(o kgroups.Offset) *int64 { return nullUnless(o.At, o.Valid) }
 type memberJSON struct {
 	MemberID   *string              `json:"memberId"`
 	InstanceID *string              `json:"instanceId"`
-	ClientID   string               `json:"clientId"`
-	Host       string               `json:"host"`
+	ClientID   *string              `json:"clientId"`
+	Host       *string              `json:"host"`
 	Assignment []topicPartitionJSON `json:"assignment"`
 }
 
 func memberOf(m kgroups.Member) memberJSON {
-	return memberJSON{nullIfEmpty(m.ID), nullIfEmpty(m.InstanceID), m.ClientID, m.Host, partitionsJSON(m.Assignment)}
+	return memberJSON{nullIfEmpty(m.ID), nullIfEmpty(m.InstanceID), nullIfEmpty(m.ClientID), nullIfEmpty(m.Host), partitionsJSON(m.Assignment)}
 }

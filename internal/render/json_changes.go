@@ -155,17 +155,16 @@ type offsetDeletionJSON struct {
 }
 
 type partitionDeletionJSON struct {
-	Topic     string          `json:"topic"`
-	Partition *int32          `json:"partition"`
-	Old       *int64          `json:"oldOffset"`
-	Outcome   kgroups.Outcome `json:"outcome"`
-	Error     *errorJSON      `json:"error"`
+	scopeJSON
+	Old     *int64          `json:"oldOffset"`
+	Outcome kgroups.Outcome `json:"outcome"`
+	Error   *errorJSON      `json:"error"`
 }
 
 // OffsetDeletionJSON returns the document of --delete-offsets.
 func OffsetDeletionJSON(d kgroups.OffsetDeletion, change Change) *OffsetDeletionDocument {
 	partitions := each.Map(d.Partitions, func(p kgroups.PartitionDeletion) partitionDeletionJSON {
-		return partitionDeletionJSON{p.Topic, nullUnless(p.Partition, p.Partition >= 0), offsetJSON(p.Old), p.Outcome, errorOf(p.Err)}
+		return partitionDeletionJSON{scopeOf(p.TopicPartition), offsetJSON(p.Old), p.Outcome, errorOf(p.Err)}
 	})
 	return &OffsetDeletionDocument{Change: change, Groups: []offsetDeletionJSON{{d.Group, nullIfEmpty(d.State), partitions, errorOf(d.Err)}}}
 }

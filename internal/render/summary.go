@@ -74,7 +74,7 @@ func Summary(w io.Writer, s kgroups.Snapshot, withTimeLag bool) (incomplete bool
 		g := sum.group
 		worst := missing
 		if sum.worst != nil {
-			worst = sum.worst.String()
+			worst = sum.worst.Name()
 		}
 		t.add(g.Name, orMissing(string(g.State)), numberIf(len(g.Members), g.State != ""), sum.String(), worst, numberIf(sum.worstLag, sum.worst != nil))
 		if withTimeLag {

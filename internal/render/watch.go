@@ -200,7 +200,7 @@ func (w *Watch) rows(width int) (lines []string, marked []bool) {
 		})
 		for _, p := range partitions {
 			owner := cmp.Or(p.Owner, &kgroups.Member{})
-			add(trendKey{g.Name, p.TopicPartition}, "  "+p.String(), numberIf(p.Lag()), spanIf(timeLag(p, w.sample.Time)),
+			add(trendKey{g.Name, p.TopicPartition}, "  "+p.Name(), numberIf(p.Lag()), spanIf(timeLag(p, w.sample.Time)),
 				orMissing(strings.TrimSpace(owner.Name()+" "+owner.Host)))
 		}
 	}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"maps"
+	"os"
+	"sync"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+// crashAt leaves the group with a dead member that has committed the offset on each partition.
+func (s scene) crashAt(t *testing.T, offset int) {
+	t.Helper()
+	consumer := s.Consume(t, s.member(kafkatest.Franz, "dead"))
+	s.produce(t, offset)
+	s.awaitCaughtUp(t)
+	consumer.Kill()
+}
+
+func TestAForcedShiftWaitsForOffsetsInATransaction(t *testing.T) {
+	onRealKafka(t, 1, func(t *testing.T, s scene) {
+		if !s.Jars.AtLeast(2, 5) {
+			t.Skip("Kafka tells of pending offsets from 2.5 on")
+		}
+		s.crashAt(t, 10)
+		s.produce(t, 20)
+		producer := s.openTransaction(t)
+		s.commitInTransaction(t, producer, 20)
+
+		// The transaction ends only once kgroups has removed the member and read the commits.
+		proxy := s.Proxy(t, 0)
+		var end sync.Once
+		proxy.Intercept(func(call *kafkatest.Call) {
+			if call.Key == kmsg.OffsetFetch && proxy.Requests()[kmsg.LeaveGroup] > 0 {
+				call.Forward()
+				end.Do(func() {
+					if err := producer.EndTransaction(kafkatest.Context(t), kgo.TryCommit); err != nil {
+						t.Error(err)
+					}
+				})
+			}
+		})
+		r := run(t, proxy.Addrs[0], "--reset-offsets", "--group", s.group, "--all-topics", "--shift-by", "1", "--force", "--execute", "--json")
+		r.expect(t, 0)
+		backup, err := os.ReadFile(decode[resetReport](t, r).Backup)
+		must(t, err)
+		if at := s.Committed(t, s.group, s.topic)[0]; at != 21 || string(backup) != s.topic+",0,20\n" {
+			t.Errorf("want 21 after a shift from 20, have %d and the backup %q", at, backup)
+		}
+	})
+}
+
+// commitInTransaction sends an offset for partition 0, as an exactly-once application does.
+func (s scene) commitInTransaction(t *testing.T, producer *kgo.Client, offset int64) {
+	t.Helper()
+	ctx := kafkatest.Context(t)
+	id, epoch, err := producer.ProducerID(ctx)
+	must(t, err)
+	added, err := (&kmsg.AddOffsetsToTxnRequest{TransactionalID: s.group, ProducerID: id, ProducerEpoch: epoch, Group: s.group}).RequestWith(ctx, producer)
+	must(t, err)
+	must(t, kerr.ErrorForCode(added.ErrorCode))
+
+	topics, err := s.Admin.ListTopics(ctx, s.topic)
+	must(t, err)
+	sent, err := (&kmsg.TxnOffsetCommitRequest{TransactionalID: s.group, ProducerID: id, ProducerEpoch: epoch, Group: s.group, Generation: -1,
+		Topics: []kmsg.TxnOffsetCommitRequestTopic{{Topic: s.topic, TopicID: topics[s.topic].ID,
+			Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: offset, LeaderEpoch: -1}}}}}).RequestWith(ctx, producer)
+	must(t, err)
+	must(t, kerr.ErrorForCode(sent.Topics[0].Partitions[0].ErrorCode))
+}
+
+func TestForcingAllGroupsSparesThoseOfOtherTopics(t *testing.T) {
+	t.Parallel()
+	c := kafkatest.Fake(t)
+	reader, bystander := newScene(t, c, kafkatest.Classic, 1), newScene(t, c, kafkatest.Classic, 1)
+	reader.crashAt(t, 5)
+	bystander.crashAt(t, 5)
+
+	run(t, c.Bootstrap(), "--reset-offsets", "--all-groups", "--topic", reader.topic, "--to-offset", "2", "--force", "--execute").expect(t, 0)
+	if at := c.Committed(t, reader.group, reader.topic); !maps.Equal(at, map[int32]int64{0: 2}) {
+		t.Errorf("the topic's reader stands at %v", at)
+	}
+	if members, at := c.Describe(t, bystander.group).Members, c.Committed(t, bystander.group, reader.topic); len(members) != 1 || len(at) > 0 {
+		t.Errorf("the other group has the members %v and the commits %v", members, at)
+	}
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+	"maps"
+	"testing"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+func TestRemovingFromAMixedGroup(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, kafkatest.Real(t), kafkatest.KIP848, 3)
+	consumers := []*kafkatest.Consumer{s.Consume(t, s.member(kafkatest.Franz, "new"))}
+	s.awaitMembers(t, 1)
+	s.protocol = kafkatest.Classic
+	consumers = append(consumers, s.Consume(t, s.member(kafkatest.Franz, "old")))
+	s.Consume(t, s.member(kafkatest.Franz, "survivor"))
+	s.awaitMembers(t, 3)
+	s.kgroups(t, "--describe", "--members", "--verbose").expect(t, 0, "UPGRADED")
+	for _, consumer := range consumers {
+		consumer.Kill()
+	}
+
+	s.kgroups(t, "--remove-members", "--member", "new", "--member", "old").expect(t, 0, removalSucceeded, "mixes protocols")
+	if _, ok := s.awaitMembers(t, 1).Member("survivor"); !ok {
+		t.Error("the survivor is gone")
+	}
+}
+
+func TestAMixedGroupIsNotResetByForce(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, kafkatest.Real(t), kafkatest.KIP848, 2)
+	upgraded := s.Consume(t, s.member(kafkatest.Java, "new"))
+	s.awaitMembers(t, 1)
+	s.protocol = kafkatest.Classic
+	s.Consume(t, s.member(kafkatest.Franz, "old"))
+	before := s.awaitMembers(t, 2)
+	s.produce(t, 5)
+	s.awaitCaughtUp(t)
+
+	for _, mode := range []string{"--dry-run", "--execute"} {
+		s.kgroups(t, "--reset-offsets", "--all-topics", "--to-earliest", "--force", mode).expect(t, 1, "has classic members")
+	}
+	for _, m := range before.Members {
+		if _, stayed := s.Describe(t, s.group).Member(m.ID); !stayed {
+			t.Errorf("%s was removed", m.ID)
+		}
+	}
+	if committed := s.Committed(t, s.group, s.topic); !maps.Equal(committed, s.logEnds(t)) {
+		t.Errorf("the commits are %v", committed)
+	}
+
+	// The reason for the refusal: without its last KIP-848 member the group turns classic.
+	s.kgroups(t, "--remove-members", "--member", "new").expect(t, 0, removalSucceeded)
+	kafkatest.Eventually(t, func() error {
+		if !upgraded.Exited() {
+			return errors.New("the KIP-848 consumer still runs")
+		}
+		return nil
+	})
+}
