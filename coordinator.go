@@ -28,6 +28,12 @@ func (r *router) atEachCoordinator(ctx context.Context, work map[string]func(con
 	})
 }
 
+func (r *router) knownCoordinators() map[string]int32 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return maps.Clone(r.coordinators)
+}
+
 func (r *router) locateCoordinators(ctx context.Context, groups []string, fresh bool) (map[int32][]string, map[string]error) {
 	byNode, errs := map[int32][]string{}, map[string]error{}
 	var unknown []string

@@ -3,6 +3,7 @@ package kgroups
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -122,6 +123,10 @@ type reading struct {
 // in advance, rather than a round trip later for those that the groups read.
 const manyGroups = 16
 
+// errLostInHandover is no proof of a deletion: a coordinator that has just taken
+// over hides the last writes, for a moment or until the next one.
+var errLostInHandover = doubtful{errors.New("it was listed, and then moved to a coordinator that does not show it")}
+
 // snapshot reads groups of any kind. Its error is that of an incomplete listing.
 func (r *router) snapshot(ctx context.Context, selection GroupSelection, what reading) (Snapshot, error) {
 	groups, listErr := r.resolve(ctx, selection)
@@ -141,6 +146,7 @@ func (r *router) snapshot(ctx context.Context, selection GroupSelection, what re
 	for i, g := range groups {
 		names[i], byName[g.Name] = g.Name, &groups[i]
 	}
+	listedBy := r.knownCoordinators()
 	errs := r.atCoordinators(ctx, names, groupsPerRequest, func(ctx context.Context, node int32, names []string) map[string]error {
 		if what.logsFollow {
 			r.warm()
@@ -149,6 +155,9 @@ func (r *router) snapshot(ctx context.Context, selection GroupSelection, what re
 		r.readGroups(ctx, node, batch, what)
 		errs := map[string]error{}
 		for _, g := range batch {
+			if selection.all && node != listedBy[g.Name] && isAny(g.Err, ErrGroupNotFound) {
+				g.State, g.Err = "", errLostInHandover
+			}
 			if g.Err != nil {
 				errs[g.Name] = g.Err
 			}
@@ -215,6 +224,10 @@ func (r *router) readGroups(ctx context.Context, node int32, groups []*Group, wh
 	if len(missing) > 0 {
 		reqs := describeRequests(missing, what.permissions, TypeClassic, TypeConsumer, TypeShare, TypeStreams)
 		fillGroups(missing, coordinator, r.nameTopics(ctx, node, r.pipeline(ctx, node, reqs...)))
+		if what.commits && slices.ContainsFunc(missing, func(g *Group) bool { return g.Err == nil }) {
+			// The commits were read while the coordinator did not know the group.
+			answers[describes] = r.pipeline(ctx, node, commitsRequest(groupNames(groups)...))[0]
+		}
 	}
 	if what.commits {
 		commits := r.collectCommits(ctx, node, groupNames(groups), answers[describes])
