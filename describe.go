@@ -103,7 +103,7 @@ func (r *router) describe(ctx context.Context, groups GroupSelection, opts Descr
 		r.attachLogs(logsCtx, s.Groups, queries...)
 	}
 	if opts.TimeLag {
-		r.findUnread(ctx, s.Groups, func(*Group, *Partition) bool { return true })
+		r.findUnread(ctx, s.Groups, func(_ *Group, p *Partition) Offset { return p.Commit })
 	}
 	return s, slices.Insert(s.failures(), 0, listErr).err()
 }

@@ -23,7 +23,7 @@ const (
 	lastFetchByName    = 12
 )
 
-// search looks for the oldest unread record from one commit on.
+// search looks for the oldest unread record from one offset on.
 type search struct {
 	from   int64
 	bytes  int32
@@ -32,25 +32,26 @@ type search struct {
 	blocked bool
 }
 
-// searchStart lets groups with the same commit share a search.
+// searchStart lets groups that stand at the same offset share a search.
 type searchStart struct {
 	TopicPartition
-	commit int64
+	offset int64
 }
 
-// findUnread fills Unread of the wanted partitions that have lag.
-func (r *router) findUnread(ctx context.Context, groups []Group, wanted func(*Group, *Partition) bool) {
+// findUnread fills Unread of the partitions for which from gives an offset below the log's end.
+func (r *router) findUnread(ctx context.Context, groups []Group, from func(*Group, *Partition) Offset) {
 	searches := map[searchStart]*search{}
 	for i := range groups {
 		g := &groups[i]
 		for j := range g.Partitions {
 			p := &g.Partitions[j]
-			if lag, _ := p.Lag(); lag <= 0 || !wanted(g, p) {
+			offset := from(g, p)
+			if !offset.Valid || !p.Log.End.Valid || offset.At >= p.Log.End.At {
 				continue
 			}
-			start := searchStart{p.TopicPartition, p.Commit.At}
+			start := searchStart{p.TopicPartition, offset.At}
 			if searches[start] == nil {
-				searches[start] = &search{from: p.Commit.At, bytes: bytesPerPartition, result: &Unread{}}
+				searches[start] = &search{from: offset.At, bytes: bytesPerPartition, result: &Unread{}}
 			}
 			p.Unread = searches[start].result
 		}

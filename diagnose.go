@@ -153,8 +153,7 @@ func withoutGroupErrors(err error) error {
 // stalledIn returns the ids of a group's stalled members, or why none may be picked.
 func (d Diagnosis) stalledIn(group string) (map[string]bool, error) {
 	stalled := map[string]bool{}
-	g := Snapshot{Groups: d.Groups}.group(group)
-	var rebalance *Finding
+	var unclear error
 	for _, f := range d.Findings {
 		switch {
 		case f.Group != group:
@@ -163,19 +162,12 @@ func (d Diagnosis) stalledIn(group string) (map[string]bool, error) {
 		case f.Kind == FindingMemberStalled:
 			stalled[f.Members[0].ID] = true
 		case f.Kind == FindingEndlessRebalance:
-			rebalance = &f
+			// Whoever is behind the epoch may only be working through a long batch.
+			unclear = fmt.Errorf("%w: no member stands out as stalled: %s", ErrRefused, f.Evidence)
 		}
 	}
-	if rebalance != nil && len(rebalance.Members) < len(g.Members) {
-		for _, m := range rebalance.Members {
-			stalled[m.ID] = true
-		}
+	if g := (Snapshot{Groups: d.Groups}).group(group); len(stalled) == 0 && g != nil {
+		return nil, cmp.Or(g.Err, unclear)
 	}
-	switch {
-	case len(stalled) > 0 || g == nil:
-		return stalled, nil
-	case rebalance != nil:
-		return nil, fmt.Errorf("%w: no member stands out: %s", ErrRefused, rebalance.Evidence)
-	}
-	return nil, g.Err
+	return stalled, nil
 }

@@ -56,15 +56,15 @@ func totalLag(partitions []Partition) (total int64) {
 	return total
 }
 
-// totalBacklog counts the whole log where there is no commit.
-func totalBacklog(partitions []Partition) int64 {
-	total := totalLag(partitions)
-	for _, p := range partitions {
-		if !p.Commit.Valid {
-			total += p.Log.End.At - p.Log.Start.At
-		}
+// describeLag keeps a partition without a commit from passing for one without lag.
+func describeLag(partitions []Partition) string {
+	switch {
+	case all(partitions, func(p Partition) bool { return p.Commit.Valid }):
+		return fmt.Sprint("lag ", totalLag(partitions))
+	case all(partitions, func(p Partition) bool { return !p.Commit.Valid }):
+		return "records but no commit"
 	}
-	return total
+	return fmt.Sprint("lag over ", totalLag(partitions))
 }
 
 // judge weighs the samples of one group.
@@ -159,11 +159,11 @@ func (j *judge) judgeMembership() bool {
 		j.report(FindingEndlessRebalance, nil, nil, evidence+"; a classic group does not show who is late")
 		return true
 	}
-	// A member that has caught up at any time is only following the latest change.
+	// A member that has caught up at any time, or got further, is only following the latest change.
 	behind := slices.DeleteFunc(slices.Clone(last.Members), func(m Member) bool {
 		return slices.ContainsFunc(j.samples, func(g *Group) bool {
 			then := g.member(m.ID)
-			return then == nil || then.Epoch >= g.Epoch
+			return then == nil || then.Epoch >= g.Epoch || then.Epoch != m.Epoch
 		})
 	})
 	if len(behind) > 0 {
@@ -177,7 +177,7 @@ func (j *judge) judgeMembership() bool {
 func (j *judge) judgeProgress(tracks []track) {
 	last := j.last()
 	unowned := pick(tracks, func(t track) bool { return t.backlog && t.neverOwned })
-	j.reportIfAny(FindingUnownedBacklog, unowned, fmt.Sprintf("no member owns a backlog of %d, and nothing was committed in %s", totalBacklog(unowned), j.window))
+	j.reportIfAny(FindingUnownedBacklog, unowned, fmt.Sprintf("no member owns a backlog (%s), and nothing was committed in %s", describeLag(unowned), j.window))
 
 	committed := slices.ContainsFunc(tracks, func(t track) bool { return t.Commit.Valid || t.Commit.Err != nil })
 	if !committed {
@@ -200,13 +200,13 @@ func (j *judge) judgeProgress(tracks []track) {
 	}
 	if !anyMoved {
 		stalled := pick(tracks, func(t track) bool { return t.backlog && !t.neverOwned })
-		j.reportIfAny(FindingGroupStalled, stalled, fmt.Sprintf("a backlog of %d waits, and no commit of the group moved in %s", totalLag(stalled), j.window))
+		j.reportIfAny(FindingGroupStalled, stalled, fmt.Sprintf("a backlog waits (%s), and no commit of the group moved in %s", describeLag(stalled), j.window))
 		return
 	}
 	for _, p := range pick(tracks, func(t track) bool { return t.backlog && t.owner == "" && !t.neverOwned }) {
 		j.report(FindingPartitionStuck, nil, []Partition{p}, fmt.Sprintf(
-			"%s stood still for %s with lag %d while it had no steady owner: a handover, or a record that brings down whoever gets it",
-			p.Name(), j.window, totalLag([]Partition{p})))
+			"%s stood still for %s with %s while it had no steady owner: a handover, or a record that brings down whoever gets it",
+			p.Name(), j.window, describeLag([]Partition{p})))
 	}
 	for _, m := range last.Members {
 		partitions := waiting[m.ID]
@@ -215,13 +215,13 @@ func (j *judge) judgeProgress(tracks []track) {
 		case moving[m.ID]:
 			for _, p := range partitions {
 				j.report(FindingPartitionStuck, []Member{m}, []Partition{p}, fmt.Sprintf(
-					"%s stood still for %s with lag %d while its owner %s committed on other partitions: likely a record that it cannot process",
-					p.Name(), j.window, totalLag([]Partition{p}), m.Name()))
+					"%s stood still for %s with %s while its owner %s committed on other partitions: likely a record that it cannot process",
+					p.Name(), j.window, describeLag([]Partition{p}), m.Name()))
 			}
 		default:
 			j.report(FindingMemberStalled, []Member{m}, partitions, fmt.Sprintf(
-				"%s (host %s) committed nothing in %s with a backlog throughout on %s (lag %d), while other members' commits moved",
-				m.Name(), m.Host, j.window, namesOf(partitions), totalLag(partitions)))
+				"%s (host %s) committed nothing in %s with a backlog throughout on %s (%s), while other members' commits moved",
+				m.Name(), m.Host, j.window, namesOf(partitions), describeLag(partitions)))
 		}
 	}
 }

@@ -71,6 +71,9 @@ func TestJudge(t *testing.T) {
 		"growing backlog, unreadable": {edit: func(i int64, g *Group) { quiet(g, 50, 90+i, 90+i, forbidden) }, want: "member-stalled[b]"},
 		"died before its first commit": {edit: func(_ int64, g *Group) { g.Partitions[2].Commit = Offset{} },
 			want: "member-stalled[b]"},
+		"nothing but aborted records before its first commit": {edit: func(_ int64, g *Group) {
+			g.Partitions[2].Commit, g.Partitions[2].Unread = Offset{}, &Unread{}
+		}, want: "no-commit[]"},
 		"started at the end of a quiet log": {edit: func(_ int64, g *Group) { quiet(g, -1, 50, 50, nil) }, want: "no-commit[]"},
 		"a new owner is not blamed": {edit: func(i int64, g *Group) {
 			if standStill(g, 2); i < 5 {
@@ -103,6 +106,9 @@ func TestJudge(t *testing.T) {
 		"beyond the end": {edit: func(_ int64, g *Group) { quiet(g, 500, 50, 50, nil) }, want: "commit-beyond-end[]"},
 		"behind the epoch": {edit: func(_ int64, g *Group) { g.State, g.Members[1].Epoch = StateReconciling, 4 },
 			want: "endless-rebalance[b]"},
+		"behind the epoch, but following": {edit: func(i int64, g *Group) {
+			g.State, g.Epoch, g.Members[0].Epoch, g.Members[1].Epoch = StateReconciling, 9, 9, 4+int32(i/5)
+		}, want: "endless-rebalance[]"},
 		"classic rebalance": {edit: func(_ int64, g *Group) {
 			standStill(g, 0, 1, 2)
 			g.Type, g.State = TypeClassic, StatePreparingRebalance

@@ -113,6 +113,11 @@ func (t *track) readable(log *Log) int64 {
 	return log.Stable.At
 }
 
+// mayHoldRecordBelow is false if reading the log showed nothing but markers and aborted records there.
+func (t *track) mayHoldRecordBelow(offset int64) bool {
+	return t.Unread == nil || t.Unread.Offset.Err != nil || t.Unread.Offset.Valid && t.Unread.Offset.At < offset
+}
+
 // weighBacklog decides whether a commit that stood still had a reason to move.
 func (t *track) weighBacklog(series []Partition) {
 	atFirst, now := t.readable(series[0].Log), t.readable(t.Log)
@@ -120,7 +125,11 @@ func (t *track) weighBacklog(series []Partition) {
 	grewSinceFirst := func(p Partition) bool { return p.Log != nil && t.readable(p.Log) > atFirst+1 }
 	if !t.Commit.Valid {
 		// An owner may have begun at the log's end, so only what came since counts.
-		t.backlog = t.neverOwned && atFirst > t.Log.Start.At || len(series) > 2 && grewSinceFirst(series[max(1, len(series)/4)])
+		if early := series[max(1, len(series)/4)]; len(series) > 2 && grewSinceFirst(early) {
+			t.backlog = t.mayHoldRecordBelow(t.readable(early.Log))
+		} else if t.neverOwned && atFirst > t.Log.Start.At {
+			t.backlog = t.mayHoldRecordBelow(atFirst)
+		}
 		return
 	}
 	position := max(t.Commit.At, t.Log.Start.At)

@@ -220,7 +220,8 @@ type Partition struct {
 	Owner *Member
 	// Log is nil below DetailLag. Groups on the same partition share it.
 	Log *Log
-	// Unread is nil unless the log was read from the commit on.
+	// Unread is nil unless the log was read from the commit on. Where there is none,
+	// a watch reads from where its window began, or from the start if Owner is nil.
 	Unread *Unread
 }
 

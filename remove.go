@@ -41,8 +41,8 @@ type Selector struct {
 	// fails with ErrRefused if the broker shows none.
 	OwnersOf []TopicSelection
 	// Stalled, if positive, is how long to watch the groups for the members that
-	// Diagnose would name as stalled, or as holding up a rebalance. A group that
-	// stands still as a whole fails with ErrRefused, and nobody is removed from it.
+	// Diagnose would call stalled. A group that is stalled as a whole, or rebalances
+	// throughout with no member stalled, fails with ErrRefused and loses nobody.
 	Stalled time.Duration
 }
 

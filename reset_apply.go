@@ -13,11 +13,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// racesWithFreshCommits is how often a target that follows the commits is worked
-// out between the removal and the commit, which leaves the members a round trip
-// to return in. Later races work it out just before the removal and leave them none.
-const racesWithFreshCommits = 2
-
 func (r *router) applyResets(ctx context.Context, s Snapshot, resets []GroupReset, opts ResetOptions) {
 	rewinds := map[string]*rewind{}
 	work := map[string]func(context.Context, int32) error{}
@@ -101,30 +96,6 @@ func (w *rewind) commit(ctx context.Context, node int32) error {
 	return retry
 }
 
-var errOpenTransaction = errors.New("a transaction that commits the group's offsets is still open; try again when it has ended")
-
-// lastCommits waits for open transactions, which can still commit their offsets after the removal.
-func (w *rewind) lastCommits(ctx context.Context, node int32, pending []*PartitionReset) (commits, error) {
-	if w.lostRaces >= racesWithFreshCommits {
-		last := commitsOfOne(w.router.pipeline(ctx, node, commitsRequest(w.group))[0])
-		return last, last.err
-	}
-	answers, err := w.send(ctx, node, nil, stableCommitsRequest(w.group))
-	last := commitsOfOne(answers[0])
-	unstable := func(p *PartitionReset) bool {
-		return errors.Is(last.of(p.TopicPartition).Commit.Err, kerr.UnstableOffsetCommit)
-	}
-	for a := firstAttempt(); err == nil && slices.ContainsFunc(pending, unstable); {
-		if a.next(ctx) {
-			last = commitsOfOne(w.router.pipeline(ctx, node, stableCommitsRequest(w.group))[0])
-		}
-		if ctx.Err() != nil {
-			return last, outOfTime(ctx, errOpenTransaction)
-		}
-	}
-	return last, cmp.Or(err, last.err)
-}
-
 // settle gives a partition its outcome, or returns why it must be tried again.
 func (w *rewind) settle(p *PartitionReset, err error, lost bool, readBack Offset) error {
 	// Finding the target there proves our commit only if it was not there before.
@@ -143,40 +114,6 @@ func (w *rewind) settle(p *PartitionReset, err error, lost bool, readBack Offset
 		return err
 	default:
 		p.Outcome, p.Err = giveUp(p.unsure, err)
-	}
-	return nil
-}
-
-// aimAgain works out the targets from the commits that the removed members left.
-// A target that may already be committed stays, or a shift would count twice.
-func (w *rewind) aimAgain(ctx context.Context, pending []*PartitionReset, left commits) error {
-	beyondEnd := logSet{}
-	for _, p := range pending {
-		last := left.of(p.TopicPartition)
-		if p.unsure || !moved(p.Old, last.Commit) {
-			continue
-		}
-		// The log has grown at least as far as a member has just read it.
-		grown := *p.log
-		grown.End.At = max(grown.End.At, last.Commit.At)
-		p.Old, p.oldMetadata, p.log = last.Commit, last.Metadata, &grown
-		if err := w.target.aim(p); err != nil {
-			return err
-		}
-		if p.Adjustment == AdjustedToEnd {
-			beyondEnd[p.TopicPartition] = p.log
-		}
-	}
-	if len(beyondEnd) == 0 {
-		return nil
-	}
-	w.router.readLogs(ctx, beyondEnd, logEnd)
-	for _, p := range pending {
-		if beyondEnd[p.TopicPartition] != nil {
-			if err := w.target.aim(p); err != nil {
-				return errors.New("reading the log's end: " + err.Error()) // final: readLogs has retried
-			}
-		}
 	}
 	return nil
 }

@@ -27,6 +27,9 @@ func (r *router) planResets(ctx context.Context, s Snapshot, allGroups bool, opt
 	if err := scopeResets(s, resets, topics, opts); err != nil {
 		return nil, err
 	}
+	if allGroups && opts.Force {
+		resets = slices.DeleteFunc(resets, func(g GroupReset) bool { return s.group(g.Group).isBystander(opts.Topics) })
+	}
 
 	logs := logSet{}
 	for _, g := range resets {
@@ -57,7 +60,7 @@ func admitGroups(s Snapshot, allGroups bool, opts ResetOptions) []GroupReset {
 	for i := range s.Groups {
 		g := &s.Groups[i]
 		hasNoOffsets := opts.To.kind == toOffsets && len(opts.To.offsets[g.Name]) == 0
-		if allGroups && (hasNoOffsets || opts.Force && g.isBystander(opts.Topics)) {
+		if hasNoOffsets && allGroups {
 			continue
 		}
 		if g.requireConsumers(); errors.Is(g.Err, ErrGroupNotFound) && !opts.AllTopics {

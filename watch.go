@@ -81,20 +81,17 @@ func (c *Client) sample(ctx context.Context, groups GroupSelection, timeLag bool
 		past[0], past = Snapshot{}, past[1:]
 	}
 	full := len(past) > 0 && now.Time.Sub(past[0].Time) >= window
-	r.findUnread(ctx, now.Groups, func(g *Group, p *Partition) bool {
-		if len(past) > 0 {
-			if last := past[len(past)-1].partition(g.Name, p.TopicPartition); last != nil && last.Commit == p.Commit &&
-				last.Unread != nil && last.Unread.Offset.Valid && last.Unread.Offset.At >= p.Log.Start.At &&
-				last.Unread.Offset.At < last.Log.Stable.At { // a record of an open transaction may be aborted
-				p.Unread = last.Unread
-				return false
-			}
+	r.findUnread(ctx, now.Groups, func(g *Group, p *Partition) Offset {
+		if len(past) > 0 && p.keepUnread(past[len(past)-1].partition(g.Name, p.TopicPartition)) {
+			return Offset{}
 		}
-		if timeLag || !full {
-			return timeLag
+		if timeLag && p.Commit.Valid {
+			return p.Commit
 		}
-		first := past[0].partition(g.Name, p.TopicPartition)
-		return first != nil && first.Commit == p.Commit
+		if !full {
+			return Offset{}
+		}
+		return p.waitingFrom(past[0].partition(g.Name, p.TopicPartition))
 	})
 
 	sample := Sample{Snapshot: now}
@@ -107,6 +104,31 @@ func (c *Client) sample(ctx context.Context, groups GroupSelection, timeLag bool
 	}
 	*history = seen
 	return sample, err
+}
+
+// keepUnread takes over the record that the last sample found, if that is still the
+// oldest unread one. One that belonged to an open transaction may have been aborted.
+func (p *Partition) keepUnread(last *Partition) bool {
+	if last == nil || !p.Commit.Valid || last.Commit != p.Commit || last.Unread == nil {
+		return false
+	}
+	if record := last.Unread.Offset; record.Valid && record.At >= p.Log.Start.At && record.At < last.Log.Stable.At {
+		p.Unread = last.Unread
+	}
+	return p.Unread != nil
+}
+
+// waitingFrom returns where to look for a backlog, if the commit is as in the window's first sample.
+func (p *Partition) waitingFrom(first *Partition) Offset {
+	switch {
+	case first == nil || first.Commit != p.Commit:
+		return Offset{}
+	case p.Commit != Offset{}:
+		return p.Commit
+	case p.Owner == nil:
+		return p.Log.Start
+	}
+	return first.Log.Stable // the owner may have begun at the log's end
 }
 
 func (s Snapshot) partition(group string, tp TopicPartition) *Partition {

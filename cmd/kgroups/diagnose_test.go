@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -157,7 +159,8 @@ func TestDiagnoseFindsPartitionsThatTheGroupHasNotNoticed(t *testing.T) {
 	s.kgroups(t, "--describe", "--summary").expect(t, 0, " 0+ ")
 }
 
-func TestStalledTakesTheMemberThatHoldsUpAQuietGroup(t *testing.T) {
+// From outside, it could as well be working through a long batch.
+func TestStalledSparesAMemberThatIsOnlyBehindTheEpoch(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, kafkatest.Real(t), kafkatest.KIP848, 2)
 	dead := s.Consume(t, s.member(kafkatest.Franz, "dead"))
@@ -166,8 +169,33 @@ func TestStalledTakesTheMemberThatHoldsUpAQuietGroup(t *testing.T) {
 	s.Consume(t, s.member(kafkatest.Franz, "newcomer"))
 	s.awaitDiagnosis(t, 3, "endless-rebalance:dead")
 
-	s.kgroups(t, "--remove-members", "--stalled", "--window", "300ms").expect(t, 0, removalSucceeded)
-	if _, ok := s.awaitMembers(t, 1).Member("newcomer"); !ok {
-		t.Error("the wrong member was removed")
+	s.kgroups(t, "--remove-members", "--stalled", "--window", "300ms", "--if-exists").expect(t, 1, "behind its epoch", "dead")
+	if members := s.Describe(t, s.group).Members; len(members) != 2 {
+		t.Errorf("the members are %v", members)
 	}
+}
+
+func TestDiagnoseNeverBlamesAMemberThatGetsOnlyAbortedRecords(t *testing.T) {
+	onRealKafka(t, 2, func(t *testing.T, s scene) {
+		for _, name := range []string{"a", "b"} {
+			opts := s.member(kafkatest.Franz, name)
+			opts.Franz = []kgo.Opt{kgo.FetchIsolationLevel(kgo.ReadCommitted())}
+			s.Consume(t, opts)
+		}
+		s.awaitMembers(t, 2)
+		producer := s.transactionalProducer(t)
+		repeatInBackground(t, 1<<20, func(ctx context.Context) error {
+			return errors.Join(producer.BeginTransaction(), producer.ProduceSync(ctx, &kgo.Record{Topic: s.topic, Partition: 1}).FirstErr(),
+				producer.EndTransaction(ctx, kgo.TryAbort), s.Client.ProduceSync(ctx, &kgo.Record{Topic: s.topic}).FirstErr())
+		})
+		kafkatest.Eventually(t, func() error {
+			if at := s.Committed(t, s.group, s.topic); at[0] == 0 {
+				return fmt.Errorf("the commits are %v", at)
+			}
+			return nil
+		})
+		if _, found := s.diagnose(t); slices.ContainsFunc(found, func(kind string) bool { return strings.HasPrefix(kind, "member-stalled") }) {
+			t.Errorf("the findings are %v", found)
+		}
+	})
 }

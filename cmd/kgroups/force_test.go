@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"maps"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 
@@ -24,18 +26,20 @@ func (s scene) crashAt(t *testing.T, offset int) {
 
 func TestAForcedShiftWaitsForOffsetsInATransaction(t *testing.T) {
 	onRealKafka(t, 1, func(t *testing.T, s scene) {
-		if !s.Jars.AtLeast(2, 5) {
-			t.Skip("Kafka tells of pending offsets from 2.5 on")
-		}
+		s.skipUnlessItShowsPendingOffsets(t)
 		s.crashAt(t, 10)
 		s.produce(t, 20)
 		producer := s.openTransaction(t)
-		s.commitInTransaction(t, producer, 20)
 
-		// The transaction ends only once kgroups has removed the member and read the commits.
+		// The transaction takes its offset just before the removal, and ends once kgroups has read the commits.
 		proxy := s.Proxy(t, 0)
 		var end sync.Once
 		proxy.Intercept(func(call *kafkatest.Call) {
+			if call.Key == kmsg.LeaveGroup {
+				if err := s.commitInTransaction(t, producer, 20); err != nil {
+					t.Error(err)
+				}
+			}
 			if call.Key == kmsg.OffsetFetch && proxy.Requests()[kmsg.LeaveGroup] > 0 {
 				call.Forward()
 				end.Do(func() {
@@ -55,23 +59,45 @@ func TestAForcedShiftWaitsForOffsetsInATransaction(t *testing.T) {
 	})
 }
 
-// commitInTransaction sends an offset for partition 0, as an exactly-once application does.
-func (s scene) commitInTransaction(t *testing.T, producer *kgo.Client, offset int64) {
-	t.Helper()
-	ctx := kafkatest.Context(t)
-	id, epoch, err := producer.ProducerID(ctx)
-	must(t, err)
-	added, err := (&kmsg.AddOffsetsToTxnRequest{TransactionalID: s.group, ProducerID: id, ProducerEpoch: epoch, Group: s.group}).RequestWith(ctx, producer)
-	must(t, err)
-	must(t, kerr.ErrorForCode(added.ErrorCode))
+func TestAHangingTransactionCostsNoMemberItsPlace(t *testing.T) {
+	onRealKafka(t, 1, func(t *testing.T, s scene) {
+		s.skipUnlessItShowsPendingOffsets(t)
+		s.crashAt(t, 10)
+		must(t, s.commitInTransaction(t, s.openTransaction(t), 11))
+		// On a busy machine the timeout can end the command before it gets that far.
+		kafkatest.Eventually(t, func() error {
+			r := s.kgroups(t, "--reset-offsets", "--all-topics", "--shift-by", "-1", "--force", "--execute", "--timeout", "2000")
+			if r.expect(t, 1); !strings.Contains(r.stderr, "is still open") {
+				return errors.New(r.String())
+			}
+			return nil
+		})
+		if members, at := s.Describe(t, s.group).Members, s.Committed(t, s.group, s.topic)[0]; len(members) != 1 || at != 10 {
+			t.Errorf("the group has the members %v and stands at %d", members, at)
+		}
+	})
+}
 
-	topics, err := s.Admin.ListTopics(ctx, s.topic)
-	must(t, err)
-	sent, err := (&kmsg.TxnOffsetCommitRequest{TransactionalID: s.group, ProducerID: id, ProducerEpoch: epoch, Group: s.group, Generation: -1,
+func (s scene) skipUnlessItShowsPendingOffsets(t *testing.T) {
+	t.Helper()
+	if !s.Jars.AtLeast(2, 5) {
+		t.Skip("Kafka tells of pending offsets from 2.5 on")
+	}
+}
+
+// commitInTransaction sends an offset for partition 0, as an exactly-once application does.
+func (s scene) commitInTransaction(t *testing.T, producer *kgo.Client, offset int64) error {
+	ctx := kafkatest.Context(t)
+	id, epoch, idErr := producer.ProducerID(ctx)
+	topics, topicsErr := s.Admin.ListTopics(ctx, s.topic)
+	added, addErr := (&kmsg.AddOffsetsToTxnRequest{TransactionalID: s.group, ProducerID: id, ProducerEpoch: epoch, Group: s.group}).RequestWith(ctx, producer)
+	sent, sendErr := (&kmsg.TxnOffsetCommitRequest{TransactionalID: s.group, ProducerID: id, ProducerEpoch: epoch, Group: s.group, Generation: -1,
 		Topics: []kmsg.TxnOffsetCommitRequestTopic{{Topic: s.topic, TopicID: topics[s.topic].ID,
 			Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: offset, LeaderEpoch: -1}}}}}).RequestWith(ctx, producer)
-	must(t, err)
-	must(t, kerr.ErrorForCode(sent.Topics[0].Partitions[0].ErrorCode))
+	if err := errors.Join(idErr, topicsErr, addErr, sendErr); err != nil {
+		return err
+	}
+	return errors.Join(kerr.ErrorForCode(added.ErrorCode), kerr.ErrorForCode(sent.Topics[0].Partitions[0].ErrorCode))
 }
 
 func TestForcingAllGroupsSparesThoseOfOtherTopics(t *testing.T) {
@@ -81,7 +107,12 @@ func TestForcingAllGroupsSparesThoseOfOtherTopics(t *testing.T) {
 	reader.crashAt(t, 5)
 	bystander.crashAt(t, 5)
 
-	run(t, c.Bootstrap(), "--reset-offsets", "--all-groups", "--topic", reader.topic, "--to-offset", "2", "--force", "--execute").expect(t, 0)
+	reset := func(topic string) result {
+		return run(t, c.Bootstrap(), "--reset-offsets", "--all-groups", "--topic", topic, "--to-offset", "2", "--force", "--execute")
+	}
+	reset("mistyped").expect(t, 1, "no such topic")
+	reset(newScene(t, c, kafkatest.Classic, 1).topic).expect(t, 0, "no group to reset")
+	reset(reader.topic).expect(t, 0)
 	if at := c.Committed(t, reader.group, reader.topic); !maps.Equal(at, map[int32]int64{0: 2}) {
 		t.Errorf("the topic's reader stands at %v", at)
 	}

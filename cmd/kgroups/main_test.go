@@ -163,15 +163,22 @@ func (s scene) awaitCaughtUp(t testing.TB) {
 
 // traffic adds a record to each partition ten times a second, at most that many times.
 func (s scene) traffic(t testing.TB, most int) (stop func()) {
+	return repeatInBackground(t, most, func(ctx context.Context) error {
+		var records []*kgo.Record
+		for partition := range s.partitions {
+			records = append(records, &kgo.Record{Topic: s.topic, Partition: partition, Value: []byte("x")})
+		}
+		return s.Client.ProduceSync(ctx, records...).FirstErr()
+	})
+}
+
+// repeatInBackground produces ten times a second. Stopping lets a round finish.
+func repeatInBackground(t testing.TB, most int, produce func(context.Context) error) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var producer sync.WaitGroup
 	producer.Go(func() {
 		for tick := time.Tick(100 * time.Millisecond); most > 0 && ctx.Err() == nil; <-tick {
-			var records []*kgo.Record
-			for partition := range s.partitions {
-				records = append(records, &kgo.Record{Topic: s.topic, Partition: partition, Value: []byte("x")})
-			}
-			if err := s.Client.ProduceSync(context.Background(), records...).FirstErr(); err != nil {
+			if err := produce(context.Background()); err != nil {
 				t.Errorf("producing: %v", err)
 				return
 			}

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"maps"
+	"strings"
 	"testing"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
@@ -39,6 +40,10 @@ func TestAMixedGroupIsNotResetByForce(t *testing.T) {
 	s.produce(t, 5)
 	s.awaitCaughtUp(t)
 
+	refused := s.kgroups(t, "--reset-offsets", "--all-topics", "--to-earliest", "--execute")
+	if refused.expect(t, 1, "add --wait"); strings.Contains(refused.stderr, "--force") {
+		t.Errorf("the refusal offers --force: %s", refused)
+	}
 	for _, mode := range []string{"--dry-run", "--execute"} {
 		s.kgroups(t, "--reset-offsets", "--all-topics", "--to-earliest", "--force", mode).expect(t, 1, "has classic members")
 	}

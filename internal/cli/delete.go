@@ -52,7 +52,7 @@ func (a *app) deleteGroups(ctx context.Context, groups kgroups.GroupSelection, o
 	for _, d := range failed {
 		if errors.Is(d.Err, kgroups.ErrGroupActive) && !opts.Force && !a.args.has(flagAllGroups) {
 			a.showObstacles(d.Group, d.Members)
-			a.notef("Stop them, or if they are dead add %s to remove them first.", flagForce)
+			a.notef("Stop them; or if they are dead, use %s first, or for a consumer group add %s.", flagRemoveMembers, flagForce)
 		}
 	}
 

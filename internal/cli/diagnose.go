@@ -65,11 +65,11 @@ func (a *app) advise(f kgroups.Finding) render.Advice {
 		return render.Advice{When: "Dead and slow look alike from here. If the process is dead or hung", Command: a.groupCommand(flagRemoveMembers, f.Group, words...)}
 	case kgroups.FindingPartitionStuck:
 		next := f.Partitions[0].Commit
-		if unread := f.Partitions[0].Unread; unread != nil && unread.Offset.Valid {
-			next = unread.Offset
-		}
 		if !next.Valid {
 			return describe("To see its offsets")
+		}
+		if unread := f.Partitions[0].Unread; unread != nil && unread.Offset.Valid {
+			next = unread.Offset
 		}
 		return preview(fmt.Sprintf("To skip the record at offset %d", next.At), flagToOffset.String(), fmt.Sprint(next.At+1))
 	case kgroups.FindingRecordsLost:

@@ -82,7 +82,7 @@ var (
 	flagClientID    = &flag{"client-id", manyValues, "ID", false, "Selector: members with this client id."}
 	flagMemberRegex = &flag{"member-regex", manyValues, "REGEX", false, "Selector: members whose whole instance id or member id matches."}
 	flagOwnerOf     = &flag{"owner-of", manyValues, "TOPIC[:0,1]", false, "Selector: members that own one of these partitions."}
-	flagStalled     = &flag{"stalled", noValue, "", false, "Selector: members that --diagnose would name as stalled, or as holding up a rebalance."}
+	flagStalled     = &flag{"stalled", noValue, "", false, "Selector: members that --diagnose would call stalled."}
 	flagIfExists    = &flag{"if-exists", noValue, "", false, "Succeed if the member or the group is not there."}
 	flagReason      = &flag{"reason", oneValue, "TEXT", false, "Why, for the broker's log."}
 )

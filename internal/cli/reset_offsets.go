@@ -124,7 +124,9 @@ func (a *app) resetOffsets(ctx context.Context, r resetRequest) error {
 	}
 	a.reportExcept(ctx, err, func(err error) bool { return a.wordResetRefusal(err, resets) })
 	printErr := a.printResets(resets, err)
-	if r.opts.DryRun && !a.args.has(flagDryRun) && err == nil {
+	if len(resets) == 0 && err == nil {
+		a.notef("There is no group to reset.")
+	} else if r.opts.DryRun && !a.args.has(flagDryRun) && err == nil {
 		a.notef("Nothing was changed: this is a dry run. Add %s to apply it.", flagExecute)
 	}
 	a.document = render.ResetJSON(resets, undo.finish(changed, r.opts.Force, r.opts.DryRun))

@@ -57,15 +57,24 @@ func (a *app) wordResetRefusal(err error, resets []kgroups.GroupReset) bool {
 		}
 		a.javaErrorf("Assignments can only be reset if the group '%s' is inactive, but the current state is %s.", e.Group, state)
 		a.showObstacles(e.Group, resets[i].Members)
-		if errors.Is(err, kgroups.ErrWaitExpired) {
-			a.notef("They were still there when %s ran out. Stop them, or give %s in place of %s to remove them and reset at once.", flagWaitTimeout, flagForce, flagWait)
-		} else {
-			a.notef("Stop them; or add %s to reset once they have stopped; or add %s to remove them and reset at once.", flagWait, flagForce)
-		}
+		a.notef("%s.", choicesForRunningGroup(resets[i], errors.Is(err, kgroups.ErrWaitExpired)))
 	default:
 		return false
 	}
 	return true
+}
+
+func choicesForRunningGroup(g kgroups.GroupReset, waited bool) string {
+	choices := fmt.Sprintf("Stop them; or add %s to reset once they have stopped", flagWait)
+	force := fmt.Sprintf("add %s", flagForce)
+	if waited {
+		choices = fmt.Sprintf("They were still there when %s ran out. Stop them", flagWaitTimeout)
+		force = fmt.Sprintf("give %s in place of %s", flagForce, flagWait)
+	}
+	if slices.ContainsFunc(g.Members, func(m kgroups.Member) bool { return m.Protocol == kgroups.TypeClassic }) {
+		return choices // a mixed group cannot be forced
+	}
+	return choices + "; or " + force + " to remove them and reset at once"
 }
 
 func (a *app) showObstacles(group string, members []kgroups.Member) {

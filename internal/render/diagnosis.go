@@ -17,6 +17,10 @@ type Advice struct {
 
 // Diagnosis writes the findings, and then what was checked.
 func Diagnosis(w io.Writer, d kgroups.Diagnosis, advise func(kgroups.Finding) Advice, style Style) {
+	if len(d.Groups) == 0 {
+		fmt.Fprintln(w, "Nothing was checked: no consumer group is visible. Kafka hides those that the user may not describe.")
+		return
+	}
 	problems := 0
 	for _, f := range d.Findings {
 		label := style.paint(yellow, "NOTE")
