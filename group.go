@@ -193,9 +193,9 @@ func (g *Group) commit(tp TopicPartition) Offset {
 // inClassicRebalance is when Kafka hides what members subscribe with, and shows their last assignments at best.
 func (g *Group) inClassicRebalance() bool { return g.Type == TypeClassic && g.State.Rebalancing() }
 
-// runs reports whether a member of a KIP-848 group speaks the protocol.
-func (g *Group) runs(protocol GroupType) bool {
-	return slices.ContainsFunc(g.Members, func(m Member) bool { return m.Protocol == protocol })
+// mixesProtocols reports whether a KIP-848 group has a classic member.
+func (g *Group) mixesProtocols() bool {
+	return slices.ContainsFunc(g.Members, func(m Member) bool { return m.Protocol == TypeClassic })
 }
 
 func isConsumerGroup(groupType GroupType, protocolType string) bool {

@@ -20,11 +20,8 @@ func (r *router) planResets(ctx context.Context, s Snapshot, allGroups bool, opt
 	if !slices.ContainsFunc(resets, func(g GroupReset) bool { return g.Err == nil }) {
 		return resets, nil
 	}
-	topics, err := r.awaitTopics(ctx, topicsOfResets(s, resets, opts), opts.Force)
+	topics, err := r.resolveScope(ctx, s, resets, opts)
 	if err != nil {
-		return nil, err
-	}
-	if err := scopeResets(s, resets, topics, opts); err != nil {
 		return nil, err
 	}
 	if allGroups && opts.Force {
@@ -70,7 +67,7 @@ func admitGroups(s Snapshot, allGroups bool, opts ResetOptions) []GroupReset {
 		if reset.Err == nil {
 			reset.Err = checkTakeover(g, opts.Force)
 		}
-		if reset.Err == nil && g.runs(TypeClassic) {
+		if reset.Err == nil && g.mixesProtocols() {
 			reset.Err = errMixedGroup
 		}
 		if errors.Is(reset.Err, ErrGroupActive) {
@@ -92,6 +89,15 @@ func (g *Group) isBystander(named []TopicSelection) bool {
 	return len(named) > 0 && g.Err == nil && !g.State.inactive() && !slices.ContainsFunc(g.Partitions, func(p Partition) bool {
 		return slices.ContainsFunc(named, func(t TopicSelection) bool { return t.Topic == p.Topic })
 	})
+}
+
+// resolveScope is scopeResets with the topics as the cluster has them, which it returns.
+func (r *router) resolveScope(ctx context.Context, s Snapshot, resets []GroupReset, opts ResetOptions) (map[string]topic, error) {
+	topics, err := r.awaitTopics(ctx, topicsOfResets(s, resets, opts), opts.Force)
+	if err != nil {
+		return nil, err
+	}
+	return topics, scopeResets(s, resets, topics, opts)
 }
 
 func topicsOfResets(s Snapshot, resets []GroupReset, opts ResetOptions) []string {

@@ -20,11 +20,8 @@ func (c *Client) checkScope(ctx context.Context, groups GroupSelection, opts Res
 	if !slices.ContainsFunc(resets, func(g GroupReset) bool { return errors.Is(g.Err, ErrGroupActive) }) {
 		return nil // there will be no wait
 	}
-	topics, err := r.awaitTopics(ctx, topicsOfResets(s, resets, opts), false)
-	if err != nil {
-		return err
-	}
-	return scopeResets(s, resets, topics, opts)
+	_, err = r.resolveScope(ctx, s, resets, opts)
+	return err
 }
 
 // snapshotOnceInactive returns the first snapshot in which no consumer group is

@@ -143,10 +143,7 @@ func TestAnOpenTransactionDoesNotExcuseAMemberThatReadsUncommitted(t *testing.T)
 func TestDiagnoseFindsPartitionsThatTheGroupHasNotNoticed(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1)
-	consumer := s.Consume(t, s.member(kafkatest.Franz, "unaware"))
-	s.produce(t, 1)
-	s.awaitCaughtUp(t)
-	consumer.Kill() // a live one notices at its next look at the metadata
+	s.crashAt(t, 1) // a live member notices at its next look at the metadata
 
 	grown, err := s.Admin.UpdatePartitions(kafkatest.Context(t), 2, s.topic)
 	must(t, err)
@@ -163,10 +160,7 @@ func TestDiagnoseFindsPartitionsThatTheGroupHasNotNoticed(t *testing.T) {
 func TestStalledSparesAMemberThatIsOnlyBehindTheEpoch(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, kafkatest.Real(t), kafkatest.KIP848, 2)
-	dead := s.Consume(t, s.member(kafkatest.Franz, "dead"))
-	s.awaitMembers(t, 1)
-	dead.Kill()
-	s.Consume(t, s.member(kafkatest.Franz, "newcomer"))
+	s.blockRebalance(t)
 	s.awaitDiagnosis(t, 3, "endless-rebalance:dead")
 
 	s.kgroups(t, "--remove-members", "--stalled", "--window", "300ms", "--if-exists").expect(t, 1, "behind its epoch", "dead")

@@ -15,15 +15,6 @@ import (
 	"github.com/kgroups/kgroups/internal/kafkatest"
 )
 
-// crashAt leaves the group with a dead member that has committed the offset on each partition.
-func (s scene) crashAt(t *testing.T, offset int) {
-	t.Helper()
-	consumer := s.Consume(t, s.member(kafkatest.Franz, "dead"))
-	s.produce(t, offset)
-	s.awaitCaughtUp(t)
-	consumer.Kill()
-}
-
 func TestAForcedShiftWaitsForOffsetsInATransaction(t *testing.T) {
 	onRealKafka(t, 1, func(t *testing.T, s scene) {
 		s.skipUnlessItShowsPendingOffsets(t)

@@ -161,6 +161,24 @@ func (s scene) awaitCaughtUp(t testing.TB) {
 	})
 }
 
+// crashAt leaves the group with a dead member that has committed the offset on each partition.
+func (s scene) crashAt(t *testing.T, offset int) {
+	t.Helper()
+	consumer := s.Consume(t, s.member(kafkatest.Franz, "dead"))
+	s.produce(t, offset)
+	s.awaitCaughtUp(t)
+	consumer.Kill()
+}
+
+// blockRebalance has "newcomer" join a group whose only member, "dead", has crashed.
+func (s scene) blockRebalance(t *testing.T) {
+	t.Helper()
+	dead := s.Consume(t, s.member(kafkatest.Franz, "dead"))
+	s.awaitMembers(t, 1)
+	dead.Kill()
+	s.Consume(t, s.member(kafkatest.Franz, "newcomer"))
+}
+
 // traffic adds a record to each partition ten times a second, at most that many times.
 func (s scene) traffic(t testing.TB, most int) (stop func()) {
 	return repeatInBackground(t, most, func(ctx context.Context) error {

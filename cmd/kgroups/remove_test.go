@@ -204,10 +204,7 @@ func TestAMistypedGroupGetsASuggestion(t *testing.T) {
 func TestOwnersOfAClassicGroupInMidRebalance(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 2)
-	dead := s.Consume(t, s.member(kafkatest.Franz, "dead"))
-	s.awaitMembers(t, 1)
-	dead.Kill()
-	s.Consume(t, s.member(kafkatest.Franz, "newcomer"))
+	s.blockRebalance(t)
 	kafkatest.Eventually(t, func() error {
 		if g := s.Describe(t, s.group); g.State != "PreparingRebalance" {
 			return fmt.Errorf("the group is %+v", g)
