@@ -87,7 +87,7 @@ func (c *Client) DeleteGroups(ctx context.Context, groups GroupSelection, opts D
 }
 
 func committedOnly(partitions []Partition) []Partition {
-	return slices.DeleteFunc(slices.Clone(partitions), func(p Partition) bool { return !p.Commit.Valid })
+	return slices.DeleteFunc(slices.Clone(partitions), func(p Partition) bool { return !p.Commit.Valid && !p.Commit.negative() })
 }
 
 // glanceAtLogs serves only Backup.OutOfRange, so it waits for no broker for long.

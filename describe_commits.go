@@ -101,16 +101,14 @@ func parseCommits(g kmsg.OffsetFetchResponseGroup) commits {
 	for _, t := range g.Topics {
 		for _, p := range t.Partitions {
 			partition := Partition{TopicPartition: TopicPartition{t.Topic, p.Partition},
-				Commit: offsetAt(p.Offset), LeaderEpoch: p.LeaderEpoch, Metadata: text(p.Metadata)}
+				Commit: Offset{At: p.Offset, Valid: p.Offset >= 0}, LeaderEpoch: p.LeaderEpoch, Metadata: text(p.Metadata)}
 			if err := toDescribe.check(p.ErrorCode); err != nil {
 				partition.Commit = Offset{Err: err}
 				if kerr.IsRetriable(err) && !isAny(err, kerr.UnknownTopicOrPartition, kerr.UnstableOffsetCommit) {
 					c.err = err
 				}
 			}
-			if partition.Commit != (Offset{}) {
-				c.partitions = append(c.partitions, partition)
-			}
+			c.partitions = append(c.partitions, partition)
 		}
 	}
 	slices.SortFunc(c.partitions, comparePartitions)

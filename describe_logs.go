@@ -19,6 +19,8 @@ type logQuery struct {
 	timestamp int64
 	isolation int8
 	field     func(*Log) *Offset
+	// optional is set if the answer is not worth a retry.
+	optional bool
 }
 
 const (
@@ -35,6 +37,11 @@ var (
 // logByTime keeps the timestamp from going negative, where it would mean something else.
 func logByTime(t time.Time) logQuery {
 	return logQuery{timestamp: max(0, t.UnixMilli()), field: func(l *Log) *Offset { return &l.byTime }}
+}
+
+// logSince is logByTime for a warning.
+func logSince(t time.Time) logQuery {
+	return logQuery{timestamp: max(0, t.UnixMilli()), field: func(l *Log) *Offset { return &l.since }, optional: true}
 }
 
 // logSet holds one Log for each partition, however many groups read it.
@@ -94,7 +101,7 @@ func (r *router) readLogs(ctx context.Context, logs logSet, queries ...logQuery)
 				if !answered || offset == (Offset{}) && queries[i].timestamp < 0 {
 					offset.Err = cmp.Or(a.err, error(errUnanswered))
 				}
-				if *queries[i].field(logs[tp]) = offset; offset.Err != nil {
+				if *queries[i].field(logs[tp]) = offset; offset.Err != nil && !queries[i].optional {
 					errs[tp] = offset.Err
 				}
 			}

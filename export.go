@@ -21,6 +21,9 @@ type GroupOffsets struct {
 	Group string
 	// Commits is sorted.
 	Commits []Commit
+	// Negative holds the commits that are negative numbers. They are no positions,
+	// and ToOffsets ignores them.
+	Negative []Commit
 	// Err says why some or all of the commits are missing.
 	Err error
 }
@@ -34,6 +37,8 @@ func (c *Client) ExportOffsets(ctx context.Context, groups GroupSelection) ([]Gr
 		for _, p := range g.Partitions {
 			if p.Commit.Valid {
 				offsets.Commits = append(offsets.Commits, p.asCommit())
+			} else if p.Commit.negative() {
+				offsets.Negative = append(offsets.Negative, p.asCommit())
 			} else if offsets.Err == nil {
 				offsets.Err = p.Commit.Err
 			}
@@ -53,6 +58,8 @@ type Backup struct {
 	// OutOfRange counts the commits that lie outside their log, mostly because
 	// their records have expired. A reset cannot put them back.
 	OutOfRange int
+	// Negative counts the commits that are negative numbers. Groups leaves them out.
+	Negative int
 }
 
 // BackupFunc saves a Backup. It is called before anything is changed, and an
@@ -64,6 +71,10 @@ type BackupFunc func(Backup) error
 func (b *Backup) add(group string, partitions []Partition) {
 	offsets := GroupOffsets{Group: group, Commits: make([]Commit, 0, len(partitions))}
 	for _, p := range partitions {
+		if p.Commit.negative() {
+			b.Negative++
+			continue
+		}
 		if !p.Commit.Valid {
 			b.Uncommitted++
 			continue

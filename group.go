@@ -97,11 +97,16 @@ func validateTopics(topics []TopicSelection) error {
 
 // Offset is a position in a partition, or the lack of one: with Valid false, Err
 // is nil if there is no such offset and says why if it could not be read.
+//
+// Kafka stores any number as a commit, and some clients write -1 or -2 to mean
+// "start anew". Such a commit is not Valid, and At holds the number.
 type Offset struct {
 	At    int64
 	Valid bool
 	Err   error
 }
+
+func (o Offset) negative() bool { return !o.Valid && o.At < 0 }
 
 func offsetAt(at int64) Offset {
 	if at < 0 {
@@ -248,7 +253,7 @@ type Log struct {
 	Stable Offset
 	End    Offset
 
-	byTime Offset
+	byTime, since Offset
 }
 
 func (l *Log) err() error { return cmp.Or(l.End.Err, l.Start.Err, l.Stable.Err, l.byTime.Err) }

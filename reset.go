@@ -21,6 +21,14 @@ type ResetOptions struct {
 	// A KIP-848 group with classic members fails with ErrRefused. AllGroups leaves
 	// out running groups that have neither a commit nor a member on any of Topics.
 	Force bool
+	// Grace is how long Force watches for the removed members to come back, by
+	// default DefaultGrace. The context needs that time on top of the requests.
+	Grace time.Duration
+	// AllOrNothing changes nothing in a group unless every partition can be reset.
+	AllOrNothing bool
+	// SavedAt, if set, is when the offsets of a ToOffsets target were saved. It
+	// lets PartitionReset.OtherLog notice a topic that was created anew since.
+	SavedAt time.Time
 	// Wait, if positive, is how long to wait for running groups to stop instead.
 	Wait time.Duration
 	// Backup, if set, gets the offsets that are replaced. A dry run does not call it.
@@ -28,6 +36,9 @@ type ResetOptions struct {
 	// DryRun plans the reset and changes nothing.
 	DryRun bool
 }
+
+// DefaultGrace covers a default heartbeat interval, and the pause that some clients make before they rejoin.
+const DefaultGrace = 10 * time.Second
 
 // GroupReset is the result of resetting one group.
 type GroupReset struct {
@@ -49,6 +60,9 @@ type GroupReset struct {
 	// a cooperative classic group that are not Java's. The reset then watches them
 	// rejoin, and ends as OutcomeUnknown unless it sees them let go of their partitions.
 	AtRisk bool
+	// Streams is set if the group is recognisably a Kafka Streams application,
+	// whose state stores a reset does not rewind.
+	Streams bool
 	// Err is a failure of the group as a whole.
 	Err error
 }
@@ -63,8 +77,11 @@ type PartitionReset struct {
 	// Requested differs from New if Adjustment says that it was out of range.
 	Requested  int64
 	Adjustment Adjustment
-	Outcome    Outcome
-	Err        error
+	// OtherLog is set if a ToOffsets target cannot have come from this log: it lies
+	// beyond the end, or past records that are all later than ResetOptions.SavedAt.
+	OtherLog bool
+	Outcome  Outcome
+	Err      error
 
 	log                      *Log
 	oldMetadata, newMetadata string
@@ -143,6 +160,8 @@ func (o ResetOptions) validate() error {
 		return invalid("no target is set")
 	case countTrue(len(o.Topics) > 0, o.AllTopics, o.To.kind == toOffsets) != 1:
 		return invalid("set exactly one of Topics, AllTopics and a ToOffsets target")
+	case o.Grace < 0:
+		return invalid("Grace is negative")
 	case o.Force && o.Wait > 0:
 		return invalid("Force and Wait exclude each other")
 	}

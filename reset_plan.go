@@ -36,7 +36,7 @@ func (r *router) planResets(ctx context.Context, s Snapshot, allGroups bool, opt
 	}
 	logsCtx, cancel := stage(ctx)
 	defer cancel()
-	r.readLogs(logsCtx, logs, opts.To.queries()...)
+	r.readLogs(logsCtx, logs, opts.queries()...)
 
 	for i := range resets {
 		if resets[i].Err == nil {
@@ -63,7 +63,7 @@ func admitGroups(s Snapshot, allGroups bool, opts ResetOptions) []GroupReset {
 		if g.requireConsumers(); errors.Is(g.Err, ErrGroupNotFound) && !opts.AllTopics {
 			g.State, g.Err = StateDead, nil
 		}
-		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Err: g.Err}
+		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Streams: g.looksLikeStreams(), Err: g.Err}
 		if reset.Err == nil {
 			reset.Err = checkTakeover(g, opts.Force)
 		}
@@ -176,10 +176,11 @@ func aimGroup(reset *GroupReset, g *Group, topics map[string]topic, opts ResetOp
 			p.Err = toRead.check(kerr.TopicAuthorizationFailed.Code)
 		}
 		if p.Err == nil {
+			p.OtherLog = opts.To.kind == toOffsets && p.fromOtherLog()
 			continue
 		}
 		p.Outcome = OutcomeFailed
-		if spoiled == nil && (evicting || errors.Is(p.Err, ErrNoCommit)) {
+		if spoiled == nil && (evicting || opts.AllOrNothing || errors.Is(p.Err, ErrNoCommit)) {
 			spoiled = p
 		}
 	}

@@ -2,6 +2,7 @@ package kgroups
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -36,6 +37,7 @@ func ToEarliest() Target { return Target{kind: toEarliest} }
 func ToLatest() Target { return Target{kind: toLatest} }
 
 // ToCurrent targets the commits as they are, and the log's end where there is none.
+// A negative commit fails its group with ErrNoCommit.
 func ToCurrent() Target { return Target{kind: toCurrent} }
 
 // ToOffset targets the same offset in each partition.
@@ -58,6 +60,7 @@ func ToTime(t time.Time) Target {
 
 // ToOffsets targets given offsets, such as an export or a backup. A named group
 // that has none among them fails with ErrNoOffsets; AllGroups leaves it out.
+// A negative offset is refused: to other tools it means "no commit".
 func ToOffsets(offsets []GroupOffsets) Target {
 	t := Target{kind: toOffsets, offsets: map[string][]Commit{}}
 	for _, g := range offsets {
@@ -68,6 +71,9 @@ func ToOffsets(offsets []GroupOffsets) Target {
 		commits = slices.Compact(commits)
 		for i, c := range commits {
 			t.err = cmp.Or(t.err, validateNames("topic name", []string{c.Topic}))
+			if c.Offset < 0 {
+				t.err = invalid("group '%s' has the negative offset %d for %s", group, c.Offset, c.Name())
+			}
 			if i > 0 && c.TopicPartition == commits[i-1].TopicPartition {
 				t.err = invalid("group '%s' has two different offsets for %s", group, c.Name())
 			}
@@ -79,11 +85,20 @@ func ToOffsets(offsets []GroupOffsets) Target {
 
 // queries reads the log's end before searching by time, so that a record that
 // arrives in between is not skipped.
-func (t Target) queries() []logQuery {
-	if t.kind == toTime {
-		return []logQuery{logStart, logEnd, logByTime(t.time)}
+func (o ResetOptions) queries() []logQuery {
+	switch {
+	case o.To.kind == toTime:
+		return []logQuery{logStart, logEnd, logByTime(o.To.time)}
+	case o.To.kind == toOffsets && !o.SavedAt.IsZero():
+		return []logQuery{logStart, logEnd, logSince(o.SavedAt)}
 	}
 	return []logQuery{logStart, logEnd}
+}
+
+// fromOtherLog reports whether the requested offset counts records that this log never held.
+func (p *PartitionReset) fromOtherLog() bool {
+	allAreLater := p.log.since == p.log.Start
+	return p.Requested > p.log.End.At || allAreLater && p.Requested > p.log.Start.At
 }
 
 // followsCommits reports whether the target depends on where the group stands.
@@ -109,6 +124,9 @@ func (t Target) aim(p *PartitionReset) error {
 		}
 		p.Requested = p.Old.At + min(t.amount, math.MaxInt64-p.Old.At)
 	case toCurrent:
+		if p.Old.negative() {
+			return plain(fmt.Sprintf("the commit is %d, which is no position to stay at", p.Old.At), ErrNoCommit)
+		}
 		p.takeOrEnd(p.Old, AdjustedNoCommit)
 		return nil
 	case toTime:
