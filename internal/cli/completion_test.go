@@ -61,7 +61,7 @@ func TestCompletionOffers(t *testing.T) {
 	}
 	for line, want := range map[string]string{
 		"--del":                     "words|--delete|--delete-offsets",
-		"--gr":                      "words|--group",
+		"--gro":                     "words|--group",
 		"--list --json ":            "words|--bootstrap-server|--command-config|--debug|--help|--state|--timeout|--type",
 		"--list --state --ty":       "words|--type",
 		"--list --state Stable,E":   "words Stable,|Empty",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/render"
 )
 
@@ -16,6 +17,7 @@ func prepareExport(args arguments) (job, error) {
 	groups, err := args.groups(flagExportOffsets)
 	return job{run: func(ctx context.Context, a *app) error {
 		offsets, err := a.client.ExportOffsets(ctx, groups)
+		a.warnOfNegativeCommits(offsets)
 		if a.text() {
 			err = errors.Join(err, a.printCSV(offsets))
 		} else {
@@ -23,4 +25,18 @@ func prepareExport(args arguments) (job, error) {
 		}
 		return a.report(ctx, err)
 	}}, err
+}
+
+func (a *app) warnOfNegativeCommits(offsets []kgroups.GroupOffsets) {
+	var groups []string
+	count := 0
+	for _, g := range offsets {
+		if len(g.Negative) > 0 {
+			groups, count = append(groups, g.Group), count+len(g.Negative)
+		}
+	}
+	if count > 0 {
+		a.warnf("the export leaves out %s of %s: a negative number is no position in a log",
+			render.Count(count, "negative commit"), someQuoted(groups))
+	}
 }

@@ -110,5 +110,6 @@ var (
 	flagToDatetime = &flag{"to-datetime", oneValue, "TIME", true, "To the first record from then on, such as 2026-03-04T10:30 or 2026-03-04T10:30:00+01:00. Without a zone it is UTC."}
 	flagByDuration = &flag{"by-duration", oneValue, "DURATION", true, "To the first record from that long ago, such as 90m or PT1H30M."}
 	flagFromFile   = &flag{"from-file", oneValue, "FILE", true, "To the offsets in a CSV file, or with - on stdin. Without --group or --all-groups, for the groups that the file names."}
+	flagGrace      = &flag{"grace", oneValue, "DURATION", false, "How long --force watches for the removed members to come back. Default: 10s."}
 	flagExport     = &flag{"export", noValue, "", true, "Print the new offsets as CSV."}
 )

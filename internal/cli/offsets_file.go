@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -20,6 +21,8 @@ type offsetsFile struct {
 	name   string
 	rows   []offsetcsv.Row
 	groups []kgroups.GroupOffsets
+	// savedAt is zero for a pipe.
+	savedAt time.Time
 }
 
 func (a *app) readOffsetsFile(ctx context.Context) (*offsetsFile, error) {
@@ -48,10 +51,14 @@ func (a *app) readOffsetsFile(ctx context.Context) (*offsetsFile, error) {
 		a.warnf("%s has no effect with %s: every row of the file counts", scope, flagFromFile)
 	}
 
-	plan.rows = file.Rows
+	plan.rows, plan.savedAt = file.Rows, a.timeOfOffsetsFile()
 	index := map[string]int{}
 	for i := range plan.rows {
 		row := &plan.rows[i]
+		if row.Offset < 0 {
+			return nil, fmt.Errorf("%s: line %d: offset %d is negative, which is no position in a log; "+
+				"remove the row, or write 0 for the log's start", plan.name, row.Line, row.Offset)
+		}
 		if !file.HasGroups {
 			row.Group = a.args.value(flagGroup)
 		}
@@ -62,6 +69,19 @@ func (a *app) readOffsetsFile(ctx context.Context) (*offsetsFile, error) {
 		g.Commits = append(g.Commits, kgroups.Commit{TopicPartition: partitionOfRow(*row), Offset: row.Offset})
 	}
 	return plan, nil
+}
+
+func (a *app) timeOfOffsetsFile() time.Time {
+	var info os.FileInfo
+	if path := a.args.value(flagFromFile); path != "-" {
+		info, _ = os.Stat(path)
+	} else if stdin, ok := a.In.(*os.File); ok {
+		info, _ = stdin.Stat()
+	}
+	if info == nil || !info.Mode().IsRegular() {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 func partitionOfRow(row offsetcsv.Row) kgroups.TopicPartition {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -16,7 +17,7 @@ var targetFlags = []*flag{flagToEarliest, flagToLatest, flagToCurrent, flagToOff
 func resetOffsetsAction() *action {
 	return &action{flag: flagResetOffsets, changes: true, prepare: prepareReset,
 		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagTopic, flagAllTopics}, targetFlags,
-			[]*flag{flagDryRun, flagExecute, flagExport, flagForce, flagWait, flagWaitTimeout, flagBackup, flagNoBackup}),
+			[]*flag{flagDryRun, flagExecute, flagExport, flagForce, flagGrace, flagWait, flagWaitTimeout, flagBackup, flagNoBackup}),
 		wording: map[*flag]string{
 			flagExecute: "Commit the new offsets.",
 			flagForce:   "Reset a running group: remove all members and commit before they are back. They rejoin and go on from the new offsets.",
@@ -37,13 +38,14 @@ type resetRequest struct {
 }
 
 func prepareReset(args arguments) (job, error) {
-	r := resetRequest{opts: kgroups.ResetOptions{Force: args.has(flagForce), DryRun: !args.has(flagExecute)}}
-	var groupsErr, scopeErr, topicsErr, waitErr error
+	r := resetRequest{opts: kgroups.ResetOptions{Force: args.has(flagForce), DryRun: !args.has(flagExecute), AllOrNothing: args.java}}
+	var groupsErr, scopeErr, topicsErr, waitErr, graceErr error
 	if !args.has(flagFromFile) || len(args.among(flagGroup, flagAllGroups)) > 0 {
 		r.groups, groupsErr = args.groups(flagResetOffsets)
 	}
 	r.opts.Topics, topicsErr = args.topics(flagTopic)
 	r.opts.Wait, waitErr = args.wait()
+	r.opts.Grace, graceErr = args.duration(flagGrace, kgroups.DefaultGrace)
 	switch r.opts.AllTopics = args.has(flagAllTopics); {
 	case args.has(flagFromFile):
 		if r.opts.Topics, r.opts.AllTopics = nil, false; !args.java {
@@ -55,8 +57,13 @@ func prepareReset(args arguments) (job, error) {
 		scopeErr = args.exactlyOne(flagResetOffsets, flagTopic, flagAllTopics)
 	}
 	err := firstOf(groupsErr, args.exactlyOne(flagResetOffsets, targetFlags...), scopeErr, topicsErr, waitErr, r.parseTarget(args),
+		args.onlyWith(flagGrace, flagForce), graceErr,
 		args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagForce, flagWait), args.atMostOne(flagExport, flagJSON), args.atMostOne(flagBackup, flagNoBackup))
-	return job{extra: r.opts.Wait, run: func(ctx context.Context, a *app) error { return a.resetOffsets(ctx, r) }}, err
+	extra := r.opts.Wait
+	if r.opts.Force && !r.opts.DryRun {
+		extra += r.opts.Grace
+	}
+	return job{extra: extra, run: func(ctx context.Context, a *app) error { return a.resetOffsets(ctx, r) }}, err
 }
 
 func (r *resetRequest) parseTarget(args arguments) (err error) {
@@ -100,6 +107,7 @@ func (a *app) resetOffsets(ctx context.Context, r resetRequest) error {
 		if plan, err = a.readOffsetsFile(ctx); err != nil {
 			return a.report(ctx, err)
 		}
+		r.opts.SavedAt = plan.savedAt
 		if r.opts.To = kgroups.ToOffsets(plan.groups); len(a.args.among(flagGroup, flagAllGroups)) == 0 {
 			r.groups = kgroups.Groups(plan.names()...)
 		}
@@ -129,6 +137,38 @@ func (a *app) resetOffsets(ctx context.Context, r resetRequest) error {
 	} else if r.opts.DryRun && !a.args.has(flagDryRun) && err == nil {
 		a.notef("Nothing was changed: this is a dry run. Add %s to apply it.", flagExecute)
 	}
+	if undo.saved.Uncommitted > 0 {
+		undo.saved.Uncommitted -= a.countFirstCommitsOfNewGroups(ctx, resets)
+	}
 	a.document = render.ResetJSON(resets, undo.finish(changed, r.opts.Force, r.opts.DryRun))
 	return errors.Join(err, a.report(ctx, printErr))
+}
+
+// countFirstCommitsOfNewGroups counts the partitions that were reset in groups
+// that had no commit at all. Such a group has nothing that an undo could miss.
+func (a *app) countFirstCommitsOfNewGroups(ctx context.Context, resets []kgroups.GroupReset) (count int) {
+	written := map[string]int{}
+	for _, g := range resets {
+		changed := slices.DeleteFunc(slices.Clone(g.Partitions), func(p kgroups.PartitionReset) bool { return !mayHaveChanged(p.Outcome) })
+		switch {
+		case len(changed) == 0 || slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return p.Old != kgroups.Offset{} }):
+		case g.State == kgroups.StateDead:
+			count += len(changed)
+		default:
+			written[g.Group] = len(changed)
+		}
+	}
+	if len(written) == 0 {
+		return count
+	}
+	// The others may have commits beyond the reset. If that cannot be read, the warning stays.
+	ctx, cancel := context.WithTimeout(ctx, a.timeout/4)
+	defer cancel()
+	now, _ := a.client.ExportOffsets(ctx, kgroups.Groups(slices.Collect(maps.Keys(written))...))
+	for _, g := range now {
+		if g.Err == nil && len(g.Commits)+len(g.Negative) == written[g.Group] {
+			count += written[g.Group]
+		}
+	}
+	return count
 }

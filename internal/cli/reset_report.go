@@ -95,6 +95,10 @@ func (a *app) commentOnReset(g kgroups.GroupReset) {
 	if g.State == kgroups.StateDead && g.Err == nil && !slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return p.Old.Valid }) {
 		a.notef("Group '%s' did not exist; a reset creates it.", g.Group)
 	}
+	a.warnOfOtherLogs(g)
+	if g.Streams && !a.args.has(flagExecute) && slices.ContainsFunc(g.Partitions, movesBack) {
+		a.warnf("group '%s' is a Kafka Streams application: a rewind keeps its state stores, so it counts records twice", g.Group)
+	}
 	if g.CommitsMoving {
 		a.warnf("commits of group '%s' are moving although it has no members: a consumer that assigns itself partitions will overwrite the reset", g.Group)
 	}
@@ -113,6 +117,21 @@ func (a *app) commentOnReset(g kgroups.GroupReset) {
 		summary += fmt.Sprintf("; %s more may have been removed", render.Count(unsure, "member"))
 	}
 	a.notef("%s.", summary)
+}
+
+func movesBack(p kgroups.PartitionReset) bool {
+	return render.Holds(p) && p.Old.Valid && p.New.At < p.Old.At
+}
+
+func (a *app) warnOfOtherLogs(g kgroups.GroupReset) {
+	warned := map[string]bool{}
+	for _, p := range g.Partitions {
+		if p.OtherLog && !warned[p.Topic] {
+			warned[p.Topic] = true
+			a.warnf("group '%s', topic '%s': the file's offsets cannot belong to this log; "+
+				"the topic may have been deleted and created again", g.Group, p.Topic)
+		}
+	}
 }
 
 func countRemoved(members []kgroups.MemberResult) int {

@@ -111,6 +111,7 @@ func undoGaps(b kgroups.Backup) (gaps []string) {
 	}{
 		{b.Uncommitted, "%s had no commit"},
 		{b.OutOfRange, "on %s the records at the old offset have expired or never existed"},
+		{b.Negative, "a backup cannot restore the negative commit of %s"},
 		{withMetadata, "the CSV has no place for the commit metadata of %s"},
 	} {
 		if gap.partitions > 0 {
