@@ -84,9 +84,9 @@ func (c *Cluster) Consume(t testing.TB, opts ConsumerOptions) *Consumer {
 	consumer := &Consumer{}
 	switch opts.Library {
 	case Java:
-		consumer.run(t, c.javaConsumer(t, opts))
+		consumer.run(t, c.javaConsumer(t, opts), parseEvent)
 	case Kcat:
-		consumer.run(t, c.kcatConsumer(t, opts))
+		consumer.run(t, c.kcatConsumer(t, opts), parseEvent)
 	default:
 		consumer.runFranz(t, c, opts)
 	}
@@ -101,10 +101,10 @@ func (c *Consumer) Records() []Position {
 	return slices.Clone(c.read)
 }
 
-// Freeze suspends a Java or kcat consumer with SIGSTOP.
+// Freeze suspends a consumer that has a process of its own with SIGSTOP.
 func (c *Consumer) Freeze() { c.process.Signal(syscall.SIGSTOP) }
 
-// Exited reports whether a Java or kcat consumer's process has ended.
+// Exited reports whether a consumer's own process has ended.
 func (c *Consumer) Exited() bool { return c.process.Exited() }
 
 func (c *Consumer) record(p Position) {
@@ -188,18 +188,24 @@ func (c *Cluster) kcatConsumer(t testing.TB, opts ConsumerOptions) *exec.Cmd {
 	return exec.Command("kcat", append(args, opts.Topic)...)
 }
 
-// run starts a consumer process that reports its records as VerifiableConsumer does.
-func (c *Consumer) run(t testing.TB, cmd *exec.Cmd) {
+// parseEvent reads a record as VerifiableConsumer reports it.
+func parseEvent(line []byte) (Position, bool) {
+	var event struct {
+		Name string
+		Position
+	}
+	err := json.Unmarshal(line, &event)
+	return event.Position, err == nil && event.Name == "record_data"
+}
+
+// run starts a consumer process that reports each record in a line.
+func (c *Consumer) run(t testing.TB, cmd *exec.Cmd, parse func(line []byte) (Position, bool)) {
 	t.Helper()
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	cmd.Stdout = &LineWriter{Line: func(line []byte) {
-		var event struct {
-			Name string
-			Position
-		}
-		if json.Unmarshal(line, &event) == nil && event.Name == "record_data" {
-			c.record(event.Position)
+		if position, ok := parse(line); ok {
+			c.record(position)
 		}
 	}}
 	process, err := Start(cmd)
@@ -211,7 +217,7 @@ func (c *Consumer) run(t testing.TB, cmd *exec.Cmd) {
 	}
 	t.Cleanup(func() {
 		process.Kill()
-		if t.Failed() {
+		if t.Failed() && stderr.Len() > 0 {
 			t.Logf("%s wrote:\n%.4000s", cmd.Args[0], stderr.String())
 		}
 	})

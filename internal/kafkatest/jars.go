@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/rogpeppe/go-internal/lockedfile"
 )
 
 // Main classes of the scripts that ship with Kafka.
@@ -79,38 +77,17 @@ const pom = `<project>
 
 // Resolve has Maven put a release's jars into the user's cache folder.
 func Resolve(version string) (Distribution, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return Distribution{}, err
-	}
-	cache = filepath.Join(cache, "kgroups", "kafka")
-	libs := filepath.Join(cache, version)
-	d := Distribution{Version: version, Classpath: filepath.Join(libs, "*")}
-	if err := os.MkdirAll(cache, 0o755); err != nil {
-		return d, err
-	}
-	// Test packages run side by side, and Maven's repository is not safe for that.
-	unlock, err := lockedfile.MutexAt(filepath.Join(cache, "lock")).Lock()
-	if err != nil {
-		return d, err
-	}
-	defer unlock()
-	if _, err := os.Stat(libs); err == nil {
-		return d, nil
-	}
+	classpath, err := fetchJars(version, fmt.Sprintf(pom, version))
+	return Distribution{Version: version, Classpath: classpath}, err
+}
 
-	work, err := os.MkdirTemp(cache, "fetch-")
-	if err != nil {
-		return d, err
-	}
-	defer func() { _ = os.RemoveAll(work) }()
-	if err := os.WriteFile(filepath.Join(work, "pom.xml"), fmt.Appendf(nil, pom, version), 0o644); err != nil {
-		return d, err
-	}
-	mvn := exec.Command("mvn", "-q", "-B", "dependency:copy-dependencies", "-DoutputDirectory=libs")
-	mvn.Dir = work
-	if out, err := mvn.CombinedOutput(); err != nil {
-		return d, fmt.Errorf("fetching Kafka %s with Maven: %w\n%s", version, err, out)
-	}
-	return d, os.Rename(filepath.Join(work, "libs"), libs)
+// fetchJars caches a Maven project's dependencies under name, and returns their class path.
+func fetchJars(name, project string) (string, error) {
+	dir, err := cached("kafka", name, func(dir string) error {
+		if err := os.WriteFile(filepath.Join(dir, "pom.xml"), []byte(project), 0o644); err != nil {
+			return err
+		}
+		return runIn(dir, "mvn", "-q", "-B", "dependency:copy-dependencies", "-DoutputDirectory=.")
+	})
+	return filepath.Join(dir, "*"), err
 }

@@ -27,6 +27,8 @@ type RealOptions struct {
 	Listeners map[string]string
 	// Properties override the broker settings that the tests run with.
 	Properties map[string]string
+	// DefaultGroups leaves the group settings that Properties does not name at Kafka's defaults.
+	DefaultGroups bool
 	// JVM holds further JVM options.
 	JVM []string
 	// Format holds further arguments for the storage tool, such as --add-scram.
@@ -97,6 +99,9 @@ func StartReal(t testing.TB, opts RealOptions) *Cluster {
 		settings := b.settings(c.Brokers, protocols)
 		if zooKeeper != "" {
 			useZooKeeper(settings, zooKeeper)
+		}
+		if opts.DefaultGroups {
+			maps.DeleteFunc(settings, func(key, _ string) bool { return strings.HasPrefix(key, "group.") })
 		}
 		maps.Copy(settings, opts.Properties)
 		b.configure(t, settings)
