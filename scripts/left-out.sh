@@ -15,6 +15,7 @@ needs() {
 
 needs "every test on real Kafka" "openjdk-17-jdk-headless maven" java mvn
 needs "the tests with librdkafka consumers" kcat kcat
+needs "the test with aiokafka consumers" python3-pip python3 pip3
 needs "the Kerberos tests" "krb5-kdc krb5-admin-server krb5-user" krb5kdc kadmin.local kinit
 needs "the tests with key stores made by openssl" openssl openssl
 needs "the tests in a terminal" "tmux zsh fish bash-completion" tmux zsh fish
