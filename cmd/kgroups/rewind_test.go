@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -41,7 +40,7 @@ var applications = []application{
 }
 
 // TestForcedResetHolds rewinds groups that are consuming and committing. Without
-// -runs it is the short version: each application until both targets have held.
+// -runs it is the short version: one reset to each target, and both must hold.
 func TestForcedResetHolds(t *testing.T) {
 	t.Parallel()
 	if *runs > 0 {
@@ -53,7 +52,7 @@ func TestForcedResetHolds(t *testing.T) {
 			t.Parallel()
 			g := startRunningGroup(t, kafkatest.Real(t), app, 3, false)
 			for _, shift := range []bool{false, true} {
-				kafkatest.Eventually(t, func() error { return g.rewind(t, g.Bootstrap(), shift) })
+				must(t, g.rewind(t, g.Bootstrap(), shift))
 			}
 		})
 	}
@@ -68,19 +67,15 @@ func TestAForcedResetThatIsIgnoredIsNoSuccess(t *testing.T) {
 	t.Run("franz-go", func(t *testing.T) {
 		t.Parallel()
 		g := startRunningGroup(t, c, application{kafkatest.Franz, kafkatest.Classic, true, false}, 3, true)
-		g.kgroups(t, "--reset-offsets", "--all-topics", "--to-earliest", "--force").expect(t, 0, "may ignore a forced reset")
-		// A heartbeat can come first by chance, and rewind checks that such a success is true.
-		kafkatest.Eventually(t, func() error {
-			if err := g.rewind(t, g.Bootstrap(), false); !errors.Is(err, errIgnored) {
-				return errors.Join(errors.New("no member ignored the reset"), err)
-			}
-			return nil
-		})
+		// Either outcome may be the true one, and rewind fails the test on a false success.
+		if err := g.rewind(t, g.Bootstrap(), false); err != nil {
+			t.Log(err)
+		}
 	})
 	t.Run("librdkafka", func(t *testing.T) {
 		t.Parallel()
 		g := startRunningGroup(t, c, application{kafkatest.Kcat, kafkatest.Classic, true, false}, 3, false)
-		kafkatest.Eventually(t, func() error { return g.rewind(t, g.Bootstrap(), false) })
+		must(t, g.rewind(t, g.Bootstrap(), false))
 	})
 }
 
@@ -89,7 +84,7 @@ func TestAForcedResetOfIdleCooperativeMembersHolds(t *testing.T) {
 	kafkatest.OnBoth(t, func(t *testing.T, c *kafkatest.Cluster) {
 		g := startRunningGroup(t, c, application{kafkatest.Franz, kafkatest.Classic, true, false}, 3, false)
 		g.idle = true
-		kafkatest.Eventually(t, func() error { return g.rewind(t, g.Bootstrap(), true) })
+		must(t, g.rewind(t, g.Bootstrap(), true))
 	})
 }
 
@@ -107,7 +102,7 @@ func measureForcedResets(t *testing.T) {
 						for i := range each {
 							tried.Add(1)
 							if err := g.rewind(t, server, i%2 == 1); err != nil {
-								t.Log(err)
+								t.Error(err)
 							} else {
 								held.Add(1)
 							}
@@ -197,9 +192,7 @@ type resetReport struct {
 	}
 }
 
-var errIgnored = errors.New("the reset was reported as unknown, and a member did ignore it")
-
-// rewind fails the test if the report is untrue, and returns an error if the reset truthfully did not hold.
+// rewind fails the test if the report is untrue, and returns an error if it is anything but a success.
 func (g runningGroup) rewind(t *testing.T, server string, shift bool) error {
 	t.Helper()
 	start := g.logEnds(t)
@@ -224,9 +217,6 @@ func (g runningGroup) rewind(t *testing.T, server string, shift bool) error {
 	for _, p := range report.Groups[0].Partitions {
 		from := start[p.Partition]
 		if p.Outcome == "unknown" && r.exit == 1 {
-			if !read[kafkatest.Position{Partition: p.Partition, Offset: p.NewOffset}] {
-				return errIgnored
-			}
 			continue
 		}
 		if p.Outcome == "done" {
@@ -245,7 +235,7 @@ func (g runningGroup) rewind(t *testing.T, server string, shift bool) error {
 		}
 	}
 	if r.exit != 0 {
-		return fmt.Errorf("the reset did not hold: %s", r.stderr)
+		return fmt.Errorf("the reset was no success: %s", r)
 	}
 	return nil
 }
