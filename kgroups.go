@@ -38,11 +38,25 @@ func New(cl *kgo.Client) *Client {
 type GroupSelection struct {
 	names []string
 	all   bool
+	// unnamed is set if the first of names is empty on purpose.
+	unnamed bool
 }
 
 // Groups selects groups by name. Repeats count once.
 func Groups(names ...string) GroupSelection {
 	return GroupSelection{names: slices.Compact(slices.Sorted(slices.Values(names)))}
+}
+
+// UnnamedGroup selects the group whose name is empty, which a client without a
+// group id may have committed to. Groups refuses that name, as a likely mistake.
+func UnnamedGroup() GroupSelection { return GroupSelection{}.AndUnnamed() }
+
+// AndUnnamed adds the group of UnnamedGroup to a selection.
+func (s GroupSelection) AndUnnamed() GroupSelection {
+	if s.all || s.unnamed {
+		return s
+	}
+	return GroupSelection{names: append([]string{""}, s.names...), unnamed: true}
 }
 
 // AllGroups selects every consumer group that the user may describe. If some
@@ -58,6 +72,9 @@ const maxNameLen = 1<<15 - 1
 func (s GroupSelection) validate() error {
 	if !s.all && len(s.names) == 0 {
 		return invalid("no group is selected")
+	}
+	if s.unnamed {
+		return validateNames("group name", s.names[1:])
 	}
 	return validateNames("group name", s.names)
 }

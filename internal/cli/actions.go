@@ -35,14 +35,26 @@ type job struct {
 
 func (a *action) helpOf(f *flag) string { return cmp.Or(a.wording[f], f.help) }
 
+// willChange is false for a dry run.
+func (a *action) willChange(args arguments) bool {
+	return a.changes && !args.has(flagDryRun) && (a.flag != flagResetOffsets || args.has(flagExecute))
+}
+
 func (a *action) takes(f *flag) bool {
 	return f == a.flag || slices.Contains(a.flags, f) || slices.Contains(commonFlags, f)
 }
 
 // actions returns all actions, in the order of the help.
 func actions() []*action {
-	return []*action{removeMembersAction(), diagnoseAction(), describeAction(), listAction(), resetOffsetsAction(), exportOffsetsAction(),
+	all := []*action{removeMembersAction(), diagnoseAction(), describeAction(), listAction(), resetOffsetsAction(), exportOffsetsAction(),
 		deleteAction(), deleteOffsetsAction(), validateRegexAction(), completionAction(), versionAction()}
+	for _, a := range all {
+		// The unnamed group is reached wherever --all-groups reaches it. Kafka lets no member join it.
+		if i := slices.Index(a.flags, flagAllGroups); i >= 0 && a.flag != flagRemoveMembers {
+			a.flags = slices.Insert(a.flags, i+1, flagUnnamedGroup)
+		}
+	}
+	return all
 }
 
 // allFlags returns every flag by name.

@@ -2,11 +2,8 @@ package cli
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-
-	"github.com/kgroups/kgroups/internal/nearest"
 )
 
 // usageError is a command line that is wrong. Nothing has been sent.
@@ -30,6 +27,8 @@ type arguments struct {
 	order []*flag
 	// java is set if the command stands in for the Java tool.
 	java bool
+	// strays holds the words that belong to no flag, if java is set.
+	strays []stray
 }
 
 func (a arguments) has(f *flag) bool { _, given := a.values[f]; return given }
@@ -49,8 +48,11 @@ func (a arguments) among(flags ...*flag) []*flag {
 // parse reads words by the rules of the Java tool's parser: one dash serves as
 // well as two, a value follows "=" or is the next word, and nothing is
 // abbreviated. It goes on after an error, so that the result holds every flag.
-func parse(words []string) (arguments, error) {
-	args := arguments{values: map[*flag][]string{}}
+func parse(words []string) (arguments, error) { return parseAs(false, words) }
+
+// parseAs leaves stray words and an empty group for later checks, if java is set.
+func parseAs(java bool, words []string) (arguments, error) {
+	args := arguments{values: map[*flag][]string{}, java: java}
 	flags := allFlags()
 	flags["h"] = flagHelp
 	var errs []error
@@ -59,19 +61,26 @@ func parse(words []string) (arguments, error) {
 		word := words[0]
 		words = words[1:]
 		if !looksLikeFlag(word) {
-			errs = append(errs, strayWord(word, previous, args))
+			if java {
+				args.strays = append(args.strays, stray{word, previous})
+			} else {
+				errs = append(errs, strayWord(word, previous, args))
+			}
 			continue
 		}
 		name, value, hasValue := strings.Cut(strings.TrimPrefix(word[1:], "-"), "=")
 		f := flags[name]
 		if previous = f; f == nil {
-			errs = append(errs, unknownFlag(name, flags))
+			errs = append(errs, usage("unknown flag --%s", name).hinting("%s", flagHint(name)))
 			continue
 		}
-		if !hasValue && len(words) > 0 && takesNext(f, words[0], flags) {
+		if !hasValue && len(words) > 0 && takesNext(f, words[0]) {
 			value, hasValue, words = words[0], true, words[1:]
 		}
 		if err := args.add(f, value, hasValue); err != nil {
+			if !hasValue && len(words) > 0 {
+				err = err.hinting("%s", valueHint(f, words[0]))
+			}
 			errs = append(errs, err)
 		}
 	}
@@ -83,16 +92,20 @@ func parse(words []string) (arguments, error) {
 
 func looksLikeFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
 
-// takesNext never takes a flag for a value: behind an unset shell variable, that could swallow --dry-run.
-func takesNext(f *flag, next string, flags map[string]*flag) bool {
-	if f.arity == noValue || !looksLikeFlag(next) {
-		return f.arity != noValue
+// takesNext never takes a flag for a value, even a mistyped one: behind an unset
+// shell variable, that could swallow --dry-run. One dash may start a value, as in -5 and -PT1H.
+func takesNext(f *flag, next string) bool {
+	switch {
+	case f.arity == noValue:
+		return false
+	case next == "-" || !hasDash(next):
+		return true
 	}
-	name, _, _ := strings.Cut(strings.TrimPrefix(next[1:], "-"), "=")
-	return f.arity != optionalValue && flags[name] == nil
+	rest, plainDash := strings.CutPrefix(next, "-")
+	return f.arity != optionalValue && plainDash && !hasDash(rest) && next != "-h" && len(nearestFlags(next)) == 0
 }
 
-func (a *arguments) add(f *flag, value string, hasValue bool) error {
+func (a *arguments) add(f *flag, value string, hasValue bool) *usageError {
 	repeated := len(a.values[f]) > 0
 	if !a.has(f) {
 		a.order, a.values[f] = append(a.order, f), nil
@@ -108,10 +121,19 @@ func (a *arguments) add(f *flag, value string, hasValue bool) error {
 		return usage("%s is given more than once", f)
 	}
 	a.values[f] = append(a.values[f], value)
-	if value == "" && f.arity != optionalValue && f != flagValidateRegex && f != flagReason {
+	switch {
+	case value != "" || f.arity == optionalValue || f == flagValidateRegex || f == flagReason:
+		return nil
+	case f != flagGroup:
 		return usage("%s is empty", f).hinting("Is a shell variable unset?")
+	case a.java:
+		return nil
 	}
-	return nil
+	return errEmptyGroup()
+}
+
+func errEmptyGroup() *usageError {
+	return usage("%s is empty", flagGroup).hinting("Is a shell variable unset? For the group whose name is empty, give %s.", flagUnnamedGroup)
 }
 
 func memberHint(f *flag) string {
@@ -124,19 +146,10 @@ func memberHint(f *flag) string {
 func strayWord(word string, previous *flag, args arguments) error {
 	err := usage("unexpected word '%s'", word)
 	switch {
+	case resemblesFlag(word) && (hasDash(word) || previous == nil || previous.arity != manyValues || allFlags()[word] != nil):
+		return err.hinting("%s", flagHint(word))
 	case previous != nil && previous.arity == manyValues:
 		return err.hinting("Repeat the flag for each value: %s %s %s %s", previous, args.value(previous), previous, word)
-	case allFlags()[word] != nil:
-		return err.hinting("Did you mean --%s?", word)
 	}
 	return err.hinting("%s", memberHint(previous))
-}
-
-func unknownFlag(name string, flags map[string]*flag) error {
-	err := usage("unknown flag --%s", name)
-	names := slices.DeleteFunc(slices.Collect(maps.Keys(flags)), func(name string) bool { return len(name) == 1 })
-	if likely := nearest.Likely(name, names, 2); len(likely) > 0 {
-		return err.hinting("Did you mean --%s?", strings.Join(likely, " or --"))
-	}
-	return err
 }

@@ -20,6 +20,7 @@ func FuzzArguments(f *testing.F) {
 		"--remove-members --all-groups --member-regex (a|b)* --owner-of t:0,1, --client-host /::1 --stalled --window PT5S",
 		"--reset-offsets --group=-g --topic t --to-datetime 2026-03-04T10:30 --wait --wait-timeout 1m",
 		"--delete -- - --group",
+		"--remove-members --group g --member m --reason --dryrun",
 	} {
 		f.Add(strings.ReplaceAll(line, " ", "\x00"))
 	}
@@ -35,6 +36,13 @@ func FuzzArguments(f *testing.F) {
 		refusedAsUsage(err)
 		if slices.Contains(words, flagDryRun.String()) && !args.has(flagDryRun) {
 			t.Errorf("%s was taken for a value", flagDryRun)
+		}
+		for f, values := range args.values {
+			for _, value := range values {
+				if strings.HasPrefix(value, "--") && !strings.Contains(line, "="+value) {
+					t.Errorf("%s was taken for a value of %s", value, f)
+				}
+			}
 		}
 		if err != nil {
 			return

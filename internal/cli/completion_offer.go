@@ -61,7 +61,7 @@ func (a *app) offer(ctx context.Context, typed []string, word string) offer {
 	}
 	for _, value := range values {
 		// Anyone can name a group: none may reach the terminal as a control sequence, or the parser as a flag.
-		if value != "" && render.Escape(value) == value && (joined || !looksLikeFlag(value)) {
+		if value != "" && render.Escape(value) == value && (joined || takesNext(owner, value) && !looksLikeFlag(value)) {
 			o.candidates = append(o.candidates, candidate{value: value})
 		}
 	}
@@ -134,8 +134,8 @@ func (a *app) fetchNames(ctx context.Context, f *flag) (names []string, err erro
 		return each.Map(listings, func(l kgroups.Listing) string { return l.Name }), err
 	}
 	groups, opts := kgroups.AllGroups(), kgroups.DescribeOptions{}
-	if a.args.has(flagGroup) {
-		groups = kgroups.Groups(a.args.values[flagGroup]...)
+	if len(a.args.among(flagGroup, flagUnnamedGroup)) > 0 {
+		groups, _ = a.args.groups(f)
 	}
 	if f == flagTopic {
 		opts.Detail = kgroups.DetailCommits

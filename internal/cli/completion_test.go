@@ -38,7 +38,7 @@ func TestCompletionOffers(t *testing.T) {
 	cluster := kafkatest.Fake(t)
 	cluster.CreateTopic(t, "orders", 1)
 	cluster.CreateTopic(t, "refunds", 1)
-	for _, group := range []string{"audit", "--force", "red\x1b[31m", "two\nlines"} {
+	for _, group := range []string{"audit", "--force", "–force", "red\x1b[31m", "two\nlines"} {
 		cluster.Commit(t, group, "refunds", map[int32]int64{0: 0})
 	}
 	cluster.Consume(t, kafkatest.ConsumerOptions{Group: "billing", Topic: "orders", InstanceID: "billing-0", ClientID: "biller"})
@@ -73,7 +73,7 @@ func TestCompletionOffers(t *testing.T) {
 		"--reason ":                 "words",
 		"--group ":                  "words|audit|billing",
 		"-group audit -group ":      "words|billing",
-		"--group=":                  "words --group=|--force|audit|billing",
+		"--group=":                  "words --group=|--force|audit|billing|–force",
 		"--group billing --member ": "words|billing-0",
 		"--group audit --member ":   "words",
 		"--client-id ":              "words|biller",

@@ -44,6 +44,9 @@ func (a *app) connect(ctx context.Context) (disconnect func(), err error) {
 	if err != nil {
 		return nil, err
 	}
+	if !a.args.has(flagBootstrapServer) {
+		a.overruled = overruledServers(a.config.Servers, a.servers)
+	}
 	// Explain tells an advertised address from a bootstrap server by this list.
 	a.config.Servers = a.servers
 
@@ -117,12 +120,20 @@ func (a *app) command(words ...string) string {
 
 // groupCommand is command for an action on one group.
 func (a *app) groupCommand(action *flag, group string, words ...string) string {
-	return a.command(append(append([]string{action.String()}, withValue(flagGroup, group)...), words...)...)
+	return a.command(append(append([]string{action.String()}, groupWords(group)...), words...)...)
+}
+
+// groupWords returns the flag that selects a group.
+func groupWords(group string) []string {
+	if group == "" {
+		return []string{flagUnnamedGroup.String()}
+	}
+	return withValue(flagGroup, group)
 }
 
 // withValue returns the words for a flag, keeping a value that starts with a dash from being read as a flag.
 func withValue(f *flag, value string) []string {
-	if looksLikeFlag(value) {
+	if value != "-" && hasDash(value) {
 		return []string{f.String() + "=" + value}
 	}
 	return []string{f.String(), value}

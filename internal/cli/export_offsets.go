@@ -19,10 +19,10 @@ func prepareExport(args arguments) (job, error) {
 		offsets, err := a.client.ExportOffsets(ctx, groups)
 		a.warnOfNegativeCommits(offsets)
 		if a.text() {
-			err = errors.Join(err, a.printCSV(offsets))
-		} else {
-			a.document = render.ExportJSON(offsets)
+			printErr := a.printCSV(offsets)
+			return errors.Join(a.report(ctx, err), printErr)
 		}
+		a.document = render.ExportJSON(offsets)
 		return a.report(ctx, err)
 	}}, err
 }

@@ -60,18 +60,19 @@ var (
 
 // Flags of several actions.
 var (
-	flagGroup       = &flag{"group", manyValues, "GROUP", true, "A group to work on. May be repeated."}
-	flagAllGroups   = &flag{"all-groups", noValue, "", true, "Every consumer group."}
-	flagTopic       = &flag{"topic", manyValues, "TOPIC[:0,1]", true, "A topic, or some of its partitions. May be repeated."}
-	flagDryRun      = &flag{"dry-run", noValue, "", true, "Show what would happen, and change nothing."}
-	flagExecute     = &flag{"execute", noValue, "", true, "Accepted, and makes no difference."}
-	flagForce       = &flag{"force", noValue, "", false, ""}
-	flagWait        = &flag{"wait", noValue, "", false, ""}
-	flagWaitTimeout = &flag{"wait-timeout", oneValue, "DURATION", false, "How long --wait may take. Default: 2m."}
-	flagWindow      = &flag{"window", oneValue, "DURATION", false, "How long a commit must stand still to count as stalled. Keep it above the consumers' commit interval. Default: 15s."}
-	flagState       = &flag{"state", optionalValue, "STATE,...", true, "Add the state; with a list, show only groups in those states."}
-	flagBackup      = &flag{"backup", oneValue, "FILE", false, "Save the old offsets in this new file, or change nothing. Default: a file under $XDG_STATE_HOME/kgroups, if one can be written."}
-	flagNoBackup    = &flag{"no-backup", noValue, "", false, "Do not save the old offsets."}
+	flagGroup        = &flag{"group", manyValues, "GROUP", true, "A group to work on. May be repeated."}
+	flagAllGroups    = &flag{"all-groups", noValue, "", true, "Every consumer group."}
+	flagUnnamedGroup = &flag{"unnamed-group", noValue, "", false, "The group whose name is empty, alone."}
+	flagTopic        = &flag{"topic", manyValues, "TOPIC[:0,1]", true, "A topic, or some of its partitions. May be repeated."}
+	flagDryRun       = &flag{"dry-run", noValue, "", true, "Show what would happen, and change nothing."}
+	flagExecute      = &flag{"execute", noValue, "", true, "Accepted, and makes no difference."}
+	flagForce        = &flag{"force", noValue, "", false, ""}
+	flagWait         = &flag{"wait", noValue, "", false, ""}
+	flagWaitTimeout  = &flag{"wait-timeout", oneValue, "DURATION", false, "How long --wait may take. Default: 2m."}
+	flagWindow       = &flag{"window", oneValue, "DURATION", false, "How long a commit must stand still to count as stalled. Keep it above the consumers' commit interval. Default: 15s."}
+	flagState        = &flag{"state", optionalValue, "STATE,...", true, "Add the state; with a list, show only groups in those states."}
+	flagBackup       = &flag{"backup", oneValue, "FILE", false, "Save the old offsets in this new file, or change nothing. Default: a file under $XDG_STATE_HOME/kgroups, if one can be written."}
+	flagNoBackup     = &flag{"no-backup", noValue, "", false, "Do not save the old offsets."}
 )
 
 // Flags of --remove-members.

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,7 +25,7 @@ func standsInForJava(program string, args arguments) bool {
 
 // javaCallsItUsage is true for the failures that the Java tool answers with its usage, and exit code 1.
 func javaCallsItUsage(err error) bool {
-	return errors.Is(err, kgroups.ErrNoCommit)
+	return errors.Is(err, kgroups.ErrNoCommit) || errors.Is(err, errNegativeOffset)
 }
 
 // javaErrorf prints one of the Java tool's own error lines: where that tool does if standing in for it.
@@ -64,13 +67,50 @@ func (a *app) javaCause(err error) string {
 		if slices.ContainsFunc(e.Partitions, isWholeTopic) {
 			return known.message
 		}
-		names := each.Map(e.Partitions, func(tp kgroups.TopicPartition) string { return fmt.Sprintf("%s-%d", tp.Topic, tp.Partition) })
+		names := each.Map(e.Partitions, javaName)
 		return fmt.Sprintf(`The partitions "%s" do not exist`, strings.Join(names, ","))
 	case isKnown:
 		return javaErrors + known.class + ": " + a.explain(err)
+	case javaTimesOut(err):
+		return javaTimeout + a.explain(err)
 	}
 	return a.explain(err)
 }
+
+const javaTimeout = javaErrors + "TimeoutException: "
+
+// javaTimesOut includes a broker that is out of reach, which the Java client tries until its time is up.
+func javaTimesOut(err error) bool {
+	_, ofBroker := errors.AsType[*kgroups.BrokerError](err)
+	op, ofNetwork := errors.AsType[*net.OpError](err)
+	lost := ofNetwork && op.Op != "remote error" || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	return errors.Is(err, context.DeadlineExceeded) || ofBroker && lost
+}
+
+// wordLeaderlessAsJava prints the Java tool's sentence for each group whose reset met
+// partitions without a leader, and returns the test for the errors that it has covered.
+func (a *app) wordLeaderlessAsJava(resets []kgroups.GroupReset) (worded func(error) bool) {
+	groups := map[string]bool{}
+	for _, g := range resets {
+		var names []string
+		for _, p := range g.Partitions {
+			// The other partitions carry the group's error.
+			if a.args.java && errors.Is(p.Err, kerr.LeaderNotAvailable) && (g.Err == nil || !errors.Is(p.Err, g.Err)) {
+				names = append(names, javaName(p.TopicPartition))
+			}
+		}
+		if len(names) > 0 {
+			groups[g.Group] = true
+			a.javaFailure(fmt.Sprintf(`The partitions "%s" have no leader`, strings.Join(names, ",")))
+		}
+	}
+	return func(err error) bool {
+		e, ok := errors.AsType[*kgroups.GroupError](err)
+		return ok && groups[e.Group] && errors.Is(err, kerr.LeaderNotAvailable)
+	}
+}
+
+func javaName(tp kgroups.TopicPartition) string { return fmt.Sprintf("%s-%d", tp.Topic, tp.Partition) }
 
 // isWholeTopic is true for what stands for a topic whose partitions could not be listed.
 func isWholeTopic(tp kgroups.TopicPartition) bool { return tp.Partition < 0 }
@@ -106,7 +146,7 @@ func javaOffsetDeletionError(d kgroups.OffsetDeletion) string {
 	}
 	switch {
 	case d.Err != nil:
-		return "Encountered some unknown error: " + d.Err.Error()
+		return "Encountered some unknown error: " + javaException(d.Err)
 	case slices.ContainsFunc(d.Partitions, func(p kgroups.PartitionDeletion) bool { return p.Err != nil && !isWholeTopic(p.TopicPartition) }):
 		return "Encountered some partition-level error, see the follow-up details."
 	}
@@ -145,6 +185,9 @@ func javaErrorFor(err error) (javaError, bool) {
 func javaException(err error) string {
 	if known, ok := javaErrorFor(err); ok {
 		return javaErrors + known.class + ": " + known.message
+	}
+	if javaTimesOut(err) {
+		return javaTimeout + err.Error()
 	}
 	return err.Error()
 }

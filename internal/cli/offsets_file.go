@@ -16,6 +16,8 @@ import (
 	"github.com/kgroups/kgroups/internal/offsetcsv"
 )
 
+var errNegativeOffset = errors.New("is negative, which is no position in a log; remove the row, or write 0 for the log's start")
+
 // offsetsFile is the content of --from-file.
 type offsetsFile struct {
 	name   string
@@ -56,8 +58,7 @@ func (a *app) readOffsetsFile(ctx context.Context) (*offsetsFile, error) {
 	for i := range plan.rows {
 		row := &plan.rows[i]
 		if row.Offset < 0 {
-			return nil, fmt.Errorf("%s: line %d: offset %d is negative, which is no position in a log; "+
-				"remove the row, or write 0 for the log's start", plan.name, row.Line, row.Offset)
+			return nil, fmt.Errorf("%s: line %d: offset %d %w", plan.name, row.Line, row.Offset, errNegativeOffset)
 		}
 		if !file.HasGroups {
 			row.Group = a.args.value(flagGroup)
@@ -132,8 +133,7 @@ func (a *app) warnOfUnusedRows(f *offsetsFile, resets []kgroups.GroupReset, err 
 	}
 }
 
-// encodeCSV returns three columns for one --group, else four.
-func (a *app) encodeCSV(groups []kgroups.GroupOffsets, asJava bool) ([]byte, error) {
+func encodeCSV(groups []kgroups.GroupOffsets, format offsetcsv.Format) ([]byte, error) {
 	count := 0
 	for _, g := range groups {
 		count += len(g.Commits)
@@ -145,12 +145,55 @@ func (a *app) encodeCSV(groups []kgroups.GroupOffsets, asJava bool) ([]byte, err
 		}
 	}
 	var csv bytes.Buffer
-	err := offsetcsv.Write(&csv, rows, offsetcsv.Format{Groups: !a.args.namesOneGroup(), Java: asJava})
+	err := offsetcsv.Write(&csv, rows, format)
 	return csv.Bytes(), err
 }
 
+// splitByCSV parts the groups that the command's CSV can hold from those that need three columns of their own.
+func (a *app) splitByCSV(groups []kgroups.GroupOffsets) (together, apart []kgroups.GroupOffsets) {
+	for _, g := range groups {
+		if a.args.namesOneGroup() || offsetcsv.CanName(g.Group) {
+			together = append(together, g)
+		} else if len(g.Commits) > 0 {
+			apart = append(apart, g)
+		}
+	}
+	return together, apart
+}
+
+// printCSV reports the groups that it leaves out, and always on stderr, so that the others' rows import.
 func (a *app) printCSV(groups []kgroups.GroupOffsets) error {
-	csv, err := a.encodeCSV(groups, a.args.java)
+	together, apart := a.splitByCSV(groups)
+	csv, err := encodeCSV(together, offsetcsv.Format{Groups: !a.args.namesOneGroup(), Java: a.args.java})
+	if err != nil {
+		a.errorf("%v", err)
+	}
 	_, _ = a.stdout().Write(csv) // the stream keeps its error
+	for _, g := range apart {
+		leftOut := &kgroups.GroupError{Group: g.Group, Err: errors.New("left out, since four columns cannot hold a name that is empty or not UTF-8")}
+		a.errorf("%v", leftOut)
+		a.notef("To export it: %s", a.exportCommand(g.Group))
+		err = errors.Join(err, leftOut)
+	}
 	return err
+}
+
+// exportCommand returns a command that prints one group's part of this command's CSV, and changes nothing.
+func (a *app) exportCommand(group string) string {
+	if a.action.flag != flagResetOffsets || a.args.has(flagExecute) {
+		return a.groupCommand(flagExportOffsets, group)
+	}
+	var words []string
+	for _, f := range a.args.order {
+		if !slices.Contains(a.action.flags, f) || slices.Contains(groupFlags, f) {
+			continue
+		}
+		if f.arity == noValue {
+			words = append(words, f.String())
+		}
+		for _, value := range a.args.values[f] {
+			words = append(words, withValue(f, value)...)
+		}
+	}
+	return a.groupCommand(flagResetOffsets, group, words...)
 }

@@ -119,9 +119,15 @@ func (a *app) removeMembers(ctx context.Context, groups kgroups.GroupSelection, 
 		}
 		render.Removals(a.stdout(), removals)
 	}
+	var missing []string
 	for _, removal := range removals {
 		a.warnOfMixedProtocols(removal)
+		if opts.IfExists && removal.State == "" && removal.Err == nil && !slices.ContainsFunc(removal.Members, wasThere) {
+			a.warnf("group '%s' does not exist, which %s lets pass", removal.Group, flagIfExists)
+			missing = append(missing, removal.Group)
+		}
 	}
+	a.suggestGroups(removeCtx, missing)
 	a.hint(removeCtx, leaves(err))
 	if errors.Is(err, kgroups.ErrRefused) && a.args.has(flagAllGroups) && slices.ContainsFunc(removals, func(r kgroups.Removal) bool { return r.Err != nil && len(r.Members) > 0 }) {
 		a.notef("If every one of them is meant, add %s.", flagForce)
@@ -136,6 +142,9 @@ func (a *app) removeMembers(ctx context.Context, groups kgroups.GroupSelection, 
 	a.document = render.RemovalJSON(removals, recoveries, opts.DryRun)
 	return err
 }
+
+// wasThere tells a missing group from one that the user may not describe, which has no state either.
+func wasThere(m kgroups.MemberResult) bool { return m.Outcome != kgroups.OutcomeAbsent }
 
 func (a *app) warnOfMixedProtocols(r kgroups.Removal) {
 	takes := func(protocol kgroups.GroupType) bool {

@@ -123,7 +123,10 @@ func (a *app) hint(ctx context.Context, errs []error) {
 			missing = append(missing, e.Group)
 		}
 	}
-	if len(unknown) > 0 {
+	if slices.Contains(unknown, "") {
+		a.notef("To check: %s", a.groupCommand(flagDescribe, ""))
+	}
+	if unknown = without(unknown, []string{""}); len(unknown) > 0 {
 		words := []string{flagDescribe.String()}
 		for _, group := range slices.Compact(unknown) {
 			words = append(words, withValue(flagGroup, group)...)
@@ -147,7 +150,7 @@ func (a *app) suggestGroups(ctx context.Context, missing []string) {
 	listings, _ := a.client.List(ctx, kgroups.ListOptions{})
 	names := each.Map(listings, func(l kgroups.Listing) string { return l.Name })
 	for _, group := range missing[:min(most, len(missing))] {
-		if likely := nearest.Likely(group, names, 3); len(likely) > 0 && !slices.Contains(likely, group) {
+		if likely := nearest.Likely(group, names, 3); len(likely) > 0 && group != "" && !slices.Contains(likely, group) {
 			a.notef("Instead of '%s', did you mean %s?", group, quoted(likely))
 		}
 	}

@@ -40,9 +40,12 @@ func checkFlagsApply(a *action, args arguments) (warnings []string, err error) {
 			return nil, usage("%s does not go with %s", f, a.flag).hinting("%s", memberHint(f))
 		}
 	}
+	if slices.Contains(args.values[flagGroup], "") && a.flag != flagDelete {
+		return nil, errEmptyGroup()
+	}
 	if a.flag != flagVersion {
 		// Even where one of the two would be passed over, the Java tool refuses the pair.
-		err = args.atMostOne(flagGroup, flagAllGroups)
+		err = args.atMostOne(groupFlags...)
 	}
 	return warnings, err
 }
@@ -90,15 +93,25 @@ func firstOf(errs ...error) error {
 	return nil
 }
 
+var groupFlags = []*flag{flagGroup, flagAllGroups, flagUnnamedGroup}
+
 func (a arguments) groups(of *flag) (kgroups.GroupSelection, error) {
-	if a.has(flagAllGroups) {
+	names := a.values[flagGroup]
+	switch {
+	case a.has(flagAllGroups):
 		return kgroups.AllGroups(), nil
+	case a.has(flagUnnamedGroup):
+		return kgroups.UnnamedGroup(), nil
+	case a.java && slices.Contains(names, ""):
+		return kgroups.Groups(without(slices.Clone(names), []string{""})...).AndUnnamed(), nil
 	}
-	return kgroups.Groups(a.values[flagGroup]...), a.exactlyOne(of, flagGroup, flagAllGroups)
+	return kgroups.Groups(names...), a.exactlyOne(of, flagGroup, flagAllGroups)
 }
 
 // namesOneGroup decides between the three and the four columns of the CSV, as in the Java tool.
-func (a arguments) namesOneGroup() bool { return len(a.values[flagGroup]) == 1 }
+func (a arguments) namesOneGroup() bool {
+	return len(a.values[flagGroup]) == 1 || a.has(flagUnnamedGroup)
+}
 
 // integer reads 010 as ten, as the Java tool does.
 func (a arguments) integer(f *flag) (int64, error) {

@@ -40,7 +40,7 @@ type resetRequest struct {
 func prepareReset(args arguments) (job, error) {
 	r := resetRequest{opts: kgroups.ResetOptions{Force: args.has(flagForce), DryRun: !args.has(flagExecute), AllOrNothing: args.java}}
 	var groupsErr, scopeErr, topicsErr, waitErr, graceErr error
-	if !args.has(flagFromFile) || len(args.among(flagGroup, flagAllGroups)) > 0 {
+	if !args.has(flagFromFile) || len(args.among(groupFlags...)) > 0 {
 		r.groups, groupsErr = args.groups(flagResetOffsets)
 	}
 	r.opts.Topics, topicsErr = args.topics(flagTopic)
@@ -108,7 +108,7 @@ func (a *app) resetOffsets(ctx context.Context, r resetRequest) error {
 			return a.report(ctx, err)
 		}
 		r.opts.SavedAt = plan.savedAt
-		if r.opts.To = kgroups.ToOffsets(plan.groups); len(a.args.among(flagGroup, flagAllGroups)) == 0 {
+		if r.opts.To = kgroups.ToOffsets(plan.groups); len(a.args.among(groupFlags...)) == 0 {
 			r.groups = kgroups.Groups(plan.names()...)
 		}
 	}
@@ -130,7 +130,8 @@ func (a *app) resetOffsets(ctx context.Context, r resetRequest) error {
 		a.commentOnReset(g)
 		changed = changed || slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return mayHaveChanged(p.Outcome) })
 	}
-	a.reportExcept(ctx, err, func(err error) bool { return a.wordResetRefusal(err, resets) })
+	leaderless := a.wordLeaderlessAsJava(resets)
+	a.reportExcept(ctx, err, func(err error) bool { return leaderless(err) || a.wordResetRefusal(err, resets) })
 	printErr := a.printResets(resets, err)
 	if len(resets) == 0 && err == nil {
 		a.notef("There is no group to reset.")
@@ -141,7 +142,7 @@ func (a *app) resetOffsets(ctx context.Context, r resetRequest) error {
 		undo.saved.Uncommitted -= a.countFirstCommitsOfNewGroups(ctx, resets)
 	}
 	a.document = render.ResetJSON(resets, undo.finish(changed, r.opts.Force, r.opts.DryRun))
-	return errors.Join(err, a.report(ctx, printErr))
+	return errors.Join(err, printErr)
 }
 
 // countFirstCommitsOfNewGroups counts the partitions that were reset in groups

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/render"
@@ -14,6 +16,9 @@ import (
 func (a *app) printResets(resets []kgroups.GroupReset, err error) error {
 	// The Java tool prints its table after a refusal, but not after a failure.
 	planned := err == nil || slices.ContainsFunc(resets, func(g kgroups.GroupReset) bool {
+		if a.args.java && errors.Is(g.Err, kerr.LeaderNotAvailable) {
+			return false
+		}
 		return errors.Is(g.Err, kgroups.ErrGroupActive) || errors.Is(g.Err, kgroups.ErrNoOffsets) || len(g.Partitions) > 0 && !errors.Is(g.Err, kgroups.ErrNoCommit)
 	})
 	switch {
@@ -47,6 +52,8 @@ func (a *app) wordResetRefusal(err error, resets []kgroups.GroupReset) bool {
 	}
 	i, found := slices.BinarySearchFunc(resets, e.Group, func(g kgroups.GroupReset, name string) int { return cmp.Compare(g.Group, name) })
 	switch {
+	case a.args.java && a.args.has(flagExport) && errors.Is(err, kgroups.ErrGroupNotFound) && len(resets) > 1:
+		a.warnf("%v", err) // it has no rows to miss, and an error line would keep the others' from importing
 	case errors.Is(err, kgroups.ErrNoOffsets):
 		a.javaErrorf("No reset plan for group %s found.", e.Group)
 		a.notef("The file names other groups. To copy offsets, use the three columns that --export-offsets writes for one --group.")

@@ -46,6 +46,8 @@ type app struct {
 	config  *clientconfig.Config
 	servers []string
 	client  *kgroups.Client
+	// overruled holds the config file's servers, if the environment's are others.
+	overruled string
 }
 
 // Run runs the command line in args, whose first word is the program's name,
@@ -63,7 +65,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	switch {
 	case err == nil:
 		return exitDone
-	case a.args.java && (wrongUsage || javaCallsItUsage(err)):
+	case a.args.java && (wrongUsage || javaCallsItUsage(err) || errors.Is(err, errDeclined)):
 		return exitFailed
 	case a.args.java:
 		return exitDone
@@ -86,7 +88,9 @@ func (a *app) run(ctx context.Context, program string, words []string) error {
 	}
 	var err error
 	a.args, err = parse(words)
-	a.args.java = standsInForJava(program, a.args)
+	if standsInForJava(program, a.args) {
+		a.args, err = parseAs(true, words)
+	}
 	if len(words) == 0 || a.args.has(flagHelp) {
 		return a.help(len(words) == 0)
 	}
@@ -132,13 +136,17 @@ func (a *app) prepare() (j job, err error) {
 	if err != nil {
 		return j, err
 	}
+	ignored, err := checkStrays(a.action, a.args)
+	if err != nil {
+		return j, err
+	}
 	if a.timeout, err = a.args.timeout(); err != nil {
 		return j, err
 	}
 	if j, err = a.action.prepare(a.args); err != nil {
 		return j, err
 	}
-	for _, warning := range warnings {
+	for _, warning := range slices.Concat(warnings, ignored) {
 		a.warnf("%s", warning)
 	}
 	return j, nil
@@ -155,6 +163,11 @@ func (a *app) perform(ctx context.Context, j job) error {
 		return a.report(ctx, err)
 	}
 	defer disconnect()
+	asked := time.Now()
+	if err := a.confirmCluster(ctx); err != nil {
+		return a.report(ctx, err)
+	}
+	started = started.Add(time.Since(asked))
 	if !j.endless {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, started.Add(a.timeout+j.extra))

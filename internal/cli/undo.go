@@ -1,25 +1,39 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"hash/crc32"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/backup"
+	"github.com/kgroups/kgroups/internal/offsetcsv"
 	"github.com/kgroups/kgroups/internal/render"
 )
 
 // undo keeps the old offsets of one command, and says how to get them back.
 type undo struct {
 	*app
-	file  *backup.File
-	saved kgroups.Backup
+	// shared holds all groups but those that its CSV cannot name, which are kept apart.
+	shared backupFile
+	apart  map[string]*backupFile
+	saved  kgroups.Backup
 	// failed is set once an automatic backup could not be written.
 	failed bool
 }
 
-func (a *app) newUndo() *undo { return &undo{app: a} }
+// backupFile has no File until one is written.
+type backupFile struct {
+	*backup.File
+	hasRows bool
+}
+
+func (a *app) newUndo() *undo { return &undo{app: a, apart: map[string]*backupFile{}} }
 
 func (u *undo) hook() kgroups.BackupFunc {
 	if u.args.has(flagNoBackup) {
@@ -40,25 +54,52 @@ func (u *undo) hook() kgroups.BackupFunc {
 }
 
 func (u *undo) save(b kgroups.Backup) error {
-	csv, err := u.encodeCSV(b.Groups, false)
-	switch {
-	case err != nil:
-	case u.file != nil:
-		err = u.file.Replace(csv)
-	case u.args.has(flagBackup):
-		u.file, err = backup.Create(u.args.value(flagBackup), csv)
-	case len(b.Groups) > 0:
-		var dir string
-		if dir, err = backup.Dir(u.Getenv); err == nil {
-			label := u.action.name
-			if len(b.Groups) == 1 {
-				label += "-" + b.Groups[0].Group
-			}
-			u.file, err = backup.CreateIn(dir, label, time.Now(), csv)
+	together, apart := u.splitByCSV(b.Groups)
+	label := u.action.name
+	if len(together) == 1 {
+		label += "-" + together[0].Group
+	}
+	err := u.write(&u.shared, together, offsetcsv.Format{Groups: !u.args.namesOneGroup()}, u.args.value(flagBackup), label)
+	if err != nil && u.args.has(flagBackup) {
+		return err
+	}
+	for _, g := range apart {
+		if u.apart[g.Group] == nil {
+			u.apart[g.Group] = &backupFile{}
 		}
+	}
+	for group, f := range u.apart {
+		own := slices.DeleteFunc(slices.Clone(apart), func(g kgroups.GroupOffsets) bool { return g.Group != group })
+		tag := "unnamed-group"
+		if group != "" {
+			tag = fmt.Sprintf("group-%08x", crc32.ChecksumIEEE([]byte(group)))
+		}
+		path := strings.TrimSuffix(u.args.value(flagBackup), ".csv") + "." + tag + ".csv"
+		err = errors.Join(err, u.write(f, own, offsetcsv.Format{}, path, u.action.name+"-"+tag))
 	}
 	if err == nil {
 		u.saved = b
+	}
+	return err
+}
+
+// write creates or updates one file: at path with --backup, else under a name made of label.
+func (u *undo) write(f *backupFile, groups []kgroups.GroupOffsets, format offsetcsv.Format, path, label string) error {
+	csv, err := encodeCSV(groups, format)
+	switch {
+	case err != nil:
+	case f.File != nil:
+		err = f.Replace(csv)
+	case u.args.has(flagBackup):
+		f.File, err = backup.Create(path, csv)
+	case len(groups) > 0:
+		var dir string
+		if dir, err = backup.Dir(u.Getenv); err == nil {
+			f.File, err = backup.CreateIn(dir, label, time.Now(), csv)
+		}
+	}
+	if err == nil {
+		f.hasRows = len(groups) > 0
 	}
 	return err
 }
@@ -67,23 +108,32 @@ func (u *undo) save(b kgroups.Backup) error {
 // running is set if the group will have members that the undo must remove.
 func (u *undo) finish(changed, running, dryRun bool) render.Change {
 	change := render.Change{DryRun: dryRun}
-	if !changed {
-		if u.file != nil {
-			_ = u.file.Remove() // a backup too many does no harm
+	var commands []string
+	conclude := func(f *backupFile, selection []string) {
+		switch {
+		case f.File == nil:
+		case !changed:
+			_ = f.Remove() // a backup too many does no harm
+		case f.hasRows:
+			words := slices.Concat([]string{flagResetOffsets.String()}, selection, withValue(flagFromFile, f.Path()), []string{flagExecute.String()})
+			if running {
+				words = append(words, flagForce.String())
+			}
+			u.notef("To undo: %s", u.command(words...))
+			commands = append(commands, u.command(words...))
+			change.Backup, change.Undo = cmp.Or(change.Backup, new(f.Path())), new(strings.Join(commands, " && "))
 		}
-		return change
 	}
-	if u.file != nil && len(u.saved.Groups) > 0 {
-		words := []string{flagResetOffsets.String()}
-		if u.args.namesOneGroup() {
-			words = append(words, withValue(flagGroup, u.args.value(flagGroup))...)
-		}
-		words = append(append(words, withValue(flagFromFile, u.file.Path())...), flagExecute.String())
-		if running {
-			words = append(words, flagForce.String())
-		}
-		change.Backup, change.Undo = new(u.file.Path()), new(u.command(words...))
-		u.notef("To undo: %s", *change.Undo)
+	var selection []string
+	if u.args.namesOneGroup() {
+		selection = groupWords(u.args.value(flagGroup))
+	}
+	conclude(&u.shared, selection)
+	for _, group := range slices.Sorted(maps.Keys(u.apart)) {
+		conclude(u.apart[group], groupWords(group))
+	}
+	if !changed {
+		return change
 	}
 	if gaps := undoGaps(u.saved); len(gaps) > 0 {
 		u.warnf("an undo cannot be whole: %s", strings.Join(gaps, "; "))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,6 +41,18 @@ func TestWrongUsageSendsNothing(t *testing.T) {
 		`--remove-members --group g --member a --wait-timeout 5s`:  "only with --wait",
 		`--remove-members --all-groups --all-members`:              "does not go with --all-groups",
 
+		`--remove-members --group g --member a --reason --dryrun`: "Did you mean --dry-run? If '--dryrun' is the value, write --reason=--dryrun",
+		`--remove-members --group g --member a --reason -dryrun`:  "Did you mean --dry-run?",
+		`--remove-members --group g --member a --reason –dry-run`: "Did you mean --dry-run?",
+		`--remove-members --group g --member a --reason —dryrun`:  "--reason=—dryrun",
+		`--remove-members --group g --member a --reason --xyzzy`:  "--reason=--xyzzy",
+		`--remove-members --group g --member a --reason --`:       "--reason needs a value",
+		`--delete --group g --backup --dryrun`:                    "--backup=--dryrun",
+		`--delete --group g –dry-run`:                             "Did you mean --dry-run?",
+		`--delete --group ""`:                                     "give --unnamed-group",
+		`--delete --group g --unnamed-group`:                      "exclude each other",
+		`--delete --all-groups --unnamed-group`:                   "exclude each other",
+
 		`--diagnose --group g --window 15`:       "--window",
 		`--describe --group g --members --watch`: "exclude each other",
 
@@ -73,5 +86,19 @@ func TestWrongUsageSendsNothing(t *testing.T) {
 	}
 	if sent := proxy.Requests(); len(sent) > 0 {
 		t.Errorf("sent %v", sent)
+	}
+}
+
+func TestValuesThatStartWithADash(t *testing.T) {
+	for _, value := range []string{"-", "-5", "-1000", "-PT1H", "-blue"} {
+		if args, err := parse([]string{"--reason", value}); err != nil || args.value(flagReason) != value {
+			t.Errorf("%s is read as %q, %v", value, args.value(flagReason), err)
+		}
+	}
+	for _, value := range []string{"--dryrun", "-dryrun", "–dry-run", "--", " --force", "-5", "-"} {
+		printed := withValue(flagGroup, value)
+		if args, err := parse(printed); err != nil || !slices.Equal(args.values[flagGroup], []string{value}) {
+			t.Errorf("%q is read back as %q, %v", printed, args.values[flagGroup], err)
+		}
 	}
 }

@@ -16,6 +16,9 @@ type Format struct {
 	Java   bool // byte for byte as the Java tool writes, so with no formula guard
 }
 
+// CanName reports whether the group column can hold a name: it must be UTF-8, and not empty.
+func CanName(group string) bool { return group != "" && utf8.ValidString(group) }
+
 // Write writes rows in the given order, with no header and no blank last line.
 //
 // Unless f.Java is set, Read restores every name, and Write refuses a group
@@ -23,7 +26,7 @@ type Format struct {
 func Write(w io.Writer, rows []Row, f Format) error {
 	if f.Groups && !f.Java {
 		for _, row := range rows {
-			if row.Group == "" || !utf8.ValidString(row.Group) {
+			if !CanName(row.Group) {
 				return fmt.Errorf("group %s cannot be written as CSV: its name is empty or not UTF-8", excerpt(row.Group))
 			}
 		}

@@ -77,6 +77,7 @@ const (
 	rewind    = execute + "--group idle --topic orders:1 "
 	forbidden = "org.apache.kafka.common.errors.GroupAuthorizationException: "
 	failed    = "\nError: Executing consumer group command failed due to "
+	timedOut  = failed + "org.apache.kafka.common.errors.TimeoutException: "
 )
 
 // rewound is the Java tool having reset what rewind names.
@@ -96,8 +97,14 @@ var differences = []difference{
 	{"streams", "--describe --group missing --debug", behaviour{exit: 1, stderr: "debug is not a recognized option"},
 		behaviour{exit: 1, stderr: "Error: group 'missing'"}, behaviour{exit: 1, stderr: "Error: group 'missing'"}},
 	underBothNames("row-order", "--describe --group classic", behaviour{stdout: "static\nclassic orders 2 "}, behaviour{stdout: "static\nclassic orders 1 "}),
-	{"error-text", "--bootstrap-server $NOBODY --list --timeout 500", behaviour{stdout: failed + "java.util.concurrent.ExecutionException"},
-		behaviour{stdout: failed}, behaviour{exit: 1, stderr: "Error: "}},
+	{"error-text", "--bootstrap-server $NOBODY --list --timeout 500", behaviour{stdout: failed, stderr: "TimeoutException"},
+		behaviour{stdout: timedOut}, behaviour{exit: 1, stderr: "Error: "}},
+	{"error-text", "--bootstrap-server $NOBODY --describe --group idle --timeout 500", behaviour{stdout: timedOut}, behaviour{stdout: timedOut},
+		behaviour{exit: 1, stderr: "Error: "}},
+	{"error-text", "--bootstrap-server $NOBODY --delete --group idle --timeout 500", behaviour{stdout: "TimeoutException: "},
+		behaviour{stdout: "TimeoutException: "}, behaviour{exit: 1, stderr: "Error: "}},
+	{"error-text", "--bootstrap-server $NOBODY --delete-offsets --group idle --topic orders:1 --timeout 500", behaviour{stdout: "TimeoutException: "},
+		behaviour{stdout: "TimeoutException: "}, behaviour{exit: 1, stderr: "Error: "}},
 	reworded("--describe --group forbidden", forbidden+"FindCoordinator", forbidden+"group 'forbidden'", "needs DESCRIBE"),
 	reworded(execute+"--group forbidden --topic orders --to-earliest", forbidden+"FindCoordinator", forbidden+"group 'forbidden'", "needs DESCRIBE"),
 	reworded("--delete --group forbidden", forbidden+"FindCoordinator", forbidden+"Group authorization failed.", "needs DESCRIBE"),
@@ -122,13 +129,19 @@ var differences = []difference{
 	underBothNames("notes", rewind+"--to-datetime 2020-01-02T01:00:00.000+01:00", rewound("4"), behaviour{like: thisLine, stderr: "2020-01-02T00:00:00.000Z"}),
 
 	// Arguments.
-	refusal("stray-words", "--delete --group idle stopped", idleDeleted, "unexpected word 'stopped'"),
+	ownRefusal("stray-words", "--delete --group idle stopped", idleDeleted, "unexpected word 'stopped'"),
+	ownRefusal("stray-words", rewind+"--to-earliest ''", rewound("0"), "unexpected word ''"),
+	{"stray-words", "--list verbose", listed, behaviour{like: thisLine, stderr: "Warning: the word 'verbose'"}, behaviour{exit: 2, stderr: "unexpected word"}},
+	refusal("stray-words", "--delete --group idle dry-run", idleDeleted, "Did you mean --dry-run?"),
+	refusal("stray-words", "--delete --group idle –dryrun", idleDeleted, "Did you mean --dry-run?"),
+	refusal("stray-words", "--reset-offsets --group idle --topic orders:1 --to-earliest --execute false", rewound("0"), "unexpected word 'false'"),
 	refusal("stray-words", rewind+"--to-earliest --execute=false", rewound("0"), "--execute takes no value"),
 	refusal("flag-as-value", "--reset-offsets --execute --topic orders:1 --to-earliest --group --dry-run",
 		behaviour{stdout: "--dry-run orders 1 0", changes: "--dry-run now classic Empty [] orders:1=0"}, "--group needs a value"),
 	refusal("repeated-flag", rewind+"--to-offset 1 --to-offset 2", rewound("1"), "--to-offset is given more than once"),
 	underBothNames("repeated-partition", rewind+"--topic orders:1 --to-offset 2", behaviour{stdout: failed + "Duplicate key"}, behaviour{like: rewind + "--to-offset 2"}),
-	refusal("empty-value", "--delete --group idle --group ''", behaviour{stdout: "deleted successfully: 'idle'", changes: "idle deleted"}, "--group is empty"),
+	{"empty-value", "--delete --group idle --group ''", behaviour{stdout: "deleted successfully: 'idle'", changes: "idle deleted"},
+		behaviour{stdout: "deleted successfully: 'idle'", changes: "idle deleted"}, behaviour{exit: 2, stderr: "--group is empty"}},
 	ownRefusal("foreign-flags", "--delete --group idle --to-latest", idleDeleted, "--to-latest does not go with --delete"),
 	underBothNames("foreign-flags", "--list --execute", listed, behaviour{like: thisLine, stderr: "--execute has no effect with --list"}),
 	ownRefusal("topic-and-all-topics", rewind+"--all-topics --to-offset 4",
@@ -165,6 +178,8 @@ var differences = []difference{
 		asJava, behaviour{exit: 1, stdout: "orders 1 Successful \nunknown - Error", stderr: "no such topic", changes: "idle orders:1=none"}},
 	{"all-topics-missing-group", execute + "--group missing --all-topics --to-earliest", behaviour{stdout: "GROUP TOPIC PARTITION NEW-OFFSET\n"},
 		behaviour{stdout: "Group missing not found."}, behaviour{exit: 1, stderr: "no such group"}},
+	{"all-topics-missing-group", preview + "--group idle --group missing --all-topics --to-earliest --export", behaviour{stdout: "idle,orders,1,0\n"},
+		behaviour{like: thisLine, stderr: "Warning: group 'missing'"}, behaviour{like: thisLine, exit: 1, stderr: "Error: group 'missing'"}},
 	{"partial-failure", "--describe --group idle --group missing", behaviour{stdout: failed},
 		behaviour{stdout: "idle orders 0 5 10 5 "}, behaviour{exit: 1, stdout: "idle orders 0 5 10 5 ", stderr: "group 'missing'"}},
 	{"partial-failure", "--describe --group orphaned", behaviour{stdout: failed},
@@ -172,7 +187,7 @@ var differences = []difference{
 	{"partial-failure", "--describe --group stranded", behaviour{stdout: "stranded offline 1 1 - - "},
 		asJava, behaviour{exit: 1, like: thisLine, stderr: "offline:1: the partition has no leader"}},
 	{"partial-failure", execute + "--group stranded --all-topics --to-earliest", behaviour{stdout: failed + `The partitions "offline-1" have no leader`},
-		behaviour{stdout: "stranded offline 0 0\nstranded offline 1 -\n", changes: "stranded offline:0=0"},
+		asJava,
 		behaviour{exit: 1, stdout: "stranded offline 0 0\nstranded offline 1 -\n", stderr: "no leader", changes: "stranded offline:0=0"}},
 
 	// Times.
@@ -208,6 +223,8 @@ var differences = []difference{
 	underBothNames("csv-warn-lines", execute+"--group idle --from-file <\nWarn: Partition 1 from topic orders is empty. Falling back to latest known offset.\norders,1,2\n\n>",
 		behaviour{stdout: failed}, behaviour{like: rewind + "--to-offset 2"}),
 	badFile("csv-missing-number", "orders,1,\n", rewound("0"), "line 1"),
+	underBothNames("error-text", execute+"--group idle --from-file <orders,1,-1\n>",
+		behaviour{exit: 1, stderr: "negative offset"}, behaviour{exit: 1, stderr: "line 1: offset -1 is negative"}),
 	badFile("csv-conflict", "orders,1,2\norders,1,3\n", rewound("3"), "line 2"),
 	badFile("error-text", "orders,1,2\norders,2,1.23457E+11\n", behaviour{stdout: failed}, "line 2"),
 }
