@@ -28,6 +28,10 @@ func (r *router) atEachCoordinator(ctx context.Context, work map[string]func(con
 	})
 }
 
+func (r *router) atCoordinator(ctx context.Context, group string, work func(context.Context, int32) error) error {
+	return r.atEachCoordinator(ctx, map[string]func(context.Context, int32) error{group: work})[group]
+}
+
 func (r *router) knownCoordinators() map[string]int32 {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -76,12 +76,10 @@ func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOff
 		if backingUp {
 			r.glanceAtLogs(ctx, s.Groups)
 		}
-		work := map[string]func(context.Context, int32) error{
-			group: func(ctx context.Context, node int32) error { return r.deleteOffsets(ctx, node, g, &deletion) },
-		}
+		work := func(ctx context.Context, node int32) error { return r.deleteOffsets(ctx, node, g, &deletion) }
 		f = append(f, opts.Backup.around(
 			func() Backup { return deletion.backup(g) },
-			func() { deletion.fail(r.atEachCoordinator(ctx, work)[group]) },
+			func() { deletion.fail(r.atCoordinator(ctx, group, work)) },
 			deletion.fail))
 	}
 	f.group(group, deletion.Err)

@@ -36,6 +36,8 @@ type DescribeOptions struct {
 	// by fetching from the commit on. It needs READ on the topics; where that
 	// is missing, Unread carries the error and Describe does not fail.
 	TimeLag bool
+	// LogStart adds each log's start to DetailLag, for Partition.Expired.
+	LogStart bool
 }
 
 // Snapshot is a set of groups at one moment.
@@ -71,6 +73,7 @@ func (s Snapshot) failures() failures {
 // Describe reads consumer groups. A group or partition that cannot be read
 // carries its own error and spoils no other. It needs DESCRIBE on the groups and
 // their topics; Kafka silently leaves out commits on topics that the user may not describe.
+// From DetailLag on, an unreadable assignment is an error too, since owners are then missing.
 func (c *Client) Describe(ctx context.Context, groups GroupSelection, opts DescribeOptions) (Snapshot, error) {
 	if err := groups.validate(); err != nil {
 		return Snapshot{}, err
@@ -99,13 +102,19 @@ func (r *router) describe(ctx context.Context, groups GroupSelection, opts Descr
 		if opts.Detail >= DetailLogs {
 			queries = []logQuery{logStart, logStable, logEnd}
 			r.addUnowned(logsCtx, s.Groups)
+		} else if opts.LogStart {
+			queries = []logQuery{logStart, logEnd}
 		}
 		r.attachLogs(logsCtx, s.Groups, queries...)
 	}
 	if opts.TimeLag {
 		r.findUnread(ctx, s.Groups, func(_ *Group, p *Partition) Offset { return p.Commit })
 	}
-	return s, slices.Insert(s.failures(), 0, listErr).err()
+	f := slices.Insert(s.failures(), 0, listErr)
+	for i := 0; i < len(s.Groups) && opts.Detail >= DetailLag; i++ {
+		f.group(s.Groups[i].Name, s.Groups[i].ownersErr())
+	}
+	return s, f.err()
 }
 
 // reading says what a snapshot asks the coordinators for, besides the members.
@@ -234,6 +243,9 @@ func (r *router) readGroups(ctx context.Context, node int32, groups []*Group, wh
 		for _, g := range groups {
 			g.setCommits(commits[g.Name])
 		}
+	}
+	if !what.commits {
+		r.findStopped(ctx, node, groups)
 	}
 	if what.removal {
 		requireBatchedLeave(groups, answers[len(answers)-1])

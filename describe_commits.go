@@ -117,6 +117,20 @@ func parseCommits(g kmsg.OffsetFetchResponseGroup) commits {
 
 func comparePartitions(a, b Partition) int { return a.compare(b.TopicPartition) }
 
+// findStopped tells the groups that a service calls Dead because they have stopped from those that do not exist.
+func (r *router) findStopped(ctx context.Context, node int32, groups []*Group) {
+	dead := slices.DeleteFunc(slices.Clone(groups), func(g *Group) bool { return g.State != StateDead })
+	if len(dead) == 0 {
+		return
+	}
+	names := groupNames(dead)
+	commits := r.collectCommits(ctx, node, names, r.pipeline(ctx, node, commitsRequest(names...))[0])
+	for _, g := range dead {
+		g.setCommits(commits[g.Name])
+		g.Partitions = nil
+	}
+}
+
 // setCommits joins a described group's assignments with its commits.
 func (g *Group) setCommits(c commits) {
 	if g.State == StateDead && (len(c.partitions) > 0 || c.err != nil) {

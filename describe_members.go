@@ -120,9 +120,8 @@ func parseClassicGroup(d kmsg.DescribeGroupsResponseGroup) Group {
 		member := Member{ID: m.MemberID, InstanceID: text(m.InstanceID), ClientID: m.ClientID, Host: m.ClientHost}
 		if isConsumerGroup(g.Type, g.ProtocolType) {
 			var err error
-			if member.Assignment, err = decodeAssignment(m.MemberAssignment); err != nil {
-				g.Err = fmt.Errorf("%w of member %s", err, m.MemberID)
-			}
+			member.Assignment, err = decodeAssignment(m.MemberAssignment)
+			member.AssignmentUnreadable, g.subscription = err != nil, m.ProtocolMetadata
 		}
 		g.Members = append(g.Members, member)
 	}
@@ -130,6 +129,16 @@ func parseClassicGroup(d kmsg.DescribeGroupsResponseGroup) Group {
 }
 
 var errAssignment = errors.New("cannot decode the assignment")
+
+// ownersErr says why the group's owners are not all known, or is nil.
+func (g *Group) ownersErr() error {
+	for _, m := range g.Members {
+		if m.AssignmentUnreadable {
+			return fmt.Errorf("%w of member %s", errAssignment, m.ID)
+		}
+	}
+	return nil
+}
 
 // decodeAssignment reads the part of a consumer assignment that all its
 // versions share. The bytes are a client's; the broker has not checked them.

@@ -157,7 +157,8 @@ func (r *router) advance(ctx context.Context, node int32, tp TopicPartition, s *
 	}
 	switch {
 	case len(batch.Records) > 0:
-		*s.result = Unread{Offset: offsetAt(batch.Records[0].Offset), Time: batch.Records[0].Timestamp}
+		record := batch.Records[0]
+		*s.result = Unread{Offset: offsetAt(record.Offset), Time: record.Timestamp, Transactional: record.Attrs.IsTransactional()}
 		return true, nil
 	case batch.Err != nil:
 		return false, batch.Err

@@ -29,6 +29,8 @@ func Judge(snapshots []Snapshot) Diagnosis {
 		}
 		switch atFirst := first.group(g.Name); {
 		case g.Err != nil:
+		case g.ownersErr() != nil:
+			g.Err = g.ownersErr()
 		case atFirst == nil:
 			continue // created since
 		case atFirst.Err != nil:
@@ -237,6 +239,8 @@ func (j *judge) takeNotes(tracks []track) {
 		"the lag is only transaction markers or aborted records")
 	j.reportIfAny(FindingOnlyMarkers, pick(tracks, func(t track) bool { return t.maybeMarker }),
 		"a lag of one is likely a transaction marker; reading it takes READ on the topic")
+	j.reportIfAny(FindingOnlyMarkers, pick(tracks, func(t track) bool { return t.trimmedMarker }),
+		"one offset after the commit is deleted, which on a topic with transactions is a marker and no record")
 	if slices.ContainsFunc(tracks, func(t track) bool { return t.Commit.Valid }) {
 		j.reportIfAny(FindingUncommitted, pick(tracks, func(t track) bool { return !t.Commit.Valid && t.holdsRecords() && !t.backlog }),
 			"there are records but no commit yet, so progress cannot be judged")

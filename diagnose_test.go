@@ -103,6 +103,18 @@ func TestJudge(t *testing.T) {
 			g.Partitions[2].Log.Start = offsetAt(70)
 			quiet(g, 50, 70, 70, nil)
 		}, want: "records-lost[]"},
+		"a trimmed marker": {edit: func(_ int64, g *Group) {
+			g.Partitions[2].Log.Start = offsetAt(51)
+			quiet(g, 50, 51, 51, &Unread{})
+		}, want: "only-markers[]"},
+		"one record lost": {edit: func(i int64, g *Group) {
+			g.Partitions[2].Log.Start = offsetAt(51)
+			quiet(g, 50, 51+i/8, 51+i/8, &Unread{Offset: offsetAt(51)})
+		}, want: "records-lost[]"},
+		"an unreadable assignment": {edit: func(_ int64, g *Group) {
+			standStill(g, 2)
+			g.Partitions[2].Owner, g.Members[1] = nil, Member{ID: "b", AssignmentUnreadable: true}
+		}, unchecked: errAssignment},
 		"beyond the end": {edit: func(_ int64, g *Group) { quiet(g, 500, 50, 50, nil) }, want: "commit-beyond-end[]"},
 		"behind the epoch": {edit: func(_ int64, g *Group) { g.State, g.Members[1].Epoch = StateReconciling, 4 },
 			want: "endless-rebalance[b]"},

@@ -23,7 +23,7 @@ type track struct {
 	owner      string
 	neverOwned bool
 
-	belowStart, beyondEnd bool
+	belowStart, trimmedMarker, beyondEnd bool
 	// backlog is set if the commit stood still with a record to read all along.
 	backlog bool
 	// These say why lag on a commit that stood still is no backlog.
@@ -50,6 +50,9 @@ func follow(last Partition, samples []*Group, uncommitted bool) track {
 	// Twice in a row, since the commit is read a moment before the log.
 	recent := series[len(series)-2:]
 	t.belowStart = all(recent, func(p Partition) bool { return p.Log != nil && p.Commit.Valid && p.Commit.At < p.Log.Start.At })
+	if expired, _ := last.Expired(); t.belowStart && expired == 0 {
+		t.belowStart, t.trimmedMarker = false, true
+	}
 	t.beyondEnd = all(recent, func(p Partition) bool { lag, _ := p.Lag(); return lag < 0 })
 	if !t.moved && first.Log != nil {
 		t.weighBacklog(series)

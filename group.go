@@ -127,6 +127,9 @@ type Member struct {
 	// Assignment is sorted. A classic group in a rebalance shows the last one
 	// from Kafka 4.0 on, and none before.
 	Assignment []TopicPartition
+	// AssignmentUnreadable is set if the group's leader gave the member something
+	// that is no consumer's assignment. Its partitions then look unowned.
+	AssignmentUnreadable bool
 
 	// Target, Epoch and Protocol are not set in a classic group. Protocol tells
 	// the members of a mixed group apart; brokers before 4.0 leave it empty.
@@ -161,6 +164,8 @@ type Group struct {
 
 	allowed operations
 	claims  claims
+	// subscription is what one member of a Stable classic group joined with.
+	subscription []byte
 }
 
 func (g *Group) member(id string) *Member {
@@ -238,6 +243,20 @@ func (p Partition) Lag() (lag int64, known bool) {
 	return p.Log.End.At - p.Commit.At, true
 }
 
+// Expired returns how much of the lag can no longer be read, since those records
+// are deleted. It needs Log.Start. A single offset counts only if Unread shows a log
+// without transactions: an idle consumer's commit lies one before the last marker.
+func (p Partition) Expired() (records int64, known bool) {
+	if p.Log == nil || !p.Commit.Valid || !p.Log.Start.Valid {
+		return 0, false
+	}
+	records = max(p.Log.Start.At-p.Commit.At, 0)
+	if records == 1 && (p.Unread == nil || !p.Unread.Offset.Valid || p.Unread.Transactional) {
+		return 0, true
+	}
+	return records, true
+}
+
 // Err returns why the commit or the log's offsets could not be read, or nil.
 func (p Partition) Err() error {
 	if p.Commit.Err != nil || p.Log == nil {
@@ -246,7 +265,7 @@ func (p Partition) Err() error {
 	return p.Log.err()
 }
 
-// Log is the extent of a partition. Start and Stable are read only at DetailLogs.
+// Log is the extent of a partition. Stable is read only at DetailLogs, and Start also with LogStart.
 type Log struct {
 	Start Offset
 	// Stable is where the oldest open transaction begins, or End if there is none.
@@ -264,4 +283,6 @@ func (l *Log) err() error { return cmp.Or(l.End.Err, l.Start.Err, l.Stable.Err, 
 type Unread struct {
 	Offset Offset
 	Time   time.Time
+	// Transactional is set if the record was written in a transaction.
+	Transactional bool
 }

@@ -47,6 +47,9 @@ func TestZeroValuesSendNothing(t *testing.T) {
 		"no topics":         errOf(client.DeleteOffsets(ctx, "g", kgroups.DeleteOffsetsOptions{})),
 		"empty partitions":  errOf(client.DeleteOffsets(ctx, "g", kgroups.DeleteOffsetsOptions{Topics: []kgroups.TopicSelection{{Topic: "t", Partitions: []int32{}}}})),
 		"no diagnosed":      errOf(client.Diagnose(ctx, kgroups.Groups(), kgroups.DiagnoseOptions{})),
+		"a negative offset": errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{To: kgroups.ToOffsets([]kgroups.GroupOffsets{{Group: "g",
+			Commits: []kgroups.Commit{{TopicPartition: kgroups.TopicPartition{Topic: "t"}, Offset: -1}}}})})),
+		"no outcome": errOf(client.WaitForRemoval(ctx, kgroups.Removal{Group: "g", Members: []kgroups.MemberResult{{Requested: "m"}}}, kgroups.WaitOptions{})),
 		"two offsets": errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{To: kgroups.ToOffsets([]kgroups.GroupOffsets{{Group: "g", Commits: []kgroups.Commit{
 			{TopicPartition: kgroups.TopicPartition{Topic: "t"}, Offset: 1}, {TopicPartition: kgroups.TopicPartition{Topic: "t"}, Offset: 2}}}})})),
 	} {
@@ -133,7 +136,12 @@ func TestAForcedShiftCountsOnce(t *testing.T) {
 			var commits atomic.Int64
 			proxy.Intercept(func(call *kafkatest.Call) {
 				switch call.Key {
+				case kmsg.JoinGroup: // which leaves only the race
+					call.Reply(&kmsg.JoinGroupResponse{ErrorCode: kerr.GroupMaxSizeReached.Code})
 				case kmsg.LeaveGroup: // the member's last commit, after the plan was made
+					if call.Request().(*kmsg.LeaveGroupRequest).Members[0].MemberID == "" {
+						return
+					}
 					call.Forward()
 					cluster.Commit(t, "g", "t", map[int32]int64{0: 50})
 					if c.loseLeave {
@@ -146,7 +154,7 @@ func TestAForcedShiftCountsOnce(t *testing.T) {
 			var backups []kgroups.Backup
 			ctx, cancel := context.WithTimeout(t.Context(), kafkatest.Patience/4)
 			defer cancel()
-			_, err := client.ResetOffsets(ctx, kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ShiftBy(-10), AllTopics: true, Force: true,
+			_, err := client.ResetOffsets(ctx, kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ShiftBy(-10), AllTopics: true, Force: true, Grace: time.Millisecond,
 				Backup: func(b kgroups.Backup) error { backups = append(backups, b); return nil }})
 
 			if kept := cluster.Committed(t, "g", "t")[0]; !errors.Is(err, c.wantErr) || kept != c.wantKept {
@@ -212,7 +220,13 @@ func TestALeaderlessPartitionSpoilsOnlyItself(t *testing.T) {
 			}
 		}
 	})
-	resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ToLatest(), AllTopics: true})
+	opts := kgroups.ResetOptions{To: kgroups.ToLatest(), AllTopics: true, AllOrNothing: true}
+	resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts)
+	if have := cluster.Committed(t, "g", "u"); !errors.Is(err, kerr.LeaderNotAvailable) || !maps.Equal(have, map[int32]int64{0: 5, 1: 5}) {
+		t.Errorf("all or nothing: the commits are %v: %+v, %v", have, resets, err)
+	}
+	opts.AllOrNothing = false
+	resets, err = client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts)
 	if have := cluster.Committed(t, "g", "u"); !errors.Is(err, kerr.LeaderNotAvailable) || !maps.Equal(have, map[int32]int64{0: 9, 1: 5}) {
 		t.Errorf("the commits are %v: %+v, %v", have, resets, err)
 	}
@@ -224,7 +238,7 @@ func TestAForcedResetOfAllTopicsTakesOwnedPartitionsWithoutACommit(t *testing.T)
 	member := cluster.Consume(t, kafkatest.ConsumerOptions{Group: "g", Topic: "quiet", InstanceID: "m"})
 	cluster.AwaitStable(t, "g", 1, 2)
 	member.Kill()
-	_, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ToEarliest(), AllTopics: true, Force: true})
+	_, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ToEarliest(), AllTopics: true, Force: true, Grace: time.Millisecond})
 	if have := cluster.Committed(t, "g", "quiet"); err != nil || !maps.Equal(have, map[int32]int64{0: 0, 1: 0}) {
 		t.Errorf("the commits are %v: %v", have, err)
 	}
@@ -237,7 +251,7 @@ func TestAForcedResetIsUnknownWhileACooperativeMemberIsStillOut(t *testing.T) {
 	cluster.AwaitStable(t, "g", 1, 1)
 	member.Kill() // from outside, the same as one with a long heartbeat interval
 	cluster.Produce(t, "t", 1, 0)
-	resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ToEarliest(), AllTopics: true, Force: true})
+	resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ToEarliest(), AllTopics: true, Force: true, Grace: time.Millisecond})
 	if !errors.Is(err, kgroups.ErrOutcomeUnknown) || !resets[0].AtRisk {
 		t.Errorf("%+v, %v", resets, err)
 	}

@@ -54,11 +54,11 @@ type Removal struct {
 	State GroupState
 	// Members has one result per member, and per requested id that named none.
 	Members []MemberResult
+	// Before holds the id of every member from before the removal, by which
+	// WaitForRemoval tells newcomers. It is empty if the group could not be described.
+	Before []string
 	// Err is a failure of the group as a whole.
 	Err error
-
-	// before holds the member ids from before the removal, to tell newcomers by.
-	before map[string]bool
 }
 
 // MemberResult is what became of one member.

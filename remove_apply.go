@@ -139,7 +139,7 @@ func (e *eviction) settleUnseen(d *departure) {
 // look describes the group and settles the members that are no longer in it.
 func (e *eviction) look(ctx context.Context, node int32) error {
 	g := e.router.readGroup(ctx, node, e.group)
-	if g.Err != nil && !isAny(g.Err, ErrGroupNotFound, errAssignment) {
+	if g.Err != nil && !errors.Is(g.Err, ErrGroupNotFound) {
 		return g.Err
 	}
 	// A mixed group turns classic when its last KIP-848 member has left.

@@ -49,15 +49,12 @@ func (r *Removal) fail(err error) {
 }
 
 func planRemoval(g *Group, opts RemoveMembersOptions, diagnosis Diagnosis) Removal {
-	removal := Removal{Group: g.Name, Type: g.Type, State: g.State, before: map[string]bool{}}
-	for _, m := range g.Members {
-		removal.before[m.ID] = true
-	}
+	removal := Removal{Group: g.Name, Type: g.Type, State: g.State, Before: each.Map(g.Members, func(m Member) string { return m.ID })}
 	ids := slices.Compact(slices.Sorted(slices.Values(opts.Members)))
 
 	err := g.Err
-	if errors.Is(err, errAssignment) && opts.Selector.OwnersOf == nil {
-		err = nil // a member with a garbled assignment is all the more worth removing
+	if err == nil && opts.Selector.OwnersOf != nil {
+		err = g.ownersErr()
 	}
 	if err == nil && g.Type == TypeClassic && !isConsumerGroup(g.Type, g.ProtocolType) && g.ProtocolType != "connect" {
 		err = notConsumerGroup(g)

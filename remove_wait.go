@@ -57,7 +57,8 @@ const (
 // a live client, removed or found absent, has had time to return. It fails with ErrMemberReturned if one
 // has, and with ErrWaitExpired if the timeout comes first. The Recovery is
 // filled either way. A coordinator that fails is retried until ctx ends, or
-// without a deadline for 30 seconds beyond the timeout.
+// without a deadline for 30 seconds beyond the timeout. If the Removal lacks Before,
+// and a member is there that may be a removed one under a new id, it fails with ErrOutcomeUnknown.
 func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitOptions) (Recovery, error) {
 	recovery := Recovery{Group: removal.Group}
 	if err := Groups(removal.Group).validate(); err != nil {
@@ -66,7 +67,9 @@ func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitO
 	var removed []Member
 	for _, m := range removal.Members {
 		switch {
-		case m.Outcome == OutcomeAbsent && m.ID == "":
+		case m.Outcome == "":
+			return recovery, invalid("member '%s' of the Removal has no Outcome", cmp.Or(m.Name(), m.Requested))
+		case (m.Outcome == OutcomeAbsent || m.Outcome == OutcomeDone) && m.Name() == "":
 			removed = append(removed, Member{ID: m.Requested, InstanceID: m.Requested})
 		case m.Outcome == OutcomeDone || m.Outcome == OutcomeAbsent:
 			removed = append(removed, m.Member)
@@ -84,6 +87,10 @@ func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitO
 	}
 	r := c.route(ctx)
 	defer r.close()
+	before := map[string]bool{}
+	for _, id := range removal.Before {
+		before[id] = true
+	}
 	var f failures
 	for start := time.Now(); ; {
 		s, _ := r.snapshot(ctx, Groups(removal.Group), reading{})
@@ -95,7 +102,18 @@ func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitO
 			f.group(g.Name, fmt.Errorf("watching after the removal: %w", g.Err))
 			break
 		}
-		recovery = assessRecovery(g, removed, removal.before)
+		if len(before) == 0 {
+			for _, m := range g.Members {
+				before[m.ID] = true
+			}
+			if back := assessRecovery(g, removed, nil).Returned; slices.ContainsFunc(back, func(b Return) bool { return b.Inferred }) {
+				recovery.State = g.State
+				f.group(g.Name, fmt.Errorf("%w: without Removal.Before, a member that stayed looks like one that is back", ErrOutcomeUnknown))
+				break
+			}
+			before[""] = true // so that a later look is not taken for the first
+		}
+		recovery = assessRecovery(g, removed, before)
 		settled := g.State == StateStable || g.State.inactive()
 		if settled && (len(recovery.Returned) == len(removed) || time.Since(start) >= grace) {
 			break

@@ -16,8 +16,9 @@ type ResetOptions struct {
 	// the target follows the commits, every one that a member owns.
 	AllTopics bool
 	// Force resets a running group: it removes all members and commits before
-	// they are back. They lose their partitions, rejoin, and go on from the new
-	// offsets. Nobody is removed unless every partition of the group can be reset.
+	// they are back, in a classic group as its only member. They lose their
+	// partitions, rejoin, and go on from the new offsets. It watches them do so, and
+	// a reset that is overwritten meanwhile ends as OutcomeUnknown. Nobody is removed unless every partition of the group can be reset.
 	// A KIP-848 group with classic members fails with ErrRefused. AllGroups leaves
 	// out running groups that have neither a commit nor a member on any of Topics.
 	Force bool
@@ -57,8 +58,8 @@ type GroupReset struct {
 	// overwrite the reset. Not seeing them is no proof that there are none.
 	CommitsMoving bool
 	// AtRisk is set if Force removes members that may ignore the reset: those of
-	// a cooperative classic group that are not Java's. The reset then watches them
-	// rejoin, and ends as OutcomeUnknown unless it sees them let go of their partitions.
+	// a cooperative classic group that are not Java's. The reset takes their partitions
+	// from those that return within Grace, and ends as OutcomeUnknown unless all do.
 	AtRisk bool
 	// Streams is set if the group is recognisably a Kafka Streams application,
 	// whose state stores a reset does not rewind.
@@ -103,7 +104,7 @@ const (
 )
 
 // ResetOffsets commits new offsets for groups, within the range of each log,
-// and reads them back. It never joins a group. It needs READ on the groups and topics.
+// and reads them back. It needs READ on the groups and topics.
 //
 // A named topic or partition that does not exist fails the call before anything
 // is changed. A partition without a leader spoils only itself, and a group that

@@ -14,31 +14,43 @@ import (
 )
 
 func (r *router) applyResets(ctx context.Context, s Snapshot, resets []GroupReset, opts ResetOptions) {
+	if deadline, ok := ctx.Deadline(); ok && opts.Force {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(releasePatience, time.Until(deadline)/10)))
+		defer cancel()
+	}
 	rewinds := map[string]*rewind{}
 	work := map[string]func(context.Context, int32) error{}
-	for i := range resets {
-		if reset := &resets[i]; len(reset.pending()) > 0 {
-			// Members may have joined a group that was empty when its plan was let through in part.
-			force := opts.Force && len(reset.pending()) == len(reset.Partitions)
-			w := &rewind{takeover: r.newTakeover(s.group(reset.Group), force, "offsets reset by kgroups"), reset: reset, target: opts.To}
-			rewinds[reset.Group] = w
-			work[reset.Group] = func(ctx context.Context, node int32) error {
-				return w.run(ctx, node, func() error { return w.commit(ctx, node) })
-			}
-		}
-	}
-	errs := r.atEachCoordinator(ctx, work)
 	var verifiers sync.WaitGroup
 	defer verifiers.Wait()
-	for group, w := range rewinds {
-		w.reset.Removed = w.removed
-		if err := errs[group]; err != nil {
-			w.reset.fail(err)
-			if errors.Is(err, ErrGroupActive) {
-				w.reset.Members = w.members
+	for i := range resets {
+		reset := &resets[i]
+		if len(reset.pending()) == 0 {
+			continue
+		}
+		// Members may have joined a group that was empty when its plan was let through in part.
+		force, before := opts.Force && len(reset.pending()) == len(reset.Partitions), s.group(reset.Group)
+		w := &rewind{takeover: r.newTakeover(before, force, "offsets reset by kgroups"), reset: reset, target: opts.To, grace: cmp.Or(opts.Grace, DefaultGrace)}
+		if force && before.Type == TypeClassic && len(before.Members) > 0 {
+			w.hold = r.newHold(before, w.grace)
+		}
+		rewinds[reset.Group] = w
+		work[reset.Group] = func(ctx context.Context, node int32) error {
+			err := w.run(ctx, node, func() error { return w.commit(ctx, node) })
+			if err == nil {
+				// At once, since a hold must be kept alive while other groups are worked on.
+				w.reset.Removed = w.removed
+				verifiers.Go(func() { w.verify(ctx, before) })
 			}
-		} else if len(w.removed) > 0 {
-			verifiers.Go(func() { w.verifyRejoin(ctx, s.group(group)) })
+			return err
+		}
+	}
+	for group, err := range r.atEachCoordinator(ctx, work) {
+		w := rewinds[group]
+		verifiers.Go(w.hold.release)
+		w.reset.Removed = w.removed
+		if w.reset.fail(err); errors.Is(err, ErrGroupActive) {
+			w.reset.Members = w.members
 		}
 	}
 }
@@ -48,6 +60,7 @@ type rewind struct {
 	*takeover
 	reset  *GroupReset
 	target Target
+	grace  time.Duration
 }
 
 // commit is one try: read the commits that are about to be replaced, remove
@@ -55,7 +68,17 @@ type rewind struct {
 func (w *rewind) commit(ctx context.Context, node int32) error {
 	pending := w.reset.pending()
 	wasEmpty := len(w.members) == 0
-	if w.force && w.target.followsCommits() && (!wasEmpty || w.tries > 1) {
+	follows := w.force && w.target.followsCommits() && (!wasEmpty || w.tries > 1)
+	if follows && len(w.removed) == 0 && w.lostRaces < racesWithFreshCommits {
+		// A transaction that hangs must not cost the members their places.
+		if err := w.awaitTransactions(ctx, node, pending, w.stableCommits(ctx, node)).err; err != nil {
+			return err
+		}
+	}
+	if err := w.seize(ctx, node); err != nil {
+		return err
+	}
+	if follows {
 		left, err := w.lastCommits(ctx, node, pending)
 		if err != nil {
 			return err
@@ -65,13 +88,20 @@ func (w *rewind) commit(ctx context.Context, node int32) error {
 		}
 	}
 
-	answers, leaveErr := w.send(ctx, node, []kmsg.Request{commitsRequest(w.group)}, commitRequest(w.group, pending), commitsRequest(w.group))
+	answers, leaveErr := w.send(ctx, node, []kmsg.Request{commitsRequest(w.group)}, w.commitRequest(pending), commitsRequest(w.group))
 	before, after := commitsOfOne(answers[0]), commitsOfOne(answers[2])
 	verdicts := commitVerdicts(answers[1])
+	// Some brokers serve a connection's requests side by side, so a read can overtake the commit, or fall behind it.
+	if slices.ContainsFunc(pending, func(p *PartitionReset) bool {
+		err, answered := verdicts[p.TopicPartition]
+		return answered && err == nil && moved(p.New, after.of(p.TopicPartition).Commit)
+	}) {
+		after = commitsOfOne(w.router.pipeline(ctx, node, commitsRequest(w.group))[0])
+	}
 
 	var retry error
 	for _, p := range pending {
-		if replaced := before.of(p.TopicPartition); before.err == nil && replaced.Commit.Err == nil && !p.unsure {
+		if replaced := before.of(p.TopicPartition); before.err == nil && moved(p.New, replaced.Commit) && !p.unsure {
 			if wasEmpty && w.tries == 1 && moved(p.Old, replaced.Commit) {
 				w.reset.CommitsMoving = true
 			}
@@ -118,10 +148,13 @@ func (w *rewind) settle(p *PartitionReset, err error, lost bool, readBack Offset
 	return nil
 }
 
-// commitRequest commits as an outsider, which Kafka accepts only while the group is empty.
-func commitRequest(group string, partitions []*PartitionReset) kmsg.Request {
+// commitRequest commits as the holder, or else as an outsider, which Kafka accepts only while the group is empty.
+func (w *rewind) commitRequest(partitions []*PartitionReset) kmsg.Request {
 	req := kmsg.NewPtrOffsetCommitRequest()
-	req.Group, req.Generation = group, -1
+	req.Group, req.Generation = w.group, -1
+	if w.hold.held() {
+		req.Generation, req.MemberID, req.InstanceID = w.hold.generation, w.hold.memberID, w.hold.instance()
+	}
 	for _, p := range partitions {
 		if len(req.Topics) == 0 || req.Topics[len(req.Topics)-1].Topic != p.Topic {
 			req.Topics = append(req.Topics, kmsg.OffsetCommitRequestTopic{Topic: p.Topic})

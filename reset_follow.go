@@ -20,12 +20,6 @@ func (w *rewind) lastCommits(ctx context.Context, node int32, pending []*Partiti
 		last := commitsOfOne(w.router.pipeline(ctx, node, commitsRequest(w.group))[0])
 		return last, last.err
 	}
-	if len(w.removed) == 0 {
-		// A transaction that hangs must not cost the members their places.
-		if before := w.awaitTransactions(ctx, node, pending, w.stableCommits(ctx, node)); before.err != nil {
-			return before, before.err
-		}
-	}
 	answers, err := w.send(ctx, node, nil, stableCommitsRequest(w.group))
 	last := commitsOfOne(answers[0])
 	if err == nil {

@@ -1,93 +1,150 @@
 package kgroups
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// A commit that the broker took does not bind a member that keeps its place in
-// memory. franz-go's cooperative balancer does: if a refused commit or join is how
-// it learns of its removal, it rejoins with its partitions, reads on from where it
-// was, and overwrites the reset. Nothing prevents that, but the rejoining shows it.
+const resetAgain = "stop the application and reset again"
 
-// claims is what the members of a Stable classic group said when they last joined.
-type claims struct {
-	// possible is set if a member is cooperative and not known to be Java, which lets go when removed.
-	possible bool
-	// made is set if such a member brought partitions along.
-	made bool
-}
-
-func parseClaims(d kmsg.DescribeGroupsResponseGroup) (c claims) {
-	if !strings.Contains(d.Protocol, "cooperative") {
-		return c
-	}
-	for _, m := range d.Members {
-		var subscription kmsg.ConsumerMemberMetadata
-		if err := subscription.ReadFrom(m.ProtocolMetadata); err == nil && isJavas(subscription.UserData) {
-			continue
-		}
-		c.possible = true
-		c.made = c.made || slices.ContainsFunc(subscription.OwnedPartitions, func(t kmsg.ConsumerMemberMetadataOwnedPartition) bool { return len(t.Partitions) > 0 })
-	}
-	return c
-}
-
-// isJavas knows Java's user data: a generation alone, which is never zero. Other
-// clients send their assignment, which is four zero bytes at its shortest.
-func isJavas(userData []byte) bool { return len(userData) == 4 && [4]byte(userData) != [4]byte{} }
-
-const (
-	// returnPatience covers a default heartbeat interval. It is for a group that
-	// hid what its members are, and shows no sign of the kind in question.
-	returnPatience = 5 * time.Second
-	// settlePatience adds the delays of a group's first rebalance.
-	settlePatience = 15 * time.Second
+var (
+	errOverwritten   = errors.New("the offsets were committed, and then overwritten by a client; " + resetAgain)
+	errRemovalUndone = errors.New("the offsets were committed, but a new coordinator has brought the removed members back; " + resetAgain)
+	errPositionsKept = errors.New("the offsets were committed, but cooperative members may rejoin with their old positions, " +
+		"as franz-go's do, and would overwrite them; to be sure, " + resetAgain)
 )
 
-var errPositionsKept = fmt.Errorf("%w: the offsets were committed, but cooperative members may have rejoined with their old positions, "+
-	"as franz-go's do, and would overwrite them; to be sure, stop the application and reset again", ErrOutcomeUnknown)
-
-// verifyRejoin takes back the success of a forced reset that the members may be ignoring.
-func (w *rewind) verifyRejoin(ctx context.Context, before *Group) {
-	if !w.suspect && !w.unseen || w.rejoinedClean(ctx) {
-		return
-	}
-	// With nothing to commit and no join under way, a member hears of its removal by heartbeat, and lets go.
-	if before.State == StateStable && w.tries == 1 && w.router.hadNothingToRead(ctx, before) {
-		return
-	}
+// verify takes back the success of a forced reset that did not hold, or may not.
+func (w *rewind) verify(ctx context.Context, before *Group) {
+	defer w.hold.release()
+	v := &vigil{rewind: w}
 	for i := range w.reset.Partitions {
 		if p := &w.reset.Partitions[i]; p.Outcome == OutcomeDone {
-			p.Outcome, p.Err, w.reset.Err = OutcomeUnknown, errPositionsKept, errPositionsKept
+			v.done = append(v.done, p)
+		}
+	}
+	if len(w.removed) == 0 || len(v.done) == 0 {
+		return
+	}
+	err := v.keep(ctx)
+	// With nothing to commit and no join under way, a member hears of its removal by heartbeat, and lets go.
+	if errors.Is(err, errPositionsKept) && before.State == StateStable && w.tries == 1 && w.router.hadNothingToRead(ctx, before) {
+		return
+	}
+	if err != nil {
+		_, w.reset.Err = giveUp(true, err)
+		for _, p := range v.done {
+			p.Outcome, p.Err = OutcomeUnknown, w.reset.Err
 		}
 	}
 }
 
-// rejoinedClean watches the members return, and reports whether all came empty-handed.
-// That shows if they arrive within the first rebalance, as Kafka's default delay
-// arranges. After a second one, members hold partitions by right too.
-func (w *rewind) rejoinedClean(ctx context.Context) bool {
-	ctx, cancel := stage(ctx)
-	defer cancel()
-	clean := true
-	for start := time.Now(); ; {
-		s, _ := w.router.snapshot(ctx, Groups(w.group), reading{})
-		g := &s.Groups[0]
-		clean, w.suspect = clean && !g.claims.made, w.suspect || g.claims.possible
-		settled := g.Err == nil && !g.inClassicRebalance()
-		if settled && (len(g.Members) >= w.crowd || !w.suspect && time.Since(start) >= returnPatience) {
-			return clean
-		}
-		if time.Since(start) >= settlePatience || !sleep(ctx, pollInterval/2) {
-			return false
+// vigil watches a group from the commit of a forced reset until its members are back at work.
+type vigil struct {
+	*rewind
+	done []*PartitionReset
+	// last is the latest look, without our own member.
+	last *Group
+	// assigned is set once a member may have got partitions, and with them a right to commit.
+	assigned bool
+}
+
+func (v *vigil) keep(ctx context.Context) error {
+	allBack := func() bool { return len(v.last.Members) >= v.crowd }
+	if _, err := v.until(ctx, v.grace, allBack); err != nil {
+		return err
+	}
+	if v.hold.held() && len(v.last.Members) > 0 && (v.suspect || v.unseen) {
+		if err := v.router.atCoordinator(ctx, v.group, v.disarm); err != nil {
+			return fmt.Errorf("%w (%s)", errPositionsKept, err.Error())
 		}
 	}
+	// Once all are released together, any may have partitions before the next look.
+	v.assigned = v.assigned || v.hold.held()
+	v.hold.release()
+	if len(v.last.Members) == 0 {
+		return v.doubt(false)
+	}
+
+	// Claims show in the first rebalance only. After a second, members own partitions by right.
+	clean := true
+	stable, err := v.until(ctx, min(v.grace, joinPatience), func() bool {
+		clean, v.suspect = clean && !v.last.claims.made, v.suspect || v.last.claims.possible
+		return v.last.State == StateStable
+	})
+	if err = cmp.Or(err, v.doubt(stable && clean && allBack())); err != nil {
+		return err
+	}
+	// A commit that was in flight at the removal can be sent again on rejoining.
+	_, err = v.until(ctx, v.grace/10, func() bool { return false })
+	return err
+}
+
+func (v *vigil) doubt(seenToLetGo bool) error {
+	if v.suspect && !seenToLetGo {
+		return errPositionsKept
+	}
+	return nil
+}
+
+// disarm commits again if members had to give up partitions, since they commit as they do.
+func (v *vigil) disarm(ctx context.Context, node int32) error {
+	revoked, err := v.hold.disarm(ctx, node)
+	if err != nil || !revoked {
+		return err
+	}
+	a := v.router.pipeline(ctx, node, v.commitRequest(v.done))[0]
+	for _, refusal := range commitVerdicts(a) {
+		a.err = cmp.Or(a.err, refusal)
+	}
+	return a.err
+}
+
+// until looks at the group until reached is true or patience has passed, and fails if the reset is seen to be undone.
+func (v *vigil) until(ctx context.Context, patience time.Duration, reached func() bool) (bool, error) {
+	for start := time.Now(); ; {
+		if err := v.router.atCoordinator(ctx, v.group, v.look); err != nil {
+			return false, fmt.Errorf("the offsets were committed, but could not be watched until the members were back: %w", err)
+		}
+		if err := v.check(); err != nil || reached() {
+			return err == nil, err
+		}
+		left := patience - time.Since(start)
+		if left <= 0 {
+			return false, nil
+		}
+		sleep(ctx, min(left, pollInterval/2))
+	}
+}
+
+func (v *vigil) look(ctx context.Context, node int32) error {
+	v.last = &Group{Name: v.group}
+	v.router.readGroups(ctx, node, []*Group{v.last}, reading{commits: true})
+	v.last.Members = v.hold.others(v.last.Members)
+	if v.last.Err == nil && v.hold.held() {
+		return v.hold.heartbeat(ctx, node)
+	}
+	return v.last.Err
+}
+
+func (v *vigil) check() error {
+	g := v.last
+	// Kafka stores a classic group's members only at the end of a rebalance.
+	if g.Type == TypeClassic && slices.ContainsFunc(v.removed, func(m MemberResult) bool { return g.member(m.ID) != nil }) {
+		return errRemovalUndone
+	}
+	v.assigned = v.assigned || !v.hold.held() && !g.inClassicRebalance() && len(g.Members) > 0
+	for _, p := range v.done {
+		// A member that goes on from the new offset never commits below it.
+		if now := g.commit(p.TopicPartition); moved(p.New, now) && (!v.assigned || !now.Valid || now.At < p.New.At) {
+			return errOverwritten
+		}
+	}
+	return nil
 }
 
 // hadNothingToRead reports whether every log still ends where the group had committed.

@@ -28,6 +28,8 @@ type router struct {
 	warmOnce   sync.Once
 	// reached is set once a broker has answered at its advertised address.
 	reached atomic.Bool
+	// joining holds a mutex for each broker.
+	joining sync.Map
 
 	mu      sync.Mutex
 	brokers map[int32]Broker

@@ -31,11 +31,14 @@ type takeover struct {
 	leave
 	router *router
 	force  bool
+	// hold is nil if the change races the members.
+	hold *hold
 	// state and members are as last seen. The members go at the next send.
 	state   GroupState
 	members []Member
 	// removed holds each member that was sent away, in any try.
-	removed []MemberResult
+	removed   []MemberResult
+	removedAt map[string]int
 	// lostRaces counts the refusals, tries every start.
 	lostRaces, tries int
 	// crowd is how many members the last removal took, expected how many the last try found.
@@ -47,7 +50,7 @@ type takeover struct {
 
 func (r *router) newTakeover(g *Group, force bool, reason string) *takeover {
 	return &takeover{router: r, force: force, state: g.State, members: g.Members, crowd: len(g.Members), expected: len(g.Members),
-		suspect: g.claims.possible, unseen: g.inClassicRebalance(),
+		suspect: g.claims.possible, unseen: g.inClassicRebalance(), removedAt: map[string]int{},
 		leave: leave{group: g.Name, groupType: g.Type, reason: reason}}
 }
 
@@ -71,7 +74,7 @@ func checkTakeover(g *Group, force bool) error {
 // run calls change, which uses send, until it is no longer refused with errOccupied.
 func (t *takeover) run(ctx context.Context, node int32, change func() error) error {
 	for {
-		if t.tries > 0 && t.force {
+		if t.tries > 0 && t.force && !t.hold.held() {
 			if err := t.regroup(ctx, node); err != nil {
 				return err
 			}
@@ -82,6 +85,11 @@ func (t *takeover) run(ctx context.Context, node int32, change func() error) err
 			return err
 		}
 		t.lostRaces++
+		if t.hold != nil {
+			if err := t.hold.leave(ctx, node); err != nil {
+				return err
+			}
+		}
 		if !t.force {
 			if g := t.router.readGroup(ctx, node, t.group); g.Err == nil {
 				t.state, t.members = g.State, g.Members
@@ -101,12 +109,13 @@ func (t *takeover) regroup(ctx context.Context, node int32) error {
 	defer cancel()
 	for calmSince := time.Now(); ; {
 		g := t.router.readGroup(ctx, node, t.group)
-		if g.Err != nil && !isAny(g.Err, ErrGroupNotFound, errAssignment) {
+		if g.Err != nil && !errors.Is(g.Err, ErrGroupNotFound) {
 			return g.Err
 		}
 		if g.requireConsumers(); errors.Is(g.Err, ErrNotConsumerGroup) && t.groupType != g.Type {
 			return g.Err
 		}
+		g.Members = t.hold.others(g.Members)
 		t.state, t.members = g.State, g.Members
 		t.confirmGone(g)
 		t.byHeartbeat = t.byHeartbeat && g.Type == TypeConsumer
@@ -124,6 +133,27 @@ func (t *takeover) regroup(ctx context.Context, node int32) error {
 			return ctx.Err()
 		}
 	}
+}
+
+// seize holds the group if that is possible. Otherwise the members go at the next send.
+func (t *takeover) seize(ctx context.Context, node int32) error {
+	if t.hold == nil || t.hold.held() || t.groupType != TypeClassic {
+		return nil
+	}
+	err := t.hold.seize(ctx, node, func(members []Member) error {
+		t.members, t.crowd = members, max(t.crowd, len(members))
+		_, err := t.send(ctx, node, nil)
+		return err
+	})
+	switch {
+	case err == nil:
+		t.members = nil
+	case errors.Is(err, errCannotHold):
+		if err = t.hold.leave(ctx, node); err == nil {
+			t.hold = nil
+		}
+	}
+	return err
 }
 
 // send puts the members' removal between first and then, all in one pipeline, so
@@ -162,12 +192,8 @@ func (t *takeover) send(ctx context.Context, node int32, first []kmsg.Request, t
 
 // record keeps one result for a member, however often it came back.
 func (t *takeover) record(result MemberResult) {
-	i := -1
-	if t.tries > 1 {
-		i = slices.IndexFunc(t.removed, func(known MemberResult) bool { return known.Name() == result.Name() })
-	}
-	if i < 0 {
-		t.removed = append(t.removed, result)
+	if i, known := t.removedAt[result.Name()]; !known {
+		t.removedAt[result.Name()], t.removed = len(t.removed), append(t.removed, result)
 	} else if result.Outcome == OutcomeDone {
 		t.removed[i].Outcome, t.removed[i].Err = OutcomeDone, nil
 	}

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // WatchOptions pace a watch.
@@ -78,7 +81,9 @@ func (c *Client) sample(ctx context.Context, groups GroupSelection, timeLag bool
 
 	past := *history
 	for len(past) > 1 && now.Time.Sub(past[1].Time) >= window {
+		opening := past[1].completedFrom(past[0])
 		past[0], past = Snapshot{}, past[1:]
+		past[0] = opening
 	}
 	full := len(past) > 0 && now.Time.Sub(past[0].Time) >= window
 	r.findUnread(ctx, now.Groups, func(g *Group, p *Partition) Offset {
@@ -95,6 +100,9 @@ func (c *Client) sample(ctx context.Context, groups GroupSelection, timeLag bool
 	})
 
 	sample := Sample{Snapshot: now}
+	if listErr := withoutGroupErrors(err); listErr != nil && len(past) > 0 {
+		now = now.withUnlisted(past[len(past)-1], listErr)
+	}
 	seen := append(past[:len(past):len(past)], now)
 	if full {
 		sample.Diagnosis = new(Judge(seen))
@@ -104,6 +112,33 @@ func (c *Client) sample(ctx context.Context, groups GroupSelection, timeLag bool
 	}
 	*history = seen
 	return sample, err
+}
+
+// withUnlisted adds, as failed, the earlier groups that an incomplete listing left out.
+func (s Snapshot) withUnlisted(earlier Snapshot, listErr error) Snapshot {
+	groups := slices.Clone(s.Groups)
+	for _, g := range earlier.Groups {
+		if s.group(g.Name) == nil {
+			groups = append(groups, Group{Name: g.Name, Err: listErr})
+		}
+	}
+	slices.SortFunc(groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) })
+	return Snapshot{Time: s.Time, Groups: groups}
+}
+
+// completedFrom keeps the earlier reading of each group that s could not read. A window
+// that opened with a failure would show nothing for as long as that sample is its first.
+func (s Snapshot) completedFrom(earlier Snapshot) Snapshot {
+	return Snapshot{Time: s.Time, Groups: each.Map(s.Groups, func(g Group) Group {
+		if before := earlier.group(g.Name); before != nil && !g.readWhole() && before.readWhole() {
+			return *before
+		}
+		return g
+	})}
+}
+
+func (g *Group) readWhole() bool {
+	return g.Err == nil && all(g.Partitions, func(p Partition) bool { return p.Err() == nil })
 }
 
 // keepUnread takes over the record that the last sample found, if that is still the
@@ -123,7 +158,7 @@ func (p *Partition) waitingFrom(first *Partition) Offset {
 	switch {
 	case first == nil || first.Commit != p.Commit:
 		return Offset{}
-	case p.Commit != Offset{}:
+	case p.Commit.Valid || p.Commit.Err != nil:
 		return p.Commit
 	case p.Owner == nil:
 		return p.Log.Start

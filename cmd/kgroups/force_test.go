@@ -40,7 +40,7 @@ func TestAForcedShiftWaitsForOffsetsInATransaction(t *testing.T) {
 				})
 			}
 		})
-		r := run(t, proxy.Addrs[0], "--reset-offsets", "--group", s.group, "--all-topics", "--shift-by", "1", "--force", "--execute", "--json")
+		r := run(t, proxy.Addrs[0], "--reset-offsets", "--group", s.group, "--all-topics", "--shift-by", "1", "--force", "--execute", "--grace", "1ms", "--json")
 		r.expect(t, 0)
 		backup, err := os.ReadFile(decode[resetReport](t, r).Backup)
 		must(t, err)
@@ -99,7 +99,7 @@ func TestForcingAllGroupsSparesThoseOfOtherTopics(t *testing.T) {
 	bystander.crashAt(t, 5)
 
 	reset := func(topic string) result {
-		return run(t, c.Bootstrap(), "--reset-offsets", "--all-groups", "--topic", topic, "--to-offset", "2", "--force", "--execute")
+		return run(t, c.Bootstrap(), "--reset-offsets", "--all-groups", "--topic", topic, "--to-offset", "2", "--force", "--execute", "--grace", "1ms")
 	}
 	reset("mistyped").expect(t, 1, "no such topic")
 	reset(newScene(t, c, kafkatest.Classic, 1).topic).expect(t, 0, "no group to reset")

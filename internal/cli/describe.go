@@ -40,7 +40,7 @@ func prepareDescribe(args arguments) (job, error) {
 	case args.has(flagWatch):
 		return prepareWatch(args, groups)
 	}
-	opts := kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: args.has(flagTimeLag)}
+	opts := kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: args.has(flagTimeLag), LogStart: args.has(flagJSON)}
 	if args.has(flagMembers) || args.has(flagState) {
 		opts.Detail = kgroups.DetailMembers
 	} else if args.has(flagSummary) {
@@ -57,8 +57,19 @@ func (a *app) describe(ctx context.Context, groups kgroups.GroupSelection, opts 
 	case !a.args.has(flagSummary):
 		a.printJavaTables(s)
 	case len(s.Groups) > 0 || err == nil:
-		if render.Summary(a.stdout(), s, opts.TimeLag) {
+		marks := render.Summary(a.stdout(), s, opts.TimeLag)
+		if marks.Incomplete {
 			a.notef("A total that ends in + is incomplete: some partitions have no commit or could not be read.")
+		}
+		if marks.Expired {
+			a.notef(render.ExpiredLegend)
+		}
+	}
+	for _, g := range s.Groups {
+		for _, m := range g.Members {
+			if m.AssignmentUnreadable && opts.Detail == kgroups.DetailMembers {
+				a.warnf("group '%s': the assignment of member %s cannot be read, so its partitions are not shown", g.Name, m.ID)
+			}
 		}
 	}
 	forbidden := slices.DeleteFunc(unreadErrors(s), func(err error) bool { return !errors.Is(err, kerr.TopicAuthorizationFailed) })

@@ -110,7 +110,7 @@ func (a *app) commentOnReset(g kgroups.GroupReset) {
 		a.warnf("commits of group '%s' are moving although it has no members: a consumer that assigns itself partitions will overwrite the reset", g.Group)
 	}
 	if g.AtRisk && !a.args.has(flagExecute) {
-		a.warnf("group '%s' has cooperative members that are not Java's: if they are franz-go's and busy, they may ignore a forced reset", g.Group)
+		a.warnf("group '%s' has cooperative members that are not Java's: one that is not back within --grace may ignore a forced reset", g.Group)
 	}
 	if !a.args.has(flagForce) || !a.args.has(flagExecute) || len(g.Partitions) == 0 {
 		return

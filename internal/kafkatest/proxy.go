@@ -1,6 +1,7 @@
 package kafkatest
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net"
@@ -155,8 +156,11 @@ func (p *Proxy) serve(client net.Conn, node int32, target string) {
 
 	const depth = 4096
 	requests, answers := make(chan delayed, depth), make(chan delayed, depth)
+	clientIsThere, clientLeft := context.WithCancel(context.Background())
+	defer clientLeft()
 	p.wg.Go(func() {
 		defer close(requests)
+		defer clientLeft()
 		time.Sleep(time.Until(connected))
 		for {
 			frame, err := readFrame(client)
@@ -191,9 +195,16 @@ func (p *Proxy) serve(client net.Conn, node int32, target string) {
 			}
 			return
 		}
+		// A join is answered when its rebalance ends, which may be never.
+		stop := context.AfterFunc(clientIsThere, func() {
+			if call.Key == kmsg.JoinGroup {
+				broker.Close()
+			}
+		})
 		if frame := call.answer(); frame != nil {
 			answers <- delayed{frame, time.Now().Add(p.delay)}
 		}
+		stop()
 		if call.cut {
 			return
 		}

@@ -28,7 +28,7 @@ func Removals(w io.Writer, removals []kgroups.Removal) {
 			}
 			if m.Outcome != kgroups.OutcomeDone && m.Outcome != kgroups.OutcomePlanned {
 				freed = missing
-			} else if len(m.Assignment) == 0 && (removal.State == "" || removal.Type == kgroups.TypeClassic && removal.State.Rebalancing()) {
+			} else if len(m.Assignment) == 0 && (m.AssignmentUnreadable || removal.State == "" || removal.Type == kgroups.TypeClassic && removal.State.Rebalancing()) {
 				freed = "(not shown)"
 			}
 			t.addMember(removal.Group, shown)
@@ -64,7 +64,7 @@ func Obstacles(w io.Writer, group string, members []kgroups.Member) {
 	t := memberTable("#PARTITIONS")
 	for _, m := range members[:min(shown, len(members))] {
 		t.addMember(group, m)
-		t.add(number(len(m.Assignment)))
+		t.add(numberIf(len(m.Assignment), !m.AssignmentUnreadable))
 	}
 	t.writeSpaced(w)
 	if len(members) > shown {

@@ -136,7 +136,7 @@ func Members(w io.Writer, g *kgroups.Group, verbose bool) {
 		if static {
 			t.add(m.InstanceID)
 		}
-		t.add(m.Host, m.ClientID, number(len(m.Assignment)))
+		t.add(m.Host, m.ClientID, numberIf(len(m.Assignment), !m.AssignmentUnreadable))
 		if verbose {
 			t.add(numberIf(m.Epoch, hasEpochs), Partitions(m.Assignment), numberIf(g.TargetEpoch, hasEpochs), Partitions(m.Target))
 		} else {

@@ -126,13 +126,15 @@ func nullIfEmpty[T ~string](value T) *T { return nullUnless(value, value != "") 
 func offsetJSON(o kgroups.Offset) *int64 { return nullUnless(o.At, o.Valid) }
 
 type memberJSON struct {
-	MemberID   *string              `json:"memberId"`
-	InstanceID *string              `json:"instanceId"`
-	ClientID   *string              `json:"clientId"`
-	Host       *string              `json:"host"`
-	Assignment []topicPartitionJSON `json:"assignment"`
+	MemberID             *string              `json:"memberId"`
+	InstanceID           *string              `json:"instanceId"`
+	ClientID             *string              `json:"clientId"`
+	Host                 *string              `json:"host"`
+	Assignment           []topicPartitionJSON `json:"assignment"`
+	AssignmentUnreadable bool                 `json:"assignmentUnreadable"`
 }
 
 func memberOf(m kgroups.Member) memberJSON {
-	return memberJSON{nullIfEmpty(m.ID), nullIfEmpty(m.InstanceID), nullIfEmpty(m.ClientID), nullIfEmpty(m.Host), partitionsJSON(m.Assignment)}
+	return memberJSON{nullIfEmpty(m.ID), nullIfEmpty(m.InstanceID), nullIfEmpty(m.ClientID), nullIfEmpty(m.Host),
+		partitionsJSON(m.Assignment), m.AssignmentUnreadable}
 }

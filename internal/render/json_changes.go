@@ -96,6 +96,7 @@ type resetJSON struct {
 	Removed       []memberResultJSON   `json:"removed"`
 	CommitsMoving bool                 `json:"commitsMoving"`
 	AtRisk        bool                 `json:"atRisk"`
+	Streams       bool                 `json:"streams"`
 	Error         *errorJSON           `json:"error"`
 }
 
@@ -104,6 +105,7 @@ type partitionResetJSON struct {
 	Old        *int64              `json:"oldOffset"`
 	New        *int64              `json:"newOffset"`
 	Adjustment *kgroups.Adjustment `json:"adjustment"`
+	OtherLog   bool                `json:"otherLog"`
 	Outcome    kgroups.Outcome     `json:"outcome"`
 	Error      *errorJSON          `json:"error"`
 }
@@ -112,8 +114,9 @@ type partitionResetJSON struct {
 func ResetJSON(resets []kgroups.GroupReset, change Change) *ResetDocument {
 	return &ResetDocument{Change: change, Groups: each.Map(resets, func(g kgroups.GroupReset) resetJSON {
 		return resetJSON{g.Group, nullIfEmpty(g.State), each.Map(g.Partitions, func(p kgroups.PartitionReset) partitionResetJSON {
-			return partitionResetJSON{topicPartitionJSON(p.TopicPartition), offsetJSON(p.Old), offsetJSON(p.New), nullIfEmpty(p.Adjustment), p.Outcome, errorOf(p.Err)}
-		}), each.Map(g.Members, memberOf), each.Map(g.Removed, memberResultOf), g.CommitsMoving, g.AtRisk, errorOf(g.Err)}
+			return partitionResetJSON{topicPartitionJSON(p.TopicPartition), offsetJSON(p.Old), offsetJSON(p.New),
+				nullIfEmpty(p.Adjustment), p.OtherLog, p.Outcome, errorOf(p.Err)}
+		}), each.Map(g.Members, memberOf), each.Map(g.Removed, memberResultOf), g.CommitsMoving, g.AtRisk, g.Streams, errorOf(g.Err)}
 	})}
 }
 

@@ -42,6 +42,7 @@ type groupJSON struct {
 	TargetEpoch *int32                `json:"targetEpoch"`
 	Members     []describedMemberJSON `json:"members"`
 	TotalLag    *int64                `json:"totalLag"`
+	ExpiredLag  *int64                `json:"expiredLag"`
 	LagComplete bool                  `json:"lagComplete"`
 	Partitions  []partitionJSON       `json:"partitions"`
 	Error       *errorJSON            `json:"error"`
@@ -62,13 +63,16 @@ type describedMemberJSON struct {
 
 type partitionJSON struct {
 	topicPartitionJSON
-	Offset      *int64     `json:"offset"`
-	LeaderEpoch *int32     `json:"leaderEpoch"`
-	LogEnd      *int64     `json:"logEndOffset"`
-	Lag         *int64     `json:"lag"`
-	TimeLagMs   *int64     `json:"timeLagMs"`
-	MemberID    *string    `json:"memberId"`
-	Error       *errorJSON `json:"error"`
+	Offset         *int64     `json:"offset"`
+	LeaderEpoch    *int32     `json:"leaderEpoch"`
+	NegativeOffset *int64     `json:"negativeOffset"`
+	LogStart       *int64     `json:"logStartOffset"`
+	LogEnd         *int64     `json:"logEndOffset"`
+	Lag            *int64     `json:"lag"`
+	ExpiredLag     *int64     `json:"expiredLag"`
+	TimeLagMs      *int64     `json:"timeLagMs"`
+	MemberID       *string    `json:"memberId"`
+	Error          *errorJSON `json:"error"`
 }
 
 // DescribeJSON returns the document of --describe. What opts did not read is null.
@@ -84,6 +88,7 @@ func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDoc
 		if opts.Detail >= kgroups.DetailLag {
 			sum := addUp(&g)
 			doc.TotalLag, doc.LagComplete = nullUnless(sum.lag, sum.known()), sum.complete
+			doc.ExpiredLag = nullUnless(sum.expired, sum.known())
 			doc.Partitions = each.Map(g.Partitions, func(p kgroups.Partition) partitionJSON {
 				row := partitionOf(p)
 				age, known := timeLag(p, s.Time)
@@ -98,15 +103,17 @@ func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDoc
 func partitionOf(p kgroups.Partition) partitionJSON {
 	return partitionJSON{topicPartitionJSON: topicPartitionJSON(p.TopicPartition), Offset: offsetJSON(p.Commit),
 		LeaderEpoch: nullUnless(p.LeaderEpoch, p.LeaderEpoch >= 0), LogEnd: offsetJSON(logOf(p).End), Lag: nullUnless(p.Lag()),
+		NegativeOffset: nullUnless(p.Commit.At, p.Commit.At < 0), LogStart: offsetJSON(logOf(p).Start), ExpiredLag: nullUnless(p.Expired()),
 		MemberID: nullIfEmpty(cmp.Or(p.Owner, &kgroups.Member{}).ID), Error: errorOf(p.Err())}
 }
 
 // WatchDocument is one line of --describe --watch.
 type WatchDocument struct {
 	DescribeDocument
-	Rates    []rateJSON    `json:"rates"`
-	Events   []eventJSON   `json:"events"`
-	Findings []findingJSON `json:"findings"`
+	Rates     []rateJSON    `json:"rates"`
+	Events    []eventJSON   `json:"events"`
+	Findings  []findingJSON `json:"findings"`
+	Unchecked []checkedJSON `json:"unchecked"`
 }
 
 type rateJSON struct {
@@ -133,6 +140,7 @@ func (w *Watch) JSON(advise func(kgroups.Finding) Advice) *WatchDocument {
 	}
 	if d := w.sample.Diagnosis; d != nil {
 		doc.Findings = DiagnosisJSON(*d, advise).Findings
+		doc.Unchecked = each.Map(w.unchecked(), checkedOf)
 	}
 	return doc
 }
@@ -151,6 +159,8 @@ type checkedJSON struct {
 	Error *errorJSON `json:"error"`
 }
 
+func checkedOf(g kgroups.Group) checkedJSON { return checkedJSON{g.Name, errorOf(g.Err)} }
+
 type findingJSON struct {
 	Kind       kgroups.FindingKind `json:"kind"`
 	Problem    bool                `json:"problem"`
@@ -164,7 +174,7 @@ type findingJSON struct {
 // DiagnosisJSON returns the document of --diagnose.
 func DiagnosisJSON(d kgroups.Diagnosis, advise func(kgroups.Finding) Advice) *DiagnosisDocument {
 	return &DiagnosisDocument{WindowMs: d.Window.Milliseconds(), Samples: d.Samples,
-		Groups: each.Map(d.Groups, func(g kgroups.Group) checkedJSON { return checkedJSON{g.Name, errorOf(g.Err)} }),
+		Groups: each.Map(d.Groups, checkedOf),
 		Findings: each.Map(d.Findings, func(f kgroups.Finding) findingJSON {
 			return findingJSON{f.Kind, f.Kind.Problem(), f.Group, f.Evidence, advise(f).Command, each.Map(f.Members, memberOf), each.Map(f.Partitions, partitionOf)}
 		})}

@@ -47,7 +47,7 @@ func TestSummaryMarksAnIncompleteTotal(t *testing.T) {
 	unread := partition(1, 5, 0)
 	unread.Log.End = kgroups.Offset{Err: errors.New("no leader")}
 	var out strings.Builder
-	incomplete := Summary(&out, kgroups.Snapshot{Groups: []kgroups.Group{
+	marks := Summary(&out, kgroups.Snapshot{Groups: []kgroups.Group{
 		{Name: "part", State: kgroups.StateEmpty, Partitions: []kgroups.Partition{partition(0, 5, 7), unread}},
 		{Name: "whole", State: kgroups.StateEmpty, Partitions: []kgroups.Partition{partition(0, 0, 9), partition(1, 0, 3)}},
 		{Name: "unreadable", Err: errors.New("down")},
@@ -56,7 +56,7 @@ func TestSummaryMarksAnIncompleteTotal(t *testing.T) {
 	for line := range strings.Lines(out.String()) {
 		rows = append(rows, strings.Fields(line)[0]+" "+strings.Fields(line)[3])
 	}
-	if have := strings.Join(rows[1:], ", "); have != "unreadable -, whole 12, part 2+" || !incomplete {
+	if have := strings.Join(rows[1:], ", "); have != "unreadable -, whole 12, part 2+" || !marks.Incomplete {
 		t.Error(out.String())
 	}
 }
@@ -100,5 +100,20 @@ func TestWatchFitsItsWindowAndForgets(t *testing.T) {
 	}
 	if all := strings.Join(frame, "\n"); !strings.Contains(all, "joined member-1000") || !strings.Contains(all, "left member-999") {
 		t.Error(all)
+	}
+}
+
+func TestWatchSaysWhatWasNotChecked(t *testing.T) {
+	sample := sampleAt(1)
+	sample.Diagnosis.Groups = []kgroups.Group{{Name: "billing", Err: errors.New("the log is forbidden")}, {Name: "fine"}}
+	sample.Groups[0].Partitions[0].Log.Start = kgroups.Offset{At: 500, Valid: true}
+	w := &Watch{Partitions: true}
+	w.Add(sample, nil)
+	unchecked := w.JSON(func(kgroups.Finding) Advice { return Advice{} }).Unchecked
+	if len(unchecked) != 1 || unchecked[0].Group != "billing" || unchecked[0].Error.Message != "the log is forbidden" {
+		t.Errorf("unchecked: %+v", unchecked)
+	}
+	if frame := strings.Join(w.Frame(Size{}), "\n"); !strings.Contains(frame, "the log is forbidden") || !strings.Contains(frame, " 99990* ") {
+		t.Error(frame)
 	}
 }

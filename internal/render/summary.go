@@ -18,6 +18,8 @@ type total struct {
 	complete bool
 	worst    *kgroups.Partition
 	worstLag int64
+	// expired is the part of lag whose records are deleted.
+	expired int64
 }
 
 func addUp(g *kgroups.Group) total {
@@ -25,12 +27,14 @@ func addUp(g *kgroups.Group) total {
 	for i, p := range g.Partitions {
 		lag, known := p.Lag()
 		if !known {
-			// An empty log has no lag, commit or not.
-			t.complete = t.complete && p.Err() == nil && logOf(p).End == kgroups.Offset{Valid: true}
+			// A log that holds no records has no lag, commit or not.
+			log := logOf(p)
+			t.complete = t.complete && p.Err() == nil && log.End.Valid && log.End.At == log.Start.At
 			continue
 		}
 		t.counted++
-		t.lag += max(lag, 0)
+		expired, _ := p.Expired()
+		t.lag, t.expired = t.lag+max(lag, 0), t.expired+expired
 		if lag > t.worstLag {
 			t.worst, t.worstLag = &g.Partitions[i], lag
 		}
@@ -42,10 +46,23 @@ func (t total) known() bool { return t.complete || t.counted > 0 }
 
 func (t total) String() string {
 	if !t.complete && t.counted > 0 {
-		return number(t.lag) + "+"
+		return markExpired(number(t.lag), t.expired) + "+"
 	}
-	return numberIf(t.lag, t.complete)
+	return markExpired(numberIf(t.lag, t.complete), t.expired)
 }
+
+// ExpiredLegend explains the mark on a lag that counts deleted records.
+const ExpiredLegend = "A lag marked * counts records that are already deleted."
+
+func markExpired(lag string, expired int64) string {
+	if expired > 0 {
+		return lag + "*"
+	}
+	return lag
+}
+
+// Marks says which marks a table has used.
+type Marks struct{ Incomplete, Expired bool }
 
 // worstFirst puts unreadable groups on top, since their lag could be anything.
 func worstFirst(groups []kgroups.Group) []total {
@@ -63,8 +80,8 @@ func worstFirst(groups []kgroups.Group) []total {
 	return totals
 }
 
-// Summary writes a line per group, worst first, and reports whether any total is incomplete.
-func Summary(w io.Writer, s kgroups.Snapshot, withTimeLag bool) (incomplete bool) {
+// Summary writes a line per group, worst first.
+func Summary(w io.Writer, s kgroups.Snapshot, withTimeLag bool) (marks Marks) {
 	titles := []string{"GROUP", "STATE", "MEMBERS", "TOTAL-LAG", "WORST-PARTITION", "WORST-LAG"}
 	if withTimeLag {
 		titles = append(titles, "TIME-LAG")
@@ -80,10 +97,10 @@ func Summary(w io.Writer, s kgroups.Snapshot, withTimeLag bool) (incomplete bool
 		if withTimeLag {
 			t.add(oldestUnread(g, s.Time))
 		}
-		incomplete = incomplete || !sum.complete && sum.counted > 0
+		marks = Marks{marks.Incomplete || !sum.complete && sum.counted > 0, marks.Expired || sum.expired > 0}
 	}
 	t.write(w)
-	return incomplete
+	return marks
 }
 
 func oldestUnread(g *kgroups.Group, now time.Time) string {

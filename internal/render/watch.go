@@ -102,6 +102,14 @@ func (w *Watch) findings() []kgroups.Finding {
 	return w.sample.Diagnosis.Findings
 }
 
+// unchecked returns the groups that the diagnosis could not check in full.
+func (w *Watch) unchecked() []kgroups.Group {
+	if w.sample.Diagnosis == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(w.sample.Diagnosis.Groups), func(g kgroups.Group) bool { return g.Err == nil })
+}
+
 // Size is a terminal's window. The zero value is a pipe, which has no bounds.
 type Size struct{ Width, Height int }
 
@@ -123,6 +131,13 @@ func (w *Watch) Frame(size Size) []string {
 	}
 	for _, f := range problems {
 		foot = append(foot, clip(red, Escape(fmt.Sprintf("%s: %s", f.Kind, f.Evidence))))
+	}
+	if unchecked := w.unchecked(); len(unchecked) > 0 {
+		line := fmt.Sprintf("%s not checked in full; '%s': %v", Count(len(unchecked), "group"), unchecked[0].Name, unchecked[0].Err)
+		foot = append(foot, clip(yellow, Escape(line)))
+	}
+	if slices.ContainsFunc(w.sample.Groups, func(g kgroups.Group) bool { return addUp(&g).expired > 0 }) {
+		foot = append(foot, clip("", ExpiredLegend))
 	}
 	for _, e := range events {
 		foot = append(foot, clip("", Escape(fmt.Sprintf("%s  %s  %s %s", e.time.Format(time.TimeOnly), e.group, e.kind, e.detail))))
@@ -200,7 +215,8 @@ func (w *Watch) rows(width int) (lines []string, marked []bool) {
 		})
 		for _, p := range partitions {
 			owner := cmp.Or(p.Owner, &kgroups.Member{})
-			add(trendKey{g.Name, p.TopicPartition}, "  "+p.Name(), numberIf(p.Lag()), spanIf(timeLag(p, w.sample.Time)),
+			expired, _ := p.Expired()
+			add(trendKey{g.Name, p.TopicPartition}, "  "+p.Name(), markExpired(numberIf(p.Lag()), expired), spanIf(timeLag(p, w.sample.Time)),
 				orMissing(strings.TrimSpace(owner.Name()+" "+owner.Host)))
 		}
 	}

@@ -265,6 +265,11 @@ func resetOffsets(c *command, w *world, rng *rand.Rand) {
 			c.goals[i] = max(logStart, min(aim(now[i]), w.ends[p]))
 		}
 	}
+	if c.force {
+		c.extra = 50 * time.Millisecond
+		c.add("--grace", c.extra.String())
+		c.sends(holdKeys...)
+	}
 	c.maybeDryRun(rng)
 }
 

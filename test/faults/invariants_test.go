@@ -82,6 +82,11 @@ func (tr *trial) nothingElseIsTouched() {
 			tr.lie("the command set the %s to %d, which was not asked for", i, value)
 		}
 	}
+	for _, g := range tr.world.groups {
+		if tr.isHeld(g.name) && !tr.struck(lastingKinds...) {
+			tr.shortfall("the command is still a member of %s", g.name)
+		}
+	}
 	if tr.allGroups && tr.struck(brokerDown, brokerSilent) && (len(tr.changes) > 0 || tr.succeeded()) {
 		tr.lie("the command went on with a partial listing")
 	}

@@ -15,7 +15,8 @@ import (
 var (
 	writeKeys    = []kmsg.Key{kmsg.LeaveGroup, kmsg.ConsumerGroupHeartbeat, kmsg.OffsetCommit, kmsg.OffsetDelete, kmsg.DeleteGroups}
 	describeKeys = []kmsg.Key{kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe, kmsg.OffsetFetch}
-	groupKeys    = slices.Concat(writeKeys, describeKeys)
+	holdKeys     = []kmsg.Key{kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat}
+	groupKeys    = slices.Concat(writeKeys, describeKeys, holdKeys)
 	// harmlessKeys cannot change a group, so the state is not compared around them.
 	harmlessKeys = append([]kmsg.Key{kmsg.Metadata, kmsg.FindCoordinator, kmsg.ListGroups, kmsg.ListOffsets, kmsg.Fetch}, describeKeys...)
 )
@@ -160,13 +161,14 @@ func (s *saboteur) stir(f *fault) {
 	}
 }
 
-// serve answers as a cluster with the active faults would. It leaves ApiVersions to the proxy.
+// serve answers as a cluster with the active faults would. It leaves to the proxy
+// ApiVersions, and a join, which waits for other requests.
 func (s *saboteur) serve(call *kafkatest.Call) kmsg.Response {
-	if call.Key == kmsg.ApiVersions {
-		return nil
-	}
 	var errs []kfake.Fault
 	loading, away := s.activeAt(call.Node, coordinatorLoads), s.active(coordinatorAway) != nil
+	if call.Key == kmsg.ApiVersions || call.Key == kmsg.JoinGroup && !loading && !away {
+		return nil
+	}
 	if loading {
 		errs = append(errs, kfake.Fault{Keys: groupKeys, Err: kerr.CoordinatorLoadInProgress})
 	}

@@ -3,6 +3,7 @@ package faults
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -156,7 +157,9 @@ func (w *world) read(name string) state {
 	}
 	s := state{groupItem(existence, name): present}
 	for _, m := range info.Members {
-		s[memberItem(name, m.MemberID)] = present
+		if !isHolder(m.InstanceID) {
+			s[memberItem(name, m.MemberID)] = present
+		}
 	}
 	for topic, commits := range info.Commits {
 		for number, c := range commits {
@@ -164,6 +167,21 @@ func (w *world) read(name string) state {
 		}
 	}
 	return s
+}
+
+// isHolder knows the member that a forced reset joins as.
+func isHolder(instanceID *string) bool {
+	return instanceID != nil && strings.HasPrefix(*instanceID, "kgroups-hold-")
+}
+
+func (w *world) isHeld(name string) bool {
+	info := w.Fake.GroupInfo(name)
+	for i := 0; info != nil && i < len(info.Members); i++ {
+		if isHolder(info.Members[i].InstanceID) {
+			return true
+		}
+	}
+	return false
 }
 
 func (w *world) state() state {
