@@ -54,7 +54,7 @@ func TestAFileOfAnotherLogIsWarnedOf(t *testing.T) {
 
 			stdin, err := os.Open(path)
 			must(t, err)
-			defer stdin.Close()
+			defer func() { _ = stdin.Close() }()
 			var stdout, stderr strings.Builder
 			exit := cli.Run(t.Context(), []string{"kgroups", "--bootstrap-server", s.Bootstrap(), "--reset-offsets", "--group", s.group, "--from-file", "-"},
 				cli.Streams{In: stdin, Out: &stdout, Err: &stderr, Getenv: func(string) string { return "" }})
