@@ -98,7 +98,7 @@ func parseDescriptions(resp kmsg.Response) []Group {
 
 func undescribed(name string, groupType GroupType, code int16) Group {
 	switch code {
-	case kerr.UnsupportedVersion.Code: // this type of group is switched off
+	case kerr.UnsupportedVersion.Code, kerr.InvalidGroupID.Code: // this type of group is switched off, or cannot have the empty name
 		return Group{Name: name, Err: errNoSuchGroup}
 	case kerr.TopicAuthorizationFailed.Code:
 		err := plain("not authorized: needs DESCRIBE on every topic of the group", kerr.TopicAuthorizationFailed)

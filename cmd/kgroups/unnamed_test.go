@@ -1,0 +1,115 @@
+package main
+
+import (
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/cli"
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+func runAsJava(t *testing.T, server string, args ...string) result {
+	t.Helper()
+	env := map[string]string{"XDG_STATE_HOME": t.TempDir()}
+	var stdout, stderr strings.Builder
+	exit := cli.Run(t.Context(), append([]string{"kafka-consumer-groups.sh", "--bootstrap-server", server}, args...),
+		cli.Streams{Out: &stdout, Err: &stderr, Getenv: func(key string) string { return env[key] }})
+	return result{exit, stdout.String(), stderr.String()}
+}
+
+// pasteAll has a shell run the commands on stderr, which must be that many, and returns their stdout.
+func (r result) pasteAll(t *testing.T, count int) string {
+	t.Helper()
+	commands := regexp.MustCompile(`kgroups --bootstrap-server .*`).FindAllString(r.stderr, -1)
+	if len(commands) != count {
+		t.Fatalf("want %d commands, have %s", count, r)
+	}
+	shell := exec.Command("sh", "-ec", strings.Join(commands, "\n"))
+	shell.Env = []string{"PATH=" + filepath.Dir(kafkatest.Binary(t)), "XDG_STATE_HOME=" + t.TempDir()}
+	var stderr strings.Builder
+	shell.Stderr = &stderr
+	out, err := shell.Output()
+	if err != nil {
+		t.Fatalf("%q: %v\n%s", commands, err, &stderr)
+	}
+	return string(out)
+}
+
+func TestTheUnnamedGroupCostsTheOthersNothing(t *testing.T) {
+	t.Parallel()
+	c := kafkatest.StartReal(t, kafkatest.RealOptions{}) // --all-groups must meet no other test's groups
+	c.CreateTopic(t, "orders", 1)
+	c.Produce(t, "orders", 10, 0)
+	c.Commit(t, "billing", "orders", map[int32]int64{0: 3})
+	c.Commit(t, "", "orders", map[int32]int64{0: 5})
+	kgroups := func(line string, more ...string) result {
+		return run(t, c.Bootstrap(), append(strings.Fields(line), more...)...)
+	}
+	// -1 is no commit.
+	expectCommits := func(billing, unnamed int64) {
+		t.Helper()
+		have := map[string]int64{}
+		for _, group := range []string{"billing", ""} {
+			req := kmsg.OffsetFetchRequest{Group: group, Topics: []kmsg.OffsetFetchRequestTopic{{Topic: "orders", Partitions: []int32{0}}}}
+			resp, err := req.RequestWith(kafkatest.Context(t), c.Client)
+			must(t, err)
+			must(t, kerr.ErrorForCode(resp.ErrorCode))
+			have[group] = resp.Topics[0].Partitions[0].Offset
+		}
+		if want := map[string]int64{"billing": billing, "": unnamed}; !maps.Equal(have, want) {
+			t.Fatalf("the commits are %v, not %v", have, want)
+		}
+	}
+
+	for line, want := range map[string][2]string{
+		"--export-offsets --all-groups":                                    {"billing,orders,0,3", "orders,0,5"},
+		"--reset-offsets --all-groups --all-topics --shift-by -1 --export": {"billing,orders,0,2", "orders,0,4"},
+	} {
+		r := kgroups(line)
+		r.expect(t, 1, "Error: group '': left out", "--unnamed-group")
+		if have := [2]string{strings.TrimSpace(r.stdout), strings.TrimSpace(r.pasteAll(t, 1))}; have != want {
+			t.Errorf("%s: have %q, want %q", line, have, want)
+		}
+	}
+	kgroups("--describe --unnamed-group").expect(t, 0, "orders")
+
+	r := kgroups("--reset-offsets --all-groups --all-topics --to-earliest --execute")
+	r.expect(t, 0)
+	expectCommits(0, 0)
+	r.pasteAll(t, 2)
+	expectCommits(3, 5)
+
+	// Both files are a condition, and neither stays if nothing changes.
+	dir := t.TempDir()
+	named, beside := filepath.Join(dir, "old.csv"), filepath.Join(dir, "old.unnamed-group.csv")
+	must(t, os.WriteFile(beside, nil, 0o600))
+	kgroups("--delete --all-groups --backup", named).expect(t, 1, "for lack of a backup")
+	expectCommits(3, 5)
+	must(t, os.Remove(beside))
+	r = kgroups("--delete --all-groups --backup", named)
+	r.expect(t, 0, named, beside)
+	expectCommits(-1, -1)
+	r.pasteAll(t, 2)
+	expectCommits(3, 5)
+
+	r = kgroups("--delete --unnamed-group")
+	r.expect(t, 0)
+	expectCommits(3, -1)
+	r.pasteAll(t, 1)
+
+	runAsJava(t, c.Bootstrap(), "--reset-offsets", "--group", "", "--all-topics", "--to-latest", "--execute").expect(t, 1, "--group is empty")
+	r = runAsJava(t, c.Bootstrap(), "--delete", "--group", "")
+	r.expect(t, 0, "('') was successful")
+	expectCommits(3, -1)
+	r.pasteAll(t, 1)
+	runAsJava(t, c.Bootstrap(), "--delete", "--group", "billing", "--group", "").expect(t, 0, "was successful")
+	expectCommits(-1, -1)
+}
