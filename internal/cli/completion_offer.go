@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/render"
 )
 
 // completionPatience leaves room for starting and printing within a second.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/clientconfig"
-	"github.com/kgroups/kgroups/internal/render"
+	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 func (a *app) configPath() string {

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/hangup"
-	"github.com/kgroups/kgroups/internal/render"
 )
 
 // console buffers the two output streams, and keeps their order where they lead to one place.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/render"
 )
 
 const someDeletionsFailed = "Deletion of some consumer groups failed:"

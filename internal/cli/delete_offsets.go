@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/kgroups/kgroups"
-	"github.com/kgroups/kgroups/internal/render"
+	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 func deleteOffsetsAction() *action {

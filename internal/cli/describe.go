@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
-	"github.com/kgroups/kgroups/internal/render"
+	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 func describeAction() *action {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/render"
 )
 
 // errProblemFound only picks the exit code. The findings are the result.

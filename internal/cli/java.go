@@ -13,8 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/render"
 )
 
 // standsInForJava reports whether a script that was written for the Java tool may be calling.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/kgroups/kgroups"
-	"github.com/kgroups/kgroups/internal/render"
+	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 var (

@@ -12,8 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/offsetcsv"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/offsetcsv"
 )
 
 var errNegativeOffset = errors.New("is negative, which is no position in a log; remove the row, or write 0 for the log's start")

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups"
-	"github.com/kgroups/kgroups/internal/render"
+	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 var selectorFlags = []*flag{flagClientHost, flagClientID, flagMemberRegex, flagOwnerOf, flagStalled}

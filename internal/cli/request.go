@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/timearg"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/timearg"
 )
 
 // chooseAction returns the one action of a command line.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups"
-	"github.com/kgroups/kgroups/internal/render"
-	"github.com/kgroups/kgroups/internal/timearg"
+	"github.com/kgroups/kgroups/internal/cli/render"
+	"github.com/kgroups/kgroups/internal/cli/timearg"
 )
 
 var targetFlags = []*flag{flagToEarliest, flagToLatest, flagToCurrent, flagToOffset, flagShiftBy, flagToDatetime, flagByDuration, flagFromFile}

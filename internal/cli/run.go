@@ -13,7 +13,7 @@ import (
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/clientconfig"
-	"github.com/kgroups/kgroups/internal/render"
+	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 // Streams is all that the command knows of the process that it runs in.

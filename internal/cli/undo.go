@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups"
-	"github.com/kgroups/kgroups/internal/backup"
-	"github.com/kgroups/kgroups/internal/offsetcsv"
-	"github.com/kgroups/kgroups/internal/render"
+	"github.com/kgroups/kgroups/internal/cli/backup"
+	"github.com/kgroups/kgroups/internal/cli/offsetcsv"
+	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 // undo keeps the old offsets of one command, and says how to get them back.

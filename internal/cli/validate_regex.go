@@ -6,7 +6,7 @@ import (
 	"regexp/syntax"
 
 	"github.com/kgroups/kgroups"
-	"github.com/kgroups/kgroups/internal/render"
+	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 func validateRegexAction() *action {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/kgroups/kgroups"
-	"github.com/kgroups/kgroups/internal/render"
+	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 func prepareWatch(args arguments, groups kgroups.GroupSelection) (job, error) {

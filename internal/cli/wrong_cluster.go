@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/render"
 )
 
 var errDeclined = errors.New("nothing was changed, since the cluster was not confirmed")

@@ -26,7 +26,7 @@ type shapes struct {
 
 func readShapes(t *testing.T) *shapes {
 	s := &shapes{library: load(t, module)}
-	scope := load(t, module+"/internal/render").Scope()
+	scope := load(t, module+"/internal/cli/render").Scope()
 	for _, name := range scope.Names() {
 		object, isType := scope.Lookup(name).(*types.TypeName)
 		if document, ok := strings.CutSuffix(name, "Document"); ok && isType && document != "" {
@@ -127,7 +127,7 @@ func errorCodes(t *testing.T) (codes []string) {
 			codes = append(codes, strings.Trim(code.Value, `"`))
 		}
 	}
-	paths, _ := filepath.Glob("../../internal/render/*.go")
+	paths, _ := filepath.Glob("../../internal/cli/render/*.go")
 	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
 		if err != nil {
