@@ -30,6 +30,7 @@ func (m *member) records() []kafkatest.Position { return slices.Concat(m.earlier
 // startGroup starts a new group at an offset, and waits until all members are at work.
 func startGroup(t *testing.T, c *kafkatest.Cluster, app kafkatest.AppOptions, at int64) *group {
 	t.Helper()
+	binary(t) // built now, or the members would read far ahead meanwhile
 	app.Group, app.Topic, app.Pause = kafkatest.Name(string(app.Library)), topic, pause
 	offsets := map[int32]int64{}
 	for partition := range int32(members) {

@@ -12,9 +12,9 @@ import (
 
 const (
 	// leftovers is how many records from its old position a member may still receive once
-	// kgroups has ended. An honest one needs 300 at most: five seconds until its heartbeat
+	// kgroups has ended. An honest one needs 220 at most: five seconds until its heartbeat
 	// is refused and two fetches, or one fetch from a moment when it had all partitions.
-	leftovers = 500
+	leftovers = 400
 	// proof is how many records from the new position, in a row, show that a member has moved.
 	proof = 20
 	// silence is how long a group at the end of the log must be still. With nothing to
@@ -42,23 +42,25 @@ func (g *group) judge(t *testing.T, to target, before, after marks) (verdict err
 	kafkatest.Eventually(t, func() error {
 		g.restartExited(t)
 		settled, now := g.settled(t), g.mark()
-		if verdict = errors.Join(to.checkLeftovers(g.since(after)), to.checkNoReturn(g.since(before))); verdict != nil {
-			return nil
-		}
 		if !settled || settledAt == (marks{}) {
 			settledAt = now
 		}
 		if !settled || now != last || stillSince.IsZero() {
 			last, stillSince = now, time.Now()
 		}
+		moved := settled && to.allHaveMoved(g.since(settledAt))
+		faults := []error{to.checkLeftovers(g.since(after)), to.checkNoReturn(g.since(before))}
+		if moved {
+			faults = append(faults, to.checkNothingMissed(g.since(before)))
+		}
+		verdict = errors.Join(faults...)
 		switch {
+		case verdict != nil:
+			return nil //nolint:nilerr // a verdict ends the wait
 		case int64(to) == logEnd && time.Since(stillSince) >= silence:
 			verdict = g.checkCommits(t, to)
 			return nil
-		case settled && to.allHaveMoved(g.since(settledAt)):
-			if verdict = to.checkNothingMissed(g.since(before)); verdict != nil {
-				return nil
-			}
+		case moved:
 			// A stale commit does no harm if the members that have moved replace it.
 			return g.checkCommits(t, to)
 		}

@@ -26,8 +26,8 @@ const (
 	low, high, logEnd int64 = 100, 4000, 8000
 
 	pause = 50 * time.Millisecond
-	// recordSize makes a default fetch of 1 MiB about a hundred records, or five seconds of work.
-	recordSize = 10 << 10
+	// recordSize makes a default fetch of 1 MiB about sixty records, or three seconds of work.
+	recordSize = 16 << 10
 )
 
 // startBroker starts Kafka on its default group settings, but for the given ones, and fills the topic.
@@ -36,7 +36,7 @@ func startBroker(t *testing.T, settings map[string]string) *kafkatest.Cluster {
 	c := kafkatest.StartReal(t, kafkatest.RealOptions{DefaultGroups: true, Properties: settings})
 	c.CreateTopic(t, topic, members)
 	producer := c.NewClient(t, kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(20*recordSize))
+		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(10*recordSize))
 	value := make([]byte, recordSize)
 	var records []*kgo.Record
 	for range logEnd {

@@ -15,6 +15,14 @@ import (
 
 var otherBinary = flag.String("kgroups", "", "try the kgroups at this absolute `path`, and not the checkout's")
 
+func binary(t *testing.T) string {
+	t.Helper()
+	if *otherBinary != "" {
+		return *otherBinary
+	}
+	return kafkatest.Binary(t)
+}
+
 // outcome is how one forced reset ended.
 type outcome string
 
@@ -28,11 +36,7 @@ const (
 // force resets the group with --force, and fails the test on a false success.
 func (g *group) force(t *testing.T, to target) outcome {
 	t.Helper()
-	binary := *otherBinary
-	if binary == "" {
-		binary = kafkatest.Binary(t)
-	}
-	cmd := exec.CommandContext(kafkatest.Context(t), binary, "--bootstrap-server", g.Bootstrap(),
+	cmd := exec.CommandContext(kafkatest.Context(t), binary(t), "--bootstrap-server", g.Bootstrap(),
 		"--reset-offsets", "--group", g.app.Group, "--topic", topic, "--force", "--execute", "--json")
 	if int64(to) == logEnd {
 		cmd.Args = append(cmd.Args, "--to-latest")
