@@ -18,7 +18,7 @@ dist: $(NFPM)
 	go run ./packaging/dist -nfpm "$(NFPM)" -out "$(DIST)" $(PLATFORMS)
 
 docs:
-	go test -count=1 ./internal/cli -run TestManual -update-manual
+	go run ./internal/cli/gendocs
 
 demo: build
 	@go run ./examples/demo -kgroups bin/kgroups

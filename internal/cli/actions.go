@@ -11,7 +11,9 @@ import (
 // action is one thing that the command can do.
 type action struct {
 	*flag
-	flags []*flag
+	// summary is the action's line in the overview of --help.
+	summary string
+	flags   []*flag
 	// wording holds the help of the flags that mean something of their own here.
 	wording map[*flag]string
 	// examples leave out the command's name and --bootstrap-server.
@@ -24,13 +26,13 @@ type action struct {
 
 // job is an action with its flags checked.
 type job struct {
-	// offline is set if no broker is needed.
-	offline bool
-	// extra is the time that the user asked to wait or watch, on top of --timeout.
-	extra time.Duration
+	// run does the work on the cluster that it is handed. A job that needs none sets runOffline instead.
+	run        func(context.Context, *app, *cluster) error
+	runOffline func(*app) error
+	// extraTime is the time that the user asked to wait or watch, on top of --timeout.
+	extraTime time.Duration
 	// endless is set if --timeout bounds each step and not the whole.
 	endless bool
-	run     func(context.Context, *app) error
 }
 
 func (a *action) helpOf(f *flag) string { return cmp.Or(a.wording[f], f.help) }

@@ -41,13 +41,14 @@ func shellNamed(name string) (shell, error) {
 }
 
 func completionAction() *action {
-	return &action{flag: flagCompletion, examples: []string{"--completion bash"}, prepare: func(args arguments) (job, error) {
-		sh, err := shellNamed(args.value(flagCompletion))
-		return job{offline: true, run: func(_ context.Context, a *app) error {
-			fmt.Fprint(a.stdout(), sh.script)
-			return nil
-		}}, firstOf(err, args.atMostOne(flagCompletion, flagJSON))
-	}}
+	return &action{flag: flagCompletion, summary: "Print a shell's completion script",
+		examples: []string{"--completion bash"}, prepare: func(args arguments) (job, error) {
+			sh, err := shellNamed(args.value(flagCompletion))
+			return job{runOffline: func(a *app) error {
+				fmt.Fprint(a.stdout(), sh.script)
+				return nil
+			}}, firstOf(err, args.atMostOne(flagCompletion, flagJSON))
+		}}
 }
 
 // isCompletionRequest reports whether one of the scripts is asking for candidates.

@@ -118,19 +118,19 @@ func (a *app) liveNames(ctx context.Context, f *flag) []string {
 	// What the healthy brokers know is worth having before patience runs out.
 	askCtx, cancelAsking := context.WithTimeout(ctx, completionPatience*7/8)
 	defer cancelAsking()
-	quiet := &app{console: newConsole(Streams{Out: io.Discard, Err: io.Discard, Getenv: a.Getenv}), args: a.args, config: a.config}
+	quiet := &app{console: newConsole(Streams{Out: io.Discard, Err: io.Discard, Getenv: a.Getenv}), args: a.args}
 	names, _ := interruptibly(ctx, func() ([]string, error) { return quiet.fetchNames(askCtx, f) })
 	return names
 }
 
 func (a *app) fetchNames(ctx context.Context, f *flag) (names []string, err error) {
-	disconnect, err := a.connect(ctx)
+	cl, err := a.connect(ctx, a.clusterOptions())
 	if err != nil {
 		return nil, err
 	}
-	defer disconnect()
+	defer cl.close()
 	if f == flagGroup {
-		listings, err := a.client.List(ctx, kgroups.ListOptions{})
+		listings, err := cl.client.List(ctx, kgroups.ListOptions{})
 		return each.Map(listings, func(l kgroups.Listing) string { return l.Name }), err
 	}
 	groups, opts := kgroups.AllGroups(), kgroups.DescribeOptions{}
@@ -140,7 +140,7 @@ func (a *app) fetchNames(ctx context.Context, f *flag) (names []string, err erro
 	if f == flagTopic {
 		opts.Detail = kgroups.DetailCommits
 	}
-	s, err := a.client.Describe(ctx, groups, opts)
+	s, err := cl.client.Describe(ctx, groups, opts)
 	for _, g := range s.Groups {
 		for _, p := range g.Partitions {
 			names = append(names, p.Topic)

@@ -14,7 +14,8 @@ import (
 const someDeletionsFailed = "Deletion of some consumer groups failed:"
 
 func deleteAction() *action {
-	return &action{flag: flagDelete, changes: true, prepare: prepareDelete,
+	return &action{flag: flagDelete, summary: "Delete groups, with their offsets",
+		changes: true, prepare: prepareDelete,
 		flags:    []*flag{flagGroup, flagAllGroups, flagForce, flagDryRun, flagExecute, flagBackup, flagNoBackup},
 		wording:  map[*flag]string{flagForce: "Remove the members first, for a group that only dead members hold open. Not with --all-groups."},
 		examples: []string{"--delete --group old-billing"}}
@@ -23,14 +24,14 @@ func deleteAction() *action {
 func prepareDelete(args arguments) (job, error) {
 	groups, err := args.groups(flagDelete)
 	opts := kgroups.DeleteOptions{Force: args.has(flagForce), DryRun: args.has(flagDryRun)}
-	return job{run: func(ctx context.Context, a *app) error { return a.deleteGroups(ctx, groups, opts) }},
+	return job{run: func(ctx context.Context, a *app, cl *cluster) error { return a.deleteGroups(ctx, cl, groups, opts) }},
 		firstOf(err, args.atMostOne(flagAllGroups, flagForce), args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
 }
 
-func (a *app) deleteGroups(ctx context.Context, groups kgroups.GroupSelection, opts kgroups.DeleteOptions) error {
-	undo := a.newUndo()
+func (a *app) deleteGroups(ctx context.Context, cl *cluster, groups kgroups.GroupSelection, opts kgroups.DeleteOptions) error {
+	undo := a.newUndo(cl)
 	opts.Backup = undo.hook()
-	deletions, err := a.client.DeleteGroups(ctx, groups, opts)
+	deletions, err := cl.client.DeleteGroups(ctx, groups, opts)
 
 	var deleted []string
 	var failed []kgroups.Deletion
@@ -47,7 +48,7 @@ func (a *app) deleteGroups(ctx context.Context, groups kgroups.GroupSelection, o
 		if len(failed) > 0 {
 			a.errorf(someDeletionsFailed)
 		}
-		_ = a.report(ctx, err)
+		_ = a.report(ctx, cl, err)
 	}
 	for _, d := range failed {
 		if errors.Is(d.Err, kgroups.ErrGroupActive) && !opts.Force && !a.args.has(flagAllGroups) {

@@ -9,7 +9,8 @@ import (
 )
 
 func deleteOffsetsAction() *action {
-	return &action{flag: flagDeleteOffsets, changes: true, prepare: prepareDeleteOffsets,
+	return &action{flag: flagDeleteOffsets, summary: "Delete a group's offsets on some topics",
+		changes: true, prepare: prepareDeleteOffsets,
 		flags:    []*flag{flagGroup, flagTopic, flagDryRun, flagExecute, flagBackup, flagNoBackup},
 		wording:  map[*flag]string{flagGroup: "The group."},
 		examples: []string{"--delete-offsets --group billing --topic old-orders"}}
@@ -21,21 +22,23 @@ func prepareDeleteOffsets(args arguments) (job, error) {
 	}
 	topics, err := args.topics(flagTopic)
 	opts := kgroups.DeleteOffsetsOptions{Topics: topics, DryRun: args.has(flagDryRun)}
-	return job{run: func(ctx context.Context, a *app) error { return a.deleteOffsets(ctx, args.value(flagGroup), opts) }},
+	return job{run: func(ctx context.Context, a *app, cl *cluster) error {
+			return a.deleteOffsets(ctx, cl, args.value(flagGroup), opts)
+		}},
 		firstOf(err, args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
 }
 
-func (a *app) deleteOffsets(ctx context.Context, group string, opts kgroups.DeleteOffsetsOptions) error {
-	undo := a.newUndo()
+func (a *app) deleteOffsets(ctx context.Context, cl *cluster, group string, opts kgroups.DeleteOffsetsOptions) error {
+	undo := a.newUndo(cl)
 	opts.Backup = undo.hook()
-	d, err := a.client.DeleteOffsets(ctx, group, opts)
+	d, err := cl.client.DeleteOffsets(ctx, group, opts)
 
 	asJava := a.args.java && len(d.Partitions) > 0
 	switch javaLine := javaOffsetDeletionError(d); {
 	case asJava && javaLine != "":
 		a.javaErrorf("%s", javaLine)
 	case !asJava && err != nil:
-		_ = a.report(ctx, err)
+		_ = a.report(ctx, cl, err)
 	case !a.text():
 	case opts.DryRun:
 		a.printf("Dry run: no offset of group %s was deleted.", group)

@@ -13,7 +13,8 @@ import (
 )
 
 func describeAction() *action {
-	return &action{flag: flagDescribe, prepare: prepareDescribe,
+	return &action{flag: flagDescribe, summary: "Show offsets and lag, members or state",
+		prepare: prepareDescribe,
 		flags: []*flag{flagGroup, flagAllGroups, flagOffsets, flagMembers, flagState, flagVerbose,
 			flagSummary, flagTimeLag, flagWatch, flagInterval, flagWindow},
 		wording: map[*flag]string{flagState: "A row per group, with its coordinator, assignor and state. Takes no value here."},
@@ -46,11 +47,11 @@ func prepareDescribe(args arguments) (job, error) {
 	} else if args.has(flagSummary) {
 		opts.Detail = kgroups.DetailLogs // a total must not overlook partitions that nobody owns
 	}
-	return job{run: func(ctx context.Context, a *app) error { return a.describe(ctx, groups, opts) }}, nil
+	return job{run: func(ctx context.Context, a *app, cl *cluster) error { return a.describe(ctx, cl, groups, opts) }}, nil
 }
 
-func (a *app) describe(ctx context.Context, groups kgroups.GroupSelection, opts kgroups.DescribeOptions) error {
-	s, err := a.client.Describe(ctx, groups, opts)
+func (a *app) describe(ctx context.Context, cl *cluster, groups kgroups.GroupSelection, opts kgroups.DescribeOptions) error {
+	s, err := cl.client.Describe(ctx, groups, opts)
 	switch {
 	case !a.text():
 		a.document = render.DescribeJSON(s, opts)
@@ -73,10 +74,10 @@ func (a *app) describe(ctx context.Context, groups kgroups.GroupSelection, opts 
 		}
 	}
 	forbidden := slices.DeleteFunc(unreadErrors(s), func(err error) bool { return !errors.Is(err, kerr.TopicAuthorizationFailed) })
-	for _, message := range a.messages(forbidden) {
+	for _, message := range cl.messages(forbidden) {
 		a.warnf("no time lag for %s", message)
 	}
-	a.reportExcept(ctx, err, a.wordOtherKindsAsJava(s))
+	a.reportExcept(ctx, cl, err, a.wordOtherKindsAsJava(s))
 	return err
 }
 

@@ -16,22 +16,23 @@ import (
 var errProblemFound = errors.New("a problem was found")
 
 func diagnoseAction() *action {
-	return &action{flag: flagDiagnose, flags: []*flag{flagGroup, flagAllGroups, flagWindow}, prepare: prepareDiagnose,
+	return &action{flag: flagDiagnose, summary: "Find stalled members and stuck partitions",
+		flags: []*flag{flagGroup, flagAllGroups, flagWindow}, prepare: prepareDiagnose,
 		examples: []string{"--diagnose --group billing", "--diagnose --all-groups --window 1m"}}
 }
 
 func prepareDiagnose(args arguments) (job, error) {
 	groups, groupsErr := args.groups(flagDiagnose)
 	window, windowErr := args.window()
-	return job{extra: window, run: func(ctx context.Context, a *app) error {
+	return job{extraTime: window, run: func(ctx context.Context, a *app, cl *cluster) error {
 		a.progress("Watching for " + window.String())
-		d, err := a.client.Diagnose(ctx, groups, kgroups.DiagnoseOptions{Window: window})
+		d, err := cl.client.Diagnose(ctx, groups, kgroups.DiagnoseOptions{Window: window})
 		if !a.text() {
-			a.document = render.DiagnosisJSON(d, a.advise)
+			a.document = render.DiagnosisJSON(d, cl.advise)
 		} else if err == nil || d.Samples > 1 {
-			render.Diagnosis(a.stdout(), d, a.advise, a.style())
+			render.Diagnosis(a.stdout(), d, cl.advise, a.style())
 		}
-		if err = a.report(ctx, err); slices.ContainsFunc(d.Findings, func(f kgroups.Finding) bool { return f.Kind.Problem() }) {
+		if err = a.report(ctx, cl, err); slices.ContainsFunc(d.Findings, func(f kgroups.Finding) bool { return f.Kind.Problem() }) {
 			return errors.Join(err, errProblemFound)
 		}
 		return err
@@ -39,9 +40,9 @@ func prepareDiagnose(args arguments) (job, error) {
 }
 
 // advise returns a command for a finding. Those that would move offsets are previews.
-func (a *app) advise(f kgroups.Finding) render.Advice {
+func (cl *cluster) advise(f kgroups.Finding) render.Advice {
 	describe := func(when string, flags ...*flag) render.Advice {
-		return render.Advice{When: when, Command: a.groupCommand(flagDescribe, f.Group, each.Map(flags, (*flag).String)...)}
+		return render.Advice{When: when, Command: cl.groupCommand(flagDescribe, f.Group, each.Map(flags, (*flag).String)...)}
 	}
 	preview := func(when string, target ...string) render.Advice {
 		var words []string
@@ -50,7 +51,7 @@ func (a *app) advise(f kgroups.Finding) render.Advice {
 			words = append(words, withValue(flagTopic, topic)...)
 		}
 		words = slices.Concat(words, target, []string{flagForce.String(), flagDryRun.String()})
-		return render.Advice{When: when + " (a preview; --execute does it)", Command: a.groupCommand(flagResetOffsets, f.Group, words...)}
+		return render.Advice{When: when + " (a preview; --execute does it)", Command: cl.groupCommand(flagResetOffsets, f.Group, words...)}
 	}
 
 	switch f.Kind {
@@ -62,7 +63,7 @@ func (a *app) advise(f kgroups.Finding) render.Advice {
 		for _, m := range f.Members {
 			words = append(words, withValue(flagMember, m.Name())...)
 		}
-		return render.Advice{When: "Dead and slow look alike from here. If the process is dead or hung", Command: a.groupCommand(flagRemoveMembers, f.Group, words...)}
+		return render.Advice{When: "Dead and slow look alike from here. If the process is dead or hung", Command: cl.groupCommand(flagRemoveMembers, f.Group, words...)}
 	case kgroups.FindingPartitionStuck:
 		next := f.Partitions[0].Commit
 		if !next.Valid {

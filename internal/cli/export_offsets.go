@@ -9,21 +9,22 @@ import (
 )
 
 func exportOffsetsAction() *action {
-	return &action{flag: flagExportOffsets, flags: []*flag{flagGroup, flagAllGroups}, prepare: prepareExport,
+	return &action{flag: flagExportOffsets, summary: "Print committed offsets as CSV",
+		flags: []*flag{flagGroup, flagAllGroups}, prepare: prepareExport,
 		examples: []string{"--export-offsets --group billing"}}
 }
 
 func prepareExport(args arguments) (job, error) {
 	groups, err := args.groups(flagExportOffsets)
-	return job{run: func(ctx context.Context, a *app) error {
-		offsets, err := a.client.ExportOffsets(ctx, groups)
+	return job{run: func(ctx context.Context, a *app, cl *cluster) error {
+		offsets, err := cl.client.ExportOffsets(ctx, groups)
 		a.warnOfNegativeCommits(offsets)
 		if a.text() {
-			printErr := a.printCSV(offsets)
-			return errors.Join(a.report(ctx, err), printErr)
+			printErr := a.printCSV(cl, offsets)
+			return errors.Join(a.report(ctx, cl, err), printErr)
 		}
 		a.document = render.ExportJSON(offsets)
-		return a.report(ctx, err)
+		return a.report(ctx, cl, err)
 	}}, err
 }
 

@@ -38,7 +38,7 @@ var (
 	flagTimeout         = &flag{"timeout", oneValue, "MS", true, "One deadline for the whole command, retries included. Time that you ask to wait or watch comes on top. Default: 30000."}
 	flagJSON            = &flag{"json", noValue, "", false, "Print one JSON document instead of tables."}
 	flagDebug           = &flag{"debug", noValue, "", false, "Log connections and requests to stderr."}
-	flagHelp            = &flag{"help", noValue, "", true, "Print the help; after an action, that action's alone."}
+	flagHelp            = &flag{"help", noValue, "", true, "List the actions; with an action, print its flags and the exit codes."}
 
 	commonFlags = []*flag{flagBootstrapServer, flagCommandConfig, flagTimeout, flagJSON, flagDebug, flagHelp}
 )

@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 const (
@@ -12,15 +14,52 @@ const (
 	synopsis = "kgroups --bootstrap-server HOST:PORT ACTION [FLAGS]"
 )
 
-var exitCodes = []struct {
-	code    int
-	meaning string
-}{
-	{exitDone, "Everything asked for was done."},
-	{exitFailed, "Something failed, in whole or in part."},
-	{exitUsage, "Wrong usage; nothing was sent."},
-	{exitNotAsWanted, "The command ran, but a group is not as wanted: a member came back, a wait ran out, or a diagnosis found a problem."},
+// Entry is a term of the help, such as a flag, with its meaning.
+type Entry struct{ Term, Meaning string }
+
+// ActionHelp is the help of one action.
+type ActionHelp struct {
+	Entry
+	Flags []Entry
+	// Examples leave out the command's name.
+	Examples []string
 }
+
+// Help is the whole help, from which the man page and docs/flags.md are generated.
+type Help struct {
+	Tagline, Synopsis      string
+	Actions                []ActionHelp
+	CommonFlags, ExitCodes []Entry
+}
+
+// FullHelp returns the help of every action.
+func FullHelp() Help { return helpFor(actions()) }
+
+func helpFor(shown []*action) Help {
+	return Help{
+		Tagline: tagline, Synopsis: synopsis,
+		Actions: each.Map(shown, func(a *action) ActionHelp {
+			flags := each.Map(a.flags, func(f *flag) Entry { return Entry{f.usage(a), a.helpOf(f)} })
+			return ActionHelp{Entry{a.usage(a), a.help}, flags, a.examples}
+		}),
+		CommonFlags: each.Map(commonFlags, func(f *flag) Entry { return Entry{f.usage(nil), f.help} }),
+		ExitCodes: []Entry{
+			{fmt.Sprint(exitDone), "Everything asked for was done."},
+			{fmt.Sprint(exitFailed), "Something failed, in whole or in part."},
+			{fmt.Sprint(exitUsage), "Wrong usage; nothing was sent."},
+			{fmt.Sprint(exitNotAsWanted), "The command ran, but a group is not as wanted: " +
+				"a member came back, a wait ran out, or a diagnosis found a problem."},
+		},
+	}
+}
+
+const overviewFooter = `
+Examples, with KGROUPS_BOOTSTRAP_SERVER set:
+  kgroups --describe --all-groups --summary
+  kgroups --remove-members --group billing --member billing-2 --wait
+
+For an action's flags and the exit codes: kgroups ACTION --help
+`
 
 const commonCommands = `kgroups: ` + tagline + `
 
@@ -50,36 +89,41 @@ func (a *app) help(bare bool) error {
 	return usage("no action is given")
 }
 
-// writeHelp keeps to the actions among args, if there are any.
+// writeHelp writes the help of the actions among args. Without one, it writes an overview that fits on a screen.
 func writeHelp(w io.Writer, args arguments) {
-	shown := slices.DeleteFunc(actions(), func(a *action) bool { return !args.has(a.flag) })
-	if len(shown) == 0 {
-		shown = actions()
-	}
 	fmt.Fprintf(w, "kgroups: %s\n\nUsage: %s\n", tagline, synopsis)
-	for _, a := range shown {
-		fmt.Fprintf(w, "\n%s\n", a.usage(a))
-		writeWrapped(w, "  ", 2, a.help)
-		if len(a.flags) > 0 {
+	if shown := slices.DeleteFunc(actions(), func(a *action) bool { return !args.has(a.flag) }); len(shown) > 0 {
+		writeActionHelp(w, helpFor(shown))
+		return
+	}
+	fmt.Fprint(w, "\nActions:\n")
+	for _, a := range actions() {
+		writeEntry(w, Entry{a.usage(a), a.summary})
+	}
+	fmt.Fprint(w, overviewFooter)
+}
+
+func writeActionHelp(w io.Writer, help Help) {
+	for _, a := range help.Actions {
+		fmt.Fprintf(w, "\n%s\n", a.Term)
+		writeWrapped(w, "  ", 2, a.Meaning)
+		if len(a.Flags) > 0 {
 			fmt.Fprintln(w)
 		}
-		for _, f := range a.flags {
-			writeEntry(w, f.usage(a), a.helpOf(f))
+		for _, f := range a.Flags {
+			writeEntry(w, f)
 		}
-		for i, example := range a.examples {
-			if i == 0 {
-				fmt.Fprintln(w)
-			}
-			fmt.Fprintf(w, "  $ kgroups %s\n", example)
+		if len(a.Examples) > 0 {
+			fmt.Fprintf(w, "\n  $ kgroups %s\n", strings.Join(a.Examples, "\n  $ kgroups "))
 		}
 	}
 	fmt.Fprint(w, "\nWith every action\n")
-	for _, f := range commonFlags {
-		writeEntry(w, f.usage(nil), f.help)
+	for _, f := range help.CommonFlags {
+		writeEntry(w, f)
 	}
 	fmt.Fprint(w, "\nExit codes\n")
-	for _, exit := range exitCodes {
-		writeWrapped(w, fmt.Sprintf("  %d  ", exit.code), 5, exit.meaning)
+	for _, exit := range help.ExitCodes {
+		writeWrapped(w, "  "+exit.Term+"  ", 5, exit.Meaning)
 	}
 }
 
@@ -94,14 +138,14 @@ func (f *flag) usage(a *action) string {
 	return fmt.Sprintf("%s %s", f, f.value)
 }
 
-func writeEntry(w io.Writer, term, meaning string) {
+func writeEntry(w io.Writer, e Entry) {
 	const indent = 27
-	lead := fmt.Sprintf("%-*s", indent, "  "+term+"  ")
+	lead := fmt.Sprintf("%-*s", indent, "  "+e.Term+"  ")
 	if len(lead) > indent {
-		fmt.Fprintln(w, "  "+term)
+		fmt.Fprintln(w, "  "+e.Term)
 		lead = strings.Repeat(" ", indent)
 	}
-	writeWrapped(w, lead, indent, meaning)
+	writeWrapped(w, lead, indent, e.Meaning)
 }
 
 func writeWrapped(w io.Writer, lead string, indent int, text string) {

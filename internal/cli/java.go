@@ -42,7 +42,7 @@ func (a *app) javaFailure(cause string) {
 	a.javaErrorf("Executing consumer group command failed due to %s", cause)
 }
 
-func (a *app) reportAsJava(errs []error) {
+func (a *app) reportAsJava(cl *cluster, errs []error) {
 	for _, c := range complaints(errs) {
 		switch {
 		case javaCallsItUsage(c.cause):
@@ -50,14 +50,14 @@ func (a *app) reportAsJava(errs []error) {
 		case errors.Is(c.cause, kerr.LeaderNotAvailable) && a.action.flag == flagDescribe:
 			a.warnf("%v", c.first)
 		default:
-			a.javaFailure(a.javaCause(c.first))
+			a.javaFailure(a.javaCause(cl, c.first))
 		}
 	}
 }
 
 // javaCause words a failure as the Java tool does where scripts may look for the
 // words, and else names at least the exception.
-func (a *app) javaCause(err error) string {
+func (a *app) javaCause(cl *cluster, err error) string {
 	e, ofGroup := errors.AsType[*kgroups.GroupError](err)
 	known, isKnown := javaErrorFor(err)
 	switch {
@@ -70,11 +70,11 @@ func (a *app) javaCause(err error) string {
 		names := each.Map(e.Partitions, javaName)
 		return fmt.Sprintf(`The partitions "%s" do not exist`, strings.Join(names, ","))
 	case isKnown:
-		return javaErrors + known.class + ": " + a.explain(err)
+		return javaErrors + known.class + ": " + cl.explain(err)
 	case javaTimesOut(err):
-		return javaTimeout + a.explain(err)
+		return javaTimeout + cl.explain(err)
 	}
-	return a.explain(err)
+	return cl.explain(err)
 }
 
 const javaTimeout = javaErrors + "TimeoutException: "

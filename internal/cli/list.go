@@ -14,19 +14,20 @@ var (
 )
 
 func listAction() *action {
-	return &action{flag: flagList, flags: []*flag{flagState, flagType}, prepare: prepareList,
+	return &action{flag: flagList, summary: "List consumer groups",
+		flags: []*flag{flagState, flagType}, prepare: prepareList,
 		examples: []string{"--list", "--list --state Stable,Empty --type"}}
 }
 
 func prepareList(args arguments) (job, error) {
 	states, statesErr := choices(args, flagState, listableStates)
 	types, typesErr := choices(args, flagType, listableTypes)
-	return job{run: func(ctx context.Context, a *app) error {
-		listings, err := a.client.List(ctx, kgroups.ListOptions{States: states, Types: types})
+	return job{run: func(ctx context.Context, a *app, cl *cluster) error {
+		listings, err := cl.client.List(ctx, kgroups.ListOptions{States: states, Types: types})
 		a.document = render.ListJSON(listings)
 		if a.text() && (err == nil || len(listings) > 0) {
 			render.List(a.stdout(), listings, args.has(flagType), args.has(flagState))
 		}
-		return a.report(ctx, err)
+		return a.report(ctx, cl, err)
 	}}, firstOf(statesErr, typesErr)
 }

@@ -162,7 +162,7 @@ func (a *app) splitByCSV(groups []kgroups.GroupOffsets) (together, apart []kgrou
 }
 
 // printCSV reports the groups that it leaves out, and always on stderr, so that the others' rows import.
-func (a *app) printCSV(groups []kgroups.GroupOffsets) error {
+func (a *app) printCSV(cl *cluster, groups []kgroups.GroupOffsets) error {
 	together, apart := a.splitByCSV(groups)
 	csv, err := encodeCSV(together, offsetcsv.Format{Groups: !a.args.namesOneGroup(), Java: a.args.java})
 	if err != nil {
@@ -172,16 +172,16 @@ func (a *app) printCSV(groups []kgroups.GroupOffsets) error {
 	for _, g := range apart {
 		leftOut := &kgroups.GroupError{Group: g.Group, Err: errors.New("left out, since four columns cannot hold a name that is empty or not UTF-8")}
 		a.errorf("%v", leftOut)
-		a.notef("To export it: %s", a.exportCommand(g.Group))
+		a.notef("To export it: %s", a.exportCommand(cl, g.Group))
 		err = errors.Join(err, leftOut)
 	}
 	return err
 }
 
 // exportCommand returns a command that prints one group's part of this command's CSV, and changes nothing.
-func (a *app) exportCommand(group string) string {
+func (a *app) exportCommand(cl *cluster, group string) string {
 	if a.action.flag != flagResetOffsets || a.args.has(flagExecute) {
-		return a.groupCommand(flagExportOffsets, group)
+		return cl.groupCommand(flagExportOffsets, group)
 	}
 	var words []string
 	for _, f := range a.args.order {
@@ -195,5 +195,5 @@ func (a *app) exportCommand(group string) string {
 			words = append(words, withValue(f, value)...)
 		}
 	}
-	return a.groupCommand(flagResetOffsets, group, words...)
+	return cl.groupCommand(flagResetOffsets, group, words...)
 }

@@ -17,7 +17,8 @@ import (
 var selectorFlags = []*flag{flagClientHost, flagClientID, flagMemberRegex, flagOwnerOf, flagStalled}
 
 func removeMembersAction() *action {
-	return &action{flag: flagRemoveMembers, changes: true, prepare: prepareRemoval,
+	return &action{flag: flagRemoveMembers, summary: "Evict members, so that their partitions move now",
+		changes: true, prepare: prepareRemoval,
 		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagMember, flagAllMembers}, selectorFlags,
 			[]*flag{flagWindow, flagIfExists, flagReason, flagWait, flagWaitTimeout, flagForce, flagDryRun, flagExecute}),
 		wording: map[*flag]string{
@@ -40,7 +41,9 @@ func prepareRemoval(args arguments) (job, error) {
 	}
 	opts := kgroups.RemoveMembersOptions{Members: args.values[flagMember], All: args.has(flagAllMembers), Selector: selector,
 		Reason: args.value(flagReason), IfExists: args.has(flagIfExists), EvenIfEveryone: args.has(flagForce), DryRun: args.has(flagDryRun)}
-	return job{extra: selector.Stalled + wait, run: func(ctx context.Context, a *app) error { return a.removeMembers(ctx, groups, opts, wait) }}, nil
+	return job{extraTime: selector.Stalled + wait, run: func(ctx context.Context, a *app, cl *cluster) error {
+		return a.removeMembers(ctx, cl, groups, opts, wait)
+	}}, nil
 }
 
 func checkWhomToRemove(args arguments) error {
@@ -94,18 +97,18 @@ func parseHosts(value string) (netip.Prefix, error) {
 	return netip.PrefixFrom(addr, addr.BitLen()), err
 }
 
-func (a *app) removeMembers(ctx context.Context, groups kgroups.GroupSelection, opts kgroups.RemoveMembersOptions, wait time.Duration) error {
+func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.GroupSelection, opts kgroups.RemoveMembersOptions, wait time.Duration) error {
 	if opts.Selector.Stalled > 0 {
 		a.progress("Watching for " + opts.Selector.Stalled.String())
 	}
-	removeCtx, cancel := context.WithTimeout(ctx, a.timeout+opts.Selector.Stalled)
+	removeCtx, cancel := context.WithTimeout(ctx, cl.timeout+opts.Selector.Stalled)
 	defer cancel()
-	removals, err := a.client.RemoveMembersFromGroups(removeCtx, groups, opts)
+	removals, err := cl.client.RemoveMembersFromGroups(removeCtx, groups, opts)
 	if errors.Is(err, kgroups.ErrInvalidOptions) {
 		return err
 	}
 	for _, c := range complaints(leaves(err)) {
-		cause := a.explain(c.cause)
+		cause := cl.explain(c.cause)
 		if subject := c.subject(); subject != "" {
 			cause += " [" + subject + "]"
 		}
@@ -127,8 +130,8 @@ func (a *app) removeMembers(ctx context.Context, groups kgroups.GroupSelection, 
 			missing = append(missing, removal.Group)
 		}
 	}
-	a.suggestGroups(removeCtx, missing)
-	a.hint(removeCtx, leaves(err))
+	a.suggestGroups(removeCtx, cl, missing)
+	a.hint(removeCtx, cl, leaves(err))
 	if errors.Is(err, kgroups.ErrRefused) && a.args.has(flagAllGroups) && slices.ContainsFunc(removals, func(r kgroups.Removal) bool { return r.Err != nil && len(r.Members) > 0 }) {
 		a.notef("If every one of them is meant, add %s.", flagForce)
 	}
@@ -136,8 +139,8 @@ func (a *app) removeMembers(ctx context.Context, groups kgroups.GroupSelection, 
 	var recoveries map[string]kgroups.Recovery
 	if wait > 0 && !opts.DryRun && ctx.Err() == nil {
 		var waitErr error
-		recoveries, waitErr = a.awaitRecoveries(ctx, removals, wait)
-		err = errors.Join(err, a.report(ctx, waitErr))
+		recoveries, waitErr = a.awaitRecoveries(ctx, cl, removals, wait)
+		err = errors.Join(err, a.report(ctx, cl, waitErr))
 	}
 	a.document = render.RemovalJSON(removals, recoveries, opts.DryRun)
 	return err
@@ -156,7 +159,7 @@ func (a *app) warnOfMixedProtocols(r kgroups.Removal) {
 }
 
 // awaitRecoveries watches the groups side by side, and prints how each ends.
-func (a *app) awaitRecoveries(ctx context.Context, removals []kgroups.Removal, timeout time.Duration) (map[string]kgroups.Recovery, error) {
+func (a *app) awaitRecoveries(ctx context.Context, cl *cluster, removals []kgroups.Removal, timeout time.Duration) (map[string]kgroups.Recovery, error) {
 	a.progress("Waiting for the group to settle")
 	watched := slices.DeleteFunc(slices.Clone(removals), func(r kgroups.Removal) bool {
 		allWell := r.State != "" && r.Err == nil && !slices.ContainsFunc(r.Members, func(m kgroups.MemberResult) bool { return m.Err != nil })
@@ -166,7 +169,7 @@ func (a *app) awaitRecoveries(ctx context.Context, removals []kgroups.Removal, t
 	var watchers sync.WaitGroup
 	for i, removal := range watched {
 		watchers.Go(func() {
-			results[i], errs[i] = a.client.WaitForRemoval(ctx, removal, kgroups.WaitOptions{Timeout: timeout})
+			results[i], errs[i] = cl.client.WaitForRemoval(ctx, removal, kgroups.WaitOptions{Timeout: timeout})
 		})
 	}
 	watchers.Wait()

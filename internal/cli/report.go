@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -13,16 +14,17 @@ import (
 	"github.com/kgroups/kgroups/internal/nearest"
 )
 
-// leaves splits joined errors. It leaves an error that wraps several whole, if it has words of its own.
+// joinedType is the type that errors.Join returns. An error with two %w also
+// unwraps to a list, but it is one sentence and must stay whole.
+var joinedType = reflect.TypeOf(errors.Join(errors.ErrUnsupported))
+
+// leaves returns the single errors that errors.Join has put together, at any depth.
 func leaves(err error) []error {
 	if err == nil {
 		return nil
 	}
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		parts := joined.Unwrap()
-		if len(parts) > 0 && strings.HasPrefix(err.Error()+"\n", parts[0].Error()+"\n") {
-			return slices.Concat(each.Map(parts, leaves)...)
-		}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && reflect.TypeOf(err) == joinedType {
+		return slices.Concat(each.Map(joined.Unwrap(), leaves)...)
 	}
 	return []error{err}
 }
@@ -77,44 +79,37 @@ func quoted(names []string) string {
 	return strings.Join(each.Map(names, func(name string) string { return "'" + name + "'" }), ", ")
 }
 
-// explain adds to a connection error what the configuration suggests about it.
-func (a *app) explain(err error) string {
-	if _, ok := errors.AsType[*kgroups.BrokerError](err); ok {
-		err = a.config.Explain(err)
-	}
-	return err.Error()
-}
-
-func (a *app) messages(errs []error) []string {
+// messages returns a line for each cause among errs.
+func (cl *cluster) messages(errs []error) []string {
 	return each.Map(complaints(errs), func(c *complaint) string {
-		return strings.TrimPrefix(c.subject()+": ", ": ") + a.explain(c.cause)
+		return strings.TrimPrefix(c.subject()+": ", ": ") + cl.explain(c.cause)
 	})
 }
 
-// report prints err with hints, and returns it.
-func (a *app) report(ctx context.Context, err error) error {
-	a.reportExcept(ctx, err, func(error) bool { return false })
+// report prints err with hints, and returns it. cl is nil for an error of connect, which names no broker or group.
+func (a *app) report(ctx context.Context, cl *cluster, err error) error {
+	a.reportExcept(ctx, cl, err, func(error) bool { return false })
 	return err
 }
 
 // reportExcept leaves out the errors that the action has worded itself.
-func (a *app) reportExcept(ctx context.Context, err error, worded func(error) bool) {
+func (a *app) reportExcept(ctx context.Context, cl *cluster, err error, worded func(error) bool) {
 	if _, ok := errors.AsType[*usageError](err); ok || errors.Is(err, kgroups.ErrInvalidOptions) {
 		return // run prints these
 	}
 	errs := slices.DeleteFunc(leaves(err), worded)
 	if a.args.java {
-		a.reportAsJava(errs)
+		a.reportAsJava(cl, errs)
 		return
 	}
-	for _, message := range a.messages(errs) {
+	for _, message := range cl.messages(errs) {
 		a.errorf("%s", message)
 	}
-	a.hint(ctx, leaves(err))
+	a.hint(ctx, cl, leaves(err))
 }
 
 // hint says what to do about unknown outcomes and missing groups.
-func (a *app) hint(ctx context.Context, errs []error) {
+func (a *app) hint(ctx context.Context, cl *cluster, errs []error) {
 	var unknown, missing []string
 	for _, err := range errs {
 		if e, ok := errors.AsType[*kgroups.GroupError](err); ok && errors.Is(err, kgroups.ErrOutcomeUnknown) {
@@ -124,7 +119,7 @@ func (a *app) hint(ctx context.Context, errs []error) {
 		}
 	}
 	if slices.Contains(unknown, "") {
-		a.notef("To check: %s", a.groupCommand(flagDescribe, ""))
+		a.notef("To check: %s", cl.groupCommand(flagDescribe, ""))
 	}
 	if unknown = without(unknown, []string{""}); len(unknown) > 0 {
 		words := []string{flagDescribe.String()}
@@ -134,20 +129,20 @@ func (a *app) hint(ctx context.Context, errs []error) {
 		if a.action.flag == flagRemoveMembers {
 			words = append(words, flagMembers.String())
 		}
-		a.notef("To check: %s", a.command(words...))
+		a.notef("To check: %s", cl.command(words...))
 	}
-	a.suggestGroups(ctx, slices.Compact(missing))
+	a.suggestGroups(ctx, cl, slices.Compact(missing))
 }
 
 // suggestGroups is a courtesy, and gives up in silence.
-func (a *app) suggestGroups(ctx context.Context, missing []string) {
+func (a *app) suggestGroups(ctx context.Context, cl *cluster, missing []string) {
 	const most = 5
 	if len(missing) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	listings, _ := a.client.List(ctx, kgroups.ListOptions{})
+	listings, _ := cl.client.List(ctx, kgroups.ListOptions{})
 	names := each.Map(listings, func(l kgroups.Listing) string { return l.Name })
 	for _, group := range missing[:min(most, len(missing))] {
 		if likely := nearest.Likely(group, names, 3); len(likely) > 0 && group != "" && !slices.Contains(likely, group) {

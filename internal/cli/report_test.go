@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,5 +25,13 @@ func TestOneBrokerHangingUpIsNotBlamedOnTheSettings(t *testing.T) {
 		Streams{Out: &stdout, Err: &stderr, Getenv: func(string) string { return "" }})
 	if said := stderr.String(); exit != exitFailed || !strings.Contains(said, proxy.Addr(1)) || strings.Contains(said, "TLS") || strings.Contains(said, "security.protocol") {
 		t.Errorf("exit %d: %s", exit, said)
+	}
+}
+
+func TestLeavesSplitsOnlyWhatWasJoined(t *testing.T) {
+	sentence := fmt.Errorf("%w\nbecause of %w", io.EOF, io.ErrClosedPipe)
+	got := leaves(errors.Join(errors.Join(io.ErrShortWrite, sentence), io.ErrNoProgress))
+	if want := []error{io.ErrShortWrite, sentence, io.ErrNoProgress}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

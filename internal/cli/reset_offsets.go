@@ -15,7 +15,8 @@ import (
 var targetFlags = []*flag{flagToEarliest, flagToLatest, flagToCurrent, flagToOffset, flagShiftBy, flagToDatetime, flagByDuration, flagFromFile}
 
 func resetOffsetsAction() *action {
-	return &action{flag: flagResetOffsets, changes: true, prepare: prepareReset,
+	return &action{flag: flagResetOffsets, summary: "Move committed offsets; a preview without --execute",
+		changes: true, prepare: prepareReset,
 		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagTopic, flagAllTopics}, targetFlags,
 			[]*flag{flagDryRun, flagExecute, flagExport, flagForce, flagGrace, flagWait, flagWaitTimeout, flagBackup, flagNoBackup}),
 		wording: map[*flag]string{
@@ -63,7 +64,7 @@ func prepareReset(args arguments) (job, error) {
 	if r.opts.Force && !r.opts.DryRun {
 		extra += r.opts.Grace
 	}
-	return job{extra: extra, run: func(ctx context.Context, a *app) error { return a.resetOffsets(ctx, r) }}, err
+	return job{extraTime: extra, run: func(ctx context.Context, a *app, cl *cluster) error { return a.resetOffsets(ctx, cl, r) }}, err
 }
 
 func (r *resetRequest) parseTarget(args arguments) (err error) {
@@ -100,12 +101,12 @@ func (r *resetRequest) parseTarget(args arguments) (err error) {
 	return err
 }
 
-func (a *app) resetOffsets(ctx context.Context, r resetRequest) error {
+func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) error {
 	var plan *offsetsFile
 	if a.args.has(flagFromFile) {
 		var err error
 		if plan, err = a.readOffsetsFile(ctx); err != nil {
-			return a.report(ctx, err)
+			return a.report(ctx, cl, err)
 		}
 		r.opts.SavedAt = plan.savedAt
 		if r.opts.To = kgroups.ToOffsets(plan.groups); len(a.args.among(groupFlags...)) == 0 {
@@ -117,9 +118,9 @@ func (a *app) resetOffsets(ctx context.Context, r resetRequest) error {
 	}
 	a.progress(map[bool]string{true: "Waiting for the group to stop", false: "Waiting for the cluster"}[r.opts.Wait > 0])
 
-	undo := a.newUndo()
+	undo := a.newUndo(cl)
 	r.opts.Backup = undo.hook()
-	resets, err := a.client.ResetOffsets(ctx, r.groups, r.opts)
+	resets, err := cl.client.ResetOffsets(ctx, r.groups, r.opts)
 	if plan != nil {
 		err = plan.locate(err, resets)
 		a.warnOfUnusedRows(plan, resets, err)
@@ -131,15 +132,15 @@ func (a *app) resetOffsets(ctx context.Context, r resetRequest) error {
 		changed = changed || slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return mayHaveChanged(p.Outcome) })
 	}
 	leaderless := a.wordLeaderlessAsJava(resets)
-	a.reportExcept(ctx, err, func(err error) bool { return leaderless(err) || a.wordResetRefusal(err, resets) })
-	printErr := a.printResets(resets, err)
+	a.reportExcept(ctx, cl, err, func(err error) bool { return leaderless(err) || a.wordResetRefusal(err, resets) })
+	printErr := a.printResets(cl, resets, err)
 	if len(resets) == 0 && err == nil {
 		a.notef("There is no group to reset.")
 	} else if r.opts.DryRun && !a.args.has(flagDryRun) && err == nil {
 		a.notef("Nothing was changed: this is a dry run. Add %s to apply it.", flagExecute)
 	}
 	if undo.saved.Uncommitted > 0 {
-		undo.saved.Uncommitted -= a.countFirstCommitsOfNewGroups(ctx, resets)
+		undo.saved.Uncommitted -= cl.countFirstCommitsOfNewGroups(ctx, resets)
 	}
 	a.document = render.ResetJSON(resets, undo.finish(changed, r.opts.Force, r.opts.DryRun))
 	return errors.Join(err, printErr)
@@ -147,7 +148,7 @@ func (a *app) resetOffsets(ctx context.Context, r resetRequest) error {
 
 // countFirstCommitsOfNewGroups counts the partitions that were reset in groups
 // that had no commit at all. Such a group has nothing that an undo could miss.
-func (a *app) countFirstCommitsOfNewGroups(ctx context.Context, resets []kgroups.GroupReset) (count int) {
+func (cl *cluster) countFirstCommitsOfNewGroups(ctx context.Context, resets []kgroups.GroupReset) (count int) {
 	written := map[string]int{}
 	for _, g := range resets {
 		changed := slices.DeleteFunc(slices.Clone(g.Partitions), func(p kgroups.PartitionReset) bool { return !mayHaveChanged(p.Outcome) })
@@ -163,9 +164,9 @@ func (a *app) countFirstCommitsOfNewGroups(ctx context.Context, resets []kgroups
 		return count
 	}
 	// The others may have commits beyond the reset. If that cannot be read, the warning stays.
-	ctx, cancel := context.WithTimeout(ctx, a.timeout/4)
+	ctx, cancel := context.WithTimeout(ctx, cl.timeout/4)
 	defer cancel()
-	now, _ := a.client.ExportOffsets(ctx, kgroups.Groups(slices.Collect(maps.Keys(written))...))
+	now, _ := cl.client.ExportOffsets(ctx, kgroups.Groups(slices.Collect(maps.Keys(written))...))
 	for _, g := range now {
 		if g.Err == nil && len(g.Commits)+len(g.Negative) == written[g.Group] {
 			count += written[g.Group]

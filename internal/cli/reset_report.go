@@ -13,7 +13,7 @@ import (
 	"github.com/kgroups/kgroups/internal/each"
 )
 
-func (a *app) printResets(resets []kgroups.GroupReset, err error) error {
+func (a *app) printResets(cl *cluster, resets []kgroups.GroupReset, err error) error {
 	// The Java tool prints its table after a refusal, but not after a failure.
 	planned := err == nil || slices.ContainsFunc(resets, func(g kgroups.GroupReset) bool {
 		if a.args.java && errors.Is(g.Err, kerr.LeaderNotAvailable) {
@@ -25,7 +25,7 @@ func (a *app) printResets(resets []kgroups.GroupReset, err error) error {
 	case !a.text() || !planned:
 	case a.args.has(flagExport):
 		defer fmt.Fprintln(a.stdout())
-		return a.printCSV(each.Map(resets, newOffsetsOf))
+		return a.printCSV(cl, each.Map(resets, newOffsetsOf))
 	case a.args.has(flagForce) && !a.args.has(flagExecute):
 		render.ResetPreview(a.stdout(), resets)
 	default:

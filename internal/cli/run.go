@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups"
-	"github.com/kgroups/kgroups/clientconfig"
 	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
@@ -40,20 +39,14 @@ type app struct {
 	action *action
 	// document is what --json prints, set by the action.
 	document render.Document
-
-	// These are set for an action that needs a broker.
-	timeout time.Duration
-	config  *clientconfig.Config
-	servers []string
-	client  *kgroups.Client
-	// overruled holds the config file's servers, if the environment's are others.
-	overruled string
+	// timeoutFlag is the value of --timeout, or zero.
+	timeoutFlag time.Duration
 }
 
 // Run runs the command line in args, whose first word is the program's name,
 // and returns the exit code. Cancelling ctx stops it and reports what was done.
 func Run(ctx context.Context, args []string, streams Streams) int {
-	a := &app{console: newConsole(streams), config: &clientconfig.Config{}}
+	a := &app{console: newConsole(streams)}
 	err := a.run(ctx, args[0], args[1:])
 	if writeErr := a.finish(); writeErr != nil {
 		a.errorf("writing the output: %v", writeErr)
@@ -140,7 +133,7 @@ func (a *app) prepare() (j job, err error) {
 	if err != nil {
 		return j, err
 	}
-	if a.timeout, err = a.args.timeout(); err != nil {
+	if a.timeoutFlag, err = a.args.timeout(); err != nil {
 		return j, err
 	}
 	if j, err = a.action.prepare(a.args); err != nil {
@@ -154,27 +147,27 @@ func (a *app) prepare() (j job, err error) {
 
 // perform runs a job, which reports its own errors.
 func (a *app) perform(ctx context.Context, j job) error {
-	if j.offline {
-		return j.run(ctx, a)
+	if j.runOffline != nil {
+		return j.runOffline(a)
 	}
 	started := time.Now()
-	disconnect, err := a.connect(ctx)
+	cl, err := a.connect(ctx, a.clusterOptions())
 	if err != nil {
-		return a.report(ctx, err)
+		return a.report(ctx, nil, err)
 	}
-	defer disconnect()
+	defer cl.close()
 	asked := time.Now()
-	if err := a.confirmCluster(ctx); err != nil {
-		return a.report(ctx, err)
+	if err := a.confirmCluster(ctx, cl); err != nil {
+		return a.report(ctx, cl, err)
 	}
-	started = started.Add(time.Since(asked))
+	started = started.Add(time.Since(asked)) // the time that the user took to answer does not count
 	if !j.endless {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, started.Add(a.timeout+j.extra))
+		ctx, cancel = context.WithDeadline(ctx, started.Add(cl.timeout+j.extraTime))
 		defer cancel()
 		a.progress("Waiting for the cluster")
 	}
-	return j.run(ctx, a)
+	return j.run(ctx, a, cl)
 }
 
 // text reports whether results are printed as text.

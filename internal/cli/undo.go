@@ -19,6 +19,7 @@ import (
 // undo keeps the old offsets of one command, and says how to get them back.
 type undo struct {
 	*app
+	cluster *cluster
 	// shared holds all groups but those that its CSV cannot name, which are kept apart.
 	shared backupFile
 	apart  map[string]*backupFile
@@ -33,7 +34,9 @@ type backupFile struct {
 	hasRows bool
 }
 
-func (a *app) newUndo() *undo { return &undo{app: a, apart: map[string]*backupFile{}} }
+func (a *app) newUndo(cl *cluster) *undo {
+	return &undo{app: a, cluster: cl, apart: map[string]*backupFile{}}
+}
 
 func (u *undo) hook() kgroups.BackupFunc {
 	if u.args.has(flagNoBackup) {
@@ -119,8 +122,8 @@ func (u *undo) finish(changed, running, dryRun bool) render.Change {
 			if running {
 				words = append(words, flagForce.String())
 			}
-			u.notef("To undo: %s", u.command(words...))
-			commands = append(commands, u.command(words...))
+			u.notef("To undo: %s", u.cluster.command(words...))
+			commands = append(commands, u.cluster.command(words...))
 			change.Backup, change.Undo = cmp.Or(change.Backup, new(f.Path())), new(strings.Join(commands, " && "))
 		}
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"regexp/syntax"
 
@@ -10,9 +9,10 @@ import (
 )
 
 func validateRegexAction() *action {
-	return &action{flag: flagValidateRegex, prepare: func(args arguments) (job, error) {
-		return job{offline: true, run: func(_ context.Context, a *app) error { return a.validateRegex(args.value(flagValidateRegex)) }}, nil
-	}}
+	return &action{flag: flagValidateRegex, summary: "Check a pattern for a KIP-848 subscription",
+		prepare: func(args arguments) (job, error) {
+			return job{runOffline: func(a *app) error { return a.validateRegex(args.value(flagValidateRegex)) }}, nil
+		}}
 }
 
 func (a *app) validateRegex(pattern string) error {

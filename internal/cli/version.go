@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"runtime/debug"
 	"strings"
 
@@ -13,15 +12,16 @@ import (
 var release, commit string
 
 func versionAction() *action {
-	return &action{flag: flagVersion, prepare: func(arguments) (job, error) {
-		return job{offline: true, run: func(_ context.Context, a *app) error {
-			release, commit := buildVersion()
-			if a.document = (&render.VersionDocument{Release: release, Commit: commit}); a.text() {
-				a.printf("kgroups %s (commit %s)", release, commit)
-			}
-			return nil
-		}}, nil
-	}}
+	return &action{flag: flagVersion, summary: "Print the version and commit",
+		prepare: func(arguments) (job, error) {
+			return job{runOffline: func(a *app) error {
+				release, commit := buildVersion()
+				if a.document = (&render.VersionDocument{Release: release, Commit: commit}); a.text() {
+					a.printf("kgroups %s (commit %s)", release, commit)
+				}
+				return nil
+			}}, nil
+		}}
 }
 
 func buildVersion() (string, string) {

@@ -19,25 +19,25 @@ import (
 func prepareWatch(args arguments, groups kgroups.GroupSelection) (job, error) {
 	interval, intervalErr := args.duration(flagInterval, 2*time.Second)
 	window, windowErr := args.window()
-	return job{endless: true, run: func(ctx context.Context, a *app) error {
+	return job{endless: true, run: func(ctx context.Context, a *app, cl *cluster) error {
 		// A view that stands still for the whole timeout looks like a hang.
-		timeout := a.timeout
+		timeout := cl.timeout
 		if !args.has(flagTimeout) {
 			timeout = min(timeout, 10*time.Second)
 		}
-		return a.watch(ctx, groups, kgroups.WatchOptions{Interval: interval, Window: window, Timeout: timeout, TimeLag: args.has(flagTimeLag)})
+		return a.watch(ctx, cl, groups, kgroups.WatchOptions{Interval: interval, Window: window, Timeout: timeout, TimeLag: args.has(flagTimeLag)})
 	}}, firstOf(intervalErr, windowErr)
 }
 
 // watch rides out every fault, unless the very first sample shows nothing: that is more likely a mistake.
-func (a *app) watch(ctx context.Context, groups kgroups.GroupSelection, opts kgroups.WatchOptions) error {
+func (a *app) watch(ctx context.Context, cl *cluster, groups kgroups.GroupSelection, opts kgroups.WatchOptions) error {
 	view := &render.Watch{Partitions: !a.args.has(flagAllGroups) && !a.args.has(flagSummary), TimeLag: opts.TimeLag}
 	var live *screen
 	first := true
 	a.progress("Waiting for the cluster")
-	for sample, err := range a.client.Watch(ctx, groups, opts) {
+	for sample, err := range cl.client.Watch(ctx, groups, opts) {
 		if first && err != nil && !slices.ContainsFunc(sample.Groups, func(g kgroups.Group) bool { return g.Err == nil }) {
-			return a.report(ctx, err)
+			return a.report(ctx, cl, err)
 		}
 		if first && a.text() && a.canRedraw(a.Out) {
 			view.Style = a.style()
@@ -45,24 +45,24 @@ func (a *app) watch(ctx context.Context, groups kgroups.GroupSelection, opts kgr
 			defer live.close()
 		}
 		first = false
-		faults := a.messages(leaves(err))
+		faults := cl.messages(leaves(err))
 		if opts.TimeLag {
-			faults = append(faults, a.messages(unreadErrors(sample.Snapshot))...)
+			faults = append(faults, cl.messages(unreadErrors(sample.Snapshot))...)
 		}
 		if live != nil {
 			live.show(sample, faults)
-		} else if !a.appendSample(view, sample, faults, err) {
+		} else if !a.appendSample(cl, view, sample, faults, err) {
 			break
 		}
 	}
 	if first {
-		return a.report(ctx, errors.New("interrupted before the first sample"))
+		return a.report(ctx, cl, errors.New("interrupted before the first sample"))
 	}
 	return nil
 }
 
 // appendSample reports whether anyone is still reading.
-func (a *app) appendSample(view *render.Watch, sample kgroups.Sample, faults []string, err error) bool {
+func (a *app) appendSample(cl *cluster, view *render.Watch, sample kgroups.Sample, faults []string, err error) bool {
 	view.Add(sample, faults)
 	for _, fault := range faults {
 		a.errorf("%s", fault)
@@ -70,7 +70,7 @@ func (a *app) appendSample(view *render.Watch, sample kgroups.Sample, faults []s
 	if a.text() {
 		fmt.Fprintf(a.stdout(), "%s\n\n", strings.Join(view.Frame(render.Size{}), "\n"))
 	} else {
-		render.WriteJSON(a.stdout(), flagWatch.name, view.JSON(a.advise), leaves(err), true)
+		render.WriteJSON(a.stdout(), flagWatch.name, view.JSON(cl.advise), leaves(err), true)
 	}
 	return a.flush()
 }

@@ -49,12 +49,12 @@ func canonicalServer(server string) string {
 }
 
 // confirmCluster guards against a variable that was left over in a shell.
-func (a *app) confirmCluster(ctx context.Context) error {
-	if a.overruled == "" {
+func (a *app) confirmCluster(ctx context.Context, cl *cluster) error {
+	if cl.overruled == "" {
 		return nil
 	}
-	inUse := strings.Join(a.servers, ",")
-	a.warnf("using %s from KGROUPS_BOOTSTRAP_SERVER, not %s from bootstrap.servers of %s", inUse, a.overruled, a.configPath())
+	inUse := strings.Join(cl.servers, ",")
+	a.warnf("using %s from KGROUPS_BOOTSTRAP_SERVER, not %s from bootstrap.servers of %s", inUse, cl.overruled, cl.configPath)
 	a.flush()
 	if !a.action.willChange(a.args) {
 		return nil
@@ -68,7 +68,7 @@ func (a *app) confirmCluster(ctx context.Context) error {
 	if !isTerminal(a.Err) {
 		screen = keyboard
 	}
-	fmt.Fprint(screen, render.Escape(fmt.Sprintf("Run %s on %s, and not on %s? [y/N] ", a.action.flag, inUse, a.overruled)))
+	fmt.Fprint(screen, render.Escape(fmt.Sprintf("Run %s on %s, and not on %s? [y/N] ", a.action.flag, inUse, cl.overruled)))
 	answer, err := interruptibly(ctx, func() (string, error) { return bufio.NewReader(keyboard).ReadString('\n') })
 	if err != nil {
 		_, _ = io.WriteString(screen, "\n")

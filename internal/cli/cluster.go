@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/clientconfig"
+	"github.com/kgroups/kgroups/internal/cli/render"
+)
+
+// clusterOptions says how to reach a cluster. The config file fills in what is left empty.
+type clusterOptions struct {
+	servers    string
+	configPath string
+	timeout    time.Duration
+	// serversFromEnv is set if the servers were not typed, and so may be left over from other work.
+	serversFromEnv bool
+}
+
+// clusterOptions returns the options of the cluster that the flags and the environment name.
+func (a *app) clusterOptions() clusterOptions {
+	return clusterOptions{
+		servers:        cmp.Or(a.args.value(flagBootstrapServer), a.Getenv("KGROUPS_BOOTSTRAP_SERVER")),
+		configPath:     cmp.Or(a.args.value(flagCommandConfig), a.Getenv("KGROUPS_COMMAND_CONFIG")),
+		timeout:        a.timeoutFlag,
+		serversFromEnv: !a.args.has(flagBootstrapServer),
+	}
+}
+
+// cluster is one Kafka cluster that a command talks to.
+type cluster struct {
+	client     *kgroups.Client
+	config     *clientconfig.Config
+	configPath string
+	servers    []string
+	timeout    time.Duration
+	// overruled holds the config file's servers, if the environment names others.
+	overruled string
+	close     func()
+}
+
+// connect returns a cluster, which the caller must close. Connections open when they are first needed.
+func (a *app) connect(ctx context.Context, o clusterOptions) (*cluster, error) {
+	config, err := a.loadConfig(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	servers, err := parseServers(cmp.Or(o.servers, strings.Join(config.Servers, ",")))
+	if err != nil {
+		return nil, err
+	}
+	cl := &cluster{config: config, configPath: o.configPath, servers: servers, timeout: cmp.Or(o.timeout, config.Timeout, defaultTimeout)}
+	if o.serversFromEnv {
+		cl.overruled = overruledServers(config.Servers, servers)
+	}
+	// Explain needs the servers in use, to tell them from addresses that the cluster advertises.
+	config.Servers = servers
+
+	opts := append(defaultClientOpts(cl.timeout), config.Opts()...)
+	// Retries are left to the library, which knows which requests may be repeated.
+	opts = append(opts, kgo.SeedBrokers(servers...), kgo.RequestRetries(0))
+	if a.args.has(flagDebug) {
+		opts = append(opts, kgo.WithHooks(newDebugLog(a.rawErr)))
+	}
+	client, err := kgo.NewClient(opts...)
+	if err != nil {
+		return nil, err
+	}
+	cl.client, cl.close = kgroups.New(client), client.Close
+	return cl, nil
+}
+
+func (a *app) loadConfig(ctx context.Context, o clusterOptions) (*clientconfig.Config, error) {
+	if o.configPath == "" {
+		return &clientconfig.Config{}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(o.timeout, defaultTimeout))
+	defer cancel()
+	config, err := interruptibly(ctx, func() (*clientconfig.Config, error) {
+		return clientconfig.Load(o.configPath, clientconfig.Options{Getenv: a.Getenv})
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range config.Warnings {
+		a.warnf("%s", warning)
+	}
+	return config, nil
+}
+
+func defaultClientOpts(timeout time.Duration) []kgo.Opt {
+	// Send ApiVersions in a version that every supported broker knows. A later one would cost an old broker a round trip.
+	const apiVersionsOfKafka24 = 3
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(kmsg.ApiVersions.Int16(), apiVersionsOfKafka24)
+
+	// Give one attempt a third of the time, so that a silent broker leaves time for another.
+	perAttempt := min(max(timeout/3, 100*time.Millisecond), 15*time.Minute)
+	return []kgo.Opt{
+		kgo.ClientID("kgroups"), kgo.MaxVersions(versions), kgo.DisableClientMetrics(),
+		kgo.RequestTimeoutOverhead(perAttempt), kgo.DialTimeout(perAttempt),
+	}
+}
+
+// parseServers takes the forms that Java takes, and a host without a port.
+func parseServers(list string) ([]string, error) {
+	var servers []string
+	for _, server := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }) {
+		if strings.Contains(server, "@") {
+			return nil, usage("%s takes no user or password", flagBootstrapServer).hinting("Put the login into a file for %s.", flagCommandConfig)
+		}
+		if _, address, hasScheme := strings.Cut(server, "://"); hasScheme {
+			server = address
+		}
+		if !strings.Contains(server, ":") {
+			server += ":9092"
+		}
+		host, port, err := net.SplitHostPort(server)
+		if number, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil || number == 0 {
+			return nil, usage("'%s' is no broker address: write HOST:PORT", server)
+		}
+		servers = append(servers, net.JoinHostPort(cmp.Or(host, "localhost"), port))
+	}
+	if len(servers) == 0 {
+		return nil, usage("no server is given").hinting("Add %s HOST:PORT, or set KGROUPS_BOOTSTRAP_SERVER.", flagBootstrapServer)
+	}
+	return servers, nil
+}
+
+// explain adds to a connection error what the configuration suggests about it.
+func (cl *cluster) explain(err error) string {
+	if _, ok := errors.AsType[*kgroups.BrokerError](err); ok {
+		err = cl.config.Explain(err)
+	}
+	return err.Error()
+}
+
+// command returns a line to paste that reaches the same cluster from any folder.
+func (cl *cluster) command(words ...string) string {
+	line := append([]string{"kgroups"}, withValue(flagBootstrapServer, strings.Join(cl.servers, ","))...)
+	if path := cl.configPath; path != "" {
+		if absolute, err := filepath.Abs(path); err == nil {
+			path = absolute
+		}
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			path = "CONFIG-FILE" // a pipe cannot be read twice
+		}
+		line = append(line, withValue(flagCommandConfig, path)...)
+	}
+	return render.Command(append(line, words...)...)
+}
+
+// groupCommand is command for an action on one group.
+func (cl *cluster) groupCommand(action *flag, group string, words ...string) string {
+	return cl.command(append(append([]string{action.String()}, groupWords(group)...), words...)...)
+}
+
+// groupWords returns the flag that selects a group.
+func groupWords(group string) []string {
+	if group == "" {
+		return []string{flagUnnamedGroup.String()}
+	}
+	return withValue(flagGroup, group)
+}
+
+// withValue returns the words for a flag, keeping a value that starts with a dash from being read as a flag.
+func withValue(f *flag, value string) []string {
+	if value != "-" && hasDash(value) {
+		return []string{f.String() + "=" + value}
+	}
+	return []string{f.String(), value}
+}

@@ -1,0 +1,129 @@
+// Gendocs writes the man page and the flag reference from the command's help.
+// `make docs` runs it, from the root of the repository.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/kgroups/kgroups/internal/cli"
+)
+
+const (
+	generatedNote = "Generated from internal/cli by `make docs`. Do not edit."
+	intro         = "Give one action and its flags, in any order. A value is the next word or follows =. " +
+		"One dash serves as well as two, and no flag is abbreviated. Results go to stdout; errors, warnings and hints go to stderr."
+)
+
+var environment = []cli.Entry{
+	{Term: "KGROUPS_BOOTSTRAP_SERVER", Meaning: "The default for --bootstrap-server."},
+	{Term: "KGROUPS_COMMAND_CONFIG", Meaning: "The default for --command-config."},
+	{Term: "XDG_STATE_HOME", Meaning: "Backups of offsets go into kgroups/backups under it. " +
+		"Default: ~/.local/state, or %LocalAppData% on Windows."},
+	{Term: "NO_COLOR", Meaning: "Turns colour off."},
+}
+
+func main() {
+	for path, text := range pages() {
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+// pages returns the text of each generated file, by its path in the repository.
+func pages() map[string]string {
+	help := cli.FullHelp()
+	return map[string]string{"docs/kgroups.1": manPage(help), "docs/flags.md": flagReference(help)}
+}
+
+// literalInProse matches the flags and variables that a sentence mentions.
+var literalInProse = regexp.MustCompile(`--[a-z]+(-[a-z]+)*|\$[A-Z_]+(/\w+)?|~/[\w./]*\w`)
+
+var roffEscapes = strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "~", `\(ti`)
+
+func roffProse(text string) string {
+	marked := literalInProse.ReplaceAllString(text, "\x01$0\x02")
+	return strings.NewReplacer("\x01", `\fB`, "\x02", `\fR`, ". ", ".\n").Replace(roffEscapes.Replace(marked))
+}
+
+func manPage(help cli.Help) string {
+	var page strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&page, format+"\n", args...) }
+	entry := func(e cli.Entry) {
+		name, value, hasValue := strings.Cut(roffEscapes.Replace(e.Term), " ")
+		if hasValue {
+			value = ` \fI` + value + `\fR`
+		}
+		line(".TP\n\\fB%s\\fR%s\n%s", name, value, roffProse(e.Meaning))
+	}
+	line(`.\" %s`, generatedNote)
+	line(".TH KGROUPS 1 \"\" kgroups \"User Commands\"\n.nh\n.ad l")
+	line(".SH NAME\nkgroups \\- %s", help.Tagline)
+	line(".SH SYNOPSIS\n%s", roffProse(help.Synopsis))
+	line(".SH DESCRIPTION\n%s", roffProse(intro))
+	line(".SH ACTIONS")
+	for _, a := range help.Actions {
+		line(".SS %s\n%s", roffEscapes.Replace(a.Term), roffProse(a.Meaning))
+		for _, f := range a.Flags {
+			entry(f)
+		}
+		for _, example := range a.Examples {
+			line(".PP\n$ kgroups %s", roffEscapes.Replace(example))
+		}
+	}
+	line(".SH OPTIONS\nThese go with every action.")
+	for _, f := range help.CommonFlags {
+		entry(f)
+	}
+	line(".SH ENVIRONMENT")
+	for _, variable := range environment {
+		entry(variable)
+	}
+	line(".SH EXIT STATUS")
+	for _, exit := range help.ExitCodes {
+		entry(exit)
+	}
+	return page.String()
+}
+
+func flagReference(help cli.Help) string {
+	var page strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&page, format+"\n", args...) }
+	prose := func(text string) string { return literalInProse.ReplaceAllString(text, "`$0`") }
+	table := func(subject string) { line("\n| %s | Meaning |\n| --- | --- |", subject) }
+	row := func(e cli.Entry) { line("| `%s` | %s |", e.Term, strings.ReplaceAll(prose(e.Meaning), "|", `\|`)) }
+
+	line("<!-- %s -->\n\n# Flags\n\n```text\n%s\n```\n\n%s", generatedNote, help.Synopsis, prose(intro))
+	line("\n## With every action")
+	table("Flag")
+	for _, f := range help.CommonFlags {
+		row(f)
+	}
+	for _, a := range help.Actions {
+		line("\n## `%s`\n\n%s", a.Term, prose(a.Meaning))
+		if len(a.Flags) > 0 {
+			table("Flag")
+		}
+		for _, f := range a.Flags {
+			row(f)
+		}
+		if len(a.Examples) > 0 {
+			line("\n```text\nkgroups %s\n```", strings.Join(a.Examples, "\nkgroups "))
+		}
+	}
+	line("\n## Environment")
+	table("Variable")
+	for _, variable := range environment {
+		row(variable)
+	}
+	line("\n## Exit codes")
+	table("Code")
+	for _, exit := range help.ExitCodes {
+		row(exit)
+	}
+	return page.String()
+}
