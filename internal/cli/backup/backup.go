@@ -61,9 +61,7 @@ func CreateIn(dir, label string, now time.Time, data []byte) (*File, error) {
 
 // Create writes a backup at path, whose folder must exist. It never overwrites:
 // if anything has that name, the error matches fs.ErrExist.
-//
-// On a file system that has neither hard links nor an exclusive rename, the
-// name is claimed with an empty file first, which a kill may leave behind.
+// It fails on a file system without hard links, such as FAT.
 func Create(path string, data []byte) (*File, error) {
 	absolute, err := resolve(path)
 	if err == nil {
@@ -91,9 +89,9 @@ func (f *File) Replace(data []byte) error {
 	err := f.checkUnchanged()
 	switch {
 	case err == nil:
-		err = writeThen(os.Rename, f.path, data)
+		err = writeAtomically(os.Rename, f.path, data)
 	case errors.Is(err, fs.ErrNotExist):
-		err = writeThen(publish, f.path, data)
+		err = writeAtomically(link, f.path, data)
 	}
 	if err == nil {
 		f.size, f.sum = len(data), sha256.Sum256(data)
@@ -121,8 +119,8 @@ func (f *File) Remove() error {
 	return nil
 }
 
-// checkUnchanged goes by content, since inode numbers are reused, and on some
-// file systems not stable.
+// checkUnchanged compares the content. Inode numbers would not do: they are
+// reused, and on some file systems not stable.
 func (f *File) checkUnchanged() error {
 	info, err := os.Lstat(f.path)
 	if err != nil {

@@ -165,35 +165,25 @@ func TestCreateDoesNotFollowADanglingLink(t *testing.T) {
 	}
 }
 
-func TestOneWriterWinsOnEveryFileSystem(t *testing.T) {
-	lacking := func(_, _ string) error { return fs.ErrPermission }
-	for name, movers := range map[string][]mover{
-		"this one":            {publish},
-		"no exclusive rename": {lacking, os.Link, claimThenRename},
-		"no links either":     {lacking, lacking, claimThenRename},
-	} {
-		t.Run(name, func(t *testing.T) {
-			dir := t.TempDir()
-			path := filepath.Join(dir, "b.csv")
-			move := func(from, to string) error { return firstSupported(from, to, movers...) }
-			errs := make([]error, 20)
-			var wg sync.WaitGroup
-			for i := range errs {
-				wg.Go(func() { errs[i] = writeThen(move, path, fmt.Append(nil, i)) })
-			}
-			wg.Wait()
-			winners := 0
-			for i, err := range errs {
-				if err == nil {
-					winners++
-					checkContent(t, path, fmt.Sprint(i))
-				} else if !errors.Is(err, fs.ErrExist) {
-					t.Error(err)
-				}
-			}
-			if names := namesIn(t, dir); winners != 1 || len(names) != 1 {
-				t.Errorf("%d winners and the files %v", winners, names)
-			}
-		})
+func TestOneWriterWins(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "b.csv")
+	errs := make([]error, 20)
+	var wg sync.WaitGroup
+	for i := range errs {
+		wg.Go(func() { errs[i] = writeAtomically(link, path, fmt.Append(nil, i)) })
+	}
+	wg.Wait()
+	winners := 0
+	for i, err := range errs {
+		if err == nil {
+			winners++
+			checkContent(t, path, fmt.Sprint(i))
+		} else if !errors.Is(err, fs.ErrExist) {
+			t.Error(err)
+		}
+	}
+	if names := namesIn(t, dir); winners != 1 || len(names) != 1 {
+		t.Errorf("%d winners and the files %v", winners, names)
 	}
 }
