@@ -1,52 +1,30 @@
 package properties
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Decode turns a text file's bytes into a string. A byte order mark selects
 // UTF-8 or UTF-16. Without one the bytes are returned as they are and marked is
 // false: which encoding that means depends on who reads the file.
 func Decode(data []byte) (text string, marked bool, err error) {
-	marked = true
+	text, _, err = transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	if marked = text != string(data); marked {
+		text = strings.TrimLeft(text, "\ufeff") // some editors add a second mark
+	}
 	switch {
-	case bytes.HasPrefix(data, []byte("\xef\xbb\xbf")):
-		text = strings.TrimLeft(string(data), "\ufeff")
-		if !utf8.ValidString(text) {
-			err = errors.New("starts with a UTF-8 byte order mark but is not UTF-8")
-		}
-	case bytes.HasPrefix(data, []byte("\xff\xfe")):
-		text, err = decodeUTF16(data[2:], binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte("\xfe\xff")):
-		text, err = decodeUTF16(data[2:], binary.BigEndian)
-	// An ASCII first character gives away UTF-16 that was saved without a mark.
-	case len(data) > 1 && data[0] != 0 && data[1] == 0:
-		text, err = decodeUTF16(data, binary.LittleEndian)
-	case len(data) > 1 && data[0] == 0 && data[1] != 0:
-		text, err = decodeUTF16(data, binary.BigEndian)
-	default:
-		text, marked = string(data), false
+	case err != nil || strings.ContainsRune(text, 0):
+		return "", false, errors.New("is not a text file, or is UTF-32, or UTF-16 without a byte order mark; save it as UTF-8")
+	// The decoder turns half a UTF-16 character at the end into U+FFFD.
+	case marked && (!utf8.ValidString(text) || strings.HasSuffix(text, "\ufffd")):
+		return "", false, errors.New("is not in the encoding that its byte order mark names; save it as UTF-8")
 	}
-	if err == nil && strings.ContainsRune(text, 0) {
-		err = errors.New("is not a text file in Latin-1, UTF-8 or UTF-16")
-	}
-	return text, marked, err
-}
-
-func decodeUTF16(data []byte, order binary.ByteOrder) (string, error) {
-	if len(data)%2 != 0 {
-		return "", errors.New("looks like UTF-16 but has an odd number of bytes")
-	}
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units)), nil
+	return text, marked, nil
 }
 
 // FromLatin1 reads each byte of raw as one character.

@@ -79,17 +79,18 @@ func TestDecode(t *testing.T) {
 		"\xef\xbb\xbfa=é":            "a=é",
 		"\xff\xfea\x00=\x00\xe9\x00": "a=é",
 		"\xfe\xff\x00a\x00=\x00\xe9": "a=é",
-		"a\x00=\x00\xe9\x00":         "a=é",
-		"\x00a\x00=\x00\xe9":         "a=é",
 		"a=\xe9":                     "a=\xe9",
 	} {
 		if got, marked, err := Decode([]byte(data)); got != want || marked != (data != want) || err != nil {
 			t.Errorf("%q: got %q, %v, %v", data, got, marked, err)
 		}
 	}
-	for _, data := range []string{"\xef\xbb\xbf\xe9", "\xff\xfea", "\xfe\xed\xfe\xed\x00\x00", "\xff\xfe\x00\x00a\x00\x00\x00"} {
-		if _, _, err := Decode([]byte(data)); err == nil {
-			t.Errorf("%q was taken for text", data)
+	for _, data := range []string{
+		"a\x00=\x00\xe9\x00", "\x00a\x00=\x00\xe9", "\x00\x00\xfe\xff\x00\x00\x00a",
+		"\xef\xbb\xbf\xe9", "\xff\xfea", "\xfe\xed\xfe\xed\x00\x00", "\xff\xfe\x00\x00a\x00\x00\x00",
+	} {
+		if _, _, err := Decode([]byte(data)); err == nil || !strings.HasSuffix(err.Error(), "save it as UTF-8") {
+			t.Errorf("%q: got %v", data, err)
 		}
 	}
 }

@@ -42,15 +42,16 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestEndlessInputIsRefusedInBoundedMemory(t *testing.T) {
+	const limit = 16 << 20
 	var err error
-	allocated := allocatedBy(func() { _, err = Read(endless{}) })
-	if !errors.Is(err, errTooLarge) || allocated > maxFileSize+2*largeChunk {
+	allocated := allocatedBy(func() { _, err = readText(endless{}, limit) })
+	if !errors.Is(err, errTooLarge) || allocated > 4*limit {
 		t.Errorf("got %v after allocating %d bytes", err, allocated)
 	}
 }
 
 func TestLimitIsExact(t *testing.T) {
-	want := strings.Repeat("0123456789", firstChunk)
+	want := strings.Repeat("0123456789", 4096)
 	if got, err := readText(iotest.DataErrReader(strings.NewReader(want)), int64(len(want))); got != want || err != nil {
 		t.Errorf("at the limit: got %d bytes, %v", len(got), err)
 	}

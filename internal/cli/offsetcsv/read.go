@@ -33,6 +33,15 @@ func Read(r io.Reader) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
+	file, err := parse(text)
+	// NUL alone is no reason to refuse a file, since a group's name may hold it.
+	if err != nil && strings.ContainsRune(text, 0) {
+		err = fmt.Errorf("%w; the file looks like UTF-32, or UTF-16 without a byte-order mark: save it as UTF-8", err)
+	}
+	return file, err
+}
+
+func parse(text string) (File, error) {
 	start, err := findTable(text)
 	if err != nil {
 		return File{}, err

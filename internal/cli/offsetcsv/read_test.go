@@ -46,10 +46,6 @@ func TestReadTakesWhatPeopleBring(t *testing.T) {
 		"BOM":                   "\ufeff" + clean,
 		"UTF-16LE":              encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
 		"UTF-16BE":              encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-		"UTF-16LE without BOM":  encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
-		"UTF-16BE without BOM":  encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)),
-		"UTF-32LE":              encoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
-		"UTF-32BE":              encoded(utf32.UTF32(utf32.BigEndian, utf32.UseBOM)),
 		"CRLF and Ctrl-Z":       strings.ReplaceAll(clean, "\n", "\r\n") + "\x1a",
 		"CR":                    strings.ReplaceAll(clean, "\n", "\r"),
 		"semicolons":            strings.ReplaceAll(clean, ",", ";"),
@@ -71,6 +67,32 @@ func TestReadTakesWhatPeopleBring(t *testing.T) {
 		"identical rows":        clean + clean,
 	} {
 		t.Run(name, func(t *testing.T) { checkRead(t, text, want) })
+	}
+}
+
+func TestReadAsksForUTF8(t *testing.T) {
+	for _, e := range []encoding.Encoding{
+		unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
+		utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM), utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
+	} {
+		for _, clean := range []string{"t,0,5", "café,t,0,5\r\nb,t,1,70\r\n", "topic,partition,offset\nt,0,5\n"} {
+			text, _ := e.NewEncoder().String(clean)
+			if _, err := Read(strings.NewReader(text)); err == nil || !strings.HasSuffix(err.Error(), "save it as UTF-8") {
+				t.Errorf("%q in %v: got %v", clean, e, err)
+			}
+		}
+	}
+}
+
+func TestNamesThatLookLikeAnEncodingAreReadBack(t *testing.T) {
+	for _, name := range []string{"\x00", "a\x00b\x00", "\x00a\x00b", "\ufeff", "\ufeffa", "\ufffe"} {
+		rows := []Row{{Group: name, Topic: "t", Offset: 5}}
+		var text strings.Builder
+		if err := Write(&text, rows, Format{Groups: true}); err != nil {
+			t.Fatal(err)
+		}
+		checkRead(t, text.String(), File{Rows: rows, HasGroups: true})
 	}
 }
 
