@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/kgroups/kgroups/clientconfig/internal/errtext"
 	"github.com/kgroups/kgroups/internal/hangup"
 )
 
@@ -76,13 +77,12 @@ func (c *Config) certificateCause(err error) string {
 		return "the broker's certificate is not for the host name " + wrong.Host +
 			"; connect by a name that it lists, or leave ssl.endpoint.identification.algorithm empty to drop this check"
 	}
-	// crypto/tls has no public type for an alert from the other side.
-	switch text := err.Error(); {
-	case strings.Contains(text, "remote error: tls: protocol version"):
+	switch {
+	case errtext.NoCommonVersion.In(err):
 		return "the broker shares no TLS version with this client; check ssl.enabled.protocols"
-	case strings.Contains(text, "remote error: tls: handshake failure"):
+	case errtext.HandshakeFailure.In(err):
 		return "the broker broke off the TLS handshake: it shares no cipher suite with this client, or " + c.clientCertificateCause()
-	case strings.Contains(text, "remote error: tls: ") && strings.Contains(text, "certificate"):
+	case errtext.CertificateRefused.In(err):
 		return "the broker refused the TLS connection: " + c.clientCertificateCause()
 	}
 	return ""
@@ -103,23 +103,22 @@ func day(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 func (c *Config) protocolCause(err error) string {
 	withTLS, withoutTLS := protocol{true, c.protocol.sasl}.String(), protocol{false, c.protocol.sasl}.String()
 	// Of several requests on a connection, only the first is told how it ended.
-	hungUp := hangup.Is(err) || strings.Contains(err.Error(), "the broker connection has died")
+	hungUp := hangup.Is(err) || errtext.ConnectionDied.In(err)
 	_, inHandshake := errors.AsType[*handshakeError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	_, atFirstRead := errors.AsType[*kgo.ErrFirstReadEOF](err)
-	// franz-go tells these cases apart in its text only.
-	switch text := err.Error(); {
+	switch {
 	case inHandshake && (hungUp || notTLS):
 		return c.mismatch("this port does not seem to speak TLS", withoutTLS)
 	case inHandshake && isTimeout(err):
 		return c.mismatch("this port did not answer the TLS handshake", withoutTLS)
-	case strings.Contains(text, "tls alert record"):
+	case errtext.AnswerIsTLS.In(err):
 		return c.mismatch("this port speaks TLS", orWithLogin(withTLS))
-	case atFirstRead && strings.Contains(text, "is SASL missing"):
+	case atFirstRead && errtext.LoginMissing.In(err):
 		return c.mismatch("the broker hung up at the first request, so this port probably needs a login", protocol{c.protocol.tls, true}.String())
 	case !hungUp:
 		return ""
-	case !atFirstRead && !strings.Contains(text, "ApiVersions"):
+	case !atFirstRead && !errtext.DuringAPIVersions.In(err):
 		if c.protocol.sasl {
 			return "the broker closed the connection; if it always does, check security.protocol, which is " + c.protocol.String()
 		}

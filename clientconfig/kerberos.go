@@ -17,6 +17,8 @@ import (
 	"github.com/jcmturner/gokrb5/v8/keytab"
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/kerberos"
+
+	"github.com/kgroups/kgroups/clientconfig/internal/errtext"
 )
 
 // kerberosUser logs in from a ticket cache, a keytab, or the first that works.
@@ -104,7 +106,7 @@ func (u *kerberosUser) authenticate(ctx context.Context, address string) (sasl.S
 	defer krb.Destroy()
 	session, first, err := kerberos.Auth{Client: krb, Service: u.service}.AsMechanism().Authenticate(ctx, net.JoinHostPort(host, port))
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", kerberosCause(err.Error(), u.service+"/"+host), err)
+		return nil, nil, fmt.Errorf("%s: %w", kerberosCause(err, u.service+"/"+host), err)
 	}
 	return session, first, nil
 }
@@ -142,18 +144,18 @@ func (u *kerberosUser) clientFromCache() (*client.Client, error) {
 	return nil, fmt.Errorf("the tickets in %s have expired; run kinit", u.cachePath)
 }
 
-// kerberosCause goes by text, as the library flattens its errors.
-func kerberosCause(text, servicePrincipal string) string {
+// kerberosCause says in plain words why there is no ticket.
+func kerberosCause(err error, servicePrincipal string) string {
 	switch {
-	case strings.Contains(text, "KDC_ERR_S_PRINCIPAL_UNKNOWN"):
+	case errtext.KerberosUnknownService.In(err):
 		return "the KDC does not know the service " + servicePrincipal + "; check sasl.kerberos.service.name and the broker's host name"
-	case strings.Contains(text, "KDC_ERR_C_PRINCIPAL_UNKNOWN"):
+	case errtext.KerberosUnknownClient.In(err):
 		return "the KDC does not know the principal"
-	case strings.Contains(text, "KDC_ERR_PREAUTH_FAILED"), strings.Contains(text, "Decrypting_Error"):
+	case errtext.KerberosKeyRefused.In(err), errtext.KerberosCannotDecrypt.In(err):
 		return "the key in the keytab is not the principal's current one"
-	case strings.Contains(text, "KRB_AP_ERR_SKEW"):
+	case errtext.KerberosClockSkew.In(err):
 		return "this machine's clock differs too much from the KDC's"
-	case strings.Contains(text, "Networking_Error"):
+	case errtext.KerberosNoAnswer.In(err):
 		return "no KDC answered; check krb5.conf"
 	}
 	return "no ticket for " + servicePrincipal

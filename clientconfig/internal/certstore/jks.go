@@ -9,18 +9,16 @@ import (
 
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
 
+	"github.com/kgroups/kgroups/clientconfig/internal/errtext"
 	"github.com/kgroups/kgroups/clientconfig/internal/properties"
 )
-
-// The library has no error value for a failed integrity check.
-const jksBadDigest = "got invalid digest"
 
 func openJKS(data []byte, password string) (keystore.KeyStore, error) {
 	store := keystore.New(keystore.WithOrderedAliases(), keystore.WithCaseExactAliases())
 	switch err := store.Load(bytes.NewReader(data), jksPassword(password)); {
 	case err == nil:
 		return store, nil
-	case err.Error() != jksBadDigest:
+	case !errtext.JKSBadDigest.In(err):
 		return store, fmt.Errorf("is a damaged JKS store: %w", err)
 	case password == "": // the digest comes last, so every entry has been read
 		return store, nil

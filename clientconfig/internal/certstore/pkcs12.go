@@ -5,21 +5,22 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"strings"
 
 	"software.sslmate.com/src/go-pkcs12"
+
+	"github.com/kgroups/kgroups/clientconfig/internal/errtext"
 )
 
 func pkcs12Trusted(data []byte, password string) ([]*x509.Certificate, error) {
 	certs, err := pkcs12.DecodeTrustStore(data, password)
-	if err != nil && strings.Contains(err.Error(), "no MAC") {
+	if errtext.PKCS12NoMAC.In(err) {
 		// Java ignores the password of a store that has none, such as its cacerts.
 		certs, err = pkcs12.DecodeTrustStore(data, "")
 	}
 	switch {
 	case err == nil:
 		return certs, nil
-	case strings.Contains(err.Error(), "not marked as trusted"):
+	case errtext.PKCS12NotTrusted.In(err):
 		return nil, errors.New("holds certificates that are not marked as trusted; import them with keytool -importcert, or use them as PEM")
 	}
 	// A key store that doubles as the trust store.
@@ -43,14 +44,14 @@ func pkcs12Identities(data []byte, password string) ([]tls.Certificate, error) {
 }
 
 func pkcs12Error(err error) error {
-	switch text := err.Error(); {
+	switch {
 	case errors.Is(err, pkcs12.ErrIncorrectPassword):
 		return ErrStorePassword
-	case strings.Contains(text, "private key missing"):
+	case errtext.PKCS12NoKey.In(err):
 		return errNoKey
-	case strings.Contains(text, "exactly one key bag"):
+	case errtext.PKCS12SeveralKeys.In(err):
 		return errors.New("holds several private keys; copy the one to use into its own store with keytool -importkeystore -srcalias")
-	case strings.Contains(text, "error decrypting PKCS#8"):
+	case errtext.PKCS12KeyPassword.In(err):
 		return errors.New("is a PKCS12 store whose key has a password of its own, which only JKS and PEM support")
 	}
 	return fmt.Errorf("is not a readable PKCS12 store: %w", err)

@@ -11,10 +11,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"strings"
 	"unicode/utf16"
 
 	"github.com/youmark/pkcs8"
+
+	"github.com/kgroups/kgroups/clientconfig/internal/errtext"
 )
 
 const (
@@ -45,7 +46,7 @@ func decryptPKCS8(der []byte, password string) (crypto.PrivateKey, error) {
 		if err == nil {
 			return key, nil
 		}
-		if strings.Contains(err.Error(), "incorrect password") {
+		if errtext.PKCS8WrongPassword.In(err) {
 			return nil, ErrKeyPassword
 		}
 	}
