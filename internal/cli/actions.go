@@ -14,8 +14,8 @@ type action struct {
 	// summary is the action's line in the overview of --help.
 	summary string
 	flags   []*flag
-	// wording holds the help of the flags that mean something of their own here.
-	wording map[*flag]string
+	// ownHelp holds the help of the flags that mean something of their own here.
+	ownHelp map[*flag]string
 	// examples leave out the command's name and --bootstrap-server.
 	examples []string
 	// changes is set if the action can change a group.
@@ -35,7 +35,7 @@ type job struct {
 	endless bool
 }
 
-func (a *action) helpOf(f *flag) string { return cmp.Or(a.wording[f], f.help) }
+func (a *action) helpOf(f *flag) string { return cmp.Or(a.ownHelp[f], f.help) }
 
 // willChange is false for a dry run.
 func (a *action) willChange(args arguments) bool {
@@ -51,7 +51,7 @@ func actions() []*action {
 	all := []*action{removeMembersAction(), diagnoseAction(), describeAction(), listAction(), resetOffsetsAction(), exportOffsetsAction(),
 		deleteAction(), deleteOffsetsAction(), validateRegexAction(), completionAction(), versionAction()}
 	for _, a := range all {
-		// The unnamed group is reached wherever --all-groups reaches it. Kafka lets no member join it.
+		// An action that takes --all-groups takes --unnamed-group too. --remove-members does not, since that group can have no members.
 		if i := slices.Index(a.flags, flagAllGroups); i >= 0 && a.flag != flagRemoveMembers {
 			a.flags = slices.Insert(a.flags, i+1, flagUnnamedGroup)
 		}
@@ -73,7 +73,9 @@ func allFlags() map[string]*flag {
 // Grammar returns a line for each action, and for each flag that it takes, with
 // the flag's arity. test/api holds the command to these lines.
 func Grammar() []string {
-	arities := map[arity]string{noValue: "no value", oneValue: "one value", manyValues: "one value, repeatable", optionalValue: "optional value"}
+	arities := map[arity]string{
+		noValue: "no value", oneValue: "one value", manyValues: "one value, repeatable", optionalValue: "optional value",
+	}
 	var lines []string
 	for _, f := range commonFlags {
 		lines = append(lines, fmt.Sprintf("any action %s: %s", f, arities[f.arity]))

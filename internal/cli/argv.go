@@ -15,7 +15,7 @@ func usage(format string, args ...any) *usageError {
 	return &usageError{message: fmt.Sprintf(format, args...)}
 }
 
-func (e *usageError) hinting(format string, args ...any) *usageError {
+func (e *usageError) withHint(format string, args ...any) *usageError {
 	e.hint = fmt.Sprintf(format, args...)
 	return e
 }
@@ -71,7 +71,7 @@ func parseAs(java bool, words []string) (arguments, error) {
 		name, value, hasValue := strings.Cut(strings.TrimPrefix(word[1:], "-"), "=")
 		f := flags[name]
 		if previous = f; f == nil {
-			errs = append(errs, usage("unknown flag --%s", name).hinting("%s", flagHint(name)))
+			errs = append(errs, usage("unknown flag --%s", name).withHint("%s", flagHint(name)))
 			continue
 		}
 		if !hasValue && len(words) > 0 && takesNext(f, words[0]) {
@@ -79,7 +79,7 @@ func parseAs(java bool, words []string) (arguments, error) {
 		}
 		if err := args.add(f, value, hasValue); err != nil {
 			if !hasValue && len(words) > 0 {
-				err = err.hinting("%s", valueHint(f, words[0]))
+				err = err.withHint("%s", valueHint(f, words[0]))
 			}
 			errs = append(errs, err)
 		}
@@ -116,7 +116,7 @@ func (a *arguments) add(f *flag, value string, hasValue bool) *usageError {
 	case !hasValue:
 		return nil
 	case f.arity == noValue:
-		return usage("%s takes no value", f).hinting("%s", memberHint(f))
+		return usage("%s takes no value", f).withHint("%s", memberHint(f))
 	case repeated && f.arity != manyValues:
 		return usage("%s is given more than once", f)
 	}
@@ -125,7 +125,7 @@ func (a *arguments) add(f *flag, value string, hasValue bool) *usageError {
 	case value != "" || f.arity == optionalValue || f == flagValidateRegex || f == flagReason:
 		return nil
 	case f != flagGroup:
-		return usage("%s is empty", f).hinting("Is a shell variable unset?")
+		return usage("%s is empty", f).withHint("Is a shell variable unset?")
 	case a.java:
 		return nil
 	}
@@ -133,7 +133,8 @@ func (a *arguments) add(f *flag, value string, hasValue bool) *usageError {
 }
 
 func errEmptyGroup() *usageError {
-	return usage("%s is empty", flagGroup).hinting("Is a shell variable unset? For the group whose name is empty, give %s.", flagUnnamedGroup)
+	return usage("%s is empty", flagGroup).
+		withHint("Is a shell variable unset? For the group whose name is empty, give %s.", flagUnnamedGroup)
 }
 
 func memberHint(f *flag) string {
@@ -147,9 +148,9 @@ func strayWord(word string, previous *flag, args arguments) error {
 	err := usage("unexpected word '%s'", word)
 	switch {
 	case resemblesFlag(word) && (hasDash(word) || previous == nil || previous.arity != manyValues || allFlags()[word] != nil):
-		return err.hinting("%s", flagHint(word))
+		return err.withHint("%s", flagHint(word))
 	case previous != nil && previous.arity == manyValues:
-		return err.hinting("Repeat the flag for each value: %s %s %s %s", previous, args.value(previous), previous, word)
+		return err.withHint("Repeat the flag for each value: %s %s %s %s", previous, args.value(previous), previous, word)
 	}
-	return err.hinting("%s", memberHint(previous))
+	return err.withHint("%s", memberHint(previous))
 }

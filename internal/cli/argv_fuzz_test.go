@@ -60,7 +60,7 @@ func FuzzArguments(f *testing.F) {
 				_, err := checkFlagsApply(a, args)
 				refusedAsUsage(err)
 				j, err := a.prepare(args)
-				if refusedAsUsage(err); err == nil && (j.run == nil || j.extraTime < 0) {
+				if refusedAsUsage(err); err == nil && ((j.run == nil) == (j.runOffline == nil) || j.extraTime < 0) {
 					t.Errorf("%s accepted the line and made the job %+v", a.flag, j)
 				}
 			}

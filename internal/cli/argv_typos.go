@@ -67,8 +67,8 @@ type stray struct {
 	after *flag
 }
 
-// checkStrays passes over stray words as the Java tool does, but for one that may have been meant to hold a change back.
-func checkStrays(a *action, args arguments) (warnings []string, err error) {
+// checkStrayWords passes over stray words as the Java tool does, but for one that may have been meant to hold a change back.
+func checkStrayWords(a *action, args arguments) (warnings []string, err error) {
 	for _, s := range args.strays {
 		denies := s.after == flagExecute && slices.Contains([]string{"false", "no", "0"}, strings.ToLower(s.word))
 		if a.willChange(args) && (denies || resemblesFlag(s.word)) {

@@ -119,7 +119,8 @@ func parseServers(list string) ([]string, error) {
 	var servers []string
 	for _, server := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }) {
 		if strings.Contains(server, "@") {
-			return nil, usage("%s takes no user or password", flagBootstrapServer).hinting("Put the login into a file for %s.", flagCommandConfig)
+			return nil, usage("%s takes no user or password", flagBootstrapServer).
+				withHint("Put the login into a file for %s.", flagCommandConfig)
 		}
 		if _, address, hasScheme := strings.Cut(server, "://"); hasScheme {
 			server = address
@@ -134,7 +135,7 @@ func parseServers(list string) ([]string, error) {
 		servers = append(servers, net.JoinHostPort(cmp.Or(host, "localhost"), port))
 	}
 	if len(servers) == 0 {
-		return nil, usage("no server is given").hinting("Add %s HOST:PORT, or set KGROUPS_BOOTSTRAP_SERVER.", flagBootstrapServer)
+		return nil, usage("no server is given").withHint("Add %s HOST:PORT, or set KGROUPS_BOOTSTRAP_SERVER.", flagBootstrapServer)
 	}
 	return servers, nil
 }

@@ -29,7 +29,9 @@ type shell struct {
 	escape rune
 }
 
-var shells = []shell{{"bash", bashScript, '\\'}, {"zsh", zshScript, '\\'}, {"fish", fishScript, '\\'}, {"powershell", powershellScript, '`'}}
+var shells = []shell{
+	{"bash", bashScript, '\\'}, {"zsh", zshScript, '\\'}, {"fish", fishScript, '\\'}, {"powershell", powershellScript, '`'},
+}
 
 func shellNames() []string { return each.Map(shells, func(s shell) string { return s.name }) }
 

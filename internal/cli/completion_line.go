@@ -26,7 +26,8 @@ func splitLine(text string, escape rune, getenv func(string) string) typedLine {
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
 		next, nextSize := utf8.DecodeRuneInString(text[size:])
-		escapes := r == escape && (line.quote == 0 || line.quote == '"' && (next == escape || nextSize == 0 || strings.ContainsRune("$`\"\n", next)))
+		escapes := r == escape && (line.quote == 0 ||
+			line.quote == '"' && (next == escape || nextSize == 0 || strings.ContainsRune("$`\"\n", next)))
 		variable := shellVariable.FindStringSubmatch(text)
 		switch {
 		case escapes && next == '\n':

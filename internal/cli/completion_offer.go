@@ -12,8 +12,8 @@ import (
 	"github.com/kgroups/kgroups/internal/each"
 )
 
-// completionPatience leaves room for starting and printing within a second.
-const completionPatience = 800 * time.Millisecond
+// completionTimeout leaves room for starting and printing within a second.
+const completionTimeout = 800 * time.Millisecond
 
 // offer is what the word under the cursor can become.
 type offer struct {
@@ -108,15 +108,15 @@ func flagCandidates(args arguments, word string) (candidates []candidate) {
 
 // liveNames asks the cluster that the flags typed so far lead to, and gives up in silence.
 func (a *app) liveNames(ctx context.Context, f *flag) []string {
-	// Behind an unset variable, the default would be some other cluster.
+	// An empty value comes from an unset variable. Ask nobody, since the default may be another cluster.
 	if slices.ContainsFunc(a.args.among(flagBootstrapServer, flagCommandConfig), func(f *flag) bool { return a.args.value(f) == "" }) {
 		return nil
 	}
-	// A login that hangs must not hold the prompt, even in closing the client.
-	ctx, cancel := context.WithTimeout(ctx, completionPatience)
+	// Return in time even if a login hangs, which also blocks closing the client.
+	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
-	// What the healthy brokers know is worth having before patience runs out.
-	askCtx, cancelAsking := context.WithTimeout(ctx, completionPatience*7/8)
+	// Stop asking a little earlier, so that the healthy brokers' answers are still returned.
+	askCtx, cancelAsking := context.WithTimeout(ctx, completionTimeout*7/8)
 	defer cancelAsking()
 	quiet := &app{console: newConsole(Streams{Out: io.Discard, Err: io.Discard, Getenv: a.Getenv}), args: a.args}
 	names, _ := interruptibly(ctx, func() ([]string, error) { return quiet.fetchNames(askCtx, f) })

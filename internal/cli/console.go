@@ -114,8 +114,8 @@ func (c *console) progress(doing string) {
 	}
 	const clearLine = "\r" + clearLine
 	stop := make(chan struct{})
-	var shower sync.WaitGroup
-	shower.Go(func() {
+	var ticker sync.WaitGroup
+	ticker.Go(func() {
 		tick := time.NewTicker(time.Second)
 		defer tick.Stop()
 		for seconds := 1; ; seconds++ {
@@ -132,6 +132,6 @@ func (c *console) progress(doing string) {
 	})
 	c.stopProgress = sync.OnceFunc(func() {
 		close(stop)
-		shower.Wait()
+		ticker.Wait()
 	})
 }

@@ -17,7 +17,7 @@ func deleteAction() *action {
 	return &action{flag: flagDelete, summary: "Delete groups, with their offsets",
 		changes: true, prepare: prepareDelete,
 		flags:    []*flag{flagGroup, flagAllGroups, flagForce, flagDryRun, flagExecute, flagBackup, flagNoBackup},
-		wording:  map[*flag]string{flagForce: "Remove the members first, for a group that only dead members hold open. Not with --all-groups."},
+		ownHelp:  map[*flag]string{flagForce: "Remove the members first, for a group that only dead members hold open. Not with --all-groups."},
 		examples: []string{"--delete --group old-billing"}}
 }
 
@@ -25,7 +25,8 @@ func prepareDelete(args arguments) (job, error) {
 	groups, err := args.groups(flagDelete)
 	opts := kgroups.DeleteOptions{Force: args.has(flagForce), DryRun: args.has(flagDryRun)}
 	return job{run: func(ctx context.Context, a *app, cl *cluster) error { return a.deleteGroups(ctx, cl, groups, opts) }},
-		firstOf(err, args.atMostOne(flagAllGroups, flagForce), args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
+		firstOf(err, args.atMostOne(flagAllGroups, flagForce),
+			args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
 }
 
 func (a *app) deleteGroups(ctx context.Context, cl *cluster, groups kgroups.GroupSelection, opts kgroups.DeleteOptions) error {
@@ -52,7 +53,7 @@ func (a *app) deleteGroups(ctx context.Context, cl *cluster, groups kgroups.Grou
 	}
 	for _, d := range failed {
 		if errors.Is(d.Err, kgroups.ErrGroupActive) && !opts.Force && !a.args.has(flagAllGroups) {
-			a.showObstacles(d.Group, d.Members)
+			a.printBlockingMembers(d.Group, d.Members)
 			a.notef("Stop them; or if they are dead, use %s first, or for a consumer group add %s.", flagRemoveMembers, flagForce)
 		}
 	}

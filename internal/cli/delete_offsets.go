@@ -12,7 +12,7 @@ func deleteOffsetsAction() *action {
 	return &action{flag: flagDeleteOffsets, summary: "Delete a group's offsets on some topics",
 		changes: true, prepare: prepareDeleteOffsets,
 		flags:    []*flag{flagGroup, flagTopic, flagDryRun, flagExecute, flagBackup, flagNoBackup},
-		wording:  map[*flag]string{flagGroup: "The group."},
+		ownHelp:  map[*flag]string{flagGroup: "The group."},
 		examples: []string{"--delete-offsets --group billing --topic old-orders"}}
 }
 

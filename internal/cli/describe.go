@@ -17,7 +17,7 @@ func describeAction() *action {
 		prepare: prepareDescribe,
 		flags: []*flag{flagGroup, flagAllGroups, flagOffsets, flagMembers, flagState, flagVerbose,
 			flagSummary, flagTimeLag, flagWatch, flagInterval, flagWindow},
-		wording: map[*flag]string{flagState: "A row per group, with its coordinator, assignor and state. Takes no value here."},
+		ownHelp: map[*flag]string{flagState: "A row per group, with its coordinator, assignor and state. Takes no value here."},
 		examples: []string{
 			"--describe --group billing",
 			"--describe --group billing --members --verbose",
@@ -77,7 +77,7 @@ func (a *app) describe(ctx context.Context, cl *cluster, groups kgroups.GroupSel
 	for _, message := range cl.messages(forbidden) {
 		a.warnf("no time lag for %s", message)
 	}
-	a.reportExcept(ctx, cl, err, a.wordOtherKindsAsJava(s))
+	a.reportExcept(ctx, cl, err, a.printOtherKindsAsJava(s))
 	return err
 }
 

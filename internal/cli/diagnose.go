@@ -46,8 +46,8 @@ func (cl *cluster) advise(f kgroups.Finding) render.Advice {
 	}
 	preview := func(when string, target ...string) render.Advice {
 		var words []string
-		partitions := render.Partitions(each.Map(f.Partitions, func(p kgroups.Partition) kgroups.TopicPartition { return p.TopicPartition }))
-		for topic := range strings.SplitSeq(partitions, ";") {
+		partitions := each.Map(f.Partitions, func(p kgroups.Partition) kgroups.TopicPartition { return p.TopicPartition })
+		for topic := range strings.SplitSeq(render.Partitions(partitions), ";") {
 			words = append(words, withValue(flagTopic, topic)...)
 		}
 		words = slices.Concat(words, target, []string{flagForce.String(), flagDryRun.String()})
@@ -63,7 +63,8 @@ func (cl *cluster) advise(f kgroups.Finding) render.Advice {
 		for _, m := range f.Members {
 			words = append(words, withValue(flagMember, m.Name())...)
 		}
-		return render.Advice{When: "Dead and slow look alike from here. If the process is dead or hung", Command: cl.groupCommand(flagRemoveMembers, f.Group, words...)}
+		return render.Advice{When: "Dead and slow look alike from here. If the process is dead or hung",
+			Command: cl.groupCommand(flagRemoveMembers, f.Group, words...)}
 	case kgroups.FindingPartitionStuck:
 		next := f.Partitions[0].Commit
 		if !next.Valid {

@@ -23,7 +23,7 @@ type flag struct {
 
 func (f *flag) String() string { return "--" + f.name }
 
-// arityAfter knows that --state, a filter for --list, is a view for --describe.
+// arityAfter returns the flag's arity with an action. Only --state differs: it takes no value with --describe.
 func (f *flag) arityAfter(a *action) arity {
 	if f == flagState && a != nil && a.flag == flagDescribe {
 		return noValue
@@ -33,29 +33,38 @@ func (f *flag) arityAfter(a *action) arity {
 
 // Flags of every action.
 var (
-	flagBootstrapServer = &flag{"bootstrap-server", oneValue, "HOST:PORT", true, "Brokers to start from, separated by commas. Default: $KGROUPS_BOOTSTRAP_SERVER, then bootstrap.servers of the config file."}
-	flagCommandConfig   = &flag{"command-config", oneValue, "FILE", true, "A Java client.properties file, for TLS and logins. Default: $KGROUPS_COMMAND_CONFIG."}
-	flagTimeout         = &flag{"timeout", oneValue, "MS", true, "One deadline for the whole command, retries included. Time that you ask to wait or watch comes on top. Default: 30000."}
-	flagJSON            = &flag{"json", noValue, "", false, "Print one JSON document instead of tables."}
-	flagDebug           = &flag{"debug", noValue, "", false, "Log connections and requests to stderr."}
-	flagHelp            = &flag{"help", noValue, "", true, "List the actions; with an action, print its flags and the exit codes."}
+	flagBootstrapServer = &flag{"bootstrap-server", oneValue, "HOST:PORT", true,
+		"Brokers to start from, separated by commas. Default: $KGROUPS_BOOTSTRAP_SERVER, then bootstrap.servers of the config file."}
+	flagCommandConfig = &flag{"command-config", oneValue, "FILE", true,
+		"A Java client.properties file, for TLS and logins. Default: $KGROUPS_COMMAND_CONFIG."}
+	flagTimeout = &flag{"timeout", oneValue, "MS", true,
+		"One deadline for the whole command, retries included. Time that you ask to wait or watch comes on top. Default: 30000."}
+	flagJSON  = &flag{"json", noValue, "", false, "Print one JSON document instead of tables."}
+	flagDebug = &flag{"debug", noValue, "", false, "Log connections and requests to stderr."}
+	flagHelp  = &flag{"help", noValue, "", true, "List the actions; with an action, print its flags and the exit codes."}
 
 	commonFlags = []*flag{flagBootstrapServer, flagCommandConfig, flagTimeout, flagJSON, flagDebug, flagHelp}
 )
 
 // Flags that choose an action.
 var (
-	flagRemoveMembers = &flag{"remove-members", noValue, "", false, "Evict members, so that their partitions move now and not when their sessions time out. Acts at once and never touches offsets. Removal is no ban: a live process rejoins."}
-	flagDiagnose      = &flag{"diagnose", noValue, "", false, "Watch groups for a while and report stalled members, stuck partitions, endless rebalances and lost records, each with a command to try. Changes nothing. Exits 3 on a problem."}
-	flagList          = &flag{"list", noValue, "", true, "List consumer groups."}
-	flagDescribe      = &flag{"describe", noValue, "", true, "Show the offsets and lag of groups, their members, or their state."}
-	flagResetOffsets  = &flag{"reset-offsets", noValue, "", true, "Move committed offsets, within the range of each log. Only a preview unless --execute is given. Kafka allows it only while a group has no members: see --force and --wait."}
-	flagExportOffsets = &flag{"export-offsets", noValue, "", false, "Print committed offsets as CSV for --from-file: three columns for one --group, else four."}
+	flagRemoveMembers = &flag{"remove-members", noValue, "", false,
+		"Evict members, so that their partitions move now and not when their sessions time out. Acts at once and never touches offsets. Removal is no ban: a live process rejoins."}
+	flagDiagnose = &flag{"diagnose", noValue, "", false,
+		"Watch groups for a while and report stalled members, stuck partitions, endless rebalances and lost records, each with a command to try. Changes nothing. Exits 3 on a problem."}
+	flagList         = &flag{"list", noValue, "", true, "List consumer groups."}
+	flagDescribe     = &flag{"describe", noValue, "", true, "Show the offsets and lag of groups, their members, or their state."}
+	flagResetOffsets = &flag{"reset-offsets", noValue, "", true,
+		"Move committed offsets, within the range of each log. Only a preview unless --execute is given. Kafka allows it only while a group has no members: see --force and --wait."}
+	flagExportOffsets = &flag{"export-offsets", noValue, "", false,
+		"Print committed offsets as CSV for --from-file: three columns for one --group, else four."}
 	flagDelete        = &flag{"delete", noValue, "", true, "Delete groups that have no members, with their offsets. Acts at once."}
-	flagDeleteOffsets = &flag{"delete-offsets", noValue, "", true, "Delete one group's offsets on topics that it is not subscribed to. Acts at once."}
-	flagValidateRegex = &flag{"validate-regex", oneValue, "REGEX", true, "Check a pattern for a KIP-848 subscription, in RE2 syntax. Needs no broker."}
-	flagCompletion    = &flag{"completion", oneValue, "SHELL", false, "Print the completion script for bash, zsh, fish or powershell."}
-	flagVersion       = &flag{"version", noValue, "", true, "Print the version and commit."}
+	flagDeleteOffsets = &flag{"delete-offsets", noValue, "", true,
+		"Delete one group's offsets on topics that it is not subscribed to. Acts at once."}
+	flagValidateRegex = &flag{"validate-regex", oneValue, "REGEX", true,
+		"Check a pattern for a KIP-848 subscription, in RE2 syntax. Needs no broker."}
+	flagCompletion = &flag{"completion", oneValue, "SHELL", false, "Print the completion script for bash, zsh, fish or powershell."}
+	flagVersion    = &flag{"version", noValue, "", true, "Print the version and commit."}
 )
 
 // Flags of several actions.
@@ -69,17 +78,21 @@ var (
 	flagForce        = &flag{"force", noValue, "", false, ""}
 	flagWait         = &flag{"wait", noValue, "", false, ""}
 	flagWaitTimeout  = &flag{"wait-timeout", oneValue, "DURATION", false, "How long --wait may take. Default: 2m."}
-	flagWindow       = &flag{"window", oneValue, "DURATION", false, "How long a commit must stand still to count as stalled. Keep it above the consumers' commit interval. Default: 15s."}
-	flagState        = &flag{"state", optionalValue, "STATE,...", true, "Add the state; with a list, show only groups in those states."}
-	flagBackup       = &flag{"backup", oneValue, "FILE", false, "Save the old offsets in this new file, or change nothing. Default: a file under $XDG_STATE_HOME/kgroups, if one can be written."}
-	flagNoBackup     = &flag{"no-backup", noValue, "", false, "Do not save the old offsets."}
+	flagWindow       = &flag{"window", oneValue, "DURATION", false,
+		"How long a commit must stand still to count as stalled. Keep it above the consumers' commit interval. Default: 15s."}
+	flagState  = &flag{"state", optionalValue, "STATE,...", true, "Add the state; with a list, show only groups in those states."}
+	flagBackup = &flag{"backup", oneValue, "FILE", false,
+		"Save the old offsets in this new file, or change nothing. Default: a file under $XDG_STATE_HOME/kgroups, if one can be written."}
+	flagNoBackup = &flag{"no-backup", noValue, "", false, "Do not save the old offsets."}
 )
 
 // Flags of --remove-members.
 var (
-	flagMember      = &flag{"member", manyValues, "ID", false, "A group.instance.id, or a member id from the CONSUMER-ID column. May be repeated."}
-	flagAllMembers  = &flag{"all-members", noValue, "", false, "Every member of the group."}
-	flagClientHost  = &flag{"client-host", manyValues, "ADDRESS", false, "Selector: members at this address or in this CIDR range. Repeats of a selector widen the choice; different selectors narrow it."}
+	flagMember = &flag{"member", manyValues, "ID", false,
+		"A group.instance.id, or a member id from the CONSUMER-ID column. May be repeated."}
+	flagAllMembers = &flag{"all-members", noValue, "", false, "Every member of the group."}
+	flagClientHost = &flag{"client-host", manyValues, "ADDRESS", false,
+		"Selector: members at this address or in this CIDR range. Repeats of a selector widen the choice; different selectors narrow it."}
 	flagClientID    = &flag{"client-id", manyValues, "ID", false, "Selector: members with this client id."}
 	flagMemberRegex = &flag{"member-regex", manyValues, "REGEX", false, "Selector: members whose whole instance id or member id matches."}
 	flagOwnerOf     = &flag{"owner-of", manyValues, "TOPIC[:0,1]", false, "Selector: members that own one of these partitions."}
@@ -90,27 +103,33 @@ var (
 
 // Flags of --list and --describe.
 var (
-	flagType     = &flag{"type", optionalValue, "TYPE,...", true, "Add the type, Classic or Consumer; with a list, show only groups of those types."}
-	flagOffsets  = &flag{"offsets", noValue, "", true, "A row per partition, with its commit, lag and owner. This is the default."}
-	flagMembers  = &flag{"members", noValue, "", true, "A row per member."}
-	flagVerbose  = &flag{"verbose", noValue, "", true, "Add epochs and assignments."}
-	flagSummary  = &flag{"summary", noValue, "", false, "A line per group, worst first. A total that ends in + is incomplete."}
-	flagTimeLag  = &flag{"time-lag", noValue, "", false, "Add the age of the oldest unread record. Needs READ on the topics."}
-	flagWatch    = &flag{"watch", noValue, "", false, "Keep sampling until Ctrl-C: lag, rates, time to catch up, stalled members, joins and leaves."}
+	flagType = &flag{"type", optionalValue, "TYPE,...", true,
+		"Add the type, Classic or Consumer; with a list, show only groups of those types."}
+	flagOffsets = &flag{"offsets", noValue, "", true, "A row per partition, with its commit, lag and owner. This is the default."}
+	flagMembers = &flag{"members", noValue, "", true, "A row per member."}
+	flagVerbose = &flag{"verbose", noValue, "", true, "Add epochs and assignments."}
+	flagSummary = &flag{"summary", noValue, "", false, "A line per group, worst first. A total that ends in + is incomplete."}
+	flagTimeLag = &flag{"time-lag", noValue, "", false, "Add the age of the oldest unread record. Needs READ on the topics."}
+	flagWatch   = &flag{"watch", noValue, "", false,
+		"Keep sampling until Ctrl-C: lag, rates, time to catch up, stalled members, joins and leaves."}
 	flagInterval = &flag{"interval", oneValue, "DURATION", false, "Time between the samples of --watch. Default: 2s."}
 )
 
 // Flags of --reset-offsets.
 var (
-	flagAllTopics  = &flag{"all-topics", noValue, "", true, "Every partition that the group has a commit on; with --force and a fixed target, also those that it owns."}
+	flagAllTopics = &flag{"all-topics", noValue, "", true,
+		"Every partition that the group has a commit on; with --force and a fixed target, also those that it owns."}
 	flagToEarliest = &flag{"to-earliest", noValue, "", true, "To the start of each log."}
 	flagToLatest   = &flag{"to-latest", noValue, "", true, "To the end of each log."}
 	flagToCurrent  = &flag{"to-current", noValue, "", true, "To where the group stands, or the log's end if it has no commit."}
 	flagToOffset   = &flag{"to-offset", oneValue, "OFFSET", true, "To this offset."}
 	flagShiftBy    = &flag{"shift-by", oneValue, "N", true, "Forward by N, or back if N is negative."}
-	flagToDatetime = &flag{"to-datetime", oneValue, "TIME", true, "To the first record from then on, such as 2026-03-04T10:30 or 2026-03-04T10:30:00+01:00. Without a zone it is UTC."}
+	flagToDatetime = &flag{"to-datetime", oneValue, "TIME", true,
+		"To the first record from then on, such as 2026-03-04T10:30 or 2026-03-04T10:30:00+01:00. Without a zone it is UTC."}
 	flagByDuration = &flag{"by-duration", oneValue, "DURATION", true, "To the first record from that long ago, such as 90m or PT1H30M."}
-	flagFromFile   = &flag{"from-file", oneValue, "FILE", true, "To the offsets in a CSV file, or with - on stdin. Without --group or --all-groups, for the groups that the file names."}
-	flagGrace      = &flag{"grace", oneValue, "DURATION", false, "How long --force watches for the removed members to come back. Default: 10s."}
-	flagExport     = &flag{"export", noValue, "", true, "Print the new offsets as CSV."}
+	flagFromFile   = &flag{"from-file", oneValue, "FILE", true,
+		"To the offsets in a CSV file, or with - on stdin. Without --group or --all-groups, for the groups that the file names."}
+	flagGrace = &flag{"grace", oneValue, "DURATION", false,
+		"How long --force watches for the removed members to come back. Default: 10s."}
+	flagExport = &flag{"export", noValue, "", true, "Print the new offsets as CSV."}
 )

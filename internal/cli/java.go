@@ -28,8 +28,8 @@ func javaCallsItUsage(err error) bool {
 	return errors.Is(err, kgroups.ErrNoCommit) || errors.Is(err, errNegativeOffset)
 }
 
-// javaErrorf prints one of the Java tool's own error lines: where that tool does if standing in for it.
-// That holds with --export too, since the exit code is then 0 and nothing else would mark the CSV as incomplete.
+// javaErrorf prints one of the Java tool's error lines. When standing in for that tool it prints to stdout, as that tool does.
+// It does so even with --export: the exit code is then 0, and nothing else would mark the CSV as incomplete.
 func (a *app) javaErrorf(format string, args ...any) {
 	if a.args.java {
 		fmt.Fprintf(a.stdout(), "\nError: %s\n", render.Escape(fmt.Sprintf(format, args...)))
@@ -43,7 +43,7 @@ func (a *app) javaFailure(cause string) {
 }
 
 func (a *app) reportAsJava(cl *cluster, errs []error) {
-	for _, c := range complaints(errs) {
+	for _, c := range groupByCause(errs) {
 		switch {
 		case javaCallsItUsage(c.cause):
 			a.errorf("%v", c.first)
@@ -55,8 +55,8 @@ func (a *app) reportAsJava(cl *cluster, errs []error) {
 	}
 }
 
-// javaCause words a failure as the Java tool does where scripts may look for the
-// words, and else names at least the exception.
+// javaCause describes a failure in the Java tool's words, where scripts may look for them.
+// For other failures it adds the name of the Java exception, if there is one.
 func (a *app) javaCause(cl *cluster, err error) string {
 	e, ofGroup := errors.AsType[*kgroups.GroupError](err)
 	known, isKnown := javaErrorFor(err)
@@ -87,9 +87,9 @@ func javaTimesOut(err error) bool {
 	return errors.Is(err, context.DeadlineExceeded) || ofBroker && lost
 }
 
-// wordLeaderlessAsJava prints the Java tool's sentence for each group whose reset met
+// printLeaderlessAsJava prints the Java tool's sentence for each group whose reset met
 // partitions without a leader, and returns the test for the errors that it has covered.
-func (a *app) wordLeaderlessAsJava(resets []kgroups.GroupReset) (worded func(error) bool) {
+func (a *app) printLeaderlessAsJava(resets []kgroups.GroupReset) (printed func(error) bool) {
 	groups := map[string]bool{}
 	for _, g := range resets {
 		var names []string
@@ -115,20 +115,21 @@ func javaName(tp kgroups.TopicPartition) string { return fmt.Sprintf("%s-%d", tp
 // isWholeTopic is true for what stands for a topic whose partitions could not be listed.
 func isWholeTopic(tp kgroups.TopicPartition) bool { return tp.Partition < 0 }
 
-// wordOtherKindsAsJava prints the Java tool's refusal to describe each group that
+// printOtherKindsAsJava prints the Java tool's refusal to describe each group that
 // is no consumer group, and returns the test for the errors that it has covered.
-func (a *app) wordOtherKindsAsJava(s kgroups.Snapshot) (worded func(error) bool) {
-	worded = func(err error) bool { return a.args.java && errors.Is(err, kgroups.ErrNotConsumerGroup) }
+func (a *app) printOtherKindsAsJava(s kgroups.Snapshot) (printed func(error) bool) {
+	printed = func(err error) bool { return a.args.java && errors.Is(err, kgroups.ErrNotConsumerGroup) }
 	for _, g := range s.Groups {
 		switch {
-		case !worded(g.Err):
+		case !printed(g.Err):
 		case g.Type == kgroups.TypeClassic:
-			a.javaFailure(fmt.Sprintf("java.lang.IllegalArgumentException: GroupId %s is not a consumer group (%s).", g.Name, g.ProtocolType))
+			a.javaFailure(fmt.Sprintf("java.lang.IllegalArgumentException: GroupId %s is not a consumer group (%s).",
+				g.Name, g.ProtocolType))
 		default:
 			a.javaFailure(fmt.Sprintf("%sGroupIdNotFoundException: Group %s is not a consumer group.", javaErrors, g.Name))
 		}
 	}
-	return worded
+	return printed
 }
 
 func (a *app) reportDeletionsAsJava(failed []kgroups.Deletion) {
@@ -144,17 +145,19 @@ func javaOffsetDeletionError(d kgroups.OffsetDeletion) string {
 	if known, ok := javaErrorFor(d.Err); ok {
 		return known.message
 	}
+	failed := func(p kgroups.PartitionDeletion) bool { return p.Err != nil && !isWholeTopic(p.TopicPartition) }
 	switch {
 	case d.Err != nil:
 		return "Encountered some unknown error: " + javaException(d.Err)
-	case slices.ContainsFunc(d.Partitions, func(p kgroups.PartitionDeletion) bool { return p.Err != nil && !isWholeTopic(p.TopicPartition) }):
+	case slices.ContainsFunc(d.Partitions, failed):
 		return "Encountered some partition-level error, see the follow-up details."
 	}
 	return ""
 }
 
 func (a *app) warnOfNoRecordAsJava(tp kgroups.TopicPartition) {
-	fmt.Fprintf(a.stdout(), "\nWarn: Partition %d from topic %s is empty. Falling back to latest known offset.\n", tp.Partition, render.Escape(tp.Topic))
+	fmt.Fprintf(a.stdout(), "\nWarn: Partition %d from topic %s is empty. Falling back to latest known offset.\n",
+		tp.Partition, render.Escape(tp.Topic))
 }
 
 const javaErrors = "org.apache.kafka.common.errors."
@@ -172,7 +175,8 @@ func javaErrorFor(err error) (javaError, bool) {
 		{kerr.GroupAuthorizationFailed, "GroupAuthorizationException", "Group authorization failed."},
 		{kerr.TopicAuthorizationFailed, "TopicAuthorizationException", "Topic authorization failed."},
 		{kerr.UnknownTopicOrPartition, "UnknownTopicOrPartitionException", "This server does not host this topic-partition."},
-		{kerr.GroupSubscribedToTopic, "GroupSubscribedToTopicException", "Deleting offsets of a topic is forbidden while the consumer group is actively subscribed to it."},
+		{kerr.GroupSubscribedToTopic, "GroupSubscribedToTopicException",
+			"Deleting offsets of a topic is forbidden while the consumer group is actively subscribed to it."},
 	} {
 		if errors.Is(err, known.cause) && !errors.Is(err, kgroups.ErrOutcomeUnknown) {
 			return known, true

@@ -16,6 +16,8 @@ import (
 	"github.com/kgroups/kgroups/internal/each"
 )
 
+var errLeftOut = errors.New("left out, since four columns cannot hold a name that is empty or not UTF-8")
+
 var errNegativeOffset = errors.New("is negative, which is no position in a log; remove the row, or write 0 for the log's start")
 
 // offsetsFile is the content of --from-file.
@@ -53,7 +55,7 @@ func (a *app) readOffsetsFile(ctx context.Context) (*offsetsFile, error) {
 		a.warnf("%s has no effect with %s: every row of the file counts", scope, flagFromFile)
 	}
 
-	plan.rows, plan.savedAt = file.Rows, a.timeOfOffsetsFile()
+	plan.rows, plan.savedAt = file.Rows, a.offsetsFileModTime()
 	index := map[string]int{}
 	for i := range plan.rows {
 		row := &plan.rows[i]
@@ -72,7 +74,7 @@ func (a *app) readOffsetsFile(ctx context.Context) (*offsetsFile, error) {
 	return plan, nil
 }
 
-func (a *app) timeOfOffsetsFile() time.Time {
+func (a *app) offsetsFileModTime() time.Time {
 	var info os.FileInfo
 	if path := a.args.value(flagFromFile); path != "-" {
 		info, _ = os.Stat(path)
@@ -93,8 +95,8 @@ func (f *offsetsFile) names() []string {
 	return each.Map(f.groups, func(g kgroups.GroupOffsets) string { return g.Group })
 }
 
-// locate gives the line numbers of the unknown partitions that stopped a reset before it began.
-func (f *offsetsFile) locate(err error, resets []kgroups.GroupReset) error {
+// addLineNumbers gives the line numbers of the unknown partitions that stopped a reset before it began.
+func (f *offsetsFile) addLineNumbers(err error, resets []kgroups.GroupReset) error {
 	const shown = 10
 	if len(resets) > 0 || !errors.Is(err, kerr.UnknownTopicOrPartition) {
 		return err
@@ -149,7 +151,7 @@ func encodeCSV(groups []kgroups.GroupOffsets, format offsetcsv.Format) ([]byte, 
 	return csv.Bytes(), err
 }
 
-// splitByCSV parts the groups that the command's CSV can hold from those that need three columns of their own.
+// splitByCSV separates the groups that fit into one CSV from those whose name does not, which each need a file of three columns.
 func (a *app) splitByCSV(groups []kgroups.GroupOffsets) (together, apart []kgroups.GroupOffsets) {
 	for _, g := range groups {
 		if a.args.namesOneGroup() || offsetcsv.CanName(g.Group) {
@@ -161,7 +163,8 @@ func (a *app) splitByCSV(groups []kgroups.GroupOffsets) (together, apart []kgrou
 	return together, apart
 }
 
-// printCSV reports the groups that it leaves out, and always on stderr, so that the others' rows import.
+// printCSV prints offsets as CSV. It names the groups that it leaves out on stderr,
+// even when standing in for the Java tool, so that the other rows can be imported.
 func (a *app) printCSV(cl *cluster, groups []kgroups.GroupOffsets) error {
 	together, apart := a.splitByCSV(groups)
 	csv, err := encodeCSV(together, offsetcsv.Format{Groups: !a.args.namesOneGroup(), Java: a.args.java})
@@ -170,7 +173,7 @@ func (a *app) printCSV(cl *cluster, groups []kgroups.GroupOffsets) error {
 	}
 	_, _ = a.stdout().Write(csv) // the stream keeps its error
 	for _, g := range apart {
-		leftOut := &kgroups.GroupError{Group: g.Group, Err: errors.New("left out, since four columns cannot hold a name that is empty or not UTF-8")}
+		leftOut := &kgroups.GroupError{Group: g.Group, Err: errLeftOut}
 		a.errorf("%v", leftOut)
 		a.notef("To export it: %s", a.exportCommand(cl, g.Group))
 		err = errors.Join(err, leftOut)

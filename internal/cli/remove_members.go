@@ -21,7 +21,7 @@ func removeMembersAction() *action {
 		changes: true, prepare: prepareRemoval,
 		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagMember, flagAllMembers}, selectorFlags,
 			[]*flag{flagWindow, flagIfExists, flagReason, flagWait, flagWaitTimeout, flagForce, flagDryRun, flagExecute}),
-		wording: map[*flag]string{
+		ownHelp: map[*flag]string{
 			flagAllGroups: "Every consumer group. Takes selectors only.",
 			flagWait:      "Watch until the group has settled, then show who owns the freed partitions. Exits 3 if a removed member is back or the group does not settle.",
 			flagForce:     "Go on even if the selectors would empty every group.",
@@ -54,9 +54,10 @@ func checkWhomToRemove(args arguments) error {
 	switch given := args.among(ways...); {
 	case len(given) == 0:
 		return usage("%s needs --member ID, --all-members, or a selector such as --stalled", flagRemoveMembers).
-			hinting("To find the ids: kgroups --describe --group GROUP --members")
+			withHint("To find the ids: kgroups --describe --group GROUP --members")
 	case len(given) == 1 && args.has(flagAllGroups) && (given[0] == flagMember || given[0] == flagAllMembers):
-		return usage("%s does not go with %s", given[0], flagAllGroups).hinting("Name the groups, or use a selector such as --member-regex or --client-host.")
+		return usage("%s does not go with %s", given[0], flagAllGroups).
+			withHint("Name the groups, or use a selector such as --member-regex or --client-host.")
 	}
 	return firstOf(args.atMostOne(ways...), args.onlyWith(flagWindow, flagStalled))
 }
@@ -67,7 +68,7 @@ func parseSelector(args arguments) (s kgroups.Selector, err error) {
 		hosts, err := parseHosts(value)
 		if err != nil {
 			return s, usage("%s takes an IP address or a CIDR range, not '%s'", flagClientHost, value).
-				hinting("Kafka knows members by address only: see the HOST column of --describe --members.")
+				withHint("Kafka knows members by address only: see the HOST column of --describe --members.")
 		}
 		s.Hosts = append(s.Hosts, hosts)
 	}
@@ -97,7 +98,9 @@ func parseHosts(value string) (netip.Prefix, error) {
 	return netip.PrefixFrom(addr, addr.BitLen()), err
 }
 
-func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.GroupSelection, opts kgroups.RemoveMembersOptions, wait time.Duration) error {
+func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.GroupSelection,
+	opts kgroups.RemoveMembersOptions, wait time.Duration,
+) error {
 	if opts.Selector.Stalled > 0 {
 		a.progress("Watching for " + opts.Selector.Stalled.String())
 	}
@@ -107,7 +110,7 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 	if errors.Is(err, kgroups.ErrInvalidOptions) {
 		return err
 	}
-	for _, c := range complaints(leaves(err)) {
+	for _, c := range groupByCause(leaves(err)) {
 		cause := cl.explain(c.cause)
 		if subject := c.subject(); subject != "" {
 			cause += " [" + subject + "]"
@@ -132,7 +135,8 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 	}
 	a.suggestGroups(removeCtx, cl, missing)
 	a.hint(removeCtx, cl, leaves(err))
-	if errors.Is(err, kgroups.ErrRefused) && a.args.has(flagAllGroups) && slices.ContainsFunc(removals, func(r kgroups.Removal) bool { return r.Err != nil && len(r.Members) > 0 }) {
+	refusedWithMembers := slices.ContainsFunc(removals, func(r kgroups.Removal) bool { return r.Err != nil && len(r.Members) > 0 })
+	if errors.Is(err, kgroups.ErrRefused) && a.args.has(flagAllGroups) && refusedWithMembers {
 		a.notef("If every one of them is meant, add %s.", flagForce)
 	}
 
@@ -146,23 +150,27 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 	return err
 }
 
-// wasThere tells a missing group from one that the user may not describe, which has no state either.
+// wasThere reports whether the member may have existed. A group without a state is
+// missing only if none did: one that the user may not describe has no state either.
 func wasThere(m kgroups.MemberResult) bool { return m.Outcome != kgroups.OutcomeAbsent }
 
 func (a *app) warnOfMixedProtocols(r kgroups.Removal) {
-	takes := func(protocol kgroups.GroupType) bool {
+	removesSome := func(protocol kgroups.GroupType) bool {
 		return slices.ContainsFunc(r.Members, func(m kgroups.MemberResult) bool { return m.Protocol == protocol && m.Err == nil })
 	}
-	if takes(kgroups.TypeClassic) && takes(kgroups.TypeConsumer) {
+	if removesSome(kgroups.TypeClassic) && removesSome(kgroups.TypeConsumer) {
 		a.warnf("group '%s' mixes protocols: if it turns classic, a removed Java KIP-848 consumer that is alive exits instead of rejoining", r.Group)
 	}
 }
 
 // awaitRecoveries watches the groups side by side, and prints how each ends.
-func (a *app) awaitRecoveries(ctx context.Context, cl *cluster, removals []kgroups.Removal, timeout time.Duration) (map[string]kgroups.Recovery, error) {
+func (a *app) awaitRecoveries(ctx context.Context, cl *cluster, removals []kgroups.Removal,
+	timeout time.Duration,
+) (map[string]kgroups.Recovery, error) {
 	a.progress("Waiting for the group to settle")
 	watched := slices.DeleteFunc(slices.Clone(removals), func(r kgroups.Removal) bool {
-		allWell := r.State != "" && r.Err == nil && !slices.ContainsFunc(r.Members, func(m kgroups.MemberResult) bool { return m.Err != nil })
+		memberFailed := slices.ContainsFunc(r.Members, func(m kgroups.MemberResult) bool { return m.Err != nil })
+		allWell := r.State != "" && r.Err == nil && !memberFailed
 		return !allWell && countRemoved(r.Members) == 0
 	})
 	results, errs := make([]kgroups.Recovery, len(watched)), make([]error, len(watched))

@@ -29,15 +29,15 @@ func leaves(err error) []error {
 	return []error{err}
 }
 
-// complaint is one cause, with all the groups that it struck.
+// complaint is one cause, with all the groups that it affects.
 type complaint struct {
 	first  error
 	cause  error
 	groups []string
 }
 
-// complaints folds errors by cause, so that a dead broker is one line and not one per group.
-func complaints(errs []error) []*complaint {
+// groupByCause folds errors by cause, so that a dead broker is one line and not one per group.
+func groupByCause(errs []error) []*complaint {
 	var all []*complaint
 	byCause := map[string]*complaint{}
 	for _, err := range errs {
@@ -81,7 +81,7 @@ func quoted(names []string) string {
 
 // messages returns a line for each cause among errs.
 func (cl *cluster) messages(errs []error) []string {
-	return each.Map(complaints(errs), func(c *complaint) string {
+	return each.Map(groupByCause(errs), func(c *complaint) string {
 		return strings.TrimPrefix(c.subject()+": ", ": ") + cl.explain(c.cause)
 	})
 }
@@ -92,12 +92,12 @@ func (a *app) report(ctx context.Context, cl *cluster, err error) error {
 	return err
 }
 
-// reportExcept leaves out the errors that the action has worded itself.
-func (a *app) reportExcept(ctx context.Context, cl *cluster, err error, worded func(error) bool) {
+// reportExcept leaves out the errors that the action has printed itself.
+func (a *app) reportExcept(ctx context.Context, cl *cluster, err error, printed func(error) bool) {
 	if _, ok := errors.AsType[*usageError](err); ok || errors.Is(err, kgroups.ErrInvalidOptions) {
 		return // run prints these
 	}
-	errs := slices.DeleteFunc(leaves(err), worded)
+	errs := slices.DeleteFunc(leaves(err), printed)
 	if a.args.java {
 		a.reportAsJava(cl, errs)
 		return
@@ -134,7 +134,7 @@ func (a *app) hint(ctx context.Context, cl *cluster, errs []error) {
 	a.suggestGroups(ctx, cl, slices.Compact(missing))
 }
 
-// suggestGroups is a courtesy, and gives up in silence.
+// suggestGroups offers similar names for missing groups. If the listing fails, it prints nothing.
 func (a *app) suggestGroups(ctx context.Context, cl *cluster, missing []string) {
 	const most = 5
 	if len(missing) == 0 {

@@ -21,7 +21,7 @@ func chooseAction(args arguments) (*action, error) {
 	case args.has(flagVersion):
 		return versionAction(), nil
 	case len(chosen) == 0:
-		return nil, usage("no action is given").hinting("Add one, such as --list, --describe, --diagnose or --remove-members.")
+		return nil, usage("no action is given").withHint("Add one, such as --list, --describe, --diagnose or --remove-members.")
 	case len(chosen) > 1:
 		return nil, usage("%s and %s are both actions: give one", chosen[0].flag, chosen[1].flag)
 	}
@@ -37,7 +37,7 @@ func checkFlagsApply(a *action, args arguments) (warnings []string, err error) {
 		case javaIgnores(a, f) && (!a.changes || args.java):
 			warnings = append(warnings, fmt.Sprintf("%s has no effect with %s", f, a.flag))
 		default:
-			return nil, usage("%s does not go with %s", f, a.flag).hinting("%s", memberHint(f))
+			return nil, usage("%s does not go with %s", f, a.flag).withHint("%s", memberHint(f))
 		}
 	}
 	if slices.Contains(args.values[flagGroup], "") && a.flag != flagDelete {
@@ -68,7 +68,7 @@ func (a arguments) atMostOne(flags ...*flag) error {
 	return nil
 }
 
-// exactlyOne also refuses none of them.
+// exactlyOne demands one of the flags, and no more.
 func (a arguments) exactlyOne(of *flag, flags ...*flag) error {
 	if len(a.among(flags...)) > 0 {
 		return a.atMostOne(flags...)
@@ -85,7 +85,7 @@ func (a arguments) onlyWith(f, needed *flag) error {
 	return nil
 }
 
-// firstOf keeps a complaint to one mistake, since later ones often follow from it.
+// firstOf returns the first error that is not nil. Later mistakes often follow from the first.
 func firstOf(errs ...error) error {
 	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
 		return errs[i]
@@ -108,7 +108,7 @@ func (a arguments) groups(of *flag) (kgroups.GroupSelection, error) {
 	return kgroups.Groups(names...), a.exactlyOne(of, flagGroup, flagAllGroups)
 }
 
-// namesOneGroup decides between the three and the four columns of the CSV, as in the Java tool.
+// namesOneGroup reports whether exactly one group is named. The CSV then has no group column, as in the Java tool.
 func (a arguments) namesOneGroup() bool {
 	return len(a.values[flagGroup]) == 1 || a.has(flagUnnamedGroup)
 }
@@ -194,7 +194,7 @@ func choices[T ~string](a arguments, f *flag, valid []T) ([]T, error) {
 	for name := range strings.SplitSeq(list, ",") {
 		i := slices.IndexFunc(valid, func(v T) bool { return strings.EqualFold(string(v), strings.TrimSpace(name)) })
 		if i < 0 {
-			return nil, usage("%s does not know '%s'", f, name).hinting("It takes %s.", strings.Join(asStrings(valid), ", "))
+			return nil, usage("%s does not know '%s'", f, name).withHint("It takes %s.", strings.Join(asStrings(valid), ", "))
 		}
 		chosen = append(chosen, valid[i])
 	}

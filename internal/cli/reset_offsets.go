@@ -12,14 +12,16 @@ import (
 	"github.com/kgroups/kgroups/internal/cli/timearg"
 )
 
-var targetFlags = []*flag{flagToEarliest, flagToLatest, flagToCurrent, flagToOffset, flagShiftBy, flagToDatetime, flagByDuration, flagFromFile}
+var targetFlags = []*flag{
+	flagToEarliest, flagToLatest, flagToCurrent, flagToOffset, flagShiftBy, flagToDatetime, flagByDuration, flagFromFile,
+}
 
 func resetOffsetsAction() *action {
 	return &action{flag: flagResetOffsets, summary: "Move committed offsets; a preview without --execute",
 		changes: true, prepare: prepareReset,
 		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagTopic, flagAllTopics}, targetFlags,
 			[]*flag{flagDryRun, flagExecute, flagExport, flagForce, flagGrace, flagWait, flagWaitTimeout, flagBackup, flagNoBackup}),
-		wording: map[*flag]string{
+		ownHelp: map[*flag]string{
 			flagExecute: "Commit the new offsets.",
 			flagForce:   "Reset a running group: remove all members and commit before they are back. They rejoin and go on from the new offsets.",
 			flagWait:    "Wait for the group to have no members, then reset it.",
@@ -30,7 +32,7 @@ func resetOffsetsAction() *action {
 		}}
 }
 
-// resetRequest is a checked --reset-offsets, but for the file of --from-file.
+// resetRequest holds the checked flags of --reset-offsets. The file of --from-file is read later.
 type resetRequest struct {
 	groups kgroups.GroupSelection
 	opts   kgroups.ResetOptions
@@ -59,7 +61,8 @@ func prepareReset(args arguments) (job, error) {
 	}
 	err := firstOf(groupsErr, args.exactlyOne(flagResetOffsets, targetFlags...), scopeErr, topicsErr, waitErr, r.parseTarget(args),
 		args.onlyWith(flagGrace, flagForce), graceErr,
-		args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagForce, flagWait), args.atMostOne(flagExport, flagJSON), args.atMostOne(flagBackup, flagNoBackup))
+		args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagForce, flagWait),
+		args.atMostOne(flagExport, flagJSON), args.atMostOne(flagBackup, flagNoBackup))
 	extra := r.opts.Wait
 	if r.opts.Force && !r.opts.DryRun {
 		extra += r.opts.Grace
@@ -116,13 +119,17 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 	if !r.instant.IsZero() {
 		a.notef("Looking for the first records from %s on.", r.instant.UTC().Format("2006-01-02T15:04:05.000Z"))
 	}
-	a.progress(map[bool]string{true: "Waiting for the group to stop", false: "Waiting for the cluster"}[r.opts.Wait > 0])
+	doing := "Waiting for the cluster"
+	if r.opts.Wait > 0 {
+		doing = "Waiting for the group to stop"
+	}
+	a.progress(doing)
 
 	undo := a.newUndo(cl)
 	r.opts.Backup = undo.hook()
 	resets, err := cl.client.ResetOffsets(ctx, r.groups, r.opts)
 	if plan != nil {
-		err = plan.locate(err, resets)
+		err = plan.addLineNumbers(err, resets)
 		a.warnOfUnusedRows(plan, resets, err)
 	}
 
@@ -131,8 +138,8 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 		a.commentOnReset(g)
 		changed = changed || slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return mayHaveChanged(p.Outcome) })
 	}
-	leaderless := a.wordLeaderlessAsJava(resets)
-	a.reportExcept(ctx, cl, err, func(err error) bool { return leaderless(err) || a.wordResetRefusal(err, resets) })
+	leaderless := a.printLeaderlessAsJava(resets)
+	a.reportExcept(ctx, cl, err, func(err error) bool { return leaderless(err) || a.printResetRefusal(err, resets) })
 	printErr := a.printResets(cl, resets, err)
 	if len(resets) == 0 && err == nil {
 		a.notef("There is no group to reset.")
@@ -152,8 +159,9 @@ func (cl *cluster) countFirstCommitsOfNewGroups(ctx context.Context, resets []kg
 	written := map[string]int{}
 	for _, g := range resets {
 		changed := slices.DeleteFunc(slices.Clone(g.Partitions), func(p kgroups.PartitionReset) bool { return !mayHaveChanged(p.Outcome) })
+		hadCommits := slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return p.Old != kgroups.Offset{} })
 		switch {
-		case len(changed) == 0 || slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return p.Old != kgroups.Offset{} }):
+		case len(changed) == 0 || hadCommits:
 		case g.State == kgroups.StateDead:
 			count += len(changed)
 		default:
@@ -163,7 +171,7 @@ func (cl *cluster) countFirstCommitsOfNewGroups(ctx context.Context, resets []kg
 	if len(written) == 0 {
 		return count
 	}
-	// The others may have commits beyond the reset. If that cannot be read, the warning stays.
+	// A group that existed may have commits on other partitions, so read them. If that fails, it does not count as new.
 	ctx, cancel := context.WithTimeout(ctx, cl.timeout/4)
 	defer cancel()
 	now, _ := cl.client.ExportOffsets(ctx, kgroups.Groups(slices.Collect(maps.Keys(written))...))

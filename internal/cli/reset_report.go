@@ -19,7 +19,8 @@ func (a *app) printResets(cl *cluster, resets []kgroups.GroupReset, err error) e
 		if a.args.java && errors.Is(g.Err, kerr.LeaderNotAvailable) {
 			return false
 		}
-		return errors.Is(g.Err, kgroups.ErrGroupActive) || errors.Is(g.Err, kgroups.ErrNoOffsets) || len(g.Partitions) > 0 && !errors.Is(g.Err, kgroups.ErrNoCommit)
+		return errors.Is(g.Err, kgroups.ErrGroupActive) || errors.Is(g.Err, kgroups.ErrNoOffsets) ||
+			len(g.Partitions) > 0 && !errors.Is(g.Err, kgroups.ErrNoCommit)
 	})
 	switch {
 	case !a.text() || !planned:
@@ -44,8 +45,8 @@ func newOffsetsOf(g kgroups.GroupReset) kgroups.GroupOffsets {
 	return offsets
 }
 
-// wordResetRefusal prints the errors that have a sentence in the Java tool, and reports whether err was one.
-func (a *app) wordResetRefusal(err error, resets []kgroups.GroupReset) bool {
+// printResetRefusal prints the errors that have a sentence in the Java tool, and reports whether err was one.
+func (a *app) printResetRefusal(err error, resets []kgroups.GroupReset) bool {
 	e, ok := errors.AsType[*kgroups.GroupError](err)
 	if !ok || errors.Is(err, kgroups.ErrOutcomeUnknown) {
 		return false
@@ -63,7 +64,7 @@ func (a *app) wordResetRefusal(err error, resets []kgroups.GroupReset) bool {
 			return false // members came while the command ran
 		}
 		a.javaErrorf("Assignments can only be reset if the group '%s' is inactive, but the current state is %s.", e.Group, state)
-		a.showObstacles(e.Group, resets[i].Members)
+		a.printBlockingMembers(e.Group, resets[i].Members)
 		a.notef("%s.", choicesForRunningGroup(resets[i], errors.Is(err, kgroups.ErrWaitExpired)))
 	default:
 		return false
@@ -84,7 +85,7 @@ func choicesForRunningGroup(g kgroups.GroupReset, waited bool) string {
 	return choices + "; or " + force + " to remove them and reset at once"
 }
 
-func (a *app) showObstacles(group string, members []kgroups.Member) {
+func (a *app) printBlockingMembers(group string, members []kgroups.Member) {
 	if len(members) > 0 {
 		render.Obstacles(a.stderr(), group, members)
 		fmt.Fprintln(a.stderr())
@@ -99,7 +100,8 @@ func (a *app) commentOnReset(g kgroups.GroupReset) {
 			a.commentOnAdjustment(g.Group, p)
 		}
 	}
-	if g.State == kgroups.StateDead && g.Err == nil && !slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return p.Old.Valid }) {
+	hadCommits := slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return p.Old.Valid })
+	if g.State == kgroups.StateDead && g.Err == nil && !hadCommits {
 		a.notef("Group '%s' did not exist; a reset creates it.", g.Group)
 	}
 	a.warnOfOtherLogs(g)

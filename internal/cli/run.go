@@ -129,7 +129,7 @@ func (a *app) prepare() (j job, err error) {
 	if err != nil {
 		return j, err
 	}
-	ignored, err := checkStrays(a.action, a.args)
+	ignored, err := checkStrayWords(a.action, a.args)
 	if err != nil {
 		return j, err
 	}
@@ -173,7 +173,7 @@ func (a *app) perform(ctx context.Context, j job) error {
 // text reports whether results are printed as text.
 func (a *app) text() bool { return !a.args.has(flagJSON) }
 
-// interruptibly gives up on a read that ctx cannot reach, such as a silent pipe's.
+// interruptibly runs read, but returns as soon as ctx ends. It is for reads that take no context, such as one from a pipe.
 func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error) {
 	type result struct {
 		value T

@@ -20,7 +20,7 @@ import (
 type undo struct {
 	*app
 	cluster *cluster
-	// shared holds all groups but those that its CSV cannot name, which are kept apart.
+	// shared is the main backup. A group whose name does not fit its group column gets a file of its own, in apart.
 	shared backupFile
 	apart  map[string]*backupFile
 	saved  kgroups.Backup
@@ -112,13 +112,14 @@ func (u *undo) write(f *backupFile, groups []kgroups.GroupOffsets, format offset
 func (u *undo) finish(changed, running, dryRun bool) render.Change {
 	change := render.Change{DryRun: dryRun}
 	var commands []string
-	conclude := func(f *backupFile, selection []string) {
+	finishFile := func(f *backupFile, selection []string) {
 		switch {
 		case f.File == nil:
 		case !changed:
 			_ = f.Remove() // a backup too many does no harm
 		case f.hasRows:
-			words := slices.Concat([]string{flagResetOffsets.String()}, selection, withValue(flagFromFile, f.Path()), []string{flagExecute.String()})
+			words := slices.Concat([]string{flagResetOffsets.String()}, selection,
+				withValue(flagFromFile, f.Path()), []string{flagExecute.String()})
 			if running {
 				words = append(words, flagForce.String())
 			}
@@ -131,9 +132,9 @@ func (u *undo) finish(changed, running, dryRun bool) render.Change {
 	if u.args.namesOneGroup() {
 		selection = groupWords(u.args.value(flagGroup))
 	}
-	conclude(&u.shared, selection)
+	finishFile(&u.shared, selection)
 	for _, group := range slices.Sorted(maps.Keys(u.apart)) {
-		conclude(u.apart[group], groupWords(group))
+		finishFile(u.apart[group], groupWords(group))
 	}
 	if !changed {
 		return change

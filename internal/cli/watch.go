@@ -25,11 +25,12 @@ func prepareWatch(args arguments, groups kgroups.GroupSelection) (job, error) {
 		if !args.has(flagTimeout) {
 			timeout = min(timeout, 10*time.Second)
 		}
-		return a.watch(ctx, cl, groups, kgroups.WatchOptions{Interval: interval, Window: window, Timeout: timeout, TimeLag: args.has(flagTimeLag)})
+		opts := kgroups.WatchOptions{Interval: interval, Window: window, Timeout: timeout, TimeLag: args.has(flagTimeLag)}
+		return a.watch(ctx, cl, groups, opts)
 	}}, firstOf(intervalErr, windowErr)
 }
 
-// watch rides out every fault, unless the very first sample shows nothing: that is more likely a mistake.
+// watch goes on after errors. It stops only if the first sample shows no group, which is more likely a mistake than a fault.
 func (a *app) watch(ctx context.Context, cl *cluster, groups kgroups.GroupSelection, opts kgroups.WatchOptions) error {
 	view := &render.Watch{Partitions: !a.args.has(flagAllGroups) && !a.args.has(flagSummary), TimeLag: opts.TimeLag}
 	var live *screen
@@ -61,7 +62,7 @@ func (a *app) watch(ctx context.Context, cl *cluster, groups kgroups.GroupSelect
 	return nil
 }
 
-// appendSample reports whether anyone is still reading.
+// appendSample prints a sample below the last, and reports whether anyone is still reading.
 func (a *app) appendSample(cl *cluster, view *render.Watch, sample kgroups.Sample, faults []string, err error) bool {
 	view.Add(sample, faults)
 	for _, fault := range faults {

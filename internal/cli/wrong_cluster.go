@@ -48,7 +48,8 @@ func canonicalServer(server string) string {
 	return net.JoinHostPort(host, strings.TrimLeft(port, "0"))
 }
 
-// confirmCluster guards against a variable that was left over in a shell.
+// confirmCluster warns if the environment and the config file name different clusters, and
+// on a terminal asks before a change. The variable may be left over from other work.
 func (a *app) confirmCluster(ctx context.Context, cl *cluster) error {
 	if cl.overruled == "" {
 		return nil
