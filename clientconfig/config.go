@@ -142,7 +142,8 @@ func parseServers(list string) ([]string, error) {
 			server = address
 		}
 		if server == "" || !consistsOf(server, ".-_:[]%") {
-			return nil, fmt.Errorf("bootstrap.servers: entry %d is not HOST:PORT; separate entries with commas, and use no quotes or trailing comment", i+1)
+			return nil, fmt.Errorf("bootstrap.servers: entry %d is not HOST:PORT; "+
+				"separate entries with commas, and use no quotes or trailing comment", i+1)
 		}
 		servers = append(servers, server)
 	}

@@ -65,11 +65,13 @@ func (c *Config) credentialsName() string {
 
 func (c *Config) certificateCause(err error) string {
 	if unknown, ok := errors.AsType[x509.UnknownAuthorityError](err); ok && unknown.Cert != nil {
-		return fmt.Sprintf("the broker's certificate comes from an unknown authority, %q; add that authority to ssl.truststore.location", unknown.Cert.Issuer)
+		return fmt.Sprintf("the broker's certificate comes from an unknown authority, %q; add that authority to ssl.truststore.location",
+			unknown.Cert.Issuer)
 	}
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired && invalid.Cert != nil {
 		if time.Now().Before(invalid.Cert.NotBefore) {
-			return fmt.Sprintf("the certificate %q is not valid before %s; check this machine's clock", invalid.Cert.Subject, day(invalid.Cert.NotBefore))
+			return fmt.Sprintf("the certificate %q is not valid before %s; check this machine's clock", invalid.Cert.Subject,
+				day(invalid.Cert.NotBefore))
 		}
 		return fmt.Sprintf("the certificate %q expired on %s; it must be renewed", invalid.Cert.Subject, day(invalid.Cert.NotAfter))
 	}
@@ -115,7 +117,8 @@ func (c *Config) protocolCause(err error) string {
 	case errtext.AnswerIsTLS.In(err):
 		return c.mismatch("this port speaks TLS", orWithLogin(withTLS))
 	case atFirstRead && errtext.LoginMissing.In(err):
-		return c.mismatch("the broker hung up at the first request, so this port probably needs a login", protocol{c.protocol.tls, true}.String())
+		return c.mismatch("the broker hung up at the first request, so this port probably needs a login",
+			protocol{c.protocol.tls, true}.String())
 	case !hungUp:
 		return ""
 	case !atFirstRead && !errtext.DuringAPIVersions.In(err):
@@ -138,7 +141,8 @@ func orWithLogin(name string) string {
 }
 
 func (c *Config) mismatch(finding, fitting string) string {
-	return fmt.Sprintf("%s, but security.protocol is %s; use another port, or set security.protocol to %s in the client properties", finding, c.protocol, fitting)
+	return fmt.Sprintf("%s, but security.protocol is %s; use another port, or set security.protocol to %s in the client properties",
+		finding, c.protocol, fitting)
 }
 
 func isTimeout(err error) bool {
@@ -161,7 +165,8 @@ func (c *Config) addressCause(err error) string {
 	}
 	isBootstrap := func(server string) bool { return couldBe(server, host, port) }
 	if len(c.Servers) > 0 && !slices.ContainsFunc(c.Servers, isBootstrap) {
-		return "the cluster advertises the address " + address + ", which cannot be reached from here; check advertised.listeners on the brokers, or use the bootstrap port meant for this network"
+		return "the cluster advertises the address " + address + ", which cannot be reached from here; " +
+			"check advertised.listeners on the brokers, or use the bootstrap port meant for this network"
 	}
 	return "cannot reach " + address + "; check the bootstrap server or, if that is another address, advertised.listeners on the brokers"
 }

@@ -62,7 +62,8 @@ func oauthLogin(s *settings, mechanism string, options jaasOptions) (sasl.Mechan
 func kafkaTokens(s *settings, options jaasOptions) (tokenSource, error) {
 	const prefix = kafkaSecurity + "oauthbearer."
 	if err := cmp.Or(
-		s.allowClasses("sasl.oauthbearer.jwt.retriever.class", prefix+"DefaultJwtRetriever", prefix+"ClientCredentialsJwtRetriever", prefix+"FileJwtRetriever"),
+		s.allowClasses("sasl.oauthbearer.jwt.retriever.class", prefix+"DefaultJwtRetriever", prefix+"ClientCredentialsJwtRetriever",
+			prefix+"FileJwtRetriever"),
 		s.allowClasses("sasl.oauthbearer.jwt.validator.class", prefix+"DefaultJwtValidator", prefix+"ClientJwtValidator"),
 	); err != nil {
 		return nil, err
@@ -76,11 +77,13 @@ func kafkaTokens(s *settings, options jaasOptions) (tokenSource, error) {
 	}
 	endpoint := &tokenEndpoint{
 		clientID: cmp.Or(s.get("sasl.oauthbearer.client.credentials.client.id", "sasl.oauthbearer.client.id"), trim(options["clientId"])),
-		secret:   cmp.Or(s.get("sasl.oauthbearer.client.credentials.client.secret", "sasl.oauthbearer.client.secret"), trim(options["clientSecret"])),
-		scope:    cmp.Or(s.get("sasl.oauthbearer.scope"), trim(options["scope"])),
+		secret: cmp.Or(s.get("sasl.oauthbearer.client.credentials.client.secret", "sasl.oauthbearer.client.secret"),
+			trim(options["clientSecret"])),
+		scope: cmp.Or(s.get("sasl.oauthbearer.scope"), trim(options["scope"])),
 	}
 	if endpoint.clientID == "" || endpoint.secret == "" {
-		return nil, errors.New("OAUTHBEARER needs clientId and clientSecret in sasl.jaas.config, or sasl.oauthbearer.client.credentials.client.id and .secret; client assertions are not supported")
+		return nil, errors.New("OAUTHBEARER needs clientId and clientSecret in sasl.jaas.config, " +
+			"or sasl.oauthbearer.client.credentials.client.id and .secret; client assertions are not supported")
 	}
 	if strings.EqualFold(s.get("sasl.oauthbearer.header.urlencode"), "true") {
 		endpoint.clientID, endpoint.secret = url.QueryEscape(endpoint.clientID), url.QueryEscape(endpoint.secret)
@@ -110,9 +113,11 @@ func strimziTokens(s *settings, options jaasOptions) (tokenSource, error) {
 		}
 	}
 	location := setting{"oauth.token.endpoint.uri", get("oauth.token.endpoint.uri")}
-	endpoint := &tokenEndpoint{clientID: get("oauth.client.id"), secret: get("oauth.client.secret"), scope: get("oauth.scope"), audience: get("oauth.audience")}
+	endpoint := &tokenEndpoint{clientID: get("oauth.client.id"), secret: get("oauth.client.secret"), scope: get("oauth.scope"),
+		audience: get("oauth.audience")}
 	if location.value == "" || endpoint.clientID == "" || endpoint.secret == "" {
-		return nil, errors.New("the Strimzi handler needs oauth.token.endpoint.uri, oauth.client.id and oauth.client.secret in sasl.jaas.config")
+		return nil, errors.New("the Strimzi handler needs oauth.token.endpoint.uri, " +
+			"oauth.client.id and oauth.client.secret in sasl.jaas.config")
 	}
 	return endpoint.source(s, location, options, "oauth.")
 }

@@ -78,7 +78,8 @@ func (s *settings) provide(provider, reference string) (string, error) {
 		text, _, err := s.files.readText(filepath.Join(path, name))
 		return text, err
 	}
-	return "", fmt.Errorf("%s.class is %s; only Kafka's FileConfigProvider, DirectoryConfigProvider and EnvVarConfigProvider are supported", prefix, describeName(class))
+	return "", fmt.Errorf("%s.class is %s; only Kafka's FileConfigProvider, DirectoryConfigProvider and EnvVarConfigProvider are supported",
+		prefix, describeName(class))
 }
 
 func (s *settings) provideFromEnvironment(name, allowlistKey string) (string, error) {

@@ -113,7 +113,8 @@ func (s *settings) warn(warning string) {
 func (s *settings) encodingHint(keys ...string) string {
 	for _, key := range keys {
 		if value := s.entries[key].Value; s.latin1 && utf8.RuneCountInString(value) != len(value) {
-			return ". The likely cause: " + key + ` has non-ASCII characters, and a file without a byte order mark is read as Latin-1, as in Java; write them as \uXXXX`
+			return ". The likely cause: " + key +
+				` has non-ASCII characters, and a file without a byte order mark is read as Latin-1, as in Java; write them as \uXXXX`
 		}
 	}
 	return ""

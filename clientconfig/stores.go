@@ -99,7 +99,8 @@ func (s *settings) clientCertificates(get func(...string) setting) ([]tls.Certif
 	case store.isSet():
 		data, name, err = store.load(s.files)
 	case key.isSet() != chain.isSet():
-		return nil, errors.New("a client key needs its certificate: set both ssl.keystore.key and ssl.keystore.certificate.chain, or both ssl.key.location and ssl.certificate.location")
+		return nil, errors.New("a client key needs its certificate: " +
+			"set both ssl.keystore.key and ssl.keystore.certificate.chain, or both ssl.key.location and ssl.certificate.location")
 	default:
 		keyData, keyName, keyErr := key.load(s.files)
 		chainData, chainName, chainErr := chain.load(s.files)

@@ -21,7 +21,8 @@ func pkcs12Trusted(data []byte, password string) ([]*x509.Certificate, error) {
 	case err == nil:
 		return certs, nil
 	case errtext.PKCS12NotTrusted.In(err):
-		return nil, errors.New("holds certificates that are not marked as trusted; import them with keytool -importcert, or use them as PEM")
+		return nil, errors.New("holds certificates that are not marked as trusted; " +
+			"import them with keytool -importcert, or use them as PEM")
 	}
 	// A key store that doubles as the trust store.
 	_, first, others, err := pkcs12.DecodeChain(data, password)
