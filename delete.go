@@ -7,10 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // DeleteOptions shape the deletion of groups.
@@ -46,44 +45,26 @@ func (c *Client) DeleteGroups(ctx context.Context, groups GroupSelection, opts D
 	if err := groups.validate(); err != nil {
 		return nil, err
 	}
-	if groups.all && opts.Force {
+	if groups.everything && opts.Force {
 		return nil, invalid("Force takes named groups, not AllGroups")
 	}
 	r := c.route(ctx)
-	defer r.close()
+	defer r.Close()
 	backingUp := opts.Backup != nil && !opts.DryRun
-	s, err := r.snapshot(ctx, groups, reading{commits: true, logsFollow: backingUp, permissions: true, removal: opts.Force})
+	s, err := readSnapshot(ctx, r, groups, reading{commits: true, logsFollow: backingUp, permissions: true, removal: opts.Force})
 	if err != nil {
 		return nil, err
 	}
-	deletions := each.Map(s.Groups, func(g Group) Deletion { return planDeletion(&g, opts.Force) })
+	deletions, tasks := make([]Deletion, len(s.Groups)), make([]*deleteTask, len(s.Groups))
+	for i := range s.Groups {
+		g := &s.Groups[i]
+		deletions[i] = planDeletion(*g, opts.Force)
+		tasks[i] = &deleteTask{takeover: newTakeover(r, g, opts.Force, "group deleted by kgroups"), result: &deletions[i], described: g}
+	}
 	if backingUp {
-		r.glanceAtLogs(ctx, s.Groups)
+		glanceAtLogs(ctx, r, s.Groups)
 	}
-
-	var f failures
-	if !opts.DryRun {
-		f = append(f, opts.Backup.around(
-			func() (b Backup) {
-				for i, d := range deletions {
-					if d.Outcome != OutcomeFailed {
-						b.add(d.Group, committedOnly(s.Groups[i].Partitions))
-					}
-				}
-				return b
-			},
-			func() { r.applyDeletions(ctx, s, deletions, opts.Force) },
-			func(err error) {
-				for i, d := range deletions {
-					deletions[i].Outcome, deletions[i].Err, deletions[i].Removed = OutcomeFailed, cmp.Or(d.Err, err), nil
-				}
-			}))
-	}
-	for _, d := range deletions {
-		f.group(d.Group, d.Err)
-		f.group(d.Group, doubtAbout(d.Removed))
-	}
-	return deletions, f.err()
+	return deletions, carryOut(ctx, r, tasks, opts.DryRun, opts.Backup)
 }
 
 func committedOnly(partitions []Partition) []Partition {
@@ -91,27 +72,22 @@ func committedOnly(partitions []Partition) []Partition {
 }
 
 // glanceAtLogs serves only Backup.OutOfRange, so it waits for no broker for long.
-func (r *router) glanceAtLogs(ctx context.Context, groups []Group) {
-	ctx, cancel := share(ctx, time.Second)
+func glanceAtLogs(ctx context.Context, r *wire.Router, groups []Group) {
+	ctx, cancel := wire.OptionalStep(ctx, time.Second)
 	defer cancel()
-	r.attachLogs(ctx, groups, logStart, logEnd)
+	attachLogs(ctx, r, groups, logs.Start, logs.End)
 }
 
-func planDeletion(g *Group, force bool) Deletion {
+func planDeletion(g Group, force bool) Deletion {
 	// The Java tool deletes any classic group, and scripts clean up Connect's that way.
-	if g.Type != TypeClassic || force {
+	if !g.traits().Deletable || force {
 		g.requireConsumers()
 	}
 	d := Deletion{Group: g.Name, Type: g.Type, State: g.State, Outcome: OutcomeFailed, Err: g.Err}
 	for _, p := range g.Partitions {
 		d.Err = cmp.Or(d.Err, p.Commit.Err)
 	}
-	if d.Err == nil && g.allowed.forbid(kmsg.ACLOperationDelete) {
-		d.Err = toDelete.check(kerr.GroupAuthorizationFailed.Code)
-	}
-	if d.Err == nil {
-		d.Err = checkTakeover(g, force)
-	}
+	d.Err = cmp.Or(d.Err, wire.ToDelete.CheckGroup(g.hints.Allowed), checkTakeover(&g, force))
 	if d.Err == nil {
 		d.Outcome, d.Removed = OutcomePlanned, plannedRemovals(g.Members)
 	} else if errors.Is(d.Err, ErrGroupActive) {
@@ -120,62 +96,57 @@ func planDeletion(g *Group, force bool) Deletion {
 	return d
 }
 
-func (r *router) applyDeletions(ctx context.Context, s Snapshot, deletions []Deletion, force bool) {
-	erasures := map[string]*erasure{}
-	work := map[string]func(context.Context, int32) error{}
-	for i, d := range deletions {
-		if d.Outcome == OutcomePlanned {
-			e := &erasure{takeover: r.newTakeover(&s.Groups[i], force, "group deleted by kgroups"), described: &s.Groups[i]}
-			erasures[d.Group] = e
-			work[d.Group] = func(ctx context.Context, node int32) error {
-				return e.run(ctx, node, func() error { return e.delete(ctx, node) })
-			}
-		}
-	}
-	errs := r.atEachCoordinator(ctx, work)
-	for i := range deletions {
-		d := &deletions[i]
-		e := erasures[d.Group]
-		if e == nil {
-			continue
-		}
-		d.Outcome, d.Removed = OutcomeDone, e.removed
-		if err := errs[d.Group]; err != nil {
-			d.Outcome, d.Err = giveUp(e.unsure, err)
-			if errors.Is(err, ErrGroupActive) {
-				d.Members = e.members
-			}
-		}
-	}
-}
-
-// erasure carries one group's deletion through, across retries.
-type erasure struct {
-	*takeover
+// deleteTask carries one group's deletion through.
+type deleteTask struct {
+	takeover
+	result *Deletion
 	// described is kept up to date with the commits that are about to go.
 	described *Group
 	// unsure is set once a request may have taken effect.
 	unsure bool
 }
 
-func (e *erasure) delete(ctx context.Context, node int32) error {
-	answers, leaveErr := e.send(ctx, node, nil, commitsRequest(e.group), &kmsg.DeleteGroupsRequest{Groups: []string{e.group}})
-	if last := commitsOfOne(answers[0]); last.err == nil && !e.unsure {
-		e.described.refreshCommits(last)
+func (t *deleteTask) pending() bool { return t.result.Outcome == OutcomePlanned }
+
+func (t *deleteTask) backUp(b *Backup) {
+	if t.result.Outcome != OutcomeFailed {
+		b.add(t.Group, committedOnly(t.described.Partitions))
 	}
-	err := cmp.Or(answers[1].err, error(errUnanswered))
-	if resp, ok := answers[1].resp.(*kmsg.DeleteGroupsResponse); ok && len(resp.Groups) == 1 {
-		err = toDelete.check(resp.Groups[0].ErrorCode)
+}
+
+func (t *deleteTask) try(ctx context.Context, node int32) error { return t.run(ctx, node, t.delete) }
+
+func (t *deleteTask) delete(ctx context.Context, node int32) error {
+	var v kind.Verdict
+	read, lastCommits := readCommits(t.Kind, t.Group)
+	leaveErr := t.send(ctx, node, wire.Call{}, read, kind.DeleteGroup(t.Group, &v))
+	if last := lastCommits(); last.err == nil && !t.unsure {
+		t.described.refreshCommits(last)
 	}
 	switch {
-	case err == nil || e.unsure && errors.Is(err, ErrGroupNotFound):
-		e.confirmEmptied()
+	case v.Err == nil || t.unsure && errors.Is(v.Err, ErrGroupNotFound):
+		t.confirmEmptied()
 		return nil
-	case errors.Is(err, kerr.NonEmptyGroup):
-		return cmp.Or(leaveErr, errOccupied)
+	case v.Occupied():
+		return cmp.Or(leaveErr, kind.ErrOccupied)
 	}
-	e.unsure = e.unsure || answers[1].lost() || mayHaveActed(err)
-	return err
+	t.unsure = t.unsure || v.Unsure()
+	return v.Err
+}
+
+func (t *deleteTask) conclude(_ context.Context, err error) {
+	d := t.result
+	if d.Outcome, d.Removed = OutcomeDone, t.removed; err != nil {
+		d.Outcome, d.Err = giveUp(t.unsure, err)
+	}
+	if errors.Is(err, ErrGroupActive) {
+		d.Members = t.members
+	}
+}
+
+func (t *deleteTask) report(f *failures) {
+	f.group(t.Group, t.result.Err)
+	f.group(t.Group, doubtAbout(t.result.Removed))
 }
 
 // refreshCommits takes over the commits of a later reading, where it has them.
@@ -188,6 +159,5 @@ func (g *Group) refreshCommits(later commits) {
 			added = append(added, p)
 		}
 	}
-	g.Partitions = append(g.Partitions, added...)
-	slices.SortFunc(g.Partitions, comparePartitions)
+	g.addPartitions(added)
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // DeleteOffsetsOptions say which of a group's offsets to delete.
@@ -44,7 +44,7 @@ type PartitionDeletion struct {
 	unsure bool
 }
 
-var errSubscribed = plain("members of the group are subscribed to the topic", kerr.GroupSubscribedToTopic)
+var errSubscribed = wire.Reword("members of the group are subscribed to the topic", kerr.GroupSubscribedToTopic)
 
 // DeleteOffsets deletes a group's commits on topics that none of its members is
 // subscribed to. It needs Kafka 2.4 or later, DELETE on the group and READ on the topics.
@@ -57,130 +57,94 @@ func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOff
 		return deletion, deletion.Err
 	}
 	r := c.route(ctx)
-	defer r.close()
+	defer r.Close()
 	backingUp := opts.Backup != nil && !opts.DryRun
-	s, _ := r.snapshot(ctx, Groups(group), reading{commits: true, logsFollow: backingUp})
+	s, _ := readSnapshot(ctx, r, Groups(group), reading{commits: true, logsFollow: backingUp})
 	g := &s.Groups[0]
 	g.requireConsumers()
 
-	if _, unreachable := errors.AsType[*BrokerError](g.Err); unreachable || isContextError(g.Err) {
+	names := each.Map(opts.Topics, func(t TopicSelection) string { return t.Topic })
+	if _, unreachable := errors.AsType[*BrokerError](g.Err); unreachable || wire.IsContextError(g.Err) {
 		deletion.Err = g.Err
-	} else if topics, err := r.awaitTopics(ctx, each.Map(opts.Topics, func(t TopicSelection) string { return t.Topic }), false); err != nil {
+	} else if topics, err := r.AwaitTopics(ctx, names, false); err != nil {
 		deletion.Err = err
 	} else {
 		deletion = planOffsetDeletion(g, expand(opts.Topics, topics), topics)
 	}
 
-	var f failures
-	if !opts.DryRun && len(deletion.pending()) > 0 {
-		if backingUp {
-			r.glanceAtLogs(ctx, s.Groups)
-		}
-		work := func(ctx context.Context, node int32) error { return r.deleteOffsets(ctx, node, g, &deletion) }
-		f = append(f, opts.Backup.around(
-			func() Backup { return deletion.backup(g) },
-			func() { deletion.fail(r.atCoordinator(ctx, group, work)) },
-			deletion.fail))
+	task := &deleteOffsetsTask{router: r, result: &deletion, described: g}
+	if backingUp && task.pending() {
+		glanceAtLogs(ctx, r, s.Groups)
 	}
-	f.group(group, deletion.Err)
-	for _, p := range deletion.Partitions {
-		if deletion.Err == nil {
-			f.partition(group, p.TopicPartition, p.Err)
-		}
-	}
-	return deletion, f.err()
+	// With nothing to delete there is nothing to back up.
+	err := carryOut(ctx, r, []*deleteOffsetsTask{task}, opts.DryRun || !task.pending(), opts.Backup)
+	return deletion, err
 }
 
-func planOffsetDeletion(g *Group, partitions []TopicPartition, topics map[string]topic) OffsetDeletion {
-	consumed := map[string]bool{}
-	for _, m := range g.Members {
-		for _, tp := range m.Assignment {
-			consumed[tp.Topic] = true
-		}
-	}
-	return OffsetDeletion{Group: g.Name, State: g.State, Err: g.Err, Partitions: each.Map(partitions, func(tp TopicPartition) PartitionDeletion {
+func planOffsetDeletion(g *Group, partitions []TopicPartition, topics map[string]wire.Topic) OffsetDeletion {
+	d, consumed := OffsetDeletion{Group: g.Name, State: g.State, Err: g.Err}, g.assignedTopics()
+	d.Partitions = each.Map(partitions, func(tp TopicPartition) PartitionDeletion {
 		p := PartitionDeletion{TopicPartition: tp, Old: g.commit(tp), Outcome: OutcomePlanned}
-		if p.Err = cmp.Or(topics[tp.Topic].check(tp), g.Err, p.Old.Err); p.Err == nil && consumed[tp.Topic] {
+		if p.Err = cmp.Or(topics[tp.Topic].Check(tp.twin()), g.Err, p.Old.Err); p.Err == nil && slices.Contains(consumed, tp.Topic) {
 			p.Err = errSubscribed
 		}
 		if p.Err != nil {
 			p.Outcome = OutcomeFailed
 		}
 		return p
-	})}
+	})
+	return d
 }
 
-func (d *OffsetDeletion) pending() []*PartitionDeletion {
-	var pending []*PartitionDeletion
-	for i := range d.Partitions {
-		if d.Partitions[i].Outcome == OutcomePlanned {
-			pending = append(pending, &d.Partitions[i])
+// deleteOffsetsTask carries the deletion of one group's offsets through.
+type deleteOffsetsTask struct {
+	router *wire.Router
+	result *OffsetDeletion
+	// described is kept up to date with the commits that are about to go.
+	described *Group
+}
+
+func (t *deleteOffsetsTask) group() string { return t.result.Group }
+func (t *deleteOffsetsTask) pending() bool { return len(t.planned()) > 0 }
+
+func (t *deleteOffsetsTask) planned() (planned []*PartitionDeletion) {
+	for i := range t.result.Partitions {
+		if p := &t.result.Partitions[i]; p.Outcome == OutcomePlanned {
+			planned = append(planned, p)
 		}
 	}
-	return pending
+	return planned
 }
 
-// fail gives up on the partitions that have no outcome yet, if err is not nil.
-func (d *OffsetDeletion) fail(err error) {
-	if err == nil {
-		return
-	}
-	pending := d.pending()
-	for _, p := range pending {
-		p.Outcome, p.Err = giveUp(p.unsure, err)
-	}
-	_, d.Err = giveUp(slices.ContainsFunc(pending, func(p *PartitionDeletion) bool { return p.unsure }), err)
-}
-
-func (d *OffsetDeletion) backup(g *Group) (b Backup) {
+func (t *deleteOffsetsTask) backUp(b *Backup) {
 	var partitions []Partition
-	for _, p := range d.Partitions {
-		if known := g.partition(p.TopicPartition); known != nil && p.Outcome != OutcomeFailed {
+	for _, p := range t.result.Partitions {
+		if known := t.described.partition(p.TopicPartition); known != nil && p.Outcome != OutcomeFailed {
 			partitions = append(partitions, *known)
 		}
 	}
-	b.add(g.Name, committedOnly(partitions))
-	return b
+	b.add(t.group(), committedOnly(partitions))
 }
 
-// deleteOffsets is one try, and returns why another is needed.
-func (r *router) deleteOffsets(ctx context.Context, node int32, g *Group, d *OffsetDeletion) (retry error) {
-	pending := d.pending()
-	req := &kmsg.OffsetDeleteRequest{Group: g.Name}
-	for topic, run := range byTopic(each.Map(pending, func(p *PartitionDeletion) TopicPartition { return p.TopicPartition })) {
-		req.Topics = append(req.Topics, kmsg.OffsetDeleteRequestTopic{Topic: topic,
-			Partitions: each.Map(run, func(tp TopicPartition) kmsg.OffsetDeleteRequestTopicPartition {
-				return kmsg.OffsetDeleteRequestTopicPartition{Partition: tp.Partition}
-			})})
-	}
-	answers := r.pipeline(ctx, node, commitsRequest(g.Name), req)
-	last := commitsOfOne(answers[0])
+func (t *deleteOffsetsTask) try(ctx context.Context, node int32) (retry error) {
+	g, planned := t.described, t.planned()
+	partitions := each.Map(planned, func(p *PartitionDeletion) kind.Commit { return kind.Commit{TopicPartition: p.twin()} })
+	verdicts := make([]kind.Verdict, len(planned))
+	var whole error
+	read, lastCommits := readCommits(g.kind(), g.Name)
+	t.router.Send(ctx, node, read, g.kind().DeleteOffsets(g.Name, partitions, verdicts, &whole))
+	last := lastCommits()
 	if last.err == nil {
 		g.refreshCommits(last)
 	}
-
-	whole, codes := answers[1].err, map[TopicPartition]int16{}
-	if resp, ok := answers[1].resp.(*kmsg.OffsetDeleteResponse); ok {
-		whole = toDeleteOffsets.check(resp.ErrorCode)
-		for _, t := range resp.Topics {
-			for _, p := range t.Partitions {
-				codes[TopicPartition{t.Topic, p.Partition}] = p.ErrorCode
-			}
-		}
-	}
-	for _, p := range pending {
-		p.Old = g.commit(p.TopicPartition)
-		code, answered := codes[p.TopicPartition]
-		err := cmp.Or(whole, toDeleteOffsets.check(code))
-		if err == nil && !answered {
-			err = errUnanswered
-		}
-		p.unsure = p.unsure || answers[1].lost() || mayHaveActed(err)
+	for i, p := range planned {
+		err := verdicts[i].Err
+		p.Old, p.unsure = g.commit(p.TopicPartition), p.unsure || verdicts[i].Unsure()
 		switch {
 		// A group without offsets can vanish before the request is repeated.
 		case err == nil || p.unsure && errors.Is(err, ErrGroupNotFound) && !last.of(p.TopicPartition).Commit.Valid:
 			p.Outcome = OutcomeDone
-		case whole != nil || r.passing(err, time.Now()):
+		case whole != nil || t.router.IsTransient(err):
 			retry = err
 		case errors.Is(err, kerr.GroupSubscribedToTopic):
 			p.Outcome, p.Err = giveUp(p.unsure, errSubscribed)
@@ -189,4 +153,25 @@ func (r *router) deleteOffsets(ctx context.Context, node int32, g *Group, d *Off
 		}
 	}
 	return retry
+}
+
+func (t *deleteOffsetsTask) conclude(_ context.Context, err error) {
+	if err == nil {
+		return
+	}
+	unsure := false
+	for _, p := range t.planned() {
+		p.Outcome, p.Err = giveUp(p.unsure, err)
+		unsure = unsure || p.unsure
+	}
+	_, t.result.Err = giveUp(unsure, err)
+}
+
+func (t *deleteOffsetsTask) report(f *failures) {
+	f.group(t.group(), t.result.Err)
+	for _, p := range t.result.Partitions {
+		if t.result.Err == nil {
+			f.partition(t.group(), p.TopicPartition, p.Err)
+		}
+	}
 }

@@ -3,10 +3,11 @@ package kgroups
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // Diagnosis is what a series of snapshots shows.
@@ -101,6 +102,16 @@ type DiagnoseOptions struct {
 //
 // Telling records from transaction markers needs READ on the topics.
 func (c *Client) Diagnose(ctx context.Context, groups GroupSelection, opts DiagnoseOptions) (Diagnosis, error) {
+	d, err := c.diagnose(ctx, groups, opts)
+	f := failures{err}
+	for _, g := range d.Groups {
+		f.group(g.Name, g.Err)
+	}
+	return d, f.err()
+}
+
+// diagnose returns only the errors that are about no single group.
+func (c *Client) diagnose(ctx context.Context, groups GroupSelection, opts DiagnoseOptions) (Diagnosis, error) {
 	watch := WatchOptions{Window: cmp.Or(opts.Window, defaultWindow)}
 	watch.Interval = watch.Window / samplesPerWindow
 	if deadline, ok := ctx.Deadline(); ok {
@@ -109,45 +120,23 @@ func (c *Client) Diagnose(ctx context.Context, groups GroupSelection, opts Diagn
 			return Diagnosis{}, invalid("the context ends before the window of %s does", watch.Window)
 		}
 	}
+	if err := watch.validate(groups); err != nil {
+		return Diagnosis{}, err
+	}
 	first := true
 	var listErr error
-	for sample, err := range c.Watch(ctx, groups, watch) {
+	for sample, err := range c.samples(ctx, groups, watch) {
 		if first || sample.Diagnosis != nil {
-			listErr = cmp.Or(listErr, withoutGroupErrors(err))
+			listErr = cmp.Or(listErr, err)
 		}
-		if first && !anyReadable(sample.Groups) {
-			sample.Diagnosis = new(Judge([]Snapshot{sample.Snapshot}))
+		if first && all(sample.Groups, func(g Group) bool { return g.Err != nil }) {
+			return Judge([]Snapshot{sample.Snapshot}), listErr
 		}
-		first = false
-		if d := sample.Diagnosis; d != nil {
-			f := failures{listErr}
-			for _, g := range d.Groups {
-				f.group(g.Name, g.Err)
-			}
-			return *d, f.err()
+		if first = false; sample.Diagnosis != nil {
+			return *sample.Diagnosis, listErr
 		}
 	}
-	return Diagnosis{}, plain("interrupted before the window was over", ctx.Err())
-}
-
-func anyReadable(groups []Group) bool {
-	for _, g := range groups {
-		if g.Err == nil {
-			return true
-		}
-	}
-	return false
-}
-
-// withoutGroupErrors returns the part of an operation's error that is about no single group.
-func withoutGroupErrors(err error) error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		err = joined.Unwrap()[0]
-	}
-	if _, ok := errors.AsType[*GroupError](err); ok {
-		return nil
-	}
-	return err
+	return Diagnosis{}, wire.Reword("interrupted before the window was over", ctx.Err())
 }
 
 // stalledIn returns the ids of a group's stalled members, or why none may be picked.

@@ -105,7 +105,7 @@ func (j *judge) judge() {
 		}
 	}
 	j.judgeRanges(tracks)
-	if rebalancing := j.judgeMembership(); !rebalancing || j.last().Type != TypeClassic {
+	if rebalancing := j.judgeMembership(); !rebalancing || j.last().traits().Epochs {
 		j.judgeProgress(tracks)
 	}
 	j.takeNotes(tracks)
@@ -157,7 +157,7 @@ func (j *judge) judgeMembership() bool {
 		return false
 	}
 	evidence := fmt.Sprintf("the group was rebalancing throughout %s and is %s", j.window, last.State)
-	if last.Type == TypeClassic {
+	if !last.traits().Epochs {
 		j.report(FindingEndlessRebalance, nil, nil, evidence+"; a classic group does not show who is late")
 		return true
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/kind"
 )
 
 // story builds eleven samples of a healthy group, in which member a owns
@@ -114,7 +115,7 @@ func TestJudge(t *testing.T) {
 		"an unreadable assignment": {edit: func(_ int64, g *Group) {
 			standStill(g, 2)
 			g.Partitions[2].Owner, g.Members[1] = nil, Member{ID: "b", AssignmentUnreadable: true}
-		}, unchecked: errAssignment},
+		}, unchecked: kind.ErrAssignment},
 		"beyond the end": {edit: func(_ int64, g *Group) { quiet(g, 500, 50, 50, nil) }, want: "commit-beyond-end[]"},
 		"behind the epoch": {edit: func(_ int64, g *Group) { g.State, g.Members[1].Epoch = StateReconciling, 4 },
 			want: "endless-rebalance[b]"},

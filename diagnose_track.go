@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // track is what the samples show of one partition of a group.
@@ -71,7 +72,7 @@ func (t *track) followOwners(series []Partition, samples []*Group) {
 			t.moved = true
 			t.movers = append(t.movers, ownerID(series[i-1]), ownerID(p))
 		}
-		if !samples[i].inClassicRebalance() {
+		if !samples[i].stoppedToRebalance() {
 			owners = append(owners, ownerID(p))
 		}
 	}
@@ -150,7 +151,7 @@ func (t *track) weighBacklog(series []Partition) {
 	case waiting == 1:
 		t.maybeMarker = true
 	case t.Unread != nil:
-		t.err = plain("cannot tell records from transaction markers: "+t.Unread.Offset.Err.Error(), t.Unread.Offset.Err)
+		t.err = wire.Reword("cannot tell records from transaction markers: "+t.Unread.Offset.Err.Error(), t.Unread.Offset.Err)
 	default:
 		t.err = errors.New("cannot tell records from transaction markers: the log was not read")
 	}

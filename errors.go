@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // The causes that callers may want to tell apart. A missing permission matches
@@ -16,9 +16,9 @@ import (
 var (
 	// ErrInvalidOptions means that the call was wrong and nothing was sent.
 	ErrInvalidOptions   = errors.New("invalid options")
-	ErrGroupNotFound    = errors.New("no such group")
+	ErrGroupNotFound    = kind.ErrNotFound
 	ErrNotConsumerGroup = errors.New("another kind of group")
-	ErrBrokerTooOld     = errors.New("broker too old")
+	ErrBrokerTooOld     = wire.ErrBrokerTooOld
 	// ErrMemberNotFound is an id or a selector that matched no member.
 	ErrMemberNotFound = errors.New("no such member")
 	// ErrMemberRestarted goes with OutcomeRestarted.
@@ -65,7 +65,7 @@ type BrokerError struct {
 }
 
 func (e *BrokerError) Error() string {
-	if !isNetworkFault(e.Err) {
+	if !wire.IsNetworkFault(e.Err) {
 		return fmt.Sprintf("cannot use the broker at %s: %v", e.Addr, e.Err)
 	}
 	return fmt.Sprintf("broker unreachable at %s: %v", e.Addr, e.Err)
@@ -73,75 +73,12 @@ func (e *BrokerError) Error() string {
 
 func (e *BrokerError) Unwrap() error { return e.Err }
 
-// plainError words its causes anew and still matches them.
-type plainError struct {
-	text   string
-	causes error
-}
-
-func (e *plainError) Error() string { return e.text }
-func (e *plainError) Unwrap() error { return e.causes }
-
-func plain(text string, causes ...error) error { return &plainError{text, errors.Join(causes...)} }
-
 func invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrInvalidOptions, fmt.Sprintf(format, args...))
 }
 
-var (
-	errNoSuchGroup = plain(ErrGroupNotFound.Error(), ErrGroupNotFound, kerr.GroupIDNotFound)
-	// errUnanswered is an item that the broker's answer left out.
-	errUnanswered = doubtful{errors.New("the broker's answer does not mention it")}
-)
-
 func notConsumerGroup(g *Group) error {
-	kind := strings.ToLower(string(g.Type))
-	if g.Type == TypeClassic {
-		kind = "'" + g.ProtocolType + "'"
-	}
-	return fmt.Errorf("%w: this is a %s group, not a consumer group", ErrNotConsumerGroup, kind)
-}
-
-// permission is what a request needs on its group and on its topics.
-type permission struct{ group, topic string }
-
-var (
-	toDescribe      = permission{"DESCRIBE", "DESCRIBE"}
-	toRead          = permission{"READ", "READ"}
-	toDelete        = permission{"DELETE", "DELETE"}
-	toDeleteOffsets = permission{"DELETE", "READ"}
-)
-
-// check turns an error code into an error that names the missing permission.
-func (p permission) check(code int16) error {
-	if code == 0 {
-		return nil // spares a map look-up for each partition
-	}
-	switch err := kerr.ErrorForCode(code); code {
-	case kerr.GroupAuthorizationFailed.Code:
-		return plain("not authorized: needs "+p.group+" on the group", err)
-	case kerr.TopicAuthorizationFailed.Code:
-		return plain("not authorized: needs "+p.topic+" on the topic", err)
-	case kerr.GroupIDNotFound.Code:
-		return errNoSuchGroup
-	case kerr.UnknownTopicOrPartition.Code:
-		return errNoSuchPartition
-	default:
-		return err
-	}
-}
-
-func isAny(err error, targets ...error) bool {
-	for _, target := range targets {
-		if errors.Is(err, target) {
-			return true
-		}
-	}
-	return false
-}
-
-func denied(err error) bool {
-	return isAny(err, kerr.GroupAuthorizationFailed, kerr.TopicAuthorizationFailed)
+	return fmt.Errorf("%w: this is a %s group, not a consumer group", ErrNotConsumerGroup, g.traits().Name)
 }
 
 // giveUp returns the outcome and error of an item that was not confirmed.

@@ -2,8 +2,6 @@ package kgroups
 
 import (
 	"context"
-	"fmt"
-	"reflect"
 
 	"github.com/kgroups/kgroups/internal/each"
 )
@@ -87,25 +85,4 @@ func (b *Backup) add(group string, partitions []Partition) {
 	if len(offsets.Commits) > 0 {
 		b.Groups = append(b.Groups, offsets)
 	}
-}
-
-// around runs change between the first and the final backup. If the first
-// fails, it calls abandon instead.
-func (save BackupFunc) around(current func() Backup, change func(), abandon func(error)) error {
-	if save == nil {
-		change()
-		return nil
-	}
-	first := current()
-	if err := save(first); err != nil {
-		abandon(fmt.Errorf("nothing was changed, for lack of a backup: %w", err))
-		return nil
-	}
-	change()
-	if final := current(); !reflect.DeepEqual(first, final) {
-		if err := save(final); err != nil {
-			return fmt.Errorf("the backup holds the commits from just before, not the last ones: %w", err)
-		}
-	}
-	return nil
 }

@@ -3,10 +3,12 @@ package kgroups
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // GroupType is the protocol that a group is run by.
@@ -19,6 +21,10 @@ const (
 	TypeShare    GroupType = "Share"
 	TypeStreams  GroupType = "Streams"
 )
+
+// HasEpochs reports whether members of the type change over one by one, each at an
+// epoch of its own. A classic group has no epochs, and stops as a whole to rebalance.
+func (t GroupType) HasEpochs() bool { return kind.Of(kind.Type(t), "").Traits().Epochs }
 
 // GroupState is a group's state, spelt as Kafka spells it.
 type GroupState string
@@ -49,7 +55,7 @@ type Broker struct {
 }
 
 // Addr returns host:port.
-func (b Broker) Addr() string { return net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port))) }
+func (b Broker) Addr() string { return wire.Broker(b).Addr() }
 
 // TopicPartition names one partition.
 type TopicPartition struct {
@@ -66,11 +72,11 @@ func (tp TopicPartition) Name() string {
 	return fmt.Sprintf("%s:%d", tp.Topic, tp.Partition)
 }
 
-func (tp TopicPartition) compare(other TopicPartition) int {
-	if tp.Topic != other.Topic {
-		return cmp.Compare(tp.Topic, other.Topic)
-	}
-	return cmp.Compare(tp.Partition, other.Partition)
+func (tp TopicPartition) compare(other TopicPartition) int { return tp.twin().Compare(other.twin()) }
+
+func sortPartitions(partitions []TopicPartition) []TopicPartition {
+	slices.SortFunc(partitions, TopicPartition.compare)
+	return slices.Compact(partitions)
 }
 
 // TopicSelection is some partitions of a topic, or the whole topic if Partitions is nil.
@@ -108,12 +114,7 @@ type Offset struct {
 
 func (o Offset) negative() bool { return !o.Valid && o.At < 0 }
 
-func offsetAt(at int64) Offset {
-	if at < 0 {
-		return Offset{}
-	}
-	return Offset{At: at, Valid: true}
-}
+func offsetAt(at int64) Offset { return Offset(logs.OffsetAt(at)) }
 
 // Member is one member of a group.
 type Member struct {
@@ -162,11 +163,11 @@ type Group struct {
 	// Err says why the group, or all its commits, could not be read.
 	Err error
 
-	allowed operations
-	claims  claims
-	// subscription is what one member of a Stable classic group joined with.
-	subscription []byte
+	hints kind.Hints
 }
+
+func (g *Group) kind() kind.Kind     { return kind.Of(kind.Type(g.Type), g.ProtocolType) }
+func (g *Group) traits() kind.Traits { return g.kind().Traits() }
 
 func (g *Group) member(id string) *Member {
 	i, found := slices.BinarySearchFunc(g.Members, id, func(m Member, id string) int { return cmp.Compare(m.ID, id) })
@@ -184,12 +185,42 @@ func (g *Group) instance(id string) *Member {
 	return &g.Members[i]
 }
 
-func (g *Group) partition(tp TopicPartition) *Partition {
-	i, found := slices.BinarySearchFunc(g.Partitions, tp, func(p Partition, tp TopicPartition) int { return p.compare(tp) })
+func (g *Group) partition(tp TopicPartition) *Partition { return findPartition(g.Partitions, tp) }
+
+func findPartition(sorted []Partition, tp TopicPartition) *Partition {
+	i, found := slices.BinarySearchFunc(sorted, tp, func(p Partition, tp TopicPartition) int { return p.compare(tp) })
 	if !found {
 		return nil
 	}
-	return &g.Partitions[i]
+	return &sorted[i]
+}
+
+// addPartitions keeps Partitions sorted, and of a partition that comes twice the first.
+func (g *Group) addPartitions(more []Partition) {
+	if len(more) > 0 {
+		g.Partitions = append(g.Partitions, more...)
+		slices.SortStableFunc(g.Partitions, func(a, b Partition) int { return a.compare(b.TopicPartition) })
+		g.Partitions = slices.CompactFunc(g.Partitions, func(a, b Partition) bool { return a.TopicPartition == b.TopicPartition })
+	}
+}
+
+func (g Group) assignedTopics() (topics []string) {
+	for _, m := range g.Members {
+		for _, tp := range m.Assignment {
+			topics = append(topics, tp.Topic)
+		}
+	}
+	return sortedSet(topics)
+}
+
+// ownersErr says why the group's owners are not all known, or is nil.
+func (g *Group) ownersErr() error {
+	for _, m := range g.Members {
+		if m.AssignmentUnreadable {
+			return fmt.Errorf("%w of member %s", kind.ErrAssignment, m.ID)
+		}
+	}
+	return nil
 }
 
 // commit returns the group's commit on a partition, if it has one.
@@ -200,21 +231,17 @@ func (g *Group) commit(tp TopicPartition) Offset {
 	return Offset{}
 }
 
-// inClassicRebalance is when Kafka hides what members subscribe with, and shows their last assignments at best.
-func (g *Group) inClassicRebalance() bool { return g.Type == TypeClassic && g.State.Rebalancing() }
+// stoppedToRebalance is when Kafka hides what members subscribe with, and shows their last assignments at best.
+func (g *Group) stoppedToRebalance() bool { return g.State.Rebalancing() && !g.traits().Epochs }
 
 // mixesProtocols reports whether a KIP-848 group has a classic member.
 func (g *Group) mixesProtocols() bool {
-	return slices.ContainsFunc(g.Members, func(m Member) bool { return m.Protocol == TypeClassic })
-}
-
-func isConsumerGroup(groupType GroupType, protocolType string) bool {
-	return groupType == TypeConsumer || groupType == TypeClassic && (protocolType == "consumer" || protocolType == "")
+	return slices.ContainsFunc(g.Members, func(m Member) bool { return m.Protocol != "" && m.Protocol != g.Type })
 }
 
 // requireConsumers marks a group of another kind as an error.
 func (g *Group) requireConsumers() {
-	if g.Type != "" && !isConsumerGroup(g.Type, g.ProtocolType) {
+	if !g.traits().Consumers {
 		g.Err, g.Partitions = notConsumerGroup(g), nil
 	}
 }
@@ -271,11 +298,9 @@ type Log struct {
 	// Stable is where the oldest open transaction begins, or End if there is none.
 	Stable Offset
 	End    Offset
-
-	byTime, since Offset
 }
 
-func (l *Log) err() error { return cmp.Or(l.End.Err, l.Start.Err, l.Stable.Err, l.byTime.Err) }
+func (l *Log) err() error { return cmp.Or(l.End.Err, l.Start.Err, l.Stable.Err) }
 
 // Unread is the oldest record that a group has yet to read. Transaction markers
 // and aborted records do not count: if there is nothing else, Offset is not Valid

@@ -18,9 +18,12 @@
 package kgroups
 
 import (
+	"context"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // Client operates on the groups of one cluster. It is safe for concurrent use.
@@ -33,18 +36,26 @@ func New(cl *kgo.Client) *Client {
 	return &Client{kafka: cl}
 }
 
+// route starts an operation.
+func (c *Client) route(ctx context.Context) *wire.Router {
+	return wire.NewRouter(ctx, c.kafka, func(addr string, err error) error { return &BrokerError{Addr: addr, Err: err} })
+}
+
 // GroupSelection says which groups an operation is about. The zero value
 // selects none, which every operation refuses.
 type GroupSelection struct {
 	names []string
-	all   bool
+	// listed is set if the groups are found by a listing. Nobody named them, so one that does not fit is passed over in silence.
+	listed bool
+	// everything is set if nothing narrows that listing, which some changes guard against.
+	everything bool
 	// unnamed is set if the first of names is empty on purpose.
 	unnamed bool
 }
 
 // Groups selects groups by name. Repeats count once.
 func Groups(names ...string) GroupSelection {
-	return GroupSelection{names: slices.Compact(slices.Sorted(slices.Values(names)))}
+	return GroupSelection{names: sortedSet(names)}
 }
 
 // UnnamedGroup selects the group whose name is empty, which a client without a
@@ -53,7 +64,7 @@ func UnnamedGroup() GroupSelection { return GroupSelection{}.AndUnnamed() }
 
 // AndUnnamed adds the group of UnnamedGroup to a selection.
 func (s GroupSelection) AndUnnamed() GroupSelection {
-	if s.all || s.unnamed {
+	if s.listed || s.unnamed {
 		return s
 	}
 	return GroupSelection{names: append([]string{""}, s.names...), unnamed: true}
@@ -63,14 +74,14 @@ func (s GroupSelection) AndUnnamed() GroupSelection {
 // broker's groups cannot be listed, an operation that reads returns the others
 // with an error, and one that writes changes nothing.
 func AllGroups() GroupSelection {
-	return GroupSelection{all: true}
+	return GroupSelection{listed: true, everything: true}
 }
 
 // maxNameLen is the most that the protocol's 16-bit lengths can carry.
 const maxNameLen = 1<<15 - 1
 
 func (s GroupSelection) validate() error {
-	if !s.all && len(s.names) == 0 {
+	if !s.listed && len(s.names) == 0 {
 		return invalid("no group is selected")
 	}
 	if s.unnamed {
@@ -107,3 +118,5 @@ const (
 	// OutcomeUnknown was sent, and whether it happened could not be found out.
 	OutcomeUnknown Outcome = "unknown"
 )
+
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

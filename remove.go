@@ -113,44 +113,35 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 		return nil, err
 	}
 	r := c.route(ctx)
-	defer r.close()
+	defer r.Close()
 
 	var diagnosis Diagnosis
 	if opts.Selector.Stalled > 0 {
 		var err error
-		diagnosis, err = c.Diagnose(ctx, groups, DiagnoseOptions{Window: opts.Selector.Stalled})
-		if err := withoutGroupErrors(err); err != nil {
+		if diagnosis, err = c.diagnose(ctx, groups, DiagnoseOptions{Window: opts.Selector.Stalled}); err != nil {
 			return nil, err
 		}
 	}
-	snapshot, err := r.snapshot(ctx, groups, reading{removal: true})
+	snapshot, err := readSnapshot(ctx, r, groups, reading{removal: true})
 	if err != nil {
 		return nil, err
 	}
-	removals, planErr := planRemovals(snapshot, groups.all, opts, diagnosis)
-	if !opts.DryRun {
-		r.applyRemovals(ctx, removals, opts)
+	removals, err := planRemovals(snapshot, groups, opts, diagnosis)
+	if err != nil {
+		return removals, errors.Join(err)
 	}
-
-	f := failures{planErr}
-	for _, removal := range removals {
-		f.group(removal.Group, removal.Err)
-		said := map[string]bool{}
-		for _, m := range removal.Members {
-			if m.Err != nil && removal.Err == nil && !said[m.Err.Error()] {
-				said[m.Err.Error()] = true
-				f.group(removal.Group, m.Err)
-			}
-		}
+	tasks := make([]*removeTask, len(removals))
+	for i := range removals {
+		tasks[i] = newRemoveTask(r, &removals[i], snapshot.group(removals[i].Group).kind(), opts)
 	}
-	return removals, f.err()
+	return removals, carryOut(ctx, r, tasks, opts.DryRun, nil)
 }
 
 func (o RemoveMembersOptions) validate(groups GroupSelection) error {
 	switch selecting := o.Selector.isSet(); {
 	case countTrue(len(o.Members) > 0, o.All, selecting) != 1:
 		return invalid("set exactly one of Members, All and Selector")
-	case groups.all && !selecting:
+	case groups.listed && !selecting:
 		return invalid("AllGroups takes a Selector, not Members or All")
 	}
 	return errors.Join(validateNames("member id", o.Members), o.Selector.validate())

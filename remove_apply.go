@@ -6,125 +6,123 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/wire"
 )
-
-func (r *router) applyRemovals(ctx context.Context, removals []Removal, opts RemoveMembersOptions) {
-	evictions := map[string]*eviction{}
-	work := map[string]func(context.Context, int32) error{}
-	for i := range removals {
-		if e := r.newEviction(&removals[i], opts); len(e.pending) > 0 {
-			evictions[e.group], work[e.group] = e, e.try
-		}
-	}
-	for group, err := range r.atEachCoordinator(ctx, work) {
-		e := evictions[group]
-		if e.unseen && !e.answered && denied(err) {
-			err = r.retry(ctx, func() error { return r.atUnnamedCoordinator(ctx, e.try) })
-		}
-		for _, d := range e.pending {
-			d.Outcome, d.Err = giveUp(d.unsure, err)
-		}
-	}
-}
-
-// atUnnamedCoordinator tries each broker in turn, for a user who may not ask which is the coordinator.
-func (r *router) atUnnamedCoordinator(ctx context.Context, try func(context.Context, int32) error) (err error) {
-	for _, node := range r.nodes() {
-		if err = try(ctx, node); err == nil || !r.passing(err, time.Now()) {
-			break
-		}
-	}
-	return err
-}
 
 // departure follows one member's removal.
 type departure struct {
 	*MemberResult
 	// lost is set once an answer went missing, unsure once a request may have taken effect.
 	lost, unsure bool
-	// disowned is set if the last answer did not know the member.
-	disowned bool
+	// unknown is set if the last answer did not know the member.
+	unknown bool
 }
 
-// eviction carries a group's planned removals through, across retries.
-type eviction struct {
-	leave
-	router   *router
-	pending  []*departure
+// removeTask carries a group's planned removals through.
+type removeTask struct {
+	kind.Leaver
+	router   *wire.Router
+	result   *Removal
+	open     []*departure
 	ifExists bool
-	// unseen is set if the user may not describe the group.
-	unseen   bool
-	answered bool
+	// blind is set if the user may not describe the group.
+	blind bool
+	sent  bool
 }
 
-func (r *router) newEviction(removal *Removal, opts RemoveMembersOptions) *eviction {
-	e := &eviction{router: r, ifExists: opts.IfExists, unseen: removal.State == "",
-		leave: leave{group: removal.Group, groupType: removal.Type, reason: opts.Reason}}
+func newRemoveTask(r *wire.Router, removal *Removal, k kind.Kind, opts RemoveMembersOptions) *removeTask {
+	t := &removeTask{Leaver: kind.Leaver{Group: removal.Group, Kind: k, Reason: opts.Reason},
+		router: r, result: removal, ifExists: opts.IfExists, blind: removal.State == ""}
 	for i := range removal.Members {
 		if m := &removal.Members[i]; m.Outcome == OutcomePlanned {
-			if e.unseen && e.oneByOne() {
-				m.ID = m.Requested
-			} else if e.unseen {
+			if t.blind && k.Traits().InstanceIDs {
 				m.InstanceID = m.Requested
+			} else if t.blind {
+				m.ID = m.Requested
 			}
-			e.pending = append(e.pending, &departure{MemberResult: m})
+			t.open = append(t.open, &departure{MemberResult: m})
 		}
 	}
-	return e
+	return t
+}
+
+func (t *removeTask) group() string  { return t.Group }
+func (t *removeTask) pending() bool  { return len(t.open) > 0 }
+func (t *removeTask) backUp(*Backup) {} // a removal touches no offset
+
+func (t *removeTask) conclude(ctx context.Context, err error) {
+	if t.blind && !t.sent && wire.IsDenied(err) {
+		err = t.router.AtUnnamedCoordinator(ctx, t.try)
+	}
+	for _, d := range t.open {
+		d.Outcome, d.Err = giveUp(d.unsure, err)
+	}
+}
+
+func (t *removeTask) report(f *failures) {
+	f.group(t.Group, t.result.Err)
+	said := map[string]bool{}
+	for _, m := range t.result.Members {
+		if m.Err != nil && t.result.Err == nil && !said[m.Err.Error()] {
+			said[m.Err.Error()] = true
+			f.group(t.Group, m.Err)
+		}
+	}
 }
 
 // try returns nil once every member has its outcome. It never repeats a request
 // without looking first, if it may look.
-func (e *eviction) try(ctx context.Context, node int32) error {
-	for len(e.pending) > 0 {
-		if e.answered && !e.unseen {
-			if err := e.look(ctx, node); err != nil || len(e.pending) == 0 {
+func (t *removeTask) try(ctx context.Context, node int32) error {
+	for len(t.open) > 0 {
+		if t.sent && !t.blind {
+			if err := t.look(ctx, node); err != nil || len(t.open) == 0 {
 				return err
 			}
 		}
-		if err := e.send(ctx, node); err != nil {
+		if err := t.send(ctx, node); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *eviction) send(ctx context.Context, node int32) (retry error) {
-	members := each.Map(e.pending, func(d *departure) Member { return d.Member })
-	verdicts := e.verdicts(len(members), e.router.pipeline(ctx, node, e.requests(members)...))
-	e.answered = true
-	for i, d := range e.pending {
+func (t *removeTask) send(ctx context.Context, node int32) (retry error) {
+	verdicts := make([]kind.Verdict, len(t.open))
+	t.router.Send(ctx, node, t.Leave(each.Map(t.open, func(d *departure) kind.Member { return d.twin() }), verdicts))
+	t.sent = true
+	for i, d := range t.open {
 		v := verdicts[i]
-		d.disowned = v.unknownMember()
+		d.unknown = v.UnknownMember()
 		switch {
-		case v.err == nil:
+		case v.Err == nil:
 			d.Outcome = OutcomeDone
-		case errors.Is(v.err, kerr.FencedInstanceID):
+		case errors.Is(v.Err, kerr.FencedInstanceID):
 			d.settleGone(true)
-		case d.disowned && e.unseen:
-			e.settleUnseen(d)
-		case d.disowned: // the next look tells what it means
-		case v.lost || mayHaveActed(v.err) || e.router.passing(v.err, time.Now()):
+		case d.unknown && t.blind:
+			t.settleBlind(d)
+		case d.unknown: // the next look tells what it means
+		case v.Unsure() || t.router.IsTransient(v.Err):
 			// A broker that is merely not the coordinator has done nothing.
-			probing := e.unseen && errors.Is(v.err, kerr.NotCoordinator)
-			d.lost, d.unsure = d.lost || v.lost, d.unsure || v.lost || mayHaveActed(v.err) && !probing
-			retry = cmp.Or(retry, v.err)
+			probing := t.blind && errors.Is(v.Err, kerr.NotCoordinator)
+			d.lost, d.unsure = d.lost || v.Lost, d.unsure || v.Unsure() && !probing
+			retry = cmp.Or(retry, v.Err)
 		default:
-			d.Outcome, d.Err = giveUp(d.unsure, v.err)
+			d.Outcome, d.Err = giveUp(d.unsure, v.Err)
 		}
 	}
-	e.dropSettled()
+	t.dropSettled()
 	return retry
 }
 
-// settleUnseen tries an id as a member id once it has failed as an instance id.
+// settleBlind tries an id as a member id once it has failed as an instance id.
 // Sending both at once could remove two members for one id.
-func (e *eviction) settleUnseen(d *departure) {
+func (t *removeTask) settleBlind(d *departure) {
 	switch {
 	case d.InstanceID != "":
 		d.Member = Member{ID: d.Requested}
@@ -132,31 +130,30 @@ func (e *eviction) settleUnseen(d *departure) {
 		d.Member = Member{}
 		d.Outcome, d.Err = giveUp(true, fmt.Errorf("an answer was lost; '%s' is no member now, but may never have been one", d.Requested))
 	default:
-		*d.MemberResult = absentMember(d.Requested, nil, e.ifExists)
+		*d.MemberResult = absentMember(d.Requested, nil, t.ifExists)
 	}
 }
 
 // look describes the group and settles the members that are no longer in it.
-func (e *eviction) look(ctx context.Context, node int32) error {
-	g := e.router.readGroup(ctx, node, e.group)
+func (t *removeTask) look(ctx context.Context, node int32) error {
+	g := readGroup(ctx, t.router, node, t.Group, reading{})
 	if g.Err != nil && !errors.Is(g.Err, ErrGroupNotFound) {
 		return g.Err
 	}
-	// A mixed group turns classic when its last KIP-848 member has left.
-	e.groupType = cmp.Or(g.Type, e.groupType)
-	heartbeatsAreUntried := e.groupType == TypeConsumer && !e.byHeartbeat
-	e.byHeartbeat = e.byHeartbeat && e.groupType == TypeConsumer
-	for _, d := range e.pending {
+	if g.Err == nil {
+		t.Kind = g.kind()
+	}
+	anotherWay := sync.OnceValue(t.TryAnotherWay)
+	for _, d := range t.open {
 		switch {
 		case g.member(d.ID) == nil:
 			d.settleGone(g.instance(d.InstanceID) != nil)
-		case d.disowned && heartbeatsAreUntried:
-			e.byHeartbeat = true
-		case d.disowned:
-			d.Outcome, d.Err = giveUp(d.unsure, fmt.Errorf("the broker lists member %s but does not remove it: %w", d.ID, kerr.UnknownMemberID))
+		case d.unknown && !anotherWay():
+			err := fmt.Errorf("the broker lists member %s but does not remove it: %w", d.ID, kerr.UnknownMemberID)
+			d.Outcome, d.Err = giveUp(d.unsure, err)
 		}
 	}
-	e.dropSettled()
+	t.dropSettled()
 	return nil
 }
 
@@ -167,12 +164,12 @@ func (d *departure) settleGone(replaced bool) {
 		d.Outcome = OutcomeDone
 	case replaced:
 		d.Outcome = OutcomeRestarted
-		d.Err = plain(fmt.Sprintf("instance '%s' has restarted since it was described, and was left alone", d.InstanceID), ErrMemberRestarted)
+		d.Err = wire.Reword(fmt.Sprintf("instance '%s' has restarted since it was described, and was left alone", d.InstanceID), ErrMemberRestarted)
 	default:
 		d.Outcome = OutcomeAbsent
 	}
 }
 
-func (e *eviction) dropSettled() {
-	e.pending = slices.DeleteFunc(e.pending, func(d *departure) bool { return d.Outcome != OutcomePlanned })
+func (t *removeTask) dropSettled() {
+	t.open = slices.DeleteFunc(t.open, func(d *departure) bool { return d.Outcome != OutcomePlanned })
 }

@@ -11,10 +11,11 @@ import (
 
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/nearest"
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // planRemovals decides who goes. Its error is one that is about no single group.
-func planRemovals(s Snapshot, allGroups bool, opts RemoveMembersOptions, diagnosis Diagnosis) ([]Removal, error) {
+func planRemovals(s Snapshot, groups GroupSelection, opts RemoveMembersOptions, diagnosis Diagnosis) ([]Removal, error) {
 	var removals []Removal
 	var matched, survivors int
 	var failed bool
@@ -24,7 +25,7 @@ func planRemovals(s Snapshot, allGroups bool, opts RemoveMembersOptions, diagnos
 		matched += len(removal.Members)
 		survivors += len(g.Members) - len(removal.Members)
 		failed = failed || removal.Err != nil
-		if !allGroups || len(removal.Members) > 0 || removal.Err != nil {
+		if !groups.listed || len(removal.Members) > 0 || removal.Err != nil {
 			removals = append(removals, removal)
 		}
 	}
@@ -32,7 +33,7 @@ func planRemovals(s Snapshot, allGroups bool, opts RemoveMembersOptions, diagnos
 	if opts.Selector.isSet() && matched == 0 && !opts.IfExists && !failed {
 		return removals, fmt.Errorf("%w: the selection matches nobody", ErrMemberNotFound)
 	}
-	if allGroups && matched > 0 && survivors == 0 && !opts.EvenIfEveryone {
+	if groups.everything && matched > 0 && survivors == 0 && !opts.EvenIfEveryone {
 		err := fmt.Errorf("%w: the selection matches every member of every group, as a shared NAT address would", ErrRefused)
 		for i := range removals {
 			removals[i].fail(err)
@@ -50,13 +51,13 @@ func (r *Removal) fail(err error) {
 
 func planRemoval(g *Group, opts RemoveMembersOptions, diagnosis Diagnosis) Removal {
 	removal := Removal{Group: g.Name, Type: g.Type, State: g.State, Before: each.Map(g.Members, func(m Member) string { return m.ID })}
-	ids := slices.Compact(slices.Sorted(slices.Values(opts.Members)))
+	ids := sortedSet(opts.Members)
 
 	err := g.Err
 	if err == nil && opts.Selector.OwnersOf != nil {
 		err = g.ownersErr()
 	}
-	if err == nil && g.Type == TypeClassic && !isConsumerGroup(g.Type, g.ProtocolType) && g.ProtocolType != "connect" {
+	if err == nil && !g.traits().Removable {
 		err = notConsumerGroup(g)
 	}
 	switch {
@@ -65,7 +66,7 @@ func planRemoval(g *Group, opts RemoveMembersOptions, diagnosis Diagnosis) Remov
 			removal.Members = append(removal.Members, MemberResult{Requested: id, Outcome: OutcomePlanned})
 		}
 		switch {
-		case denied(err) && len(ids) > 0 && !opts.DryRun:
+		case wire.IsDenied(err) && len(ids) > 0 && !opts.DryRun:
 			// The ids are tried unseen.
 		case errors.Is(err, ErrGroupNotFound) && opts.IfExists:
 			for i := range removal.Members {
@@ -135,7 +136,7 @@ func (s Selector) validate() error {
 
 // choose returns the matching members. The zero Selector matches all.
 func (s Selector) choose(g *Group, diagnosis Diagnosis) ([]Member, error) {
-	if len(s.OwnersOf) > 0 && g.inClassicRebalance() && all(g.Members, func(m Member) bool { return len(m.Assignment) == 0 }) {
+	if len(s.OwnersOf) > 0 && g.stoppedToRebalance() && all(g.Members, func(m Member) bool { return len(m.Assignment) == 0 }) {
 		return nil, fmt.Errorf("%w: the group is rebalancing and does not show who owns what; try again, or choose by id or host", ErrRefused)
 	}
 	var stalled map[string]bool

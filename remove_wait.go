@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // WaitOptions bound a wait for a group to recover.
@@ -75,10 +77,8 @@ func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitO
 			removed = append(removed, m.Member)
 		}
 	}
-	timeout, grace := cmp.Or(opts.Timeout, 2*time.Minute), cmp.Or(opts.Grace, 8*time.Second)
-	if opts.Grace == 0 && removal.Type == TypeClassic {
-		grace = 5 * time.Second
-	}
+	timeout := cmp.Or(opts.Timeout, 2*time.Minute)
+	grace := cmp.Or(opts.Grace, kind.Of(kind.Type(cmp.Or(removal.Type, TypeConsumer)), "").Traits().ReturnsWithin)
 
 	if _, bounded := ctx.Deadline(); !bounded {
 		var cancel context.CancelFunc
@@ -86,55 +86,49 @@ func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitO
 		defer cancel()
 	}
 	r := c.route(ctx)
-	defer r.close()
-	before := map[string]bool{}
-	for _, id := range removal.Before {
-		before[id] = true
-	}
+	defer r.Close()
+	recovery, err := awaitRecovery(ctx, r, removal, removed, timeout, grace)
 	var f failures
-	for start := time.Now(); ; {
-		s, _ := r.snapshot(ctx, Groups(removal.Group), reading{})
+	f.group(removal.Group, err)
+	for _, back := range recovery.Returned {
+		f.group(removal.Group, back.err())
+	}
+	return recovery, f.err()
+}
+
+func awaitRecovery(ctx context.Context, r *wire.Router, removal Removal, removed []Member, timeout, grace time.Duration) (Recovery, error) {
+	recovery, start := Recovery{Group: removal.Group}, time.Now()
+	before, settled := sortedSet(removal.Before), false
+	p := wire.PollFor(timeout, pollInterval)
+	for first := true; p.Next(ctx); first = false {
+		s, _ := readSnapshot(ctx, r, Groups(removal.Group), reading{})
 		g := &s.Groups[0]
 		if errors.Is(g.Err, ErrGroupNotFound) {
 			g.State, g.Err = StateDead, nil
 		}
 		if g.Err != nil {
-			f.group(g.Name, fmt.Errorf("watching after the removal: %w", g.Err))
-			break
-		}
-		if len(before) == 0 {
-			for _, m := range g.Members {
-				before[m.ID] = true
-			}
-			if back := assessRecovery(g, removed, nil).Returned; slices.ContainsFunc(back, func(b Return) bool { return b.Inferred }) {
-				recovery.State = g.State
-				f.group(g.Name, fmt.Errorf("%w: without Removal.Before, a member that stayed looks like one that is back", ErrOutcomeUnknown))
-				break
-			}
-			before[""] = true // so that a later look is not taken for the first
+			return recovery, fmt.Errorf("watching after the removal: %w", g.Err)
 		}
 		recovery = assessRecovery(g, removed, before)
-		settled := g.State == StateStable || g.State.inactive()
-		if settled && (len(recovery.Returned) == len(removed) || time.Since(start) >= grace) {
-			break
-		}
-		if time.Since(start) >= timeout {
-			cause := fmt.Sprintf("the group is still %s", g.State)
-			if settled {
-				cause = fmt.Sprintf("a live client may take %s to return", grace)
+		if first && len(before) == 0 {
+			if slices.ContainsFunc(recovery.Returned, func(back Return) bool { return back.Inferred }) {
+				recovery.Returned = nil
+				return recovery, fmt.Errorf("%w: without Removal.Before, a member that stayed looks like one that is back", ErrOutcomeUnknown)
 			}
-			f.group(g.Name, fmt.Errorf("%w after %s: %s", ErrWaitExpired, timeout, cause))
-			break
+			before = each.Map(g.Members, func(m Member) string { return m.ID })
 		}
-		if !sleep(ctx, pollInterval) {
-			f.group(g.Name, fmt.Errorf("watching after the removal: %w", ctx.Err()))
-			break
+		settled = g.State == StateStable || g.State.inactive()
+		if settled && (len(recovery.Returned) == len(removed) || time.Since(start) >= grace) {
+			return recovery, nil
 		}
 	}
-	for _, back := range recovery.Returned {
-		f.group(removal.Group, back.err())
+	switch {
+	case !p.Last():
+		return recovery, fmt.Errorf("watching after the removal: %w", ctx.Err())
+	case settled:
+		return recovery, fmt.Errorf("%w after %s: a live client may take %s to return", ErrWaitExpired, timeout, grace)
 	}
-	return recovery, f.err()
+	return recovery, fmt.Errorf("%w after %s: the group is still %s", ErrWaitExpired, timeout, recovery.State)
 }
 
 func (back Return) err() error {
@@ -142,12 +136,12 @@ func (back Return) err() error {
 	if back.Inferred {
 		text = fmt.Sprintf("member '%s' seems to be back as '%s' (inferred from its host and client id)", back.Removed.Name(), back.Now.ID)
 	}
-	return plain(fmt.Sprintf("%s: stop client '%s' on host %s", text, back.Now.ClientID, back.Now.Host), ErrMemberReturned)
+	return wire.Reword(fmt.Sprintf("%s: stop client '%s' on host %s", text, back.Now.ClientID, back.Now.Host), ErrMemberReturned)
 }
 
 // assessRecovery compares a group with the members removed from it. before
-// holds the ids of all its former members.
-func assessRecovery(g *Group, removed []Member, before map[string]bool) Recovery {
+// holds the ids of all its former members, sorted.
+func assessRecovery(g *Group, removed []Member, before []string) Recovery {
 	recovery := Recovery{Group: g.Name, State: g.State}
 	owners := map[TopicPartition]*Member{}
 	var newcomers []Member
@@ -155,7 +149,7 @@ func assessRecovery(g *Group, removed []Member, before map[string]bool) Recovery
 		for _, tp := range m.Assignment {
 			owners[tp] = &g.Members[i]
 		}
-		if !before[m.ID] && m.InstanceID == "" {
+		if _, stayed := slices.BinarySearch(before, m.ID); !stayed && m.InstanceID == "" {
 			newcomers = append(newcomers, m)
 		}
 	}

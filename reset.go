@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // ResetOptions say which offsets move where. Set Topics or AllTopics, unless
@@ -84,7 +86,7 @@ type PartitionReset struct {
 	Outcome  Outcome
 	Err      error
 
-	log                      *Log
+	log                      *targetLog
 	oldMetadata, newMetadata string
 	// unsure is set once a commit may have taken effect.
 	unsure bool
@@ -114,45 +116,32 @@ func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts R
 		return nil, err
 	}
 	if opts.Wait > 0 {
-		if err := c.checkScope(ctx, groups, opts); err != nil {
+		if err := c.checkBeforeWaiting(ctx, groups, opts); err != nil {
 			return nil, err
 		}
 	}
 	r := c.route(ctx)
-	defer r.close()
-	s, err := r.snapshotOnceInactive(ctx, groups, reading{commits: true, logsFollow: true, permissions: opts.Force, removal: opts.Force}, opts.Wait)
+	defer r.Close()
+	facts, err := readResetFacts(ctx, r, groups, opts)
 	if err != nil {
 		return nil, err
 	}
-	resets, err := r.planResets(ctx, s, groups.all, opts)
+	resets, err := planResets(facts, opts)
 	if err != nil {
-		return resets, err
+		return nil, err
 	}
-	r.noticeMovingCommits(ctx, s, resets, opts.DryRun)
+	noticeMovingCommits(ctx, r, facts.Snapshot, resets, opts.DryRun)
 
-	var f failures
-	if !opts.DryRun {
-		f = append(f, opts.Backup.around(
-			func() Backup { return backupOfResets(resets) },
-			func() { r.applyResets(ctx, s, resets, opts) },
-			func(err error) {
-				for i := range resets {
-					if resets[i].Err == nil {
-						resets[i].fail(err)
-					}
-				}
-			}))
+	tasks := make([]*resetTask, len(resets))
+	for i := range resets {
+		tasks[i] = newResetTask(r, &resets[i], facts.group(resets[i].Group), opts)
 	}
-	for _, reset := range resets {
-		f.group(reset.Group, reset.Err)
-		f.group(reset.Group, doubtAbout(reset.Removed))
-		for _, p := range reset.Partitions {
-			if reset.Err == nil || p.Err != nil && !errors.Is(p.Err, reset.Err) {
-				f.partition(reset.Group, p.TopicPartition, p.Err)
-			}
-		}
+	if opts.Force {
+		var cancel context.CancelFunc
+		ctx, cancel = wire.BeforeCleanUp(ctx)
+		defer cancel()
 	}
-	return resets, f.err()
+	return resets, carryOut(ctx, r, tasks, opts.DryRun, opts.Backup)
 }
 
 func (o ResetOptions) validate() error {
@@ -183,28 +172,13 @@ func (g *GroupReset) fail(err error) {
 	g.Removed = slices.DeleteFunc(g.Removed, func(m MemberResult) bool { return m.Outcome == OutcomePlanned })
 }
 
-func (g *GroupReset) pending() []*PartitionReset {
-	var pending []*PartitionReset
+// with returns the partitions that have an outcome.
+func (g *GroupReset) with(outcome Outcome) []*PartitionReset {
+	partitions := make([]*PartitionReset, 0, len(g.Partitions))
 	for i := range g.Partitions {
-		if g.Partitions[i].Outcome == OutcomePlanned {
-			pending = append(pending, &g.Partitions[i])
+		if g.Partitions[i].Outcome == outcome {
+			partitions = append(partitions, &g.Partitions[i])
 		}
 	}
-	return pending
-}
-
-// backupOfResets holds the old offsets of all that has changed, may have, or will.
-func backupOfResets(resets []GroupReset) Backup {
-	var b Backup
-	var partitions []Partition
-	for _, g := range resets {
-		partitions = partitions[:0]
-		for _, p := range g.Partitions {
-			if p.Outcome != OutcomeFailed {
-				partitions = append(partitions, Partition{TopicPartition: p.TopicPartition, Commit: p.Old, Metadata: p.oldMetadata, Log: p.log})
-			}
-		}
-		b.add(g.Group, partitions)
-	}
-	return b
+	return partitions
 }

@@ -6,175 +6,149 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
-func (r *router) applyResets(ctx context.Context, s Snapshot, resets []GroupReset, opts ResetOptions) {
-	if deadline, ok := ctx.Deadline(); ok && opts.Force {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(releasePatience, time.Until(deadline)/10)))
-		defer cancel()
-	}
-	rewinds := map[string]*rewind{}
-	work := map[string]func(context.Context, int32) error{}
-	var verifiers sync.WaitGroup
-	defer verifiers.Wait()
-	for i := range resets {
-		reset := &resets[i]
-		if len(reset.pending()) == 0 {
-			continue
-		}
-		// Members may have joined a group that was empty when its plan was let through in part.
-		force, before := opts.Force && len(reset.pending()) == len(reset.Partitions), s.group(reset.Group)
-		w := &rewind{takeover: r.newTakeover(before, force, "offsets reset by kgroups"), reset: reset, target: opts.To, grace: cmp.Or(opts.Grace, DefaultGrace)}
-		if force && before.Type == TypeClassic && len(before.Members) > 0 {
-			w.hold = r.newHold(before, w.grace)
-		}
-		rewinds[reset.Group] = w
-		work[reset.Group] = func(ctx context.Context, node int32) error {
-			err := w.run(ctx, node, func() error { return w.commit(ctx, node) })
-			if err == nil {
-				// At once, since a hold must be kept alive while other groups are worked on.
-				w.reset.Removed = w.removed
-				verifiers.Go(func() { w.verify(ctx, before) })
-			}
-			return err
-		}
-	}
-	for group, err := range r.atEachCoordinator(ctx, work) {
-		w := rewinds[group]
-		verifiers.Go(w.hold.release)
-		w.reset.Removed = w.removed
-		if w.reset.fail(err); errors.Is(err, ErrGroupActive) {
-			w.reset.Members = w.members
-		}
-	}
-}
-
-// rewind carries one group's planned offsets through, across retries.
-type rewind struct {
-	*takeover
-	reset  *GroupReset
+// resetTask carries one group's planned offsets through.
+type resetTask struct {
+	takeover
+	result *GroupReset
+	before *Group
 	target Target
 	grace  time.Duration
 }
 
+func newResetTask(r *wire.Router, result *GroupReset, before *Group, opts ResetOptions) *resetTask {
+	// Members may have joined a group that was empty when its plan was let through in part.
+	force := opts.Force && all(result.Partitions, func(p PartitionReset) bool { return p.Outcome == OutcomePlanned })
+	t := &resetTask{takeover: newTakeover(r, before, force, "offsets reset by kgroups"),
+		result: result, before: before, target: opts.To, grace: cmp.Or(opts.Grace, DefaultGrace)}
+	if force && t.Kind.Traits().Holdable && len(before.Members) > 0 {
+		t.hold = kind.NewHold(r, before.Name, before.hints, t.grace)
+	}
+	return t
+}
+
+func (t *resetTask) pending() bool { return len(t.result.with(OutcomePlanned)) > 0 }
+
+func (t *resetTask) backUp(b *Backup) {
+	partitions := make([]Partition, 0, len(t.result.Partitions))
+	for _, p := range t.result.Partitions {
+		if p.Outcome != OutcomeFailed {
+			partitions = append(partitions, Partition{TopicPartition: p.TopicPartition, Commit: p.Old, Metadata: p.oldMetadata, Log: &p.log.Log})
+		}
+	}
+	b.add(t.Group, partitions)
+}
+
+func (t *resetTask) try(ctx context.Context, node int32) error { return t.run(ctx, node, t.commit) }
+
+func (t *resetTask) conclude(ctx context.Context, err error) {
+	defer t.hold.Release()
+	if t.result.Removed = t.removed; err == nil {
+		t.verify(ctx)
+	} else if t.result.fail(err); errors.Is(err, ErrGroupActive) {
+		t.result.Members = t.members
+	}
+}
+
+func (t *resetTask) report(f *failures) {
+	f.group(t.Group, t.result.Err)
+	f.group(t.Group, doubtAbout(t.result.Removed))
+	for _, p := range t.result.Partitions {
+		if t.result.Err == nil || p.Err != nil && !errors.Is(p.Err, t.result.Err) {
+			f.partition(t.Group, p.TopicPartition, p.Err)
+		}
+	}
+}
+
 // commit is one try: read the commits that are about to be replaced, remove
 // the members if forced, commit, and read back.
-func (w *rewind) commit(ctx context.Context, node int32) error {
-	pending := w.reset.pending()
-	wasEmpty := len(w.members) == 0
-	follows := w.force && w.target.followsCommits() && (!wasEmpty || w.tries > 1)
-	if follows && len(w.removed) == 0 && w.lostRaces < racesWithFreshCommits {
-		// A transaction that hangs must not cost the members their places.
-		if err := w.awaitTransactions(ctx, node, pending, w.stableCommits(ctx, node)).err; err != nil {
-			return err
-		}
+func (t *resetTask) commit(ctx context.Context, node int32) error {
+	pending := t.result.with(OutcomePlanned)
+	firstInEmptyGroup := len(t.members) == 0 && t.tries == 1
+	prepare := t.seize
+	if t.force && t.target.followsCommits() && !firstInEmptyGroup {
+		prepare = t.followLastCommits
 	}
-	if err := w.seize(ctx, node); err != nil {
+	if err := prepare(ctx, node); err != nil {
 		return err
 	}
-	if follows {
-		left, err := w.lastCommits(ctx, node, pending)
-		if err != nil {
-			return err
-		}
-		if err := w.aimAgain(ctx, pending, left); err != nil {
-			return err
-		}
-	}
 
-	answers, leaveErr := w.send(ctx, node, []kmsg.Request{commitsRequest(w.group)}, w.commitRequest(pending), commitsRequest(w.group))
-	before, after := commitsOfOne(answers[0]), commitsOfOne(answers[2])
-	verdicts := commitVerdicts(answers[1])
-	// Some brokers serve a connection's requests side by side, so a read can overtake the commit, or fall behind it.
-	if slices.ContainsFunc(pending, func(p *PartitionReset) bool {
-		err, answered := verdicts[p.TopicPartition]
-		return answered && err == nil && moved(p.New, after.of(p.TopicPartition).Commit)
-	}) {
-		after = commitsOfOne(w.router.pipeline(ctx, node, commitsRequest(w.group))[0])
+	readBefore, before := readCommits(t.Kind, t.Group)
+	readAfter, readBack := readCommits(t.Kind, t.Group)
+	write, verdicts := t.write(pending)
+	leaveErr := t.send(ctx, node, readBefore, write, readAfter)
+	t.noteReplaced(pending, before(), firstInEmptyGroup)
+	after := readBack()
+	// Some brokers serve a connection's requests side by side, so the read-back can overtake the commit.
+	for i, p := range pending {
+		if verdicts[i].Err == nil && moved(p.New, after.of(p.TopicPartition).Commit) {
+			t.router.Send(ctx, node, readAfter)
+			after = readBack()
+			break
+		}
 	}
 
 	var retry error
-	for _, p := range pending {
-		if replaced := before.of(p.TopicPartition); before.err == nil && moved(p.New, replaced.Commit) && !p.unsure {
-			if wasEmpty && w.tries == 1 && moved(p.Old, replaced.Commit) {
-				w.reset.CommitsMoving = true
-			}
-			if !w.target.followsCommits() {
-				p.Old, p.oldMetadata = replaced.Commit, replaced.Metadata
-			}
-		}
-		err, answered := verdicts[p.TopicPartition]
-		if !answered {
-			err = cmp.Or(answers[1].err, error(errUnanswered))
-		}
-		readBack := after.of(p.TopicPartition).Commit
-		readBack.Err = cmp.Or(after.err, readBack.Err)
-		retry = cmp.Or(retry, w.settle(p, err, answers[1].lost(), readBack))
+	for i, p := range pending {
+		found := after.of(p.TopicPartition).Commit
+		found.Err = cmp.Or(after.err, found.Err)
+		retry = cmp.Or(retry, t.settle(p, verdicts[i], found))
 	}
 	if slices.ContainsFunc(pending, func(p *PartitionReset) bool { return p.Outcome == OutcomeDone }) {
-		w.confirmEmptied()
+		t.confirmEmptied()
 	}
-	if errors.Is(retry, errOccupied) {
+	if errors.Is(retry, kind.ErrOccupied) {
 		return cmp.Or(leaveErr, retry)
 	}
 	return retry
 }
 
-// settle gives a partition its outcome, or returns why it must be tried again.
-func (w *rewind) settle(p *PartitionReset, err error, lost bool, readBack Offset) error {
-	// Finding the target there proves our commit only if it was not there before.
-	landed := readBack == p.New && p.Old != p.New
-	p.unsure = p.unsure || lost || mayHaveActed(err)
-	switch {
-	case err == nil && moved(p.New, readBack):
-		w.reset.CommitsMoving = true
-		p.Outcome = OutcomeUnknown
-		p.Err = fmt.Errorf("%w: the offset was committed, and at once overwritten by another client", ErrOutcomeUnknown)
-	case err == nil || p.unsure && landed:
-		p.Outcome = OutcomeDone
-	case isAny(err, kerr.UnknownMemberID, kerr.IllegalGeneration, kerr.RebalanceInProgress, kerr.StaleMemberEpoch):
-		return errOccupied
-	case lost || w.router.passing(err, time.Now()):
-		return err
-	default:
-		p.Outcome, p.Err = giveUp(p.unsure, err)
-	}
-	return nil
+func (t *resetTask) write(partitions []*PartitionReset) (wire.Call, []kind.Verdict) {
+	verdicts := make([]kind.Verdict, len(partitions))
+	return t.Kind.WriteOffsets(t.Group, t.hold, each.Map(partitions, func(p *PartitionReset) kind.Commit {
+		return kind.Commit{TopicPartition: p.twin(), Offset: p.New.At, Metadata: p.newMetadata}
+	}), verdicts), verdicts
 }
 
-// commitRequest commits as the holder, or else as an outsider, which Kafka accepts only while the group is empty.
-func (w *rewind) commitRequest(partitions []*PartitionReset) kmsg.Request {
-	req := kmsg.NewPtrOffsetCommitRequest()
-	req.Group, req.Generation = w.group, -1
-	if w.hold.held() {
-		req.Generation, req.MemberID, req.InstanceID = w.hold.generation, w.hold.memberID, w.hold.instance()
-	}
-	for _, p := range partitions {
-		if len(req.Topics) == 0 || req.Topics[len(req.Topics)-1].Topic != p.Topic {
-			req.Topics = append(req.Topics, kmsg.OffsetCommitRequestTopic{Topic: p.Topic})
-		}
-		commit := kmsg.NewOffsetCommitRequestTopicPartition()
-		commit.Partition, commit.Offset, commit.Metadata = p.Partition, p.New.At, new(p.newMetadata)
-		topic := &req.Topics[len(req.Topics)-1]
-		topic.Partitions = append(topic.Partitions, commit)
-	}
-	return capped{req, lastByTopicName}
-}
-
-func commitVerdicts(a answer) map[TopicPartition]error {
-	verdicts := map[TopicPartition]error{}
-	if resp, ok := a.resp.(*kmsg.OffsetCommitResponse); ok {
-		for _, t := range resp.Topics {
-			for _, p := range t.Partitions {
-				verdicts[TopicPartition{t.Topic, p.Partition}] = toRead.check(p.ErrorCode)
+// noteReplaced takes in the commits from just before ours. A reading that
+// shows our own offset is passed over, since it may have been served too late.
+func (t *resetTask) noteReplaced(pending []*PartitionReset, before commits, firstInEmptyGroup bool) {
+	for _, p := range pending {
+		if replaced := before.of(p.TopicPartition); before.err == nil && moved(p.New, replaced.Commit) && !p.unsure {
+			if firstInEmptyGroup && moved(p.Old, replaced.Commit) {
+				t.result.CommitsMoving = true
+			}
+			if !t.target.followsCommits() {
+				p.Old, p.oldMetadata = replaced.Commit, replaced.Metadata
 			}
 		}
 	}
-	return verdicts
+}
+
+// settle gives a partition its outcome, or returns why it must be tried again.
+func (t *resetTask) settle(p *PartitionReset, v kind.Verdict, readBack Offset) error {
+	// Finding the target there proves our commit only if it was not there before.
+	landed := readBack == p.New && p.Old != p.New
+	p.unsure = p.unsure || v.Unsure()
+	switch {
+	case v.Err == nil && moved(p.New, readBack):
+		t.result.CommitsMoving = true
+		p.Outcome = OutcomeUnknown
+		p.Err = fmt.Errorf("%w: the offset was committed, and at once overwritten by another client", ErrOutcomeUnknown)
+	case v.Err == nil || p.unsure && landed:
+		p.Outcome = OutcomeDone
+	case v.Occupied():
+		return kind.ErrOccupied
+	case v.Lost || t.router.IsTransient(v.Err):
+		return v.Err
+	default:
+		p.Outcome, p.Err = giveUp(p.unsure, v.Err)
+	}
+	return nil
 }

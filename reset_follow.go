@@ -7,6 +7,10 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // racesWithFreshCommits is how often a target that follows the commits is worked
@@ -14,51 +18,69 @@ import (
 // to return in. Later races work it out just before the removal and leave them none.
 const racesWithFreshCommits = 2
 
-// lastCommits returns the commits that the members leave behind, and in the first races removes them to that end.
-func (w *rewind) lastCommits(ctx context.Context, node int32, pending []*PartitionReset) (commits, error) {
-	if w.lostRaces >= racesWithFreshCommits {
-		last := commitsOfOne(w.router.pipeline(ctx, node, commitsRequest(w.group))[0])
-		return last, last.err
+// followLastCommits works out the targets from the commits that the members leave behind.
+func (t *resetTask) followLastCommits(ctx context.Context, node int32) error {
+	fresh := t.lostRaces < racesWithFreshCommits
+	if fresh && len(t.removed) == 0 {
+		// A transaction that hangs must not cost the members their places.
+		if _, err := t.settledCommits(ctx, node, false); err != nil {
+			return err
+		}
 	}
-	answers, err := w.send(ctx, node, nil, stableCommitsRequest(w.group))
-	last := commitsOfOne(answers[0])
-	if err == nil {
-		last = w.awaitTransactions(ctx, node, pending, last)
+	if err := t.seize(ctx, node); err != nil {
+		return err
 	}
-	return last, cmp.Or(err, last.err)
-}
-
-func (w *rewind) stableCommits(ctx context.Context, node int32) commits {
-	return commitsOfOne(w.router.pipeline(ctx, node, stableCommitsRequest(w.group))[0])
+	var left commits
+	var err error
+	if fresh {
+		left, err = t.settledCommits(ctx, node, true)
+	} else {
+		read, result := readCommits(t.Kind, t.Group)
+		t.router.Send(ctx, node, read)
+		left = result()
+	}
+	if err = cmp.Or(err, left.err); err != nil {
+		return err
+	}
+	return t.aimAgain(ctx, left)
 }
 
 var errOpenTransaction = errors.New("a transaction that commits the group's offsets is still open; try again when it has ended")
 
-// awaitTransactions completes a reading with what open transactions leave, which can commit
-// after their member is removed. It goes by partition, as a busy group always has one open.
-func (w *rewind) awaitTransactions(ctx context.Context, node int32, pending []*PartitionReset, read commits) commits {
+// settledCommits reads the commits, after removing the members if asked to, and waits for the transactions that can
+// still move them. It waits partition by partition, as a busy group always has one open.
+func (t *resetTask) settledCommits(ctx context.Context, node int32, removeMembers bool) (commits, error) {
+	into := make([]kind.Commits, 1)
+	read := t.Kind.ReadSettledOffsets(t.Group, into)
+	if !removeMembers {
+		t.router.Send(ctx, node, read)
+	} else if err := t.send(ctx, node, wire.Call{}, read); err != nil {
+		return commits{}, err
+	}
+	settled, pending := commitsOf(into[0]), t.result.with(OutcomePlanned)
 	open := func(p Partition) bool { return errors.Is(p.Commit.Err, kerr.UnstableOffsetCommit) }
-	awaited := func(p *PartitionReset) bool { return open(read.of(p.TopicPartition)) }
-	for a := firstAttempt(); read.err == nil && slices.ContainsFunc(pending, awaited); {
-		a.next(ctx)
-		again := w.stableCommits(ctx, node)
-		if read.err = again.err; ctx.Err() != nil {
-			read.err = outOfTime(ctx, errOpenTransaction)
+	awaited := func(p *PartitionReset) bool { return open(settled.of(p.TopicPartition)) }
+	for poll := (wire.Poll{Interval: pollInterval / 10}); settled.err == nil && slices.ContainsFunc(pending, awaited); {
+		poll.Next(ctx)
+		if t.router.Send(ctx, node, read); ctx.Err() != nil {
+			return settled, wire.OutOfTime(ctx, errOpenTransaction)
 		}
-		for i, p := range read.partitions {
+		again := commitsOf(into[0])
+		for i, p := range settled.partitions {
 			if open(p) {
-				read.partitions[i] = again.of(p.TopicPartition)
+				settled.partitions[i] = again.of(p.TopicPartition)
 			}
 		}
+		settled.err = again.err
 	}
-	return read
+	return settled, settled.err
 }
 
-// aimAgain works out the targets from the commits that the removed members left.
-// A target that may already be committed stays, or a shift would count twice.
-func (w *rewind) aimAgain(ctx context.Context, pending []*PartitionReset, left commits) error {
-	beyondEnd := logSet{}
-	for _, p := range pending {
+// aimAgain leaves alone a target that may already be committed, or a shift would count twice.
+func (t *resetTask) aimAgain(ctx context.Context, left commits) error {
+	var beyondEnd []*PartitionReset
+	ends := logs.Set{}
+	for _, p := range t.result.with(OutcomePlanned) {
 		last := left.of(p.TopicPartition)
 		if p.unsure || !moved(p.Old, last.Commit) {
 			continue
@@ -67,22 +89,19 @@ func (w *rewind) aimAgain(ctx context.Context, pending []*PartitionReset, left c
 		grown := *p.log
 		grown.End.At = max(grown.End.At, last.Commit.At)
 		p.Old, p.oldMetadata, p.log = last.Commit, last.Metadata, &grown
-		if err := w.target.aim(p); err != nil {
+		if err := t.target.aim(p); err != nil {
 			return err
 		}
 		if p.Adjustment == AdjustedToEnd {
-			beyondEnd[p.TopicPartition] = p.log
+			beyondEnd = append(beyondEnd, p)
+			ends.Add(p.twin())
 		}
 	}
-	if len(beyondEnd) == 0 {
-		return nil
-	}
-	w.router.readLogs(ctx, beyondEnd, logEnd)
-	for _, p := range pending {
-		if beyondEnd[p.TopicPartition] != nil {
-			if err := w.target.aim(p); err != nil {
-				return errors.New("reading the log's end: " + err.Error()) // final: readLogs has retried
-			}
+	ends.Read(ctx, t.router, logs.End)
+	for _, p := range beyondEnd {
+		p.log.End = Offset(ends[p.twin()].End)
+		if err := t.target.aim(p); err != nil {
+			return errors.New("reading the log's end: " + err.Error()) // not wrapped, since it has been retried
 		}
 	}
 	return nil

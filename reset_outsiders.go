@@ -4,6 +4,9 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // outsiderPatience is how long a group is watched that shows signs of consumers without membership.
@@ -11,7 +14,7 @@ const outsiderPatience = 2 * time.Second
 
 // noticeMovingCommits reads the commits of memberless groups again. One more
 // look is all that most groups get, and an executed reset takes that one itself.
-func (r *router) noticeMovingCommits(ctx context.Context, s Snapshot, resets []GroupReset, lookOnce bool) {
+func noticeMovingCommits(ctx context.Context, r *wire.Router, s Snapshot, resets []GroupReset, lookOnce bool) {
 	watched := map[string]*GroupReset{}
 	var names, suspects []string
 	for i := range resets {
@@ -23,30 +26,24 @@ func (r *router) noticeMovingCommits(ctx context.Context, s Snapshot, resets []G
 			}
 		}
 	}
-	ctx, cancel := share(ctx, outsiderPatience)
+	ctx, cancel := wire.OptionalStep(ctx, outsiderPatience)
 	defer cancel()
 	look := func(ctx context.Context, node int32, names []string) map[string]error {
-		for name, now := range r.collectCommits(ctx, node, names, r.pipeline(ctx, node, commitsRequest(names...))[0]) {
-			if reset := watched[name]; reset != nil && now.err == nil {
-				before := s.group(name)
-				reset.CommitsMoving = slices.ContainsFunc(now.partitions, func(p Partition) bool { return moved(before.commit(p.TopicPartition), p.Commit) })
+		read := make([]kind.Commits, len(names))
+		r.Send(ctx, node, s.group(names[0]).kind().ReadOffsets(names, read))
+		for i, name := range names {
+			if before, now := s.group(name), commitsOf(read[i]); now.err == nil {
+				hasMoved := func(p Partition) bool { return moved(before.commit(p.TopicPartition), p.Commit) }
+				watched[name].CommitsMoving = slices.ContainsFunc(now.partitions, hasMoved)
 			}
 		}
 		return nil
 	}
 	if lookOnce {
-		r.atCoordinators(ctx, names, groupsPerRequest, look)
+		r.AtCoordinators(ctx, names, wire.GroupsPerRequest, look)
 	}
-	for {
+	for p := (wire.Poll{Interval: pollInterval}); len(suspects) > 0 && p.Next(ctx); {
+		r.AtCoordinators(ctx, suspects, wire.GroupsPerRequest, look)
 		suspects = slices.DeleteFunc(suspects, func(name string) bool { return watched[name].CommitsMoving })
-		if len(suspects) == 0 || !sleep(ctx, pollInterval) {
-			return
-		}
-		r.atCoordinators(ctx, suspects, groupsPerRequest, look)
 	}
-}
-
-// moved reports whether two readings of a commit are known to differ.
-func moved(before, after Offset) bool {
-	return before.Err == nil && after.Err == nil && before != after
 }

@@ -1,46 +1,52 @@
 package kgroups
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// planResets reads what the plan needs of topics and logs, and makes it. An
-// error means that nothing may be changed.
-func (r *router) planResets(ctx context.Context, s Snapshot, allGroups bool, opts ResetOptions) ([]GroupReset, error) {
-	resets := admitGroups(s, allGroups, opts)
+// resetFacts is all that the plan of a reset depends on, besides its options.
+type resetFacts struct {
+	Snapshot
+	// listed is set if the groups came from a listing, and were not named.
+	listed bool
+	topics map[string]wire.Topic
+	logs   map[TopicPartition]*targetLog
+}
+
+// targetLog is what a target is worked out from.
+type targetLog struct {
+	Log
+	// byTime is the first record from the time of a ToTime target on, or from ResetOptions.SavedAt.
+	byTime Offset
+}
+
+// planResets is pure. An error means that nothing may be changed.
+func planResets(f resetFacts, opts ResetOptions) ([]GroupReset, error) {
+	resets := f.admit(opts)
 	if !slices.ContainsFunc(resets, func(g GroupReset) bool { return g.Err == nil }) {
 		return resets, nil
 	}
-	topics, err := r.resolveScope(ctx, s, resets, opts)
-	if err != nil {
+	if err := f.checkNamedPartitions(resets, opts); err != nil {
 		return nil, err
 	}
-	if allGroups && opts.Force {
-		resets = slices.DeleteFunc(resets, func(g GroupReset) bool { return s.group(g.Group).isBystander(opts.Topics) })
+	if f.listed && opts.Force {
+		resets = slices.DeleteFunc(resets, func(g GroupReset) bool { return f.group(g.Group).isBystander(opts.Topics) })
 	}
-
-	logs := logSet{}
-	for _, g := range resets {
-		for i := range g.Partitions {
-			g.Partitions[i].log = logs.add(g.Partitions[i].TopicPartition)
-		}
-	}
-	logsCtx, cancel := stage(ctx)
-	defer cancel()
-	r.readLogs(logsCtx, logs, opts.queries()...)
-
+	named := expand(opts.Topics, f.topics)
 	for i := range resets {
-		if resets[i].Err == nil {
-			aimGroup(&resets[i], s.group(resets[i].Group), topics, opts)
+		if reset, g := &resets[i], f.group(resets[i].Group); reset.Err == nil {
+			reset.Partitions = each.Map(wantedOf(g, named, opts), func(c Commit) PartitionReset {
+				old := commits{partitions: g.Partitions}.of(c.TopicPartition)
+				return PartitionReset{TopicPartition: c.TopicPartition, Outcome: OutcomePlanned, log: f.logs[c.TopicPartition],
+					Old: old.Commit, oldMetadata: old.Metadata, Requested: c.Offset, newMetadata: c.Metadata}
+			})
+			f.aim(reset, g, opts)
 		}
 	}
 	return resets, nil
@@ -51,32 +57,28 @@ func (r *router) planResets(ctx context.Context, s Snapshot, allGroups bool, opt
 var errMixedGroup = fmt.Errorf("%w: this KIP-848 group has classic members; if one rejoins first, Java's KIP-848 consumers exit, "+
 	"and a cooperative one can ignore the reset unseen; stop the application and reset then", ErrRefused)
 
-// admitGroups decides which groups can be reset at all.
-func admitGroups(s Snapshot, allGroups bool, opts ResetOptions) []GroupReset {
+// admit decides which groups can be reset at all. It needs only the snapshot.
+func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 	var resets []GroupReset
-	for i := range s.Groups {
-		g := &s.Groups[i]
+	for _, g := range f.Groups {
 		hasNoOffsets := opts.To.kind == toOffsets && len(opts.To.offsets[g.Name]) == 0
-		if hasNoOffsets && allGroups {
+		if hasNoOffsets && f.listed {
 			continue
 		}
 		if g.requireConsumers(); errors.Is(g.Err, ErrGroupNotFound) && !opts.AllTopics {
 			g.State, g.Err = StateDead, nil
 		}
-		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Streams: g.looksLikeStreams(), Err: g.Err}
-		if reset.Err == nil {
-			reset.Err = checkTakeover(g, opts.Force)
-		}
-		if reset.Err == nil && g.mixesProtocols() {
-			reset.Err = errMixedGroup
-		}
-		if errors.Is(reset.Err, ErrGroupActive) {
+		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Streams: g.looksLikeStreams()}
+		reset.Err = cmp.Or(g.Err, checkTakeover(&g, opts.Force))
+		switch {
+		case errors.Is(reset.Err, ErrGroupActive) && opts.Wait > 0:
+			reset.Members, reset.Err = g.Members, fmt.Errorf("%w after %s: %w", ErrWaitExpired, opts.Wait, reset.Err)
+		case errors.Is(reset.Err, ErrGroupActive):
 			reset.Members = g.Members
-			if opts.Wait > 0 {
-				reset.Err = waitExpired(reset.Err, opts.Wait)
-			}
-		}
-		if reset.Err == nil && hasNoOffsets {
+		case reset.Err != nil:
+		case g.mixesProtocols():
+			reset.Err = errMixedGroup
+		case hasNoOffsets:
 			reset.Err = ErrNoOffsets
 		}
 		resets = append(resets, reset)
@@ -91,91 +93,67 @@ func (g *Group) isBystander(named []TopicSelection) bool {
 	})
 }
 
-// resolveScope is scopeResets with the topics as the cluster has them, which it returns.
-func (r *router) resolveScope(ctx context.Context, s Snapshot, resets []GroupReset, opts ResetOptions) (map[string]topic, error) {
-	topics, err := r.awaitTopics(ctx, topicsOfResets(s, resets, opts), opts.Force)
-	if err != nil {
-		return nil, err
-	}
-	return topics, scopeResets(s, resets, topics, opts)
-}
-
-func topicsOfResets(s Snapshot, resets []GroupReset, opts ResetOptions) []string {
-	names := map[string]bool{}
-	for _, t := range opts.Topics {
-		names[t.Topic] = true
-	}
-	for _, reset := range resets {
-		for _, c := range opts.To.offsets[reset.Group] {
-			names[c.Topic] = true
-		}
-		if opts.AllTopics {
-			for _, p := range s.group(reset.Group).Partitions {
-				names[p.Topic] = true
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(names))
-}
-
 // expand lists the selected partitions. A whole topic that cannot be listed stands as partition -1.
-func expand(selections []TopicSelection, topics map[string]topic) []TopicPartition {
+func expand(selections []TopicSelection, topics map[string]wire.Topic) []TopicPartition {
 	var all []TopicPartition
 	for _, s := range selections {
-		all = appendPartitions(all, s.Topic, s.Partitions)
-		if t := topics[s.Topic]; s.Partitions == nil && t.err != nil {
-			all = append(all, TopicPartition{s.Topic, -1})
-		} else if s.Partitions == nil {
-			for partition := range int32(len(t.leaders)) {
-				all = append(all, TopicPartition{s.Topic, partition})
+		partitions, t := s.Partitions, topics[s.Topic]
+		if partitions == nil && t.Err != nil {
+			partitions = []int32{-1}
+		} else if partitions == nil {
+			for partition := range int32(len(t.Leaders)) {
+				partitions = append(partitions, partition)
 			}
+		}
+		for _, partition := range partitions {
+			all = append(all, TopicPartition{s.Topic, partition})
 		}
 	}
 	return sortPartitions(all)
 }
 
-// scopeResets gives each admitted group its partitions, and fails if the caller named one that does not exist.
-func scopeResets(s Snapshot, resets []GroupReset, topics map[string]topic, opts ResetOptions) error {
-	named := expand(opts.Topics, topics)
-	var f failures
-	for i := range resets {
-		reset, g := &resets[i], s.group(resets[i].Group)
-		wanted := each.Map(named, func(tp TopicPartition) Commit { return Commit{TopicPartition: tp} })
-		wanted = append(wanted, opts.To.offsets[g.Name]...)
-		for _, c := range wanted {
-			if err := topics[c.Topic].check(c.TopicPartition); errors.Is(err, errNoSuchPartition) || c.Partition < 0 {
-				f.partition(g.Name, c.TopicPartition, err)
-			}
-		}
-		if reset.Err != nil {
-			continue
-		}
-		for _, p := range g.Partitions {
-			// A running group's partition may just have been too quiet to get a commit.
-			if opts.AllTopics && (p.Commit != Offset{} || !opts.To.followsCommits()) {
-				wanted = append(wanted, Commit{TopicPartition: p.TopicPartition})
-			}
-		}
-		reset.Partitions = each.Map(wanted, func(c Commit) PartitionReset {
-			old := commits{partitions: g.Partitions}.of(c.TopicPartition)
-			return PartitionReset{TopicPartition: c.TopicPartition, Outcome: OutcomePlanned,
-				Old: old.Commit, oldMetadata: old.Metadata, Requested: c.Offset, newMetadata: c.Metadata}
-		})
+// wantedOf returns the partitions to reset in a group, sorted, with their offsets if the target gives any.
+func wantedOf(g *Group, named []TopicPartition, opts ResetOptions) []Commit {
+	switch {
+	case opts.To.kind == toOffsets:
+		return opts.To.offsets[g.Name]
+	case !opts.AllTopics:
+		return each.Map(named, func(tp TopicPartition) Commit { return Commit{TopicPartition: tp} })
 	}
-	return f.err()
+	wanted := make([]Commit, 0, len(g.Partitions))
+	for _, p := range g.Partitions {
+		// A running group's partition may just have been too quiet to get a commit.
+		if p.Commit != (Offset{}) || !opts.To.followsCommits() {
+			wanted = append(wanted, Commit{TopicPartition: p.TopicPartition})
+		}
+	}
+	return wanted
 }
 
-// aimGroup works out the new offsets of an admitted group.
-func aimGroup(reset *GroupReset, g *Group, topics map[string]topic, opts ResetOptions) {
-	evicting := opts.Force && !g.State.inactive()
+// checkNamedPartitions fails if the caller named a partition that does not exist.
+func (f resetFacts) checkNamedPartitions(resets []GroupReset, opts ResetOptions) error {
+	if opts.AllTopics {
+		return nil
+	}
+	named := expand(opts.Topics, f.topics)
+	var missing failures
+	for _, reset := range resets {
+		for _, c := range wantedOf(f.group(reset.Group), named, opts) {
+			if err := f.topics[c.Topic].Check(c.twin()); errors.Is(err, wire.ErrNoSuchPartition) || c.Partition < 0 {
+				missing.partition(reset.Group, c.TopicPartition, err)
+			}
+		}
+	}
+	return missing.err()
+}
+
+// aim works out the new offsets of an admitted group.
+func (f resetFacts) aim(reset *GroupReset, g *Group, opts ResetOptions) {
+	evicting := opts.Force && !reset.State.inactive()
 	var spoiled *PartitionReset
 	for i := range reset.Partitions {
 		p := &reset.Partitions[i]
-		p.Err = opts.To.aim(p)
-		if p.Err == nil && topics[p.Topic].allowed.forbid(kmsg.ACLOperationRead) {
-			p.Err = toRead.check(kerr.TopicAuthorizationFailed.Code)
-		}
-		if p.Err == nil {
+		if p.Err = cmp.Or(opts.To.aim(p), wire.ToRead.CheckTopic(f.topics[p.Topic].Allowed)); p.Err == nil {
 			p.OtherLog = opts.To.kind == toOffsets && p.fromOtherLog()
 			continue
 		}
@@ -188,6 +166,6 @@ func aimGroup(reset *GroupReset, g *Group, topics map[string]topic, opts ResetOp
 	case spoiled != nil:
 		reset.fail(fmt.Errorf("nothing was changed, because of %s: %w", spoiled.Name(), spoiled.Err))
 	case evicting && len(reset.Partitions) > 0:
-		reset.Removed, reset.AtRisk = plannedRemovals(g.Members), g.claims.possible
+		reset.Removed, reset.AtRisk = plannedRemovals(g.Members), g.hints.MayKeepPositions
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // Target says where a reset moves offsets to. The zero value is no target.
@@ -83,21 +85,9 @@ func ToOffsets(offsets []GroupOffsets) Target {
 	return t
 }
 
-// queries reads the log's end before searching by time, so that a record that
-// arrives in between is not skipped.
-func (o ResetOptions) queries() []logQuery {
-	switch {
-	case o.To.kind == toTime:
-		return []logQuery{logStart, logEnd, logByTime(o.To.time)}
-	case o.To.kind == toOffsets && !o.SavedAt.IsZero():
-		return []logQuery{logStart, logEnd, logSince(o.SavedAt)}
-	}
-	return []logQuery{logStart, logEnd}
-}
-
 // fromOtherLog reports whether the requested offset counts records that this log never held.
 func (p *PartitionReset) fromOtherLog() bool {
-	allAreLater := p.log.since == p.log.Start
+	allAreLater := p.log.byTime == p.log.Start
 	return p.Requested > p.log.End.At || allAreLater && p.Requested > p.log.Start.At
 }
 
@@ -120,16 +110,19 @@ func (t Target) aim(p *PartitionReset) error {
 		p.Requested = t.amount
 	case shiftBy:
 		if !p.Old.Valid {
-			return plain("cannot shift a partition that has no committed offset", ErrNoCommit)
+			return wire.Reword("cannot shift a partition that has no committed offset", ErrNoCommit)
 		}
 		p.Requested = p.Old.At + min(t.amount, math.MaxInt64-p.Old.At)
 	case toCurrent:
 		if p.Old.negative() {
-			return plain(fmt.Sprintf("the commit is %d, which is no position to stay at", p.Old.At), ErrNoCommit)
+			return wire.Reword(fmt.Sprintf("the commit is %d, which is no position to stay at", p.Old.At), ErrNoCommit)
 		}
 		p.takeOrEnd(p.Old, AdjustedNoCommit)
 		return nil
 	case toTime:
+		if p.log.byTime.Err != nil {
+			return p.log.byTime.Err
+		}
 		p.takeOrEnd(p.log.byTime, AdjustedNoRecord)
 		return nil
 	}

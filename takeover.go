@@ -9,53 +9,54 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 const (
 	// maxRaces is how often members are removed before giving up on a group that keeps refilling.
 	maxRaces = 6
-	// regroupPatience covers a default heartbeat interval, within which live members rejoin.
-	regroupPatience = 6 * time.Second
-	// calm lets members fetch the offsets of their new assignment. A Java KIP-848
+	// rejoinPatience covers a default heartbeat interval, within which live members rejoin.
+	rejoinPatience = 6 * time.Second
+	// fetchPause lets members fetch the offsets of their new assignment. A Java KIP-848
 	// consumer that is removed during that fetch throws from poll.
-	calm = 400 * time.Millisecond
+	fetchPause = 400 * time.Millisecond
 )
 
-// errOccupied is a change that the broker refused because the group has members.
-var errOccupied = errors.New("the group has members")
-
-// takeover makes a change that Kafka allows only in an empty group. With force
-// it empties the group first, and races the members, who rejoin by themselves.
+// takeover makes a change that Kafka allows only in an empty group. With force it
+// removes the members first, and holds the group or else races them as they rejoin.
 type takeover struct {
-	leave
-	router *router
+	kind.Leaver
+	router *wire.Router
 	force  bool
 	// hold is nil if the change races the members.
-	hold *hold
+	hold *kind.Hold
 	// state and members are as last seen. The members go at the next send.
 	state   GroupState
 	members []Member
-	// removed holds each member that was sent away, in any try.
+	// removed holds each member that was sent away, in any try, and removedAt its place there by name.
 	removed   []MemberResult
 	removedAt map[string]int
 	// lostRaces counts the refusals, tries every start.
 	lostRaces, tries int
-	// crowd is how many members the last removal took, expected how many the last try found.
-	crowd, expected int
-	// suspect is set once members were seen that may keep their positions, and
-	// unseen once the group hid what its members are.
-	suspect, unseen bool
+	// toReturn is how many members the last removal took, lastCount how many the last try found.
+	toReturn, lastCount int
+	// mayKeepPositions is set once such members were seen, and hidMembers once the group hid what its members are.
+	mayKeepPositions, hidMembers bool
 }
 
-func (r *router) newTakeover(g *Group, force bool, reason string) *takeover {
-	return &takeover{router: r, force: force, state: g.State, members: g.Members, crowd: len(g.Members), expected: len(g.Members),
-		suspect: g.claims.possible, unseen: g.inClassicRebalance(), removedAt: map[string]int{},
-		leave: leave{group: g.Name, groupType: g.Type, reason: reason}}
+func newTakeover(r *wire.Router, g *Group, force bool, reason string) takeover {
+	return takeover{Leaver: kind.Leaver{Group: g.Name, Kind: g.kind(), Reason: reason}, router: r, force: force,
+		state: g.State, members: g.Members, toReturn: len(g.Members), lastCount: len(g.Members),
+		mayKeepPositions: g.hints.MayKeepPositions, hidMembers: g.stoppedToRebalance()}
 }
+
+func (t *takeover) group() string { return t.Group }
 
 func activeError(state GroupState) error {
-	return plain(fmt.Sprintf("the group is active (%s)", state), ErrGroupActive, kerr.NonEmptyGroup)
+	return wire.Reword(fmt.Sprintf("the group is active (%s)", state), ErrGroupActive, kerr.NonEmptyGroup)
 }
 
 // checkTakeover returns why a group as described cannot be taken over, or nil.
@@ -65,133 +66,132 @@ func checkTakeover(g *Group, force bool) error {
 		return nil
 	case !force:
 		return activeError(g.State)
-	case g.allowed.forbid(kmsg.ACLOperationRead):
-		return toRead.check(kerr.GroupAuthorizationFailed.Code)
 	}
-	return nil
+	return wire.ToRead.CheckGroup(g.hints.Allowed)
 }
 
-// run calls change, which uses send, until it is no longer refused with errOccupied.
-func (t *takeover) run(ctx context.Context, node int32, change func() error) error {
+// run calls change, which uses send, until it is no longer refused with kind.ErrOccupied.
+func (t *takeover) run(ctx context.Context, node int32, change func(context.Context, int32) error) error {
 	for {
-		if t.tries > 0 && t.force && !t.hold.held() {
-			if err := t.regroup(ctx, node); err != nil {
+		if t.tries > 0 && t.force && !t.hold.Held() {
+			if err := t.findMembers(ctx, node); err != nil {
 				return err
 			}
 		}
 		t.tries++
-		err := change()
-		if !errors.Is(err, errOccupied) {
+		err := change(ctx, node)
+		if !errors.Is(err, kind.ErrOccupied) {
 			return err
 		}
 		t.lostRaces++
-		if t.hold != nil {
-			if err := t.hold.leave(ctx, node); err != nil {
-				return err
-			}
+		if err := t.hold.Leave(ctx, node); err != nil {
+			return err
 		}
 		if !t.force {
-			if g := t.router.readGroup(ctx, node, t.group); g.Err == nil {
+			if g := readGroup(ctx, t.router, node, t.Group, reading{}); g.Err == nil {
 				t.state, t.members = g.State, g.Members
 			}
 			return activeError(t.state)
 		}
 		if t.lostRaces == maxRaces {
-			return plain(fmt.Sprintf("members rejoined first, %d times in a row: stop some of them and try again", maxRaces), ErrGroupActive)
+			return wire.Reword(fmt.Sprintf("members rejoined first, %d times in a row: stop some of them and try again", maxRaces), ErrGroupActive)
 		}
 	}
 }
 
-// regroup learns who is in the group now. After a lost race it lets the members
+// look reads the group without our own member.
+func (t *takeover) look(ctx context.Context, node int32, what reading) *Group {
+	g := readGroup(ctx, t.router, node, t.Group, what)
+	g.Members = slices.DeleteFunc(g.Members, func(m Member) bool { return t.hold.Is(m.InstanceID) })
+	return g
+}
+
+// findMembers learns who is in the group now. After a lost race it lets the members
 // finish rejoining, since any that arrives unseen wins the next race too.
-func (t *takeover) regroup(ctx context.Context, node int32) error {
-	patience, cancel := share(ctx, regroupPatience)
+func (t *takeover) findMembers(ctx context.Context, node int32) error {
+	patience, cancel := wire.OptionalStep(ctx, rejoinPatience)
 	defer cancel()
-	for calmSince := time.Now(); ; {
-		g := t.router.readGroup(ctx, node, t.group)
+	calmSince := time.Now()
+	for p := (wire.Poll{Interval: pollInterval / 5}); p.Next(ctx); {
+		g := t.look(ctx, node, reading{})
 		if g.Err != nil && !errors.Is(g.Err, ErrGroupNotFound) {
 			return g.Err
 		}
-		if g.requireConsumers(); errors.Is(g.Err, ErrNotConsumerGroup) && t.groupType != g.Type {
+		if g.requireConsumers(); errors.Is(g.Err, ErrNotConsumerGroup) {
 			return g.Err
 		}
-		g.Members = t.hold.others(g.Members)
-		t.state, t.members = g.State, g.Members
+		t.Kind, t.state, t.members = g.kind(), g.State, g.Members
 		t.confirmGone(g)
-		t.byHeartbeat = t.byHeartbeat && g.Type == TypeConsumer
-		t.groupType = g.Type
-		if len(g.Members) < t.expected || g.State.Rebalancing() {
+		if len(g.Members) < t.lastCount || g.State.Rebalancing() {
 			calmSince = time.Now()
 		}
-		if t.lostRaces == 0 || len(t.removed) == 0 || time.Since(calmSince) >= calm || patience.Err() != nil {
+		if t.lostRaces == 0 || len(t.removed) == 0 || time.Since(calmSince) >= fetchPause || patience.Err() != nil {
 			// Members whose removal went unanswered are gone by now, and still to return.
-			t.crowd, t.expected = cmp.Or(len(g.Members), t.crowd), len(g.Members)
-			t.suspect, t.unseen = t.suspect || g.claims.possible, t.unseen || g.inClassicRebalance()
+			t.toReturn, t.lastCount = cmp.Or(len(g.Members), t.toReturn), len(g.Members)
+			t.mayKeepPositions, t.hidMembers = t.mayKeepPositions || g.hints.MayKeepPositions, t.hidMembers || g.stoppedToRebalance()
 			return nil
 		}
-		if !sleep(ctx, pollInterval/5) {
-			return ctx.Err()
-		}
 	}
+	return ctx.Err()
 }
 
 // seize holds the group if that is possible. Otherwise the members go at the next send.
 func (t *takeover) seize(ctx context.Context, node int32) error {
-	if t.hold == nil || t.hold.held() || t.groupType != TypeClassic {
+	if t.hold == nil || t.hold.Held() || !t.Kind.Traits().Holdable {
 		return nil
 	}
-	err := t.hold.seize(ctx, node, func(members []Member) error {
-		t.members, t.crowd = members, max(t.crowd, len(members))
-		_, err := t.send(ctx, node, nil)
-		return err
+	err := t.hold.Seize(ctx, node, func(members []kind.Member) error {
+		t.members, t.toReturn = each.Map(members, memberOf), max(t.toReturn, len(members))
+		return t.send(ctx, node, wire.Call{})
 	})
 	switch {
 	case err == nil:
 		t.members = nil
-	case errors.Is(err, errCannotHold):
-		if err = t.hold.leave(ctx, node); err == nil {
+	case errors.Is(err, kind.ErrCannotHold):
+		if err = t.hold.Leave(ctx, node); err == nil {
 			t.hold = nil
 		}
 	}
 	return err
 }
 
-// send puts the members' removal between first and then, all in one pipeline, so
-// that the broker comes to then as soon as the group is empty. It returns their
-// answers, and the error of a removal that another race will not mend.
-func (t *takeover) send(ctx context.Context, node int32, first []kmsg.Request, then ...kmsg.Request) ([]answer, error) {
+// send puts the members' removal between first and then, all in one round trip, so that the broker
+// comes to then as soon as the group is empty. Its error is that of a removal that another race will not mend.
+func (t *takeover) send(ctx context.Context, node int32, first wire.Call, then ...wire.Call) (failure error) {
 	var members []Member
 	if t.force {
 		members, t.members = t.members, nil
 	}
-	leaves := t.requests(members)
-	answers := t.router.pipeline(ctx, node, slices.Concat(first, leaves, then)...)
-
-	var failure error
-	disowned := 0
-	for i, v := range t.verdicts(len(members), answers[len(first):]) {
+	verdicts := make([]kind.Verdict, len(members))
+	t.router.Send(ctx, node, first, t.Leave(each.Map(members, Member.twin), verdicts), wire.Join(then...))
+	for i, v := range verdicts {
 		switch {
-		case v.err == nil:
+		case v.Err == nil:
 			t.record(MemberResult{Member: members[i], Outcome: OutcomeDone})
-		case v.unknownMember():
-			disowned++
-		case errors.Is(v.err, kerr.FencedInstanceID):
+		case v.UnknownMember():
+			t.TryAnotherWay()
+		case errors.Is(v.Err, kerr.FencedInstanceID):
 		default:
-			failure = v.err
-			if v.lost || mayHaveActed(v.err) {
-				outcome, err := giveUp(true, v.err)
+			if failure = v.Err; v.Unsure() {
+				outcome, err := giveUp(true, v.Err)
 				t.record(MemberResult{Member: members[i], Outcome: outcome, Err: err})
 			}
 		}
 	}
-	if disowned > 0 && t.groupType == TypeConsumer {
-		t.byHeartbeat = true
-	}
-	return slices.Delete(answers, len(first), len(first)+len(leaves)), failure
+	return failure
+}
+
+// readCommits returns a call that reads the group's commits, and a function that returns them afterwards.
+func readCommits(k kind.Kind, group string) (wire.Call, func() commits) {
+	into := make([]kind.Commits, 1)
+	return k.ReadOffsets([]string{group}, into), func() commits { return commitsOf(into[0]) }
 }
 
 // record keeps one result for a member, however often it came back.
 func (t *takeover) record(result MemberResult) {
+	if t.removedAt == nil {
+		t.removedAt = map[string]int{}
+	}
 	if i, known := t.removedAt[result.Name()]; !known {
 		t.removedAt[result.Name()], t.removed = len(t.removed), append(t.removed, result)
 	} else if result.Outcome == OutcomeDone {

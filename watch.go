@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // WatchOptions pace a watch.
@@ -28,6 +29,8 @@ type Sample struct {
 	Snapshot
 	// Diagnosis covers the last Window. It is nil until that much has been seen.
 	Diagnosis *Diagnosis
+	// Events holds what changed since each group was last read.
+	Events []Event
 }
 
 const (
@@ -40,57 +43,77 @@ const (
 // error comes with whatever could be read, as from Describe, and ends the watch
 // only if it is ErrInvalidOptions. Memory does not grow with time.
 func (c *Client) Watch(ctx context.Context, groups GroupSelection, opts WatchOptions) iter.Seq2[Sample, error] {
-	interval, window := cmp.Or(opts.Interval, 2*time.Second), cmp.Or(opts.Window, defaultWindow)
-	timeout := cmp.Or(opts.Timeout, 10*time.Second)
 	return func(yield func(Sample, error) bool) {
-		err := groups.validate()
-		if min(interval, window, timeout) < 0 {
-			err = invalid("a duration is negative")
-		}
-		if err != nil {
+		if err := opts.validate(groups); err != nil {
 			yield(Sample{}, err)
 			return
 		}
-		var history []Snapshot
-		for {
-			started := time.Now()
-			sampleCtx, cancel := context.WithTimeout(ctx, timeout)
-			sample, err := c.sample(sampleCtx, groups, opts.TimeLag, window, &history)
-			cancel()
-			if ctx.Err() != nil || !yield(sample, err) {
-				return
-			}
-			pause := interval - time.Since(started)
-			if sample.Diagnosis == nil {
-				pause = min(pause, window-time.Since(history[0].Time))
-			}
-			if !sleep(ctx, pause) {
+		for sample, listErr := range c.samples(ctx, groups, opts) {
+			if !yield(sample, sample.errs(listErr, true)) {
 				return
 			}
 		}
 	}
 }
 
-// sample takes one reading and adds it to history, which it trims to the window.
-func (c *Client) sample(ctx context.Context, groups GroupSelection, timeLag bool, window time.Duration, history *[]Snapshot) (Sample, error) {
-	r := c.route(ctx)
-	defer r.close()
-	readCtx, cancel := stage(ctx)
-	defer cancel()
-	now, err := r.describe(readCtx, groups, DescribeOptions{Detail: DetailLogs})
+func (o WatchOptions) validate(groups GroupSelection) error {
+	if min(o.Interval, o.Window, o.Timeout) < 0 {
+		return invalid("a duration is negative")
+	}
+	return groups.validate()
+}
 
-	past := *history
+// samples yields each sample with the error of an incomplete listing.
+func (c *Client) samples(ctx context.Context, groups GroupSelection, opts WatchOptions) iter.Seq2[Sample, error] {
+	return func(yield func(Sample, error) bool) {
+		w := watcher{client: c, groups: groups, timeLag: opts.TimeLag, window: cmp.Or(opts.Window, defaultWindow)}
+		for p := (wire.Poll{Interval: cmp.Or(opts.Interval, 2*time.Second)}); p.Next(ctx); {
+			sampleCtx, cancel := context.WithTimeout(ctx, cmp.Or(opts.Timeout, 10*time.Second))
+			sample, err := w.sample(sampleCtx)
+			cancel()
+			if ctx.Err() != nil || !yield(sample, err) {
+				return
+			}
+			// The first diagnosis comes when the window is full, not an interval later.
+			if p.Until = (time.Time{}); sample.Diagnosis == nil {
+				p.Until = w.history[0].Time.Add(w.window)
+			}
+		}
+	}
+}
+
+// watcher is what a watch remembers.
+type watcher struct {
+	client  *Client
+	groups  GroupSelection
+	timeLag bool
+	window  time.Duration
+	// history is trimmed to the window.
+	history []Snapshot
+	// lastRead holds each group as it was last read, to find events across an outage.
+	lastRead Snapshot
+}
+
+func (w *watcher) sample(ctx context.Context) (Sample, error) {
+	r := w.client.route(ctx)
+	defer r.Close()
+	readCtx, cancel := wire.Step(ctx)
+	defer cancel()
+	now, listErr := describe(readCtx, r, w.groups, DescribeOptions{Detail: DetailLogs})
+
+	past, window := w.history, w.window
 	for len(past) > 1 && now.Time.Sub(past[1].Time) >= window {
-		opening := past[1].completedFrom(past[0])
+		// A window that opened with a failure would show nothing for as long as that sample is its first.
+		opening := past[1].completedFrom(past[0], (*Group).readWhole)
 		past[0], past = Snapshot{}, past[1:]
 		past[0] = opening
 	}
 	full := len(past) > 0 && now.Time.Sub(past[0].Time) >= window
-	r.findUnread(ctx, now.Groups, func(g *Group, p *Partition) Offset {
+	findUnread(ctx, r, now.Groups, func(g *Group, p *Partition) Offset {
 		if len(past) > 0 && p.keepUnread(past[len(past)-1].partition(g.Name, p.TopicPartition)) {
 			return Offset{}
 		}
-		if timeLag && p.Commit.Valid {
+		if w.timeLag && p.Commit.Valid {
 			return p.Commit
 		}
 		if !full {
@@ -99,8 +122,8 @@ func (c *Client) sample(ctx context.Context, groups GroupSelection, timeLag bool
 		return p.waitingFrom(past[0].partition(g.Name, p.TopicPartition))
 	})
 
-	sample := Sample{Snapshot: now}
-	if listErr := withoutGroupErrors(err); listErr != nil && len(past) > 0 {
+	sample := Sample{Snapshot: now, Events: eventsBetween(w.lastRead, now)}
+	if listErr != nil && len(past) > 0 {
 		now = now.withUnlisted(past[len(past)-1], listErr)
 	}
 	seen := append(past[:len(past):len(past)], now)
@@ -110,8 +133,8 @@ func (c *Client) sample(ctx context.Context, groups GroupSelection, timeLag bool
 	if n := len(past); n > 1 && past[n-1].Time.Sub(past[n-2].Time) < window/(2*samplesPerWindow) {
 		seen = append(seen[:n-1], now)
 	}
-	*history = seen
-	return sample, err
+	w.history, w.lastRead = seen, now.completedFrom(w.lastRead, func(g *Group) bool { return g.Err == nil })
+	return sample, listErr
 }
 
 // withUnlisted adds, as failed, the earlier groups that an incomplete listing left out.
@@ -126,11 +149,10 @@ func (s Snapshot) withUnlisted(earlier Snapshot, listErr error) Snapshot {
 	return Snapshot{Time: s.Time, Groups: groups}
 }
 
-// completedFrom keeps the earlier reading of each group that s could not read. A window
-// that opened with a failure would show nothing for as long as that sample is its first.
-func (s Snapshot) completedFrom(earlier Snapshot) Snapshot {
+// completedFrom keeps the earlier reading of each group whose reading in s is not good.
+func (s Snapshot) completedFrom(earlier Snapshot, good func(*Group) bool) Snapshot {
 	return Snapshot{Time: s.Time, Groups: each.Map(s.Groups, func(g Group) Group {
-		if before := earlier.group(g.Name); before != nil && !g.readWhole() && before.readWhole() {
+		if before := earlier.group(g.Name); before != nil && !good(&g) && good(before) {
 			return *before
 		}
 		return g
@@ -164,11 +186,4 @@ func (p *Partition) waitingFrom(first *Partition) Offset {
 		return p.Log.Start
 	}
 	return first.Log.Stable // the owner may have begun at the log's end
-}
-
-func (s Snapshot) partition(group string, tp TopicPartition) *Partition {
-	if g := s.group(group); g != nil {
-		return g.partition(tp)
-	}
-	return nil
 }

@@ -28,7 +28,7 @@ func Removals(w io.Writer, removals []kgroups.Removal) {
 			}
 			if m.Outcome != kgroups.OutcomeDone && m.Outcome != kgroups.OutcomePlanned {
 				freed = missing
-			} else if len(m.Assignment) == 0 && (m.AssignmentUnreadable || removal.State == "" || removal.Type == kgroups.TypeClassic && removal.State.Rebalancing()) {
+			} else if len(m.Assignment) == 0 && (m.AssignmentUnreadable || removal.State == "" || !removal.Type.HasEpochs() && removal.State.Rebalancing()) {
 				freed = "(not shown)"
 			}
 			t.addMember(removal.Group, shown)

@@ -71,7 +71,7 @@ func (v *OffsetsView) Write(w io.Writer, g *kgroups.Group) {
 		}
 		t.add(offset(p.Commit), offset(logOf(p).End), numberIf(p.Lag()))
 		if !v.TimeLagAt.IsZero() {
-			t.add(spanIf(timeLag(p, v.TimeLagAt)))
+			t.add(spanIf(p.TimeLag(v.TimeLagAt)))
 		}
 		if p.Owner != nil {
 			t.add(p.Owner.ID, p.Owner.Host, p.Owner.ClientID)
@@ -89,20 +89,6 @@ func logOf(p kgroups.Partition) kgroups.Log {
 	return *p.Log
 }
 
-// timeLag is zero for a partition that has nothing to read.
-func timeLag(p kgroups.Partition, now time.Time) (age time.Duration, known bool) {
-	if lag, known := p.Lag(); !known || lag <= 0 {
-		return 0, lag == 0 && known
-	}
-	switch {
-	case p.Unread == nil || p.Unread.Offset.Err != nil:
-		return 0, false
-	case !p.Unread.Offset.Valid:
-		return 0, true
-	}
-	return max(now.Sub(p.Unread.Time), 0), p.Unread.Time.UnixMilli() >= 0
-}
-
 func spanIf(d time.Duration, known bool) string {
 	if !known {
 		return missing
@@ -116,7 +102,7 @@ func Members(w io.Writer, g *kgroups.Group, verbose bool) {
 	static := has(func(m kgroups.Member) bool { return m.InstanceID != "" })
 	mixed := has(func(m kgroups.Member) bool { return m.Protocol == kgroups.TypeClassic }) &&
 		has(func(m kgroups.Member) bool { return m.Protocol == kgroups.TypeConsumer })
-	hasEpochs := g.Type != kgroups.TypeClassic
+	hasEpochs := g.Type.HasEpochs()
 
 	t := javaTable(fitted("GROUP", 15), fitted("CONSUMER-ID", 15))
 	if static {
@@ -153,7 +139,7 @@ func Members(w io.Writer, g *kgroups.Group, verbose bool) {
 func State(w io.Writer, g *kgroups.Group, verbose bool) {
 	columns := []column{fitted("GROUP", 15), fitted("COORDINATOR (ID)", 25), fixed("ASSIGNMENT-STRATEGY", 20), fixed("STATE", 20)}
 	cells := []string{g.Name, fmt.Sprintf("%s:%d  (%d)", g.Coordinator.Host, g.Coordinator.Port, g.Coordinator.ID), orMissing(g.Assignor), string(g.State)}
-	if hasEpochs := g.Type != kgroups.TypeClassic; verbose {
+	if hasEpochs := g.Type.HasEpochs(); verbose {
 		columns = append(columns, fixed("GROUP-EPOCH", 15), fixed("TARGET-ASSIGNMENT-EPOCH", 25))
 		cells = append(cells, numberIf(g.Epoch, hasEpochs), numberIf(g.TargetEpoch, hasEpochs))
 	}

@@ -78,7 +78,7 @@ type partitionJSON struct {
 // DescribeJSON returns the document of --describe. What opts did not read is null.
 func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDocument {
 	return &DescribeDocument{Time: s.Time.UTC(), Groups: each.Map(s.Groups, func(g kgroups.Group) groupJSON {
-		hasEpochs := g.State != "" && g.Type != "" && g.Type != kgroups.TypeClassic
+		hasEpochs := g.State != "" && g.Type.HasEpochs()
 		doc := groupJSON{Group: g.Name, Type: nullIfEmpty(g.Type), State: nullIfEmpty(g.State), Assignor: nullIfEmpty(g.Assignor),
 			Coordinator: nullUnless(brokerJSON(g.Coordinator), g.Coordinator.Host != ""),
 			Epoch:       nullUnless(g.Epoch, hasEpochs), TargetEpoch: nullUnless(g.TargetEpoch, hasEpochs), Error: errorOf(g.Err),
@@ -86,12 +86,13 @@ func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDoc
 				return describedMemberJSON{memberOf(m), partitionsJSON(m.Target), nullUnless(m.Epoch, hasEpochs), nullIfEmpty(m.Protocol)}
 			})}
 		if opts.Detail >= kgroups.DetailLag {
-			sum := addUp(&g)
-			doc.TotalLag, doc.LagComplete = nullUnless(sum.lag, sum.known()), sum.complete
-			doc.ExpiredLag = nullUnless(sum.expired, sum.known())
+			sum := g.TotalLag()
+			known := sum.Complete || sum.Counted > 0
+			doc.TotalLag, doc.LagComplete = nullUnless(sum.Lag, known), sum.Complete
+			doc.ExpiredLag = nullUnless(sum.Expired, known)
 			doc.Partitions = each.Map(g.Partitions, func(p kgroups.Partition) partitionJSON {
 				row := partitionOf(p)
-				age, known := timeLag(p, s.Time)
+				age, known := p.TimeLag(s.Time)
 				row.TimeLagMs = nullUnless(age.Milliseconds(), known && opts.TimeLag)
 				return row
 			})
@@ -132,10 +133,10 @@ type eventJSON struct {
 func (w *Watch) JSON(advise func(kgroups.Finding) Advice) *WatchDocument {
 	doc := &WatchDocument{
 		DescribeDocument: *DescribeJSON(w.sample.Snapshot, kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: w.TimeLag}),
-		Events:           each.Map(w.events[len(w.events)-w.fresh:], func(e event) eventJSON { return eventJSON{e.group, e.kind, e.detail} }),
+		Events:           each.Map(w.sample.Events, func(e kgroups.Event) eventJSON { return eventJSON{e.Group, string(e.Kind), e.Detail} }),
 		Rates: each.Map(w.sample.Groups, func(g kgroups.Group) rateJSON {
-			produced, consumed, known := w.trends[trendKey{group: g.Name}].rates()
-			return rateJSON{g.Name, nullUnless(produced, known && g.Err == nil), nullUnless(consumed, known && g.Err == nil)}
+			rate, known := w.trends[trendKey{group: g.Name}].rate()
+			return rateJSON{g.Name, nullUnless(rate.Produced, known && g.Err == nil), nullUnless(rate.Consumed, known && g.Err == nil)}
 		}),
 	}
 	if d := w.sample.Diagnosis; d != nil {

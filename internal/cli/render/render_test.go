@@ -70,6 +70,8 @@ func sampleAt(second int64) kgroups.Sample {
 	}
 	stalled := kgroups.Finding{Kind: kgroups.FindingMemberStalled, Group: g.Name, Partitions: g.Partitions[39:], Evidence: strings.Repeat("long ", 60)}
 	return kgroups.Sample{Snapshot: kgroups.Snapshot{Time: time.Unix(second, 0), Groups: []kgroups.Group{g}},
+		Events: []kgroups.Event{{Group: g.Name, Kind: kgroups.EventLeft, Detail: fmt.Sprint("member-", second-1)},
+			{Group: g.Name, Kind: kgroups.EventJoined, Detail: fmt.Sprint("member-", second)}},
 		Diagnosis: &kgroups.Diagnosis{Findings: []kgroups.Finding{stalled}}}
 }
 
@@ -78,8 +80,8 @@ func TestWatchFitsItsWindowAndForgets(t *testing.T) {
 	for second := range int64(1001) {
 		w.Add(sampleAt(second), nil)
 	}
-	if trend := w.trends[trendKey{group: "billing"}]; len(trend.lags) > trendLength || len(trend.points) > trendLength || len(w.events) > 2*recentEvents {
-		t.Errorf("it remembers %d lags, %d points and %d events", len(trend.lags), len(trend.points), len(w.events))
+	if trend := w.trends[trendKey{group: "billing"}]; len(trend.lags) > trendLength || len(w.events) > 2*recentEvents {
+		t.Errorf("it remembers %d lags and %d events", len(trend.lags), len(w.events))
 	}
 	for _, size := range []Size{{80, 24}, {200, 50}, {20, 3}, {1, 1}} {
 		lines := w.Frame(size)

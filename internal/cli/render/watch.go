@@ -22,12 +22,9 @@ type Watch struct {
 
 	sample kgroups.Sample
 	faults []string
-	// readable holds each group as it was last read, to find changes across an outage.
-	readable map[string]*kgroups.Group
-	trends   map[trendKey]*trend
-	// events holds the latest changes, of which the last fresh came with the sample.
-	events []event
-	fresh  int
+	trends map[trendKey]*trend
+	// events holds the latest changes, ending with those of the sample.
+	events []string
 }
 
 // trendKey has no partition for the trend of a whole group.
@@ -41,40 +38,25 @@ const recentEvents = 6
 // Add takes the next sample, and the messages of its errors.
 func (w *Watch) Add(sample kgroups.Sample, faults []string) {
 	w.sample, w.faults = sample, faults
-	w.events, w.fresh = slices.Clone(w.events[max(0, len(w.events)-recentEvents):]), 0
+	w.events = slices.Clone(w.events[max(0, len(w.events)-recentEvents):])
+	for _, e := range sample.Events {
+		w.events = append(w.events, fmt.Sprintf("%s  %s  %s %s", sample.Time.Format(time.TimeOnly), e.Group, e.Kind, e.Detail))
+	}
 	if len(sample.Groups) == 0 && len(faults) > 0 {
 		return
 	}
-	trends, readable := map[trendKey]*trend{}, map[string]*kgroups.Group{}
-	extend := func(key trendKey, p point) {
-		if trends[key] = w.trends[key]; p.partitions > 0 {
-			trends[key] = cmp.Or(trends[key], &trend{})
-			trends[key].add(p)
+	trends := map[trendKey]*trend{}
+	extend := func(key trendKey, partitions ...kgroups.Partition) {
+		trends[key] = cmp.Or(w.trends[key], &trend{})
+		trends[key].add(sample.Time, partitions...)
+	}
+	for _, g := range sample.Groups {
+		extend(trendKey{group: g.Name}, g.Partitions...)
+		for i := 0; w.Partitions && i < len(g.Partitions); i++ {
+			extend(trendKey{g.Name, g.Partitions[i].TopicPartition}, g.Partitions[i])
 		}
 	}
-	for i := range sample.Groups {
-		g := &sample.Groups[i]
-		if readable[g.Name] = w.readable[g.Name]; g.Err == nil {
-			if before := readable[g.Name]; before != nil {
-				changes := changesOf(before, g, sample.Time)
-				w.events, w.fresh = append(w.events, changes...), w.fresh+len(changes)
-			}
-			readable[g.Name] = g
-		}
-		sum := point{time: sample.Time}
-		for _, p := range g.Partitions {
-			at := point{time: sample.Time}
-			if lag, known := p.Lag(); known {
-				at = point{sample.Time, p.Log.End.At, p.Commit.At, max(lag, 0), 1}
-			}
-			sum = point{sample.Time, sum.end + at.end, sum.commit + at.commit, sum.lag + at.lag, sum.partitions + at.partitions}
-			if w.Partitions {
-				extend(trendKey{g.Name, p.TopicPartition}, at)
-			}
-		}
-		extend(trendKey{group: g.Name}, sum)
-	}
-	w.trends, w.readable = trends, readable
+	w.trends = trends
 }
 
 // marks returns the word for each group and partition that the diagnosis has a problem with.
@@ -123,7 +105,7 @@ func (w *Watch) Frame(size Size) []string {
 		foot = append(foot, clip(red, "Error: "+Escape(fault)))
 	}
 	problems := slices.DeleteFunc(slices.Clone(w.findings()), func(f kgroups.Finding) bool { return !f.Kind.Problem() })
-	events := w.events[len(w.events)-w.fresh:]
+	events := w.events[len(w.events)-len(w.sample.Events):]
 	if size.Height > 0 {
 		problems, events = problems[:min(len(problems), 3)], w.events[max(0, len(w.events)-recentEvents):]
 	} else {
@@ -136,11 +118,11 @@ func (w *Watch) Frame(size Size) []string {
 		line := fmt.Sprintf("%s not checked in full; '%s': %v", Count(len(unchecked), "group"), unchecked[0].Name, unchecked[0].Err)
 		foot = append(foot, clip(yellow, Escape(line)))
 	}
-	if slices.ContainsFunc(w.sample.Groups, func(g kgroups.Group) bool { return addUp(&g).expired > 0 }) {
+	if slices.ContainsFunc(w.sample.Groups, func(g kgroups.Group) bool { return g.TotalLag().Expired > 0 }) {
 		foot = append(foot, clip("", ExpiredLegend))
 	}
 	for _, e := range events {
-		foot = append(foot, clip("", Escape(fmt.Sprintf("%s  %s  %s %s", e.time.Format(time.TimeOnly), e.group, e.kind, e.detail))))
+		foot = append(foot, clip("", Escape(e)))
 	}
 	if len(foot) > 0 {
 		foot = slices.Insert(foot, 0, "")
@@ -216,7 +198,7 @@ func (w *Watch) rows(width int) (lines []string, marked []bool) {
 		for _, p := range partitions {
 			owner := cmp.Or(p.Owner, &kgroups.Member{})
 			expired, _ := p.Expired()
-			add(trendKey{g.Name, p.TopicPartition}, "  "+p.Name(), markExpired(numberIf(p.Lag()), expired), spanIf(timeLag(p, w.sample.Time)),
+			add(trendKey{g.Name, p.TopicPartition}, "  "+p.Name(), markExpired(numberIf(p.Lag()), expired), spanIf(p.TimeLag(w.sample.Time)),
 				orMissing(strings.TrimSpace(owner.Name()+" "+owner.Host)))
 		}
 	}

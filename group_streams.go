@@ -8,7 +8,7 @@ import (
 // looksLikeStreams recognises a Kafka Streams application: by its assignor while
 // it runs, and by what it stores with its commits once it has stopped.
 func (g *Group) looksLikeStreams() bool {
-	return g.Type == TypeStreams || g.Assignor == "stream" ||
+	return g.traits().StateStores || g.Assignor == "stream" ||
 		slices.ContainsFunc(g.Partitions, func(p Partition) bool { return isStreamsMetadata(p.Metadata) })
 }
 

@@ -1,4 +1,4 @@
-package kgroups
+package wire
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 // A forced shift reads logs from within its batch. The bubble fails on a deadlock.
 func TestScattersNestOnAFullBroker(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := New(nil).route(t.Context())
-		defer r.close()
+		r := NewRouter(t.Context(), nil, nil)
+		defer r.Close()
 		atOneBroker := func(keys []int, work func()) {
 			s := scatter[int]{router: r, batch: 1,
 				locate: func(_ context.Context, keys []int, _ bool) (map[int32][]int, map[int]error) {

@@ -1,4 +1,4 @@
-package kgroups
+package wire
 
 import (
 	"cmp"
@@ -10,35 +10,51 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// groupsPerRequest keeps each request short work for a coordinator.
-const groupsPerRequest = 250
+// GroupsPerRequest keeps each request short work for a coordinator.
+const GroupsPerRequest = 250
 
-// atCoordinators calls send for batches of groups, each at its coordinator.
-func (r *router) atCoordinators(ctx context.Context, groups []string, batch int,
+// AtCoordinators calls send for batches of groups, each at its coordinator.
+func (r *Router) AtCoordinators(ctx context.Context, groups []string, batch int,
 	send func(ctx context.Context, node int32, groups []string) map[string]error,
 ) map[string]error {
 	s := scatter[string]{router: r, batch: batch, locate: r.locateCoordinators, send: send}
 	return s.run(ctx, groups)
 }
 
-// atEachCoordinator is atCoordinators for work that takes one group at a time.
-func (r *router) atEachCoordinator(ctx context.Context, work map[string]func(context.Context, int32) error) map[string]error {
-	return r.atCoordinators(ctx, slices.Sorted(maps.Keys(work)), 1, func(ctx context.Context, node int32, groups []string) map[string]error {
-		return failAll(groups, work[groups[0]](ctx, node))
+// AtCoordinator calls try at a group's coordinator until it succeeds or fails for good.
+func (r *Router) AtCoordinator(ctx context.Context, group string, try func(ctx context.Context, node int32) error) error {
+	return r.AtCoordinators(ctx, []string{group}, 1, func(ctx context.Context, node int32, groups []string) map[string]error {
+		return FailAll(groups, try(ctx, node))
+	})[group]
+}
+
+// AtUnnamedCoordinator is AtCoordinator for a user who may not ask which broker that is. It tries each in turn.
+func (r *Router) AtUnnamedCoordinator(ctx context.Context, try func(ctx context.Context, node int32) error) error {
+	return r.Retry(ctx, func() (err error) {
+		for _, node := range r.Nodes() {
+			if err = try(ctx, node); err == nil || !r.IsTransient(err) {
+				break
+			}
+		}
+		return err
 	})
 }
 
-func (r *router) atCoordinator(ctx context.Context, group string, work func(context.Context, int32) error) error {
-	return r.atEachCoordinator(ctx, map[string]func(context.Context, int32) error{group: work})[group]
+// NoteCoordinator spares a look-up for a group that a broker has listed.
+func (r *Router) NoteCoordinator(group string, node int32) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.coordinators[group] = node
 }
 
-func (r *router) knownCoordinators() map[string]int32 {
+// KnownCoordinators returns the coordinators as last seen, by group.
+func (r *Router) KnownCoordinators() map[string]int32 {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return maps.Clone(r.coordinators)
 }
 
-func (r *router) locateCoordinators(ctx context.Context, groups []string, fresh bool) (map[int32][]string, map[string]error) {
+func (r *Router) locateCoordinators(ctx context.Context, groups []string, fresh bool) (map[int32][]string, map[string]error) {
 	byNode, errs := map[int32][]string{}, map[string]error{}
 	var unknown []string
 	r.mu.Lock()
@@ -55,20 +71,20 @@ func (r *router) locateCoordinators(ctx context.Context, groups []string, fresh 
 	var discovery sync.WaitGroup
 	var discoveryErr error
 	if undiscovered {
-		discovery.Go(func() { discoveryErr = r.discover(ctx) })
+		discovery.Go(func() { discoveryErr = r.Discover(ctx) })
 	}
 	found := map[string]Broker{}
 	for len(unknown) > 0 {
-		asked, err := r.findCoordinators(ctx, unknown[:min(len(unknown), 8*groupsPerRequest)], found, errs)
+		asked, err := r.findCoordinators(ctx, unknown[:min(len(unknown), 8*GroupsPerRequest)], found, errs)
 		if err != nil {
-			maps.Copy(errs, failAll(unknown, err))
+			maps.Copy(errs, FailAll(unknown, err))
 			break
 		}
 		unknown = unknown[asked:]
 	}
 	discovery.Wait()
 	if discoveryErr != nil {
-		return nil, failAll(groups, discoveryErr)
+		return nil, FailAll(groups, discoveryErr)
 	}
 
 	r.mu.Lock()
@@ -83,7 +99,7 @@ func (r *router) locateCoordinators(ctx context.Context, groups []string, fresh 
 
 // findCoordinators fills found and errs, and returns how many of the groups it
 // covered: before Kafka 3.0 a request carries only one.
-func (r *router) findCoordinators(ctx context.Context, groups []string, found map[string]Broker, errs map[string]error) (int, error) {
+func (r *Router) findCoordinators(ctx context.Context, groups []string, found map[string]Broker, errs map[string]error) (int, error) {
 	raw, err := r.askAny(ctx, func() kmsg.Request {
 		req := kmsg.NewPtrFindCoordinatorRequest()
 		req.CoordinatorKey, req.CoordinatorKeys = groups[0], groups
@@ -100,7 +116,7 @@ func (r *router) findCoordinators(ctx context.Context, groups []string, found ma
 		}
 	}
 	for _, c := range resp.Coordinators {
-		if err := toDescribe.check(c.ErrorCode); err != nil {
+		if err := ToDescribe.Check(c.ErrorCode); err != nil {
 			errs[c.Key] = err
 		} else {
 			found[c.Key] = Broker{c.NodeID, c.Host, c.Port}
@@ -108,7 +124,7 @@ func (r *router) findCoordinators(ctx context.Context, groups []string, found ma
 	}
 	for _, group := range groups {
 		if _, ok := found[group]; !ok {
-			errs[group] = cmp.Or(errs[group], error(errUnanswered))
+			errs[group] = cmp.Or(errs[group], ErrUnanswered)
 		}
 	}
 	return len(groups), nil

@@ -1,4 +1,4 @@
-package kgroups
+package wire
 
 import (
 	"context"
@@ -12,7 +12,7 @@ const inFlightPerBroker = 16
 // scatter takes keys, which are groups or partitions, to the brokers that serve
 // them. Each batch is retried on its own, so no broker waits for another.
 type scatter[K comparable] struct {
-	router *router
+	router *Router
 	batch  int
 	// locate maps keys to brokers. With fresh it must not trust what it knew.
 	locate func(ctx context.Context, keys []K, fresh bool) (map[int32][]K, map[K]error)
@@ -57,7 +57,7 @@ func (s *scatter[K]) dispatch(ctx context.Context, batches *sync.WaitGroup, keys
 func (s *scatter[K]) settle(ctx context.Context, batches *sync.WaitGroup, errs map[K]error, a attempt, earlier map[K]error) {
 	var again []K
 	for key, err := range errs {
-		if errs[key] = telling(ctx, err, earlier[key]); s.router.worthRepeating(&a, errs[key]) {
+		if errs[key] = errorToReport(ctx, err, earlier[key]); s.router.worthRepeating(&a, errs[key]) {
 			again = append(again, key)
 		} else if err != nil {
 			s.fail(key, errs[key])
@@ -68,7 +68,7 @@ func (s *scatter[K]) settle(ctx context.Context, batches *sync.WaitGroup, errs m
 		return
 	}
 	for _, key := range again {
-		s.fail(key, outOfTime(ctx, errs[key]))
+		s.fail(key, OutOfTime(ctx, errs[key]))
 	}
 }
 
@@ -91,7 +91,8 @@ func (s *scatter[K]) takeSlot(node int32) (release func()) {
 	return func() { <-slots }
 }
 
-func failAll[K comparable](keys []K, err error) map[K]error {
+// FailAll gives every key the same error.
+func FailAll[K comparable](keys []K, err error) map[K]error {
 	errs := make(map[K]error, len(keys))
 	for _, key := range keys {
 		errs[key] = err

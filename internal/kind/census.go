@@ -1,0 +1,133 @@
+package kind
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// OffsetsTopic is led by the coordinators: a group lives on one of its partitions.
+const OffsetsTopic = "__consumer_offsets"
+
+// census finds out whether the brokers' lists are whole. Without an error, they leave out the
+// groups whose partition of the offsets topic has no coordinator or is changing hands.
+// A user without DESCRIBE on that topic gets an empty census, which checks nothing.
+type census struct {
+	// probes names a made-up group on each partition. Metadata alone does not do:
+	// it names a new leader before that broker has taken the groups up.
+	probes []string
+}
+
+func newCensus(partitions int) (c census) {
+	// Kafka places a group by Java's hash of its name, and these hash to consecutive numbers.
+	const javaHashBase = 31
+	for i := range rune(partitions) {
+		c.probes = append(c.probes, "kgroups-probe-"+string([]rune{'A' + i/javaHashBase, 'A' + i%javaHashBase}))
+	}
+	return c
+}
+
+// censusReport is what one broker said just before and after its list.
+type censusReport struct {
+	before, after coordinatorView
+	// toldEnds holds the partitions whose log end it told. A new leader does not until it knows that
+	// the last writes are replicated, and until then hides the groups that those writes created.
+	toldEnds []int32
+	err      error
+}
+
+// coordinatorView is how a broker sees the offsets topic at one moment.
+type coordinatorView struct {
+	leaders []int32
+	// epochs show even a leader that went and came back.
+	epochs map[int32]int32
+	// serves holds the probes that it did not send elsewhere. A refusal tells nothing, and counts too.
+	serves []string
+}
+
+// around returns list between the calls that fill report.
+func (c census) around(report *censusReport, list wire.Call) wire.Call {
+	if len(c.probes) == 0 {
+		return list
+	}
+	partitions := make([]wire.TopicPartition, len(c.probes))
+	for i := range partitions {
+		partitions[i] = wire.TopicPartition{Topic: OffsetsTopic, Partition: int32(i)}
+	}
+	ends := logs.End.Call(partitions, func(tp wire.TopicPartition, end logs.Offset) {
+		if code, isAnswer := errors.AsType[*kerr.Error](end.Err); end.Err == nil || isAnswer && !code.Retriable {
+			report.toldEnds = append(report.toldEnds, tp.Partition)
+		} else if !isAnswer && !errors.Is(end.Err, wire.ErrUnanswered) {
+			report.err = end.Err
+		}
+	})
+	return wire.Join(ends, report.readLeaders(&report.before), report.probe(c.probes, &report.before),
+		list, report.probe(c.probes, &report.after), report.readLeaders(&report.after))
+}
+
+func (r *censusReport) readLeaders(view *coordinatorView) wire.Call {
+	return wire.One(wire.MetadataRequest([]string{OffsetsTopic}), func(a wire.Answer) {
+		if r.err = cmp.Or(r.err, a.Err); a.Err != nil {
+			return
+		}
+		resp := a.Resp.(*kmsg.MetadataResponse)
+		view.leaders, view.epochs = wire.ParseTopics(resp)[OffsetsTopic].Leaders, map[int32]int32{}
+		for _, t := range resp.Topics {
+			for _, p := range t.Partitions {
+				view.epochs[p.Partition] = p.LeaderEpoch
+			}
+		}
+	})
+}
+
+func (r *censusReport) probe(probes []string, view *coordinatorView) wire.Call {
+	return wire.One(&kmsg.DescribeGroupsRequest{Groups: probes}, func(a wire.Answer) {
+		if r.err = cmp.Or(r.err, a.Err); a.Err != nil {
+			return
+		}
+		for _, g := range a.Resp.(*kmsg.DescribeGroupsResponse).Groups {
+			if !kerr.IsRetriable(kerr.ErrorForCode(g.ErrorCode)) {
+				view.serves = append(view.serves, g.Group)
+			}
+		}
+	})
+}
+
+var (
+	errOffline = wire.Reword("some groups have no coordinator: part of "+OffsetsTopic+" is offline", kerr.CoordinatorNotAvailable)
+	errMoving  = wire.Reword("coordinators are moving", kerr.NotCoordinator)
+)
+
+// decide returns why the lists of the brokers that were asked may not be whole, or nil. It is pure.
+func (c census) decide(reports []censusReport, asked []int32) error {
+	moving := false
+	served, told := map[string]bool{}, map[int32]bool{}
+	for _, r := range reports {
+		if r.err != nil {
+			return r.err
+		}
+		if slices.ContainsFunc(r.after.leaders, func(leader int32) bool { return !slices.Contains(asked, leader) }) {
+			return errOffline
+		}
+		moving = moving || !maps.Equal(r.before.epochs, r.after.epochs) || !slices.Equal(r.after.leaders, reports[0].after.leaders)
+		for _, probe := range r.after.serves {
+			if slices.Contains(r.before.serves, probe) {
+				served[probe] = true
+			}
+		}
+		for _, partition := range r.toldEnds {
+			told[partition] = true
+		}
+	}
+	if moving || len(served) < len(c.probes) || len(told) < len(c.probes) {
+		return errMoving
+	}
+	return nil
+}

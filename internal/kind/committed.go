@@ -1,0 +1,130 @@
+package kind
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// committed is the Offsets of the kinds whose members commit to the coordinator.
+type committed struct{}
+
+// lastByTopicName is the last version of OffsetFetch and OffsetCommit that names
+// topics. Later ones use ids, which would cost a round trip to look up.
+const lastByTopicName = 9
+
+func (committed) ReadOffsets(groups []string, into []Commits) wire.Call {
+	return fetchOffsets(groups, false, into)
+}
+
+func (committed) ReadSettledOffsets(group string, into []Commits) wire.Call {
+	return fetchOffsets([]string{group}, true, into)
+}
+
+func fetchOffsets(groups []string, stable bool, into []Commits) wire.Call {
+	req := kmsg.NewPtrOffsetFetchRequest()
+	req.Group, req.RequireStable = groups[0], stable
+	req.Groups = each.Map(groups, func(name string) kmsg.OffsetFetchRequestGroup {
+		g := kmsg.NewOffsetFetchRequestGroup()
+		g.Group = name
+		return g
+	})
+	return wire.Call{Requests: []kmsg.Request{wire.Capped(req, lastByTopicName)}, Read: func(answers []wire.Answer) (rest []wire.Call) {
+		resp, ok := answers[0].Resp.(*kmsg.OffsetFetchResponse)
+		// Before Kafka 3.0 a request carries only the first group.
+		if ok && resp.Version < 8 {
+			into[0] = parseCommits(asGroup(resp))
+			for i := 1; i < len(groups); i++ {
+				rest = append(rest, fetchOffsets(groups[i:i+1], stable, into[i:]))
+			}
+			return rest
+		}
+		answered := make(map[string]Commits, len(groups))
+		for i := 0; ok && i < len(resp.Groups); i++ {
+			answered[resp.Groups[i].Group] = parseCommits(resp.Groups[i])
+		}
+		handOut(answered, answers[0].Err, groups, into)
+		return nil
+	}}
+}
+
+func asGroup(old *kmsg.OffsetFetchResponse) kmsg.OffsetFetchResponseGroup {
+	g := kmsg.OffsetFetchResponseGroup{ErrorCode: old.ErrorCode}
+	for _, t := range old.Topics {
+		g.Topics = append(g.Topics, kmsg.OffsetFetchResponseGroupTopic{Topic: t.Topic,
+			Partitions: each.Map(t.Partitions, func(p kmsg.OffsetFetchResponseTopicPartition) kmsg.OffsetFetchResponseGroupTopicPartition {
+				return kmsg.OffsetFetchResponseGroupTopicPartition(p)
+			})})
+	}
+	return g
+}
+
+func parseCommits(g kmsg.OffsetFetchResponseGroup) Commits {
+	if g.ErrorCode == kerr.GroupIDNotFound.Code {
+		return Commits{}
+	}
+	count := 0
+	for _, t := range g.Topics {
+		count += len(t.Partitions)
+	}
+	c := Commits{Partitions: make([]Commit, 0, count), Err: check(wire.ToDescribe, g.ErrorCode)}
+	for _, t := range g.Topics {
+		for _, p := range t.Partitions {
+			c.add(Commit{TopicPartition: wire.TopicPartition{Topic: t.Topic, Partition: p.Partition},
+				Offset: p.Offset, LeaderEpoch: p.LeaderEpoch, Metadata: wire.Text(p.Metadata)}, p.ErrorCode)
+		}
+	}
+	return c.sorted()
+}
+
+func (committed) WriteOffsets(group string, hold *Hold, commits []Commit, verdicts []Verdict) wire.Call {
+	req := kmsg.NewPtrOffsetCommitRequest()
+	req.Group, req.Generation = group, -1
+	if hold.Held() {
+		req.Generation, req.MemberID, req.InstanceID = hold.generation, hold.memberID, hold.instance()
+	}
+	for topic, run := range wire.ByTopic(commits) {
+		partitions := make([]kmsg.OffsetCommitRequestTopicPartition, len(run))
+		for i := range run {
+			partitions[i] = kmsg.NewOffsetCommitRequestTopicPartition()
+			partitions[i].Partition, partitions[i].Offset, partitions[i].Metadata = run[i].Partition, run[i].Offset, &run[i].Metadata
+		}
+		req.Topics = append(req.Topics, kmsg.OffsetCommitRequestTopic{Topic: topic, Partitions: partitions})
+	}
+	return wire.One(wire.Capped(req, lastByTopicName), func(a wire.Answer) {
+		sheet := newVerdictSheet(commits, verdicts, a)
+		if resp, ok := a.Resp.(*kmsg.OffsetCommitResponse); ok {
+			for _, t := range resp.Topics {
+				for _, p := range t.Partitions {
+					sheet.set(t.Topic, p.Partition, check(wire.ToRead, p.ErrorCode))
+				}
+			}
+		}
+	})
+}
+
+func (committed) DeleteOffsets(group string, partitions []Commit, verdicts []Verdict, whole *error) wire.Call {
+	req := &kmsg.OffsetDeleteRequest{Group: group}
+	for topic, run := range wire.ByTopic(partitions) {
+		req.Topics = append(req.Topics, kmsg.OffsetDeleteRequestTopic{Topic: topic,
+			Partitions: each.Map(run, func(c Commit) kmsg.OffsetDeleteRequestTopicPartition {
+				return kmsg.OffsetDeleteRequestTopicPartition{Partition: c.Partition}
+			})})
+	}
+	return wire.One(req, func(a wire.Answer) {
+		sheet := newVerdictSheet(partitions, verdicts, a)
+		resp, ok := a.Resp.(*kmsg.OffsetDeleteResponse)
+		if *whole = a.Err; !ok {
+			return
+		}
+		for _, t := range resp.Topics {
+			for _, p := range t.Partitions {
+				sheet.set(t.Topic, p.Partition, check(wire.ToDeleteOffsets, p.ErrorCode))
+			}
+		}
+		*whole = check(wire.ToDeleteOffsets, resp.ErrorCode)
+		sheet.failAll(*whole)
+	})
+}

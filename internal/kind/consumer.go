@@ -1,0 +1,108 @@
+package kind
+
+import (
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// Consumer is the type of KIP-848 groups. One may have classic members too.
+const Consumer Type = "Consumer"
+
+type consumer struct{ committed }
+
+func (consumer) Traits() Traits {
+	return Traits{Type: Consumer, Name: "consumer", Consumers: true, Removable: true, Deletable: true, Epochs: true, InstanceIDs: true,
+		ReturnsWithin: 8 * time.Second, leavesByHeartbeatToo: true}
+}
+
+// leave falls back on heartbeats for brokers before 4.0, whose LeaveGroup does not know KIP-848 members.
+func (consumer) leave(l *Leaver, members []Member, verdicts []Verdict) wire.Call {
+	if !l.byHeartbeat {
+		return l.leaveGroup(members, verdicts)
+	}
+	return oneByOne(members, verdicts, func(m Member, verdict []Verdict) wire.Call {
+		if m.Protocol == Classic {
+			return l.leaveGroup([]Member{m}, verdict)
+		}
+		req := kmsg.NewPtrConsumerGroupHeartbeatRequest()
+		req.Group, req.MemberID, req.MemberEpoch, req.RebalanceTimeoutMillis = l.Group, m.ID, leaveEpoch, -1
+		req.InstanceID = wire.TextOrNull(m.InstanceID)
+		return lastHeartbeat(req, verdict, func(resp *kmsg.ConsumerGroupHeartbeatResponse) int16 { return resp.ErrorCode })
+	})
+}
+
+func (consumer) describe(groups []string, permissions bool, found func([]Group, error)) wire.Call {
+	req := &kmsg.ConsumerGroupDescribeRequest{Groups: groups, IncludeAuthorizedOperations: permissions}
+	return wire.Call{Requests: []kmsg.Request{req}, Read: func(answers []wire.Answer) []wire.Call {
+		resp, ok := answers[0].Resp.(*kmsg.ConsumerGroupDescribeResponse)
+		if !ok {
+			found(nil, answers[0].Err)
+			return nil
+		}
+		unnamed := unnamedTopics(resp)
+		if len(unnamed) == 0 {
+			found(each.Map(resp.Groups, parseConsumerGroup), nil)
+			return nil
+		}
+		// The embedded broker gives a topic's id without its name.
+		lookUp := wire.MetadataRequest(nil)
+		for id := range unnamed {
+			lookUp.Topics = append(lookUp.Topics, kmsg.MetadataRequestTopic{TopicID: id})
+		}
+		return []wire.Call{describeCall(lookUp, found, func(named *kmsg.MetadataResponse) []Group {
+			for _, t := range named.Topics {
+				for _, name := range unnamed[t.TopicID] {
+					*name = wire.Text(t.Topic)
+				}
+			}
+			return each.Map(resp.Groups, parseConsumerGroup)
+		})}
+	}}
+}
+
+// unnamedTopics returns, by topic id, the places in a description that lack a name.
+func unnamedTopics(resp *kmsg.ConsumerGroupDescribeResponse) map[[16]byte][]*string {
+	unnamed := map[[16]byte][]*string{}
+	for _, g := range resp.Groups {
+		for _, m := range g.Members {
+			for _, topics := range [][]kmsg.AssignmentTopicPartition{m.Assignment.TopicPartitions, m.TargetAssignment.TopicPartitions} {
+				for i, t := range topics {
+					if t.Topic == "" {
+						unnamed[t.TopicID] = append(unnamed[t.TopicID], &topics[i].Topic)
+					}
+				}
+			}
+		}
+	}
+	return unnamed
+}
+
+func parseConsumerGroup(d kmsg.ConsumerGroupDescribeResponseGroup) Group {
+	if d.ErrorCode != 0 {
+		return undescribed(d.Group, Consumer, d.ErrorCode)
+	}
+	partitions := func(a kmsg.Assignment) (all []wire.TopicPartition) {
+		for _, t := range a.TopicPartitions {
+			all = appendPartitions(all, t.Topic, t.Partitions)
+		}
+		return wire.SortPartitions(all)
+	}
+	g := Group{Name: d.Group, Type: Consumer, ProtocolType: "consumer", State: d.State, Assignor: d.AssignorName,
+		Epoch: d.Epoch, TargetEpoch: d.AssignmentEpoch, Hints: Hints{Allowed: wire.Allowed(d.AuthorizedOperations)}}
+	for _, m := range d.Members {
+		member := Member{ID: m.MemberID, InstanceID: wire.Text(m.InstanceID), ClientID: m.ClientID, Host: m.ClientHost,
+			Assignment: partitions(m.Assignment), Target: partitions(m.TargetAssignment), Epoch: m.MemberEpoch}
+		switch m.MemberType {
+		case 0:
+			member.Protocol = Classic
+		case 1:
+			member.Protocol = Consumer
+		}
+		g.Members = append(g.Members, member)
+	}
+	return g
+}

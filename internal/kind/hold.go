@@ -1,0 +1,236 @@
+package kind
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+const (
+	holderPrefix = "kgroups-hold-"
+	// holderSession is how long a holder that was killed keeps the group waiting.
+	holderSession = 10 * time.Second
+	// joinPatience covers the delay of a group's first rebalance, or a heartbeat interval.
+	joinPatience = 7 * time.Second
+)
+
+// ErrCannotHold is a group that does not admit us, or whose rebalance does not end.
+var ErrCannotHold = errors.New("the group cannot be held")
+
+// Hold is our membership of a classic group: we join, remove everyone else, and commit
+// as the only member. Kafka then refuses the commits of the removed members, and makes
+// those that return wait until we have left. A nil Hold holds nothing.
+type Hold struct {
+	router    *wire.Router
+	group     string
+	protocols []kmsg.JoinGroupRequestProtocol
+	longest   time.Duration
+	// instances holds each instance id that was tried and may still be a member, the latest last.
+	instances []string
+	// memberID is set while the group is held.
+	memberID   string
+	generation int32
+}
+
+// NewHold offers the group's own assignor and a member's subscription, which any leader can
+// read. A group that is rebalancing hides both, and admits us if it uses a well-known assignor.
+func NewHold(r *wire.Router, group string, hints Hints, longest time.Duration) *Hold {
+	h := &Hold{router: r, group: group, longest: longest, protocols: []kmsg.JoinGroupRequestProtocol{hints.protocol}}
+	if hints.protocol.Name == "" || len(hints.protocol.Metadata) == 0 {
+		wellKnown := []string{"range", "roundrobin", "sticky", "cooperative-sticky", "RoundRobinAssigner"}
+		h.protocols = each.Map(wellKnown, func(name string) kmsg.JoinGroupRequestProtocol {
+			return kmsg.JoinGroupRequestProtocol{Name: name, Metadata: new(kmsg.ConsumerMemberMetadata).AppendTo(nil)}
+		})
+	}
+	return h
+}
+
+// Held reports whether we are the only member that has a generation.
+func (h *Hold) Held() bool { return h != nil && h.memberID != "" }
+
+func (h *Hold) instance() *string { return &h.instances[len(h.instances)-1] }
+
+// Is reports whether an instance id is one of ours.
+func (h *Hold) Is(instanceID string) bool {
+	return h != nil && slices.Contains(h.instances, instanceID)
+}
+
+// others returns the group's members but ourselves, and whether we are among them.
+func (h *Hold) others(ctx context.Context, node int32) (others []Member, joined bool, err error) {
+	g := &Group{Name: h.group}
+	Read(ctx, h.router, node, []*Group{g}, Reading{})
+	members := len(g.Members)
+	others = slices.DeleteFunc(g.Members, func(m Member) bool { return h.Is(m.InstanceID) })
+	return others, len(others) < members, g.Err
+}
+
+// Seize holds the group. It calls evict for the members that are in the way.
+func (h *Hold) Seize(ctx context.Context, node int32, evict func([]Member) error) error {
+	turn := h.router.JoinTurn(node)
+	turn.Lock()
+	defer turn.Unlock()
+	if err := h.Leave(ctx, node); err != nil {
+		return err
+	}
+	h.instances = append(h.instances, holderPrefix+rand.Text()[:8])
+
+	var joiner sync.WaitGroup
+	defer joiner.Wait()
+	joinCtx, cancel := context.WithTimeout(ctx, joinPatience)
+	defer cancel()
+	var joined *kmsg.JoinGroupResponse
+	var joinErr error
+	answered := make(chan struct{})
+	joiner.Go(func() {
+		defer close(answered)
+		joined, joinErr = h.join(joinCtx, node)
+	})
+
+	// Removing the members before we are in would leave the group empty.
+	const interval = 15 * time.Millisecond
+	for p := (wire.Poll{Interval: interval}); p.Next(joinCtx) && !wire.IsClosed(answered); {
+		others, in, err := h.others(ctx, node)
+		if err == nil && in {
+			err = evict(others)
+		}
+		if err != nil {
+			return err
+		}
+		if in {
+			break
+		}
+	}
+	if <-answered; joinErr != nil {
+		if ctx.Err() == nil && (joinCtx.Err() != nil || !h.router.IsTransient(joinErr)) {
+			return ErrCannotHold
+		}
+		return joinErr
+	}
+
+	// Kafka takes no commit between a join and its assignment. Either step ends that state.
+	if joined.LeaderID == joined.MemberID && len(joined.Members) == 1 {
+		joinErr = h.assignNothing(ctx, node, joined)
+	} else if others, _, err := h.others(ctx, node); err != nil {
+		joinErr = err
+	} else {
+		joinErr = evict(others)
+	}
+	if joinErr == nil {
+		h.memberID, h.generation = joined.MemberID, joined.Generation
+	}
+	return joinErr
+}
+
+// join returns once every member has joined or is gone.
+func (h *Hold) join(ctx context.Context, node int32) (*kmsg.JoinGroupResponse, error) {
+	a := h.router.Pipeline(ctx, node, &kmsg.JoinGroupRequest{Group: h.group, MemberID: h.memberID, InstanceID: h.instance(),
+		ProtocolType: "consumer", Protocols: h.protocols, Reason: new("held by kgroups for a reset of offsets"),
+		SessionTimeoutMillis:   int32(holderSession.Milliseconds()),
+		RebalanceTimeoutMillis: int32(min(h.longest+time.Minute, time.Hour).Milliseconds())})[0]
+	if a.Err != nil {
+		return nil, a.Err
+	}
+	resp := a.Resp.(*kmsg.JoinGroupResponse)
+	return resp, check(wire.ToRead, resp.ErrorCode)
+}
+
+// assignNothing ends a rebalance that we lead. That the next has begun already does as well.
+func (h *Hold) assignNothing(ctx context.Context, node int32, joined *kmsg.JoinGroupResponse) error {
+	nothing := new(kmsg.ConsumerMemberAssignment).AppendTo(nil)
+	a := h.router.Pipeline(ctx, node, &kmsg.SyncGroupRequest{Group: h.group, Generation: joined.Generation,
+		MemberID: joined.MemberID, InstanceID: h.instance(), ProtocolType: joined.ProtocolType, Protocol: joined.Protocol,
+		GroupAssignment: each.Map(joined.Members, func(m kmsg.JoinGroupResponseMember) kmsg.SyncGroupRequestGroupAssignment {
+			return kmsg.SyncGroupRequestGroupAssignment{MemberID: m.MemberID, MemberAssignment: nothing}
+		})})[0]
+	if a.Err != nil {
+		return a.Err
+	}
+	switch err := check(wire.ToRead, a.Resp.(*kmsg.SyncGroupResponse).ErrorCode); {
+	case errors.Is(err, kerr.RebalanceInProgress):
+		return nil
+	case wire.IsAny(err, kerr.UnknownMemberID, kerr.IllegalGeneration):
+		return ErrOccupied
+	default:
+		return err
+	}
+}
+
+// Revoke has returned cooperative members give up the partitions that they brought
+// along, by assigning them none. It reports whether it did, which makes them commit.
+func (h *Hold) Revoke(ctx context.Context, node int32) (revoked bool, err error) {
+	turn := h.router.JoinTurn(node)
+	turn.Lock()
+	defer turn.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, 2*joinPatience)
+	defer cancel()
+	for {
+		joined, err := h.join(ctx, node)
+		if err != nil {
+			return revoked, err
+		}
+		if joined.LeaderID != h.memberID {
+			return revoked, ErrCannotHold
+		}
+		h.generation = joined.Generation
+		anyKept := slices.ContainsFunc(joined.Members, func(m kmsg.JoinGroupResponseMember) bool {
+			_, kept := keepsPositions(m.ProtocolMetadata)
+			return kept && m.MemberID != h.memberID
+		})
+		if !anyKept && !revoked {
+			return false, nil
+		}
+		if err := h.assignNothing(ctx, node, joined); err != nil || !anyKept {
+			return true, err
+		}
+		revoked = true
+	}
+}
+
+// Heartbeat keeps the hold, or notices that it is lost.
+func (h *Hold) Heartbeat(ctx context.Context, node int32) error {
+	a := h.router.Pipeline(ctx, node,
+		&kmsg.HeartbeatRequest{Group: h.group, Generation: h.generation, MemberID: h.memberID, InstanceID: h.instance()})[0]
+	if a.Err != nil {
+		return a.Err
+	}
+	switch err := check(wire.ToRead, a.Resp.(*kmsg.HeartbeatResponse).ErrorCode); {
+	case wire.IsAny(err, kerr.UnknownMemberID, kerr.IllegalGeneration, kerr.FencedInstanceID):
+		h.memberID = ""
+	case !errors.Is(err, kerr.RebalanceInProgress):
+		return err
+	}
+	return nil
+}
+
+// Leave takes our members out of the group.
+func (h *Hold) Leave(ctx context.Context, node int32) error {
+	if h == nil || len(h.instances) == 0 {
+		return nil
+	}
+	h.memberID = ""
+	l, verdicts := Leaver{Group: h.group, Reason: "released by kgroups"}, make([]Verdict, len(h.instances))
+	h.router.Send(ctx, node, l.leaveGroup(each.Map(h.instances, func(id string) Member { return Member{InstanceID: id} }), verdicts))
+	for _, v := range verdicts {
+		if v.Err != nil && !v.UnknownMember() {
+			return v.Err
+		}
+	}
+	h.instances = nil
+	return nil
+}
+
+// Release is Leave with retries, also after an interruption. If it fails, Kafka ends the hold with its session.
+func (h *Hold) Release() {
+	if h != nil && len(h.instances) > 0 {
+		h.router.CleanUp(holderSession, func(ctx context.Context) { _ = h.router.AtCoordinator(ctx, h.group, h.Leave) })
+	}
+}

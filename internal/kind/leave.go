@@ -1,0 +1,110 @@
+package kind
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+const (
+	// firstBatchedLeave is the first LeaveGroup version with a list of members.
+	// Earlier ones drop the list without an error.
+	firstBatchedLeave = 3
+	// leaveEpoch ends a membership. Epoch -2 would keep the member's partitions
+	// reserved, and any other would keep a dead member alive.
+	leaveEpoch   = -1
+	maxReasonLen = 255
+)
+
+var errLeaveTooOld = fmt.Errorf("%w: removing members needs Kafka 2.4 or later", wire.ErrBrokerTooOld)
+
+// checkBatchedLeave clears possible if the broker's versions rule out a removal. Without
+// an answer it does not, since the version of the removal's own answer is checked too.
+func checkBatchedLeave(possible *bool) wire.Call {
+	return wire.One(wire.VersionsRequest(), func(a wire.Answer) {
+		if resp, ok := a.Resp.(*kmsg.ApiVersionsResponse); ok {
+			for _, api := range resp.ApiKeys {
+				*possible = *possible && (api.ApiKey != kmsg.LeaveGroup.Int16() || api.MaxVersion >= firstBatchedLeave)
+			}
+		}
+	})
+}
+
+// Leaver makes the members of one group leave.
+type Leaver struct {
+	Group, Reason string
+	// Kind is to be kept up to date: a mixed group turns classic when its last KIP-848 member has left.
+	Kind Kind
+
+	byHeartbeat bool
+}
+
+// Leave sets a verdict for each member.
+func (l *Leaver) Leave(members []Member, verdicts []Verdict) wire.Call {
+	if len(members) == 0 {
+		return wire.Call{}
+	}
+	return l.Kind.leave(l, members, verdicts)
+}
+
+// TryAnotherWay is for when the broker did not know a member that it lists. It reports whether there was another way.
+func (l *Leaver) TryAnotherWay() bool {
+	untried := l.Kind.Traits().leavesByHeartbeatToo && !l.byHeartbeat
+	l.byHeartbeat = l.byHeartbeat || untried
+	return untried
+}
+
+// UnknownMember is an answer that says little: the member may have left, been removed
+// by a request whose answer was lost, or be one that the request cannot see.
+func (v Verdict) UnknownMember() bool { return wire.IsAny(v.Err, kerr.UnknownMemberID, ErrNotFound) }
+
+func (l *Leaver) leaveGroup(members []Member, verdicts []Verdict) wire.Call {
+	reason := []rune(cmp.Or(l.Reason, "removed by kgroups"))
+	cut := string(reason[:min(len(reason), maxReasonLen)])
+	req := &kmsg.LeaveGroupRequest{Group: l.Group, Members: each.Map(members, func(m Member) kmsg.LeaveGroupRequestMember {
+		return kmsg.LeaveGroupRequestMember{MemberID: m.ID, InstanceID: wire.TextOrNull(m.InstanceID), Reason: &cut}
+	})}
+	return wire.One(req, func(a wire.Answer) {
+		resp, ok := a.Resp.(*kmsg.LeaveGroupResponse)
+		for i := range members {
+			switch {
+			case !ok:
+				verdicts[i] = unanswered(a)
+			case resp.Version < firstBatchedLeave:
+				verdicts[i] = Verdict{Err: errLeaveTooOld}
+			case resp.ErrorCode != 0:
+				verdicts[i] = verdictOnLeave(resp.ErrorCode)
+			case i >= len(resp.Members):
+				verdicts[i] = Verdict{Err: wire.ErrUnanswered, Lost: true}
+			default:
+				verdicts[i] = verdictOnLeave(resp.Members[i].ErrorCode)
+			}
+		}
+	})
+}
+
+func verdictOnLeave(code int16) Verdict {
+	return Verdict{Err: check(wire.ToRead, code), Lost: code == kerr.RequestTimedOut.Code}
+}
+
+// oneByOne joins a call for each member, for the requests that take only one.
+func oneByOne(members []Member, verdicts []Verdict, leave func(m Member, verdict []Verdict) wire.Call) wire.Call {
+	calls := make([]wire.Call, len(members))
+	for i, m := range members {
+		calls[i] = leave(m, verdicts[i:])
+	}
+	return wire.Join(calls...)
+}
+
+func lastHeartbeat[R kmsg.Response](req kmsg.Request, verdict []Verdict, code func(R) int16) wire.Call {
+	return wire.One(req, func(a wire.Answer) {
+		if verdict[0] = unanswered(a); a.Err == nil {
+			verdict[0] = verdictOnLeave(code(a.Resp.(R)))
+		}
+	})
+}

@@ -1,0 +1,130 @@
+package kind
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// Listing is one group of a listing.
+type Listing struct {
+	Name         string
+	Type         Type
+	ProtocolType string
+	// State is empty before Kafka 2.6.
+	State string
+	// TypeIsKnown is false if the broker names no types, and Classic is assumed.
+	TypeIsKnown bool
+
+	coordinator int32
+}
+
+// List returns the groups of every kind, sorted by name, and tells r their coordinators.
+//
+// It asks every broker anew on each try, since the groups of one that failed may have
+// moved to one that had answered. If no try is whole, it returns all that any has seen.
+func List(ctx context.Context, r *wire.Router) ([]Listing, error) {
+	var seen []Listing
+	err := r.Retry(ctx, func() error {
+		if err := r.Discover(ctx, OffsetsTopic); err != nil {
+			return err
+		}
+		listings, err := listOnce(ctx, r)
+		if err != nil {
+			seen = sortListings(append(listings, seen...))
+			return fmt.Errorf("the list of groups is incomplete: %w", err)
+		}
+		seen = sortListings(listings)
+		return nil
+	})
+	for _, l := range seen {
+		r.NoteCoordinator(l.Name, l.coordinator)
+	}
+	return seen, err
+}
+
+// sortListings keeps the first listing of each name.
+func sortListings(listings []Listing) []Listing {
+	slices.SortStableFunc(listings, func(a, b Listing) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(listings, func(a, b Listing) bool { return a.Name == b.Name })
+}
+
+// brokerList is one broker's groups, and what it said around them.
+type brokerList struct {
+	listings []Listing
+	report   censusReport
+	err      error
+}
+
+func listOnce(ctx context.Context, r *wire.Router) ([]Listing, error) {
+	nodes, c := r.Nodes(), newCensus(len(r.KnownTopic(OffsetsTopic).Leaders))
+	var listings []Listing
+	var reports []censusReport
+	var errs []error
+	for _, list := range listBrokers(ctx, r, nodes, c) {
+		listings, reports = append(listings, list.listings...), append(reports, list.report)
+		if list.err != nil {
+			errs = append(errs, list.err)
+		}
+	}
+	if len(errs) == 0 {
+		return listings, c.decide(reports, nodes)
+	}
+	return listings, wire.Reword(strings.ReplaceAll(errors.Join(errs...).Error(), "\n", "; "), errs...)
+}
+
+// listBrokers asks each broker. While the slowest is awaited, which may be
+// until time is up, those that have failed get further tries.
+func listBrokers(ctx context.Context, r *wire.Router, nodes []int32, c census) []brokerList {
+	lists := make([]brokerList, len(nodes))
+	meanwhile, stop := context.WithCancel(ctx)
+	var firstTries, brokers sync.WaitGroup
+	firstTries.Add(len(nodes))
+	for i, node := range nodes {
+		brokers.Go(func() {
+			lists[i] = listBroker(ctx, r, node, c)
+			firstTries.Done()
+			tried := false
+			_ = r.Retry(meanwhile, func() error {
+				if !tried {
+					tried = true
+					return lists[i].err
+				}
+				again := listBroker(meanwhile, r, node, c)
+				if again.err == nil && meanwhile.Err() == nil {
+					lists[i] = again
+				}
+				return again.err
+			})
+		})
+	}
+	firstTries.Wait()
+	stop()
+	brokers.Wait()
+	return lists
+}
+
+func listBroker(ctx context.Context, r *wire.Router, node int32, c census) (list brokerList) {
+	r.Send(ctx, node, c.around(&list.report, wire.One(kmsg.NewPtrListGroupsRequest(), func(a wire.Answer) {
+		if list.err = a.Err; a.Err != nil {
+			return
+		}
+		resp := a.Resp.(*kmsg.ListGroupsResponse)
+		if err := kerr.ErrorForCode(resp.ErrorCode); err != nil {
+			list.err = fmt.Errorf("broker %s: %w", r.Broker(node).Addr(), err)
+		}
+		for _, g := range resp.Groups {
+			list.listings = append(list.listings, Listing{g.Group, parseType(g.GroupType), g.ProtocolType, g.GroupState, g.GroupType != "", node})
+		}
+	})))
+	return list
+}

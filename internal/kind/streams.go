@@ -1,0 +1,60 @@
+package kind
+
+import (
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// Streams is the type of Kafka Streams applications on their own protocol, KIP-1071.
+const Streams Type = "Streams"
+
+type streams struct{ committed }
+
+func (streams) Traits() Traits {
+	return Traits{Type: Streams, Name: "streams", Removable: true, Epochs: true, StateStores: true, ReturnsWithin: 8 * time.Second}
+}
+
+func (streams) leave(l *Leaver, members []Member, verdicts []Verdict) wire.Call {
+	return oneByOne(members, verdicts, func(m Member, verdict []Verdict) wire.Call {
+		// The member id alone is exact, and not every broker takes an instance id here.
+		req := kmsg.NewPtrStreamsGroupHeartbeatRequest()
+		req.Group, req.MemberID, req.MemberEpoch, req.RebalanceTimeoutMillis = l.Group, m.ID, leaveEpoch, -1
+		return lastHeartbeat(req, verdict, func(resp *kmsg.StreamsGroupHeartbeatResponse) int16 { return resp.ErrorCode })
+	})
+}
+
+func (streams) describe(groups []string, _ bool, found func([]Group, error)) wire.Call {
+	return describeCall(&kmsg.StreamsGroupDescribeRequest{Groups: groups}, found,
+		func(resp *kmsg.StreamsGroupDescribeResponse) []Group { return each.Map(resp.Groups, parseStreamsGroup) })
+}
+
+// parseStreamsGroup shows a member's active tasks as the partitions that they read.
+func parseStreamsGroup(d kmsg.StreamsGroupDescribeResponseGroup) Group {
+	if d.ErrorCode != 0 {
+		return undescribed(d.Group, Streams, d.ErrorCode)
+	}
+	sources := map[string][]string{}
+	if d.Topology != nil {
+		for _, s := range d.Topology.Subtopologies {
+			repartitioned := each.Map(s.RepartitionSourceTopics, func(t kmsg.TopicInfo) string { return t.Topic })
+			sources[s.SubtopologyID] = slices.Concat(s.SourceTopics, repartitioned)
+		}
+	}
+	g := Group{Name: d.Group, Type: Streams, ProtocolType: "streams", State: d.State, Epoch: d.Epoch, TargetEpoch: d.AssignmentEpoch}
+	for _, m := range d.Members {
+		var assignment []wire.TopicPartition
+		for _, task := range m.Assignment.ActiveTasks {
+			for _, topic := range sources[task.SubtopologyID] {
+				assignment = appendPartitions(assignment, topic, task.Partitions)
+			}
+		}
+		g.Members = append(g.Members, Member{ID: m.MemberID, InstanceID: wire.Text(m.InstanceID), ClientID: m.ClientID,
+			Host: m.ClientHost, Assignment: wire.SortPartitions(assignment), Epoch: m.MemberEpoch})
+	}
+	return g
+}

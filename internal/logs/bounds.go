@@ -1,0 +1,151 @@
+// Package logs reads partitions: their bounds, offsets by time, and records.
+package logs
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+const partitionsPerRequest = 5000
+
+// Offset is a position in a partition. If it is not Valid, Err is nil where there is no such offset.
+type Offset struct {
+	At    int64
+	Valid bool
+	Err   error
+}
+
+// OffsetAt reads Kafka's negative numbers as no offset.
+func OffsetAt(at int64) Offset {
+	if at < 0 {
+		return Offset{}
+	}
+	return Offset{At: at, Valid: true}
+}
+
+// Bounds holds the answers to the queries about one partition.
+type Bounds struct {
+	Start Offset
+	// Stable is where the oldest open transaction begins, or End if there is none.
+	Stable Offset
+	End    Offset
+	// ByTime is the first record at or after a time, if there is one.
+	ByTime Offset
+}
+
+// Query is one question about a partition, and the field of Bounds that takes the answer.
+type Query struct {
+	timestamp int64
+	isolation int8
+	field     func(*Bounds) *Offset
+	optional  bool
+}
+
+const (
+	latest, earliest               = -1, -2
+	readUncommitted, readCommitted = 0, 1
+)
+
+// The queries for a log's bounds.
+var (
+	Start  = Query{timestamp: earliest, field: func(b *Bounds) *Offset { return &b.Start }}
+	Stable = Query{timestamp: latest, isolation: readCommitted, field: func(b *Bounds) *Offset { return &b.Stable }}
+	End    = Query{timestamp: latest, field: func(b *Bounds) *Offset { return &b.End }}
+)
+
+// ByTime asks for the first record at or after t.
+func ByTime(t time.Time) Query {
+	// A negative timestamp would mean something else.
+	return Query{timestamp: max(0, t.UnixMilli()), field: func(b *Bounds) *Offset { return &b.ByTime }}
+}
+
+// Optional returns q as a query whose failure is not retried and spoils no other answer.
+func (q Query) Optional() Query {
+	q.optional = true
+	return q
+}
+
+// Set holds one Bounds for each partition, however many groups read it.
+type Set map[wire.TopicPartition]*Bounds
+
+// Add returns the partition's Bounds, which Read fills.
+func (s Set) Add(tp wire.TopicPartition) *Bounds {
+	b := s[tp]
+	if b == nil {
+		b = &Bounds{}
+		s[tp] = b
+	}
+	return b
+}
+
+// Read puts the queries to each partition's leader, in the order given.
+func (s Set) Read(ctx context.Context, r *wire.Router, queries ...Query) {
+	send := func(ctx context.Context, node int32, partitions []wire.TopicPartition) map[wire.TopicPartition]error {
+		errs := map[wire.TopicPartition]error{}
+		r.Send(ctx, node, each.Map(queries, func(q Query) wire.Call {
+			return q.Call(partitions, func(tp wire.TopicPartition, offset Offset) {
+				if *q.field(s[tp]) = offset; offset.Err != nil && !q.optional {
+					errs[tp] = offset.Err
+				}
+			})
+		})...)
+		return errs
+	}
+	for tp, err := range r.AtLeaders(ctx, slices.Collect(maps.Keys(s)), partitionsPerRequest, send) {
+		for _, q := range queries {
+			*q.field(s[tp]) = Offset{Err: err}
+		}
+	}
+}
+
+// Call asks one broker about sorted partitions, and hands found an answer for each.
+func (q Query) Call(partitions []wire.TopicPartition, found func(wire.TopicPartition, Offset)) wire.Call {
+	req := kmsg.NewPtrListOffsetsRequest()
+	req.ReplicaID, req.IsolationLevel = -1, q.isolation
+	for topic, run := range wire.ByTopic(partitions) {
+		req.Topics = append(req.Topics, kmsg.ListOffsetsRequestTopic{Topic: topic,
+			Partitions: each.Map(run, func(tp wire.TopicPartition) kmsg.ListOffsetsRequestTopicPartition {
+				p := kmsg.NewListOffsetsRequestTopicPartition()
+				p.Partition, p.Timestamp = tp.Partition, q.timestamp
+				return p
+			})})
+	}
+	const lastByName = 11
+	return wire.One(wire.Capped(req, lastByName), func(a wire.Answer) {
+		offsets := parseOffsets(a.Resp)
+		for _, tp := range partitions {
+			offset, answered := offsets[tp]
+			// Only a search by time may find nothing.
+			if !answered || offset == (Offset{}) && q.timestamp < 0 {
+				offset.Err = cmp.Or(a.Err, wire.ErrUnanswered)
+			}
+			found(tp, offset)
+		}
+	})
+}
+
+func parseOffsets(raw kmsg.Response) map[wire.TopicPartition]Offset {
+	resp, ok := raw.(*kmsg.ListOffsetsResponse)
+	if !ok {
+		return nil
+	}
+	offsets := map[wire.TopicPartition]Offset{}
+	for _, t := range resp.Topics {
+		for _, p := range t.Partitions {
+			offset := OffsetAt(p.Offset)
+			if err := wire.ToDescribe.CheckAtLeader(p.ErrorCode); err != nil {
+				offset = Offset{Err: err}
+			}
+			offsets[wire.TopicPartition{Topic: t.Topic, Partition: p.Partition}] = offset
+		}
+	}
+	return offsets
+}

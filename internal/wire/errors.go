@@ -1,0 +1,124 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// The failures that every layer meets.
+var (
+	ErrBrokerTooOld    = errors.New("broker too old")
+	ErrNoSuchPartition = Reword("no such topic or partition", kerr.UnknownTopicOrPartition)
+	// ErrUnanswered is an item that the broker's answer left out.
+	ErrUnanswered = RetryBriefly(errors.New("the broker's answer does not mention it"))
+
+	errNoLeader = RetryBriefly(Reword("the partition has no leader", kerr.LeaderNotAvailable))
+)
+
+type reworded struct {
+	text   string
+	causes error
+}
+
+func (e *reworded) Error() string { return e.text }
+func (e *reworded) Unwrap() error { return e.causes }
+
+// Reword returns an error with a text of its own that still matches its causes.
+func Reword(text string, causes ...error) error { return &reworded{text, errors.Join(causes...)} }
+
+// IsAny is errors.Is for several targets.
+func IsAny(err error, targets ...error) bool {
+	for _, target := range targets {
+		if errors.Is(err, target) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsDenied reports whether a permission is missing.
+func IsDenied(err error) bool {
+	return IsAny(err, kerr.GroupAuthorizationFailed, kerr.TopicAuthorizationFailed)
+}
+
+// IsContextError reports whether a context has ended.
+func IsContextError(err error) bool { return IsAny(err, context.Canceled, context.DeadlineExceeded) }
+
+// unusable marks the cause for which a broker gave no usable answer.
+type unusable struct{ error }
+
+func (u unusable) Unwrap() error { return u.error }
+
+func (r *Router) brokerError(addr string, err error) error {
+	switch {
+	case errors.Is(err, context.Canceled):
+		return Reword("interrupted while waiting for "+addr, err)
+	case errors.Is(err, context.DeadlineExceeded):
+		err = Reword("no answer in time", err)
+	case saysUnsupported(err):
+		return Reword(fmt.Sprintf("%v: %s does not know the request", ErrBrokerTooOld, addr), ErrBrokerTooOld)
+	}
+	return r.blame(addr, unusable{err})
+}
+
+// Permission is what a request needs on its group and on its topics.
+type Permission struct{ Group, Topic kmsg.ACLOperation }
+
+// The permissions of requests.
+var (
+	ToDescribe      = Permission{kmsg.ACLOperationDescribe, kmsg.ACLOperationDescribe}
+	ToRead          = Permission{kmsg.ACLOperationRead, kmsg.ACLOperationRead}
+	ToDelete        = Permission{kmsg.ACLOperationDelete, kmsg.ACLOperationDelete}
+	ToDeleteOffsets = Permission{kmsg.ACLOperationDelete, kmsg.ACLOperationRead}
+)
+
+// Check turns an error code into an error that names the missing permission.
+func (p Permission) Check(code int16) error {
+	if code == 0 {
+		return nil // spares a map look-up for each partition
+	}
+	switch err := kerr.ErrorForCode(code); code {
+	case kerr.GroupAuthorizationFailed.Code:
+		return Reword(fmt.Sprintf("not authorized: needs %s on the group", p.Group), err)
+	case kerr.TopicAuthorizationFailed.Code:
+		return Reword(fmt.Sprintf("not authorized: needs %s on the topic", p.Topic), err)
+	case kerr.UnknownTopicOrPartition.Code:
+		return ErrNoSuchPartition
+	default:
+		return err
+	}
+}
+
+// CheckAtLeader is Check for the broker that metadata named as a partition's
+// leader. If that broker does not know the partition, one of the two is behind.
+func (p Permission) CheckAtLeader(code int16) error {
+	if code == kerr.UnknownTopicOrPartition.Code {
+		return RetryBriefly(ErrNoSuchPartition)
+	}
+	return p.Check(code)
+}
+
+// CheckGroup returns the refusal that a group's Allowed foretells, or nil.
+func (p Permission) CheckGroup(a Allowed) error {
+	return p.foretell(a, p.Group, kerr.GroupAuthorizationFailed)
+}
+
+// CheckTopic returns the refusal that a topic's Allowed foretells, or nil.
+func (p Permission) CheckTopic(a Allowed) error {
+	return p.foretell(a, p.Topic, kerr.TopicAuthorizationFailed)
+}
+
+// Allowed is the broker's bit set of what the user may do to a resource.
+type Allowed int32
+
+func (p Permission) foretell(a Allowed, op kmsg.ACLOperation, refusal *kerr.Error) error {
+	// Whoever gets an answer may describe, so a set without that is the broker not saying.
+	if a > 0 && a&(1<<kmsg.ACLOperationDescribe) != 0 && a&(1<<op) == 0 {
+		return p.Check(refusal.Code)
+	}
+	return nil
+}

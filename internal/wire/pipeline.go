@@ -1,0 +1,161 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/hangup"
+)
+
+// Answer is what came of one request.
+type Answer struct {
+	Resp kmsg.Response
+	Err  error
+	// sent is false if the request cannot have reached the broker.
+	sent bool
+}
+
+// Lost reports whether the broker may have acted without our hearing of it.
+func (a Answer) Lost() bool { return a.sent && a.Err != nil }
+
+// Call is some requests, and what to make of their answers. It lets a caller
+// put steps into one round trip without knowing their requests.
+type Call struct {
+	Requests []kmsg.Request
+	// Read gets an answer for each request, and returns any calls that must follow.
+	Read func([]Answer) []Call
+}
+
+// One returns the Call of a single request that needs no other.
+func One(req kmsg.Request, read func(Answer)) Call {
+	return Call{[]kmsg.Request{req}, func(answers []Answer) []Call { read(answers[0]); return nil }}
+}
+
+// Join makes one Call of several, in order. It passes over a zero Call.
+func Join(calls ...Call) (joined Call) {
+	for _, call := range calls {
+		joined.Requests = append(joined.Requests, call.Requests...)
+	}
+	joined.Read = func(answers []Answer) (next []Call) {
+		for _, call := range calls {
+			if n := len(call.Requests); n > 0 {
+				next, answers = append(next, call.Read(answers[:n:n])...), answers[n:]
+			}
+		}
+		return next
+	}
+	return joined
+}
+
+// Send pipelines the calls, and then those that follow from them.
+func (r *Router) Send(ctx context.Context, node int32, calls ...Call) {
+	for call := Join(calls...); len(call.Requests) > 0; {
+		call = Join(call.Read(r.Pipeline(ctx, node, call.Requests...))...)
+	}
+}
+
+// Pipeline sends requests to a broker in order without waiting for answers in
+// between. Kafka serves a connection's requests one by one, so each sees the
+// effect of those before it, and all cost one round trip together.
+func (r *Router) Pipeline(ctx context.Context, node int32, reqs ...kmsg.Request) []Answer {
+	answers := make([]Answer, len(reqs))
+	conn := r.connection(node)
+	var inFlight sync.WaitGroup
+	var unreachable error
+	for i, req := range reqs {
+		if unreachable != nil {
+			answers[i].Err = unreachable
+			continue
+		}
+		out, done := &outgoing{Request: req, written: make(chan struct{})}, make(chan struct{})
+		inFlight.Go(func() {
+			defer close(done)
+			resp, err := conn.Request(ctx, out)
+			answers[i] = Answer{Resp: resp, sent: IsClosed(out.written)}
+			if err != nil {
+				answers[i].Resp, answers[i].Err = nil, r.brokerError(r.Broker(node).Addr(), r.withoutGuesses(err))
+			} else {
+				r.reached.Store(true)
+			}
+		})
+		select {
+		case <-out.written:
+		case <-done:
+			if a := answers[i]; !a.sent && !errors.Is(a.Err, ErrBrokerTooOld) {
+				unreachable = a.Err
+			}
+		}
+	}
+	inFlight.Wait()
+	if unreachable != nil && !r.reached.Load() {
+		r.Warm() // to tell one broker that is down from addresses that are all wrong
+	}
+	return answers
+}
+
+// outgoing tells when franz-go serializes a request, which fixes its place on the wire.
+type outgoing struct {
+	kmsg.Request
+	once    sync.Once
+	written chan struct{}
+}
+
+func (o *outgoing) AppendTo(dst []byte) []byte {
+	o.once.Do(func() { close(o.written) })
+	return o.Request.AppendTo(dst)
+}
+
+var errHungUp = errors.New("the broker closed the connection")
+
+// withoutGuesses calls a closed connection just that, once a broker has taken our
+// settings. franz-go, and others after it, would guess that TLS or a login is missing.
+func (r *Router) withoutGuesses(err error) error {
+	if r.reached.Load() && (hangup.Is(err) || saysConnectionDied(err)) {
+		return errHungUp
+	}
+	return err
+}
+
+// IsClosed reports whether c is closed, without waiting.
+func IsClosed(c chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+type capped struct {
+	kmsg.Request
+	version int16
+}
+
+func (c capped) MaxVersion() int16 { return c.version }
+
+// Capped keeps a request at or below a version.
+func Capped(req kmsg.Request, version int16) kmsg.Request {
+	return capped{req, min(version, req.MaxVersion())}
+}
+
+// VersionsRequest stays below version 3, which wants the client's name.
+func VersionsRequest() kmsg.Request { return Capped(kmsg.NewPtrApiVersionsRequest(), 2) }
+
+// Text returns a nullable string, with null as empty.
+func Text(s *string) string {
+	if s == nil {
+		return ""
+	}
+	return *s
+}
+
+// TextOrNull undoes Text.
+func TextOrNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}

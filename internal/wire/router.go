@@ -1,0 +1,177 @@
+// Package wire takes requests to brokers: it routes, pipelines, scatters and retries
+// them, and knows coordinators and leaders. It does not know what a group is.
+package wire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// Broker is a broker as the cluster advertises it.
+type Broker struct {
+	ID   int32
+	Host string
+	Port int32
+}
+
+// Addr returns host:port.
+func (b Broker) Addr() string { return net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port))) }
+
+// Router knows, for the length of one operation, which broker to ask about what.
+// It addresses brokers itself because franz-go's own routing resends requests
+// that must not be repeated blindly, and lets one broker fail a whole batch.
+type Router struct {
+	kafka *kgo.Client
+	blame func(addr string, err error) error
+	// operation bounds the work that no caller waits for.
+	operation context.Context
+	stop      context.CancelFunc
+	tasks     sync.WaitGroup
+	warmOnce  sync.Once
+	// reached is set once a broker has answered at its advertised address.
+	reached atomic.Bool
+
+	mu      sync.Mutex
+	brokers map[int32]Broker
+	// seeds maps a broker to the bootstrap connection that already leads to it.
+	seeds        map[int32]int32
+	lastToAnswer *kgo.Broker
+	coordinators map[string]int32
+	topics       map[string]Topic
+	joinTurns    map[int32]*sync.Mutex
+}
+
+// NewRouter starts an operation, which Close ends. blame makes the error for a broker that gives no usable answer.
+func NewRouter(ctx context.Context, kafka *kgo.Client, blame func(addr string, err error) error) *Router {
+	operation, stop := context.WithCancel(ctx)
+	return &Router{
+		kafka: kafka, blame: blame, operation: operation, stop: stop,
+		brokers: map[int32]Broker{}, seeds: map[int32]int32{}, coordinators: map[string]int32{},
+		topics: map[string]Topic{}, joinTurns: map[int32]*sync.Mutex{},
+	}
+}
+
+// Close stops the work in the background.
+func (r *Router) Close() {
+	r.stop()
+	r.tasks.Wait()
+}
+
+// Broker returns what is known of a broker.
+func (r *Router) Broker(node int32) Broker {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return cmp.Or(r.brokers[node], Broker{ID: node})
+}
+
+// Nodes returns the ids of the known brokers, sorted.
+func (r *Router) Nodes() []int32 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Sorted(maps.Keys(r.brokers))
+}
+
+func (r *Router) connection(node int32) *kgo.Broker {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if seed, ok := r.seeds[node]; ok {
+		node = seed
+	}
+	return r.kafka.Broker(int(node))
+}
+
+// JoinTurn guards the one connection that franz-go keeps to a broker for joins, since each join blocks it.
+func (r *Router) JoinTurn(node int32) *sync.Mutex {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.joinTurns[node] = cmp.Or(r.joinTurns[node], new(sync.Mutex))
+	return r.joinTurns[node]
+}
+
+// Discover learns the cluster's brokers, and the topics. It goes through franz-go's
+// routing, which tries another broker on each call, so that the client learns them too.
+func (r *Router) Discover(ctx context.Context, topics ...string) error {
+	choices := len(r.kafka.SeedBrokers()) + len(r.kafka.DiscoveredBrokers())
+	shard, err := hedge(ctx, choices, func(ctx context.Context, _ int) (kgo.ResponseShard, error) {
+		shard := r.kafka.RequestSharded(ctx, MetadataRequest(append([]string{}, topics...)))[0]
+		return shard, shard.Err
+	})
+	if err != nil {
+		return r.noBrokerAnswered(err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lastToAnswer = r.kafka.Broker(int(shard.Meta.NodeID))
+	resp := shard.Resp.(*kmsg.MetadataResponse)
+	maps.Copy(r.topics, ParseTopics(resp))
+	clear(r.brokers)
+	for _, b := range resp.Brokers {
+		r.brokers[b.NodeID] = Broker{b.NodeID, b.Host, b.Port}
+		if b.Host == shard.Meta.Host && b.Port == shard.Meta.Port {
+			r.seeds[b.NodeID] = shard.Meta.NodeID
+			r.reached.Store(true)
+		}
+	}
+	if len(r.brokers) == 0 {
+		return RetryBriefly(errors.New("the cluster advertises no broker"))
+	}
+	return nil
+}
+
+// askAny sends a request that any broker can answer, first where one last did.
+func (r *Router) askAny(ctx context.Context, build func() kmsg.Request) (kmsg.Response, error) {
+	choices := append(r.kafka.SeedBrokers(), r.kafka.DiscoveredBrokers()...)
+	r.mu.Lock()
+	if r.lastToAnswer != nil {
+		choices = slices.Insert(choices, 0, r.lastToAnswer)
+	}
+	r.mu.Unlock()
+	resp, err := hedge(ctx, len(choices), func(ctx context.Context, i int) (kmsg.Response, error) {
+		resp, err := choices[i].Request(ctx, build())
+		if err == nil {
+			r.mu.Lock()
+			r.lastToAnswer = choices[i]
+			r.mu.Unlock()
+		}
+		return resp, err
+	})
+	if err != nil {
+		return nil, r.noBrokerAnswered(err)
+	}
+	return resp, nil
+}
+
+func (r *Router) noBrokerAnswered(err error) error {
+	seeds, _ := r.kafka.OptValue(kgo.SeedBrokers).([]string)
+	return r.brokerError(strings.Join(seeds, ","), err)
+}
+
+// Warm opens connections to the brokers of a small cluster while other answers
+// are on their way. In a large one most would go unused.
+func (r *Router) Warm() {
+	const mostBrokers = 12
+	nodes := r.Nodes()
+	if len(nodes) == 0 || len(nodes) > mostBrokers {
+		return
+	}
+	r.warmOnce.Do(func() {
+		for _, node := range nodes {
+			r.tasks.Go(func() {
+				if _, err := r.connection(node).Request(r.operation, VersionsRequest()); err == nil {
+					r.reached.Store(true)
+				}
+			})
+		}
+	})
+}

@@ -1,0 +1,175 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
+)
+
+// Topic is what the cluster's metadata says of a topic.
+type Topic struct {
+	// Leaders is indexed by partition; -1 stands for none.
+	Leaders []int32
+	Allowed Allowed
+	Err     error
+}
+
+// Check returns why tp cannot be one of the topic's partitions, or nil.
+func (t Topic) Check(tp TopicPartition) error {
+	if t.Err == nil && (tp.Partition < 0 || int(tp.Partition) >= len(t.Leaders)) {
+		return ErrNoSuchPartition
+	}
+	return t.Err
+}
+
+// MetadataRequest asks about the topics, or about all of them if topics is nil.
+func MetadataRequest(topics []string) *kmsg.MetadataRequest {
+	req := kmsg.NewPtrMetadataRequest()
+	req.AllowAutoTopicCreation = false
+	if topics != nil {
+		req.Topics = each.Map(topics, func(name string) kmsg.MetadataRequestTopic { return kmsg.MetadataRequestTopic{Topic: &name} })
+	}
+	return req
+}
+
+// ParseTopics returns the topics of an answer by name.
+func ParseTopics(resp *kmsg.MetadataResponse) map[string]Topic {
+	topics := make(map[string]Topic, len(resp.Topics))
+	for _, t := range resp.Topics {
+		parsed := Topic{Leaders: slices.Repeat([]int32{-1}, len(t.Partitions)), Allowed: Allowed(t.AuthorizedOperations)}
+		switch parsed.Err = ToDescribe.Check(t.ErrorCode); t.ErrorCode {
+		case kerr.InvalidTopicException.Code:
+			parsed.Err = ErrNoSuchPartition
+		case kerr.LeaderNotAvailable.Code:
+			parsed.Err = errNoLeader
+		}
+		for _, p := range t.Partitions {
+			if p.Partition >= 0 && int(p.Partition) < len(parsed.Leaders) {
+				parsed.Leaders[p.Partition] = p.Leader
+			}
+		}
+		topics[Text(t.Topic)] = parsed
+	}
+	return topics
+}
+
+// KnownTopic returns a topic as last seen, without asking.
+func (r *Router) KnownTopic(name string) Topic {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.topics[name]
+}
+
+// LoadTopics refreshes what is known of the topics, or of all if names is nil.
+func (r *Router) LoadTopics(ctx context.Context, names []string, permissions bool) error {
+	raw, err := r.askAny(ctx, func() kmsg.Request {
+		req := MetadataRequest(names)
+		req.IncludeTopicAuthorizedOperations = permissions
+		return req
+	})
+	if err != nil {
+		return err
+	}
+	resp := raw.(*kmsg.MetadataResponse)
+	topics := ParseTopics(resp)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.Copy(r.topics, topics)
+	for _, b := range resp.Brokers {
+		r.brokers[b.NodeID] = Broker{b.NodeID, b.Host, b.Port}
+	}
+	return nil
+}
+
+// lookUpTopics returns the topics, asking for those not yet known, or with fresh for all.
+func (r *Router) lookUpTopics(ctx context.Context, names []string, fresh, permissions bool) (map[string]Topic, error) {
+	r.mu.Lock()
+	unknown := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		t, known := r.topics[name]
+		return known && t.Err == nil && !fresh
+	})
+	r.mu.Unlock()
+	if len(unknown) > 0 {
+		if err := r.LoadTopics(ctx, unknown, permissions); err != nil {
+			return nil, err
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	topics := make(map[string]Topic, len(names))
+	for _, name := range names {
+		t, known := r.topics[name]
+		if !known {
+			t.Err = ErrUnanswered
+		}
+		topics[name] = t
+	}
+	return topics, nil
+}
+
+// AwaitTopics returns the topics, and asks with retries for those not yet known.
+// A topic that stays unreadable carries its error.
+func (r *Router) AwaitTopics(ctx context.Context, names []string, permissions bool) (map[string]Topic, error) {
+	ctx, cancel := Step(ctx)
+	defer cancel()
+	var topics map[string]Topic
+	err := r.Retry(ctx, func() error {
+		found, err := r.lookUpTopics(ctx, names, false, permissions)
+		if err != nil {
+			return err
+		}
+		topics = found
+		for _, t := range topics {
+			if !errors.Is(t.Err, ErrNoSuchPartition) && kerr.IsRetriable(t.Err) {
+				err = cmp.Or(err, t.Err)
+			}
+		}
+		return err
+	})
+	if topics == nil {
+		return nil, err
+	}
+	return topics, nil
+}
+
+func topicNames(partitions []TopicPartition) []string {
+	names := map[string]bool{}
+	for _, tp := range partitions {
+		names[tp.Topic] = true
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// AtLeaders calls send for batches of partitions, each at its leader.
+func (r *Router) AtLeaders(ctx context.Context, partitions []TopicPartition, batch int,
+	send func(ctx context.Context, node int32, partitions []TopicPartition) map[TopicPartition]error,
+) map[TopicPartition]error {
+	s := scatter[TopicPartition]{router: r, batch: batch, locate: r.locateLeaders, send: send}
+	return s.run(ctx, partitions)
+}
+
+func (r *Router) locateLeaders(ctx context.Context, partitions []TopicPartition, fresh bool) (map[int32][]TopicPartition, map[TopicPartition]error) {
+	topics, err := r.lookUpTopics(ctx, topicNames(partitions), fresh, false)
+	if err != nil {
+		return nil, FailAll(partitions, err)
+	}
+	byNode, errs := map[int32][]TopicPartition{}, map[TopicPartition]error{}
+	for _, tp := range SortPartitions(partitions) {
+		t := topics[tp.Topic]
+		if err := t.Check(tp); err != nil {
+			errs[tp] = err
+		} else if leader := t.Leaders[tp.Partition]; leader < 0 {
+			errs[tp] = errNoLeader
+		} else {
+			byNode[leader] = append(byNode[leader], tp)
+		}
+	}
+	return byNode, errs
+}

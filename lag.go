@@ -1,0 +1,142 @@
+package kgroups
+
+import (
+	"slices"
+	"time"
+)
+
+// LagTotal is a group's lag, added up.
+type LagTotal struct {
+	// Lag is the sum over the Counted partitions, those whose lag is known. Expired is the part that is deleted.
+	Lag, Expired int64
+	Counted      int
+	// Complete is set if no other partition can hide any lag.
+	Complete bool
+	// Worst is the partition with the most lag, WorstLag. It is set if that is above zero.
+	Worst    TopicPartition
+	WorstLag int64
+}
+
+// TotalLag adds up the lag of the group's partitions. A commit beyond its log's end counts as no lag.
+func (g Group) TotalLag() LagTotal {
+	t := LagTotal{Complete: g.Err == nil}
+	for _, p := range g.Partitions {
+		lag, known := p.Lag()
+		if !known {
+			// A log that holds no records has no lag, commit or not.
+			t.Complete = t.Complete && p.Err() == nil && p.Log != nil && p.Log.End.Valid && p.Log.End.At == p.Log.Start.At
+			continue
+		}
+		expired, _ := p.Expired()
+		t.Lag, t.Expired, t.Counted = t.Lag+max(lag, 0), t.Expired+expired, t.Counted+1
+		if lag > t.WorstLag {
+			t.Worst, t.WorstLag = p.TopicPartition, lag
+		}
+	}
+	return t
+}
+
+// TimeLag returns how old the oldest unread record is at a time, which is zero if there
+// is none. Where there is lag it needs Unread, as DescribeOptions.TimeLag reads it.
+func (p Partition) TimeLag(now time.Time) (age time.Duration, known bool) {
+	if lag, known := p.Lag(); !known || lag <= 0 {
+		return 0, lag == 0 && known
+	}
+	switch {
+	case p.Unread == nil || p.Unread.Offset.Err != nil:
+		return 0, false
+	case !p.Unread.Offset.Valid:
+		return 0, true
+	}
+	return max(now.Sub(p.Unread.Time), 0), p.Unread.Time.UnixMilli() >= 0
+}
+
+// TimeLag returns the longest TimeLag of the group's partitions, and whether it has any and all are known.
+func (g Group) TimeLag(now time.Time) (oldest time.Duration, complete bool) {
+	complete = len(g.Partitions) > 0
+	for _, p := range g.Partitions {
+		age, known := p.TimeLag(now)
+		oldest, complete = max(oldest, age), complete && known
+	}
+	return oldest, complete
+}
+
+// Meter works out rates from successive readings of a partition, or of several
+// together. The zero value is ready for use, and its memory is bounded.
+type Meter struct{ readings []meterReading }
+
+type meterReading struct {
+	time             time.Time
+	end, commit, lag int64
+	// partitions is how many are added up. Readings of different sets do not compare.
+	partitions int
+}
+
+const (
+	mostReadings = 60
+	// rateSpan is long enough to even out the steps of a consumer that commits every few seconds.
+	rateSpan = 15 * time.Second
+	// usualCommitInterval is the default of most clients.
+	usualCommitInterval = 5 * time.Second
+)
+
+// Add takes the next reading, of those partitions whose lag is known. It reports whether there were any.
+func (m *Meter) Add(at time.Time, partitions ...Partition) bool {
+	now := meterReading{time: at}
+	for _, p := range partitions {
+		if lag, known := p.Lag(); known {
+			now = meterReading{at, now.end + p.Log.End.At, now.commit + p.Commit.At, now.lag + max(lag, 0), now.partitions + 1}
+		}
+	}
+	if now.partitions == 0 {
+		return false
+	}
+	if n := len(m.readings); n > 0 {
+		if last := m.readings[n-1]; last.partitions != now.partitions || last.commit > now.commit || last.end > now.end {
+			m.readings = m.readings[:0] // a reset or a new partition is no rate
+		}
+	}
+	m.readings = append(m.readings, now)
+	for len(m.readings) > mostReadings || len(m.readings) > 2 && at.Sub(m.readings[1].time) >= rateSpan {
+		m.readings = slices.Delete(m.readings, 0, 1)
+	}
+	return true
+}
+
+// Rate is how fast records come and go.
+type Rate struct {
+	// Produced and Consumed are records per second, over about the last 15 seconds.
+	Produced, Consumed float64
+	// Lag is as last read.
+	Lag int64
+}
+
+// Rate returns the current rate, which is known from the second reading on.
+func (m *Meter) Rate() (rate Rate, known bool) {
+	if len(m.readings) == 0 {
+		return Rate{}, false
+	}
+	first, last := m.readings[0], m.readings[len(m.readings)-1]
+	seconds := last.time.Sub(first.time).Seconds()
+	if seconds <= 0 {
+		return Rate{Lag: last.lag}, false
+	}
+	return Rate{float64(last.end-first.end) / seconds, float64(last.commit-first.commit) / seconds, last.lag}, true
+}
+
+// OrdinaryLag is what piles up between two commits of a consumer that keeps up.
+func (r Rate) OrdinaryLag() float64 {
+	return min(r.Produced, r.Consumed) * usualCommitInterval.Seconds()
+}
+
+// CatchUp returns how long the lag takes to go at this rate: zero if it is ordinary, and false if it never does.
+func (r Rate) CatchUp() (wait time.Duration, ever bool) {
+	const never = 1e8 // seconds
+	if float64(r.Lag) <= r.OrdinaryLag() {
+		return 0, true
+	}
+	if seconds := float64(r.Lag) / (r.Consumed - r.Produced); r.Consumed > r.Produced && seconds < never {
+		return time.Duration(seconds * float64(time.Second)), true
+	}
+	return 0, false
+}

@@ -1,0 +1,108 @@
+package kgroups
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// readResetFacts reads all that planResets needs, after the wait that opts may ask for.
+func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection, opts ResetOptions) (f resetFacts, err error) {
+	f.listed = groups.listed
+	if f.Snapshot, err = snapshotOnceInactive(ctx, r, groups, opts); err != nil {
+		return f, err
+	}
+	resets := f.admit(opts)
+	if !slices.ContainsFunc(resets, func(g GroupReset) bool { return g.Err == nil }) {
+		return f, nil
+	}
+	if err := f.readTopics(ctx, r, resets, opts); err != nil {
+		return f, err
+	}
+
+	bounds, named := logs.Set{}, expand(opts.Topics, f.topics)
+	for _, reset := range resets {
+		if reset.Err == nil {
+			for _, c := range wantedOf(f.group(reset.Group), named, opts) {
+				bounds.Add(c.twin())
+			}
+		}
+	}
+	ctx, cancel := wire.Step(ctx)
+	defer cancel()
+	bounds.Read(ctx, r, opts.queries()...)
+	f.logs = make(map[TopicPartition]*targetLog, len(bounds))
+	for tp, b := range bounds {
+		f.logs[TopicPartition(tp)] = &targetLog{logOf(b), Offset(b.ByTime)}
+	}
+	return f, nil
+}
+
+// queries reads the log's end before searching by time, so that a record that arrives in between is not skipped.
+func (o ResetOptions) queries() []logs.Query {
+	switch {
+	case o.To.kind == toTime:
+		return []logs.Query{logs.Start, logs.End, logs.ByTime(o.To.time)}
+	case o.To.kind == toOffsets && !o.SavedAt.IsZero():
+		return []logs.Query{logs.Start, logs.End, logs.ByTime(o.SavedAt).Optional()}
+	}
+	return []logs.Query{logs.Start, logs.End}
+}
+
+// readTopics fails early on a mistyped topic or partition.
+func (f *resetFacts) readTopics(ctx context.Context, r *wire.Router, resets []GroupReset, opts ResetOptions) (err error) {
+	names := map[string]bool{}
+	for _, t := range opts.Topics {
+		names[t.Topic] = true
+	}
+	for _, reset := range resets {
+		for _, c := range wantedOf(f.group(reset.Group), nil, opts) {
+			names[c.Topic] = true
+		}
+	}
+	if f.topics, err = r.AwaitTopics(ctx, slices.Sorted(maps.Keys(names)), opts.Force); err != nil {
+		return err
+	}
+	return f.checkNamedPartitions(resets, opts)
+}
+
+// checkBeforeWaiting finds a mistyped topic or partition before anyone stops an application for the reset.
+func (c *Client) checkBeforeWaiting(ctx context.Context, groups GroupSelection, opts ResetOptions) (err error) {
+	r := c.route(ctx)
+	defer r.Close()
+	f := resetFacts{listed: groups.listed}
+	if f.Snapshot, err = readSnapshot(ctx, r, groups, reading{}); err != nil {
+		return err
+	}
+	resets := f.admit(opts)
+	if !slices.ContainsFunc(resets, func(g GroupReset) bool { return errors.Is(g.Err, ErrGroupActive) }) {
+		return nil // there will be no wait
+	}
+	return f.readTopics(ctx, r, resets, opts)
+}
+
+// snapshotOnceInactive returns the first snapshot in which no consumer group is
+// active, or the first after opts.Wait has passed.
+func snapshotOnceInactive(ctx context.Context, r *wire.Router, groups GroupSelection, opts ResetOptions) (Snapshot, error) {
+	whole := reading{commits: true, logsFollow: true, permissions: opts.Force, removal: opts.Force}
+	waitCtx, cancel := context.WithTimeout(ctx, opts.Wait)
+	defer cancel()
+	for p := (wire.Poll{Interval: pollInterval}); opts.Wait > 0 && p.Next(waitCtx); {
+		// The polls read members only, to spare the coordinators.
+		if s, _ := readSnapshot(waitCtx, r, groups, reading{}); s.anyActive() {
+			continue
+		}
+		if s, err := readSnapshot(ctx, r, groups, whole); err != nil || !s.anyActive() {
+			return s, err
+		}
+	}
+	return readSnapshot(ctx, r, groups, whole)
+}
+
+func (s Snapshot) anyActive() bool {
+	return slices.ContainsFunc(s.Groups, func(g Group) bool { return g.Err == nil && g.traits().Consumers && !g.State.inactive() })
+}

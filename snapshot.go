@@ -1,0 +1,175 @@
+package kgroups
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// Snapshot is a set of groups at one moment.
+type Snapshot struct {
+	// Time is when the commits had been read. The logs were read just after,
+	// so that timing alone never makes lag negative.
+	Time time.Time
+	// Groups is sorted by name.
+	Groups []Group
+}
+
+func (s Snapshot) group(name string) *Group {
+	i, found := slices.BinarySearchFunc(s.Groups, name, func(g Group, name string) int { return cmp.Compare(g.Name, name) })
+	if !found {
+		return nil
+	}
+	return &s.Groups[i]
+}
+
+func (s Snapshot) partition(group string, tp TopicPartition) *Partition {
+	if g := s.group(group); g != nil {
+		return g.partition(tp)
+	}
+	return nil
+}
+
+// reading says what a snapshot asks for, besides the members.
+type reading struct {
+	commits bool
+	// permissions asks what the user may do to each group.
+	permissions bool
+	// removal checks that the coordinator can remove members.
+	removal bool
+	// logsFollow prepares for reading the logs while the coordinators answer.
+	logsFollow bool
+}
+
+// manyGroups is from how many groups on it pays to ask for all topics' leaders
+// in advance, rather than a round trip later for those that the groups read.
+const manyGroups = 16
+
+// errLostInHandover is no proof of a deletion: a coordinator that has just taken
+// over hides the last writes, for a moment or until the next one.
+var errLostInHandover = wire.RetryBriefly(errors.New("it was listed, and then moved to a coordinator that does not show it"))
+
+// readSnapshot reads groups of any kind. Its error is that of an incomplete listing.
+func readSnapshot(ctx context.Context, r *wire.Router, selection GroupSelection, what reading) (Snapshot, error) {
+	groups, listErr := selectGroups(ctx, r, selection)
+	ctx, cancel := wire.Step(ctx)
+	defer cancel()
+
+	var prefetch sync.WaitGroup
+	defer prefetch.Wait()
+	if what.logsFollow && selection.listed && len(groups) >= manyGroups {
+		// Whatever this misses is asked for again by name.
+		prefetch.Go(func() { _ = r.LoadTopics(ctx, nil, what.permissions) })
+	}
+
+	// A search of groups would read those that other batches are filling.
+	names, byName := make([]string, len(groups)), make(map[string]*Group, len(groups))
+	for i, g := range groups {
+		names[i], byName[g.Name] = g.Name, &groups[i]
+	}
+	listedBy := r.KnownCoordinators()
+	errs := r.AtCoordinators(ctx, names, wire.GroupsPerRequest, func(ctx context.Context, node int32, names []string) map[string]error {
+		if what.logsFollow {
+			r.Warm()
+		}
+		batch := each.Map(names, func(name string) *Group { return byName[name] })
+		readGroups(ctx, r, node, batch, what)
+		errs := map[string]error{}
+		for _, g := range batch {
+			if selection.listed && node != listedBy[g.Name] && errors.Is(g.Err, ErrGroupNotFound) {
+				g.State, g.Err = "", errLostInHandover
+			}
+			if g.Err != nil {
+				errs[g.Name] = g.Err
+			}
+		}
+		return errs
+	})
+	for name, err := range errs {
+		byName[name].Err = err
+	}
+	if selection.listed {
+		// Nobody asked for a group that was deleted since the listing.
+		groups = slices.DeleteFunc(groups, func(g Group) bool { return errors.Is(g.Err, ErrGroupNotFound) })
+	}
+	return Snapshot{Time: time.Now(), Groups: groups}, listErr
+}
+
+// selectGroups returns the selected groups, with as much of them as a listing tells.
+func selectGroups(ctx context.Context, r *wire.Router, selection GroupSelection) ([]Group, error) {
+	if !selection.listed {
+		return each.Map(selection.names, func(name string) Group { return Group{Name: name} }), nil
+	}
+	ctx, cancel := wire.Step(ctx)
+	defer cancel()
+	listings, err := listConsumerGroups(ctx, r)
+	return each.Map(listings, func(l kind.Listing) Group {
+		if !l.TypeIsKnown {
+			return Group{Name: l.Name}
+		}
+		return Group{Name: l.Name, Type: GroupType(l.Type)}
+	}), err
+}
+
+// readGroup reads one group from a broker known to coordinate it.
+func readGroup(ctx context.Context, r *wire.Router, node int32, name string, what reading) *Group {
+	g := &Group{Name: name}
+	readGroups(ctx, r, node, []*Group{g}, what)
+	return g
+}
+
+func readGroups(ctx context.Context, r *wire.Router, node int32, groups []*Group, what reading) {
+	read := each.Map(groups, func(g *Group) *kind.Group { return &kind.Group{Name: g.Name, Type: kind.Type(g.Type)} })
+	kind.Read(ctx, r, node, read, kind.Reading{Commits: what.commits, Permissions: what.permissions, Removal: what.removal})
+	coordinator := Broker(r.Broker(node))
+	for i, g := range read {
+		*groups[i] = Group{Name: g.Name, Type: GroupType(g.Type), ProtocolType: g.ProtocolType, State: GroupState(g.State),
+			Coordinator: coordinator, Assignor: g.Assignor, Epoch: g.Epoch, TargetEpoch: g.TargetEpoch,
+			Members: mapOrNil(g.Members, memberOf), Err: g.Err, hints: g.Hints}
+		if what.commits {
+			groups[i].setCommits(commitsOf(g.Commits))
+		}
+	}
+}
+
+// setCommits joins a described group's assignments with its commits.
+func (g *Group) setCommits(c commits) {
+	g.Partitions = c.partitions
+	var uncommitted []Partition
+	for i := range g.Members {
+		owner := &g.Members[i]
+		for _, tp := range owner.Assignment {
+			if p := g.partition(tp); p != nil {
+				p.Owner = owner
+			} else {
+				uncommitted = append(uncommitted, Partition{TopicPartition: tp, Commit: Offset{Err: c.err}, LeaderEpoch: -1, Owner: owner})
+			}
+		}
+	}
+	g.addPartitions(uncommitted)
+}
+
+// commits is a group's committed offsets, sorted.
+type commits struct {
+	partitions []Partition
+	err        error
+}
+
+func (c commits) of(tp TopicPartition) Partition {
+	if p := findPartition(c.partitions, tp); p != nil {
+		return *p
+	}
+	return Partition{TopicPartition: tp, LeaderEpoch: -1}
+}
+
+// moved reports whether two readings of a commit are known to differ.
+func moved(before, after Offset) bool {
+	return before.Err == nil && after.Err == nil && before != after
+}
