@@ -136,7 +136,7 @@ func (t *removeTask) settleBlind(d *departure) {
 
 // look describes the group and settles the members that are no longer in it.
 func (t *removeTask) look(ctx context.Context, node int32) error {
-	g := readGroup(ctx, t.router, node, t.Group, reading{})
+	g := readGroup(ctx, t.router, node, t.Group)
 	if g.Err != nil && !errors.Is(g.Err, ErrGroupNotFound) {
 		return g.Err
 	}

@@ -53,8 +53,9 @@ func (t *resetTask) verify(ctx context.Context) {
 type resetWatch struct {
 	*resetTask
 	done []*PartitionReset
-	// last is the latest look, without our own member.
-	last *Group
+	// commits and last are the latest look, without our own member.
+	commits commits
+	last    *Group
 	// assigned is set once a member may have got partitions, and with them a right to commit.
 	assigned bool
 }
@@ -64,13 +65,11 @@ func (w *resetWatch) run(ctx context.Context) error {
 	if _, err := w.until(ctx, w.grace, allBack); err != nil {
 		return err
 	}
-	if w.hold.Held() && len(w.last.Members) > 0 && (w.mayKeepPositions || w.hidMembers) {
-		if err := w.router.AtCoordinator(ctx, w.Group, w.revoke); err != nil {
-			return fmt.Errorf("%w (%s)", errPositionsKept, err.Error())
+	if w.hold.Held() && len(w.last.Members) > 0 && (w.mayKeepPositions || w.hidMembers || w.before.hints.MayCommitLate) {
+		if err := w.router.AtCoordinator(ctx, w.Group, w.drain); err != nil {
+			return fmt.Errorf("%w: %w", errUnwatched, err)
 		}
 	}
-	// Once all are released together, any may have partitions before the next look.
-	w.assigned = w.assigned || w.hold.Held()
 	w.hold.Release()
 	if len(w.last.Members) == 0 {
 		return w.doubt(false)
@@ -86,9 +85,11 @@ func (w *resetWatch) run(ctx context.Context) error {
 		return err
 	}
 	// A commit that was in flight at the removal can be sent again on rejoining.
-	_, err = w.until(ctx, w.grace/10, func() bool { return false })
+	_, err = w.until(ctx, w.lateCommitPatience(), func() bool { return false })
 	return err
 }
+
+func (w *resetWatch) lateCommitPatience() time.Duration { return min(w.grace, time.Second) }
 
 func (w *resetWatch) doubt(seenToLetGo bool) error {
 	if w.mayKeepPositions && !seenToLetGo {
@@ -97,12 +98,12 @@ func (w *resetWatch) doubt(seenToLetGo bool) error {
 	return nil
 }
 
-// revoke commits again if members had to give up partitions, since they commit as they do.
-func (w *resetWatch) revoke(ctx context.Context, node int32) error {
-	revoked, err := w.hold.Revoke(ctx, node)
-	if err != nil || !revoked {
+// drain commits again after the members have had the chance to send their stale commits.
+func (w *resetWatch) drain(ctx context.Context, node int32) error {
+	if drained, err := w.hold.Drain(ctx, node); err != nil || !drained {
 		return err
 	}
+	wire.Sleep(ctx, w.lateCommitPatience())
 	write, verdicts := w.write(w.done)
 	w.router.Send(ctx, node, write)
 	return cmp.Or(each.Map(verdicts, func(verdict kind.Verdict) error { return verdict.Err })...)
@@ -125,8 +126,14 @@ func (w *resetWatch) until(ctx context.Context, patience time.Duration, reached 
 	return false, nil
 }
 
+// read takes the commits first: if the group has no assignment even afterwards, no member made them.
 func (w *resetWatch) read(ctx context.Context, node int32) error {
-	w.last = w.look(ctx, node, reading{commits: true})
+	read, result := readCommits(w.Kind, w.Group)
+	w.router.Send(ctx, node, read)
+	if w.commits = result(); w.commits.err != nil {
+		return w.commits.err
+	}
+	w.last = w.look(ctx, node)
 	if w.last.Err == nil && w.hold.Held() {
 		return w.hold.Heartbeat(ctx, node)
 	}
@@ -142,7 +149,7 @@ func (w *resetWatch) check() error {
 	w.assigned = w.assigned || !w.hold.Held() && !g.stoppedToRebalance() && len(g.Members) > 0
 	for _, p := range w.done {
 		// A member that goes on from the new offset never commits below it.
-		if now := g.commit(p.TopicPartition); moved(p.New, now) && (!w.assigned || !now.Valid || now.At < p.New.At) {
+		if now := w.commits.of(p.TopicPartition).Commit; moved(p.New, now) && (!w.assigned || !now.Valid || now.At < p.New.At) {
 			return errOverwritten
 		}
 	}

@@ -119,9 +119,9 @@ func selectGroups(ctx context.Context, r *wire.Router, selection GroupSelection)
 }
 
 // readGroup reads one group from a broker known to coordinate it.
-func readGroup(ctx context.Context, r *wire.Router, node int32, name string, what reading) *Group {
+func readGroup(ctx context.Context, r *wire.Router, node int32, name string) *Group {
 	g := &Group{Name: name}
-	readGroups(ctx, r, node, []*Group{g}, what)
+	readGroups(ctx, r, node, []*Group{g}, reading{})
 	return g
 }
 

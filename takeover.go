@@ -88,7 +88,7 @@ func (t *takeover) run(ctx context.Context, node int32, change func(context.Cont
 			return err
 		}
 		if !t.force {
-			if g := readGroup(ctx, t.router, node, t.Group, reading{}); g.Err == nil {
+			if g := readGroup(ctx, t.router, node, t.Group); g.Err == nil {
 				t.state, t.members = g.State, g.Members
 			}
 			return activeError(t.state)
@@ -100,8 +100,8 @@ func (t *takeover) run(ctx context.Context, node int32, change func(context.Cont
 }
 
 // look reads the group without our own member.
-func (t *takeover) look(ctx context.Context, node int32, what reading) *Group {
-	g := readGroup(ctx, t.router, node, t.Group, what)
+func (t *takeover) look(ctx context.Context, node int32) *Group {
+	g := readGroup(ctx, t.router, node, t.Group)
 	g.Members = slices.DeleteFunc(g.Members, func(m Member) bool { return t.hold.Is(m.InstanceID) })
 	return g
 }
@@ -113,7 +113,7 @@ func (t *takeover) findMembers(ctx context.Context, node int32) error {
 	defer cancel()
 	calmSince := time.Now()
 	for p := (wire.Poll{Interval: pollInterval / 5}); p.Next(ctx); {
-		g := t.look(ctx, node, reading{})
+		g := t.look(ctx, node)
 		if g.Err != nil && !errors.Is(g.Err, ErrGroupNotFound) {
 			return g.Err
 		}

@@ -55,23 +55,27 @@ func parseClassicGroup(d kmsg.DescribeGroupsResponseGroup) Group {
 			member.AssignmentUnreadable = err != nil
 			g.protocol = kmsg.JoinGroupRequestProtocol{Name: d.Protocol, Metadata: m.ProtocolMetadata}
 		}
-		if strings.Contains(d.Protocol, "cooperative") && !strings.HasPrefix(member.InstanceID, holderPrefix) {
-			may, did := keepsPositions(m.ProtocolMetadata)
-			g.MayKeepPositions, g.KeptPositions = g.MayKeepPositions || may, g.KeptPositions || did
+		if consumers && !strings.HasPrefix(member.InstanceID, holderPrefix) {
+			g.readSubscription(d.Protocol, m.ProtocolMetadata)
 		}
 		g.Members = append(g.Members, member)
 	}
 	return g
 }
 
-// keepsPositions reads a cooperative member's subscription for Hints.
-func keepsPositions(metadata []byte) (may, did bool) {
-	var subscription kmsg.ConsumerMemberMetadata
-	if err := subscription.ReadFrom(metadata); err == nil && isJavas(subscription.UserData) {
-		return false, false
+// readSubscription adds what a member's subscription says about its client.
+func (h *Hints) readSubscription(assignor string, metadata []byte) {
+	const firstWithGeneration = 2
+	version := (&kbin.Reader{Src: metadata}).Int16()
+	h.MayCommitLate = h.MayCommitLate || version < firstWithGeneration && slices.Contains(wellKnownAssignors, assignor)
+	if !strings.Contains(assignor, "cooperative") {
+		return
 	}
-	owns := func(t kmsg.ConsumerMemberMetadataOwnedPartition) bool { return len(t.Partitions) > 0 }
-	return true, slices.ContainsFunc(subscription.OwnedPartitions, owns)
+	var subscription kmsg.ConsumerMemberMetadata
+	if err := subscription.ReadFrom(metadata); err != nil || !isJavas(subscription.UserData) {
+		owns := func(t kmsg.ConsumerMemberMetadataOwnedPartition) bool { return len(t.Partitions) > 0 }
+		h.MayKeepPositions, h.KeptPositions = true, h.KeptPositions || slices.ContainsFunc(subscription.OwnedPartitions, owns)
+	}
 }
 
 // isJavas knows Java's user data: a generation alone, which is never zero. Other

@@ -36,6 +36,9 @@ type Hints struct {
 	MayKeepPositions bool
 	// KeptPositions is set if such a member brought partitions along when it last joined.
 	KeptPositions bool
+	// MayCommitLate is set if a member subscribes in an early format, as kafka-go's do. Once
+	// they have rejoined, they send the commit that they had under way when they were removed.
+	MayCommitLate bool
 
 	// protocol is what one member of a Stable classic group joined with.
 	protocol kmsg.JoinGroupRequestProtocol

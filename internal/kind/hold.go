@@ -23,6 +23,9 @@ const (
 	joinPatience = 7 * time.Second
 )
 
+// wellKnownAssignors need nothing in a subscription or an assignment but topics and partitions.
+var wellKnownAssignors = []string{"range", "roundrobin", "sticky", "cooperative-sticky", "RoundRobinAssigner", "rack-affinity"}
+
 // ErrCannotHold is a group that does not admit us, or whose rebalance does not end.
 var ErrCannotHold = errors.New("the group cannot be held")
 
@@ -46,8 +49,7 @@ type Hold struct {
 func NewHold(r *wire.Router, group string, hints Hints, longest time.Duration) *Hold {
 	h := &Hold{router: r, group: group, longest: longest, protocols: []kmsg.JoinGroupRequestProtocol{hints.protocol}}
 	if hints.protocol.Name == "" || len(hints.protocol.Metadata) == 0 {
-		wellKnown := []string{"range", "roundrobin", "sticky", "cooperative-sticky", "RoundRobinAssigner"}
-		h.protocols = each.Map(wellKnown, func(name string) kmsg.JoinGroupRequestProtocol {
+		h.protocols = each.Map(wellKnownAssignors, func(name string) kmsg.JoinGroupRequestProtocol {
 			return kmsg.JoinGroupRequestProtocol{Name: name, Metadata: new(kmsg.ConsumerMemberMetadata).AppendTo(nil)}
 		})
 	}
@@ -164,9 +166,9 @@ func (h *Hold) assignNothing(ctx context.Context, node int32, joined *kmsg.JoinG
 	}
 }
 
-// Revoke has returned cooperative members give up the partitions that they brought
-// along, by assigning them none. It reports whether it did, which makes them commit.
-func (h *Hold) Revoke(ctx context.Context, node int32) (revoked bool, err error) {
+// Drain gives the members that have returned a generation without partitions, if any needs it. In it they give up the
+// partitions that they brought along, and send the commits that they still had. It reports whether there was one.
+func (h *Hold) Drain(ctx context.Context, node int32) (drained bool, err error) {
 	turn := h.router.JoinTurn(node)
 	turn.Lock()
 	defer turn.Unlock()
@@ -175,23 +177,25 @@ func (h *Hold) Revoke(ctx context.Context, node int32) (revoked bool, err error)
 	for {
 		joined, err := h.join(ctx, node)
 		if err != nil {
-			return revoked, err
+			return drained, err
 		}
 		if joined.LeaderID != h.memberID {
-			return revoked, ErrCannotHold
+			return drained, ErrCannotHold
 		}
 		h.generation = joined.Generation
-		anyKept := slices.ContainsFunc(joined.Members, func(m kmsg.JoinGroupResponseMember) bool {
-			_, kept := keepsPositions(m.ProtocolMetadata)
-			return kept && m.MemberID != h.memberID
-		})
-		if !anyKept && !revoked {
+		var hints Hints
+		for _, m := range joined.Members {
+			if m.MemberID != h.memberID {
+				hints.readSubscription(wire.Text(joined.Protocol), m.ProtocolMetadata)
+			}
+		}
+		if !hints.KeptPositions && !hints.MayCommitLate && !drained {
 			return false, nil
 		}
-		if err := h.assignNothing(ctx, node, joined); err != nil || !anyKept {
+		if err := h.assignNothing(ctx, node, joined); err != nil || !hints.KeptPositions {
 			return true, err
 		}
-		revoked = true
+		drained = true
 	}
 }
 
