@@ -10,11 +10,11 @@ import (
 
 // writeNew durably creates path, or leaves nothing behind.
 func writeNew(path string, data []byte) error {
-	// Look first, so that a taken name is reported as such even in a read-only folder. Races are decided by link.
+	// Look first, so that a taken name is reported as such even in a read-only folder.
 	if _, err := os.Lstat(path); err == nil {
 		return fs.ErrExist
 	}
-	if err := writeAtomically(link, path, data); err != nil {
+	if err := writeAtomically(path, data, false); err != nil {
 		return err
 	}
 	if err := syncDir(filepath.Dir(path)); err != nil {
@@ -24,34 +24,35 @@ func writeNew(path string, data []byte) error {
 	return nil
 }
 
-// writeAtomically syncs data to a temporary file beside path, and then gives it
-// that name: with link, which never overwrites, or with os.Rename, which does.
-func writeAtomically(name func(from, to string) error, path string, data []byte) error {
-	temporary := filepath.Join(filepath.Dir(path), temporaryName())
+// writeAtomically syncs data to a temporary file beside path, and renames it. The temporary
+// name follows from path, so it is also a lock: of two processes, one finds the name taken.
+func writeAtomically(path string, data []byte, replace bool) (err error) {
+	temporary := filepath.Join(filepath.Dir(path), temporaryName(filepath.Base(path)))
 	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%w: another command is writing it, or was killed and left %s", fs.ErrExist, temporary)
+	}
 	if err != nil {
 		return withoutPath(err)
 	}
-	defer func() { _ = os.Remove(temporary) }()
+	defer func() {
+		if err != nil {
+			_ = os.Remove(temporary)
+		}
+	}()
 
-	if _, err = f.Write(data); err == nil {
+	if _, statErr := os.Lstat(path); statErr == nil && !replace {
+		err = fs.ErrExist
+	} else if _, err = f.Write(data); err == nil {
 		err = f.Sync()
 	}
 	if closeErr := f.Close(); err == nil {
 		err = closeErr
 	}
 	if err == nil {
-		err = name(temporary, path)
+		err = os.Rename(temporary, path)
 	}
 	return withoutPath(err)
-}
-
-func link(from, to string) error {
-	err := withoutPath(os.Link(from, to))
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%w; a backup needs a file system with hard links", err)
-	}
-	return err
 }
 
 // withoutPath drops the temporary name, which means nothing to the user.

@@ -61,7 +61,6 @@ func CreateIn(dir, label string, now time.Time, data []byte) (*File, error) {
 
 // Create writes a backup at path, whose folder must exist. It never overwrites:
 // if anything has that name, the error matches fs.ErrExist.
-// It fails on a file system without hard links, such as FAT.
 func Create(path string, data []byte) (*File, error) {
 	absolute, err := resolve(path)
 	if err == nil {
@@ -87,11 +86,8 @@ func (f *File) Path() string { return f.path }
 // has vanished, and fails if something else has changed it.
 func (f *File) Replace(data []byte) error {
 	err := f.checkUnchanged()
-	switch {
-	case err == nil:
-		err = writeAtomically(os.Rename, f.path, data)
-	case errors.Is(err, fs.ErrNotExist):
-		err = writeAtomically(link, f.path, data)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		err = writeAtomically(f.path, data, err == nil)
 	}
 	if err == nil {
 		f.size, f.sum = len(data), sha256.Sum256(data)

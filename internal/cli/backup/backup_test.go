@@ -171,7 +171,7 @@ func TestOneWriterWins(t *testing.T) {
 	errs := make([]error, 20)
 	var wg sync.WaitGroup
 	for i := range errs {
-		wg.Go(func() { errs[i] = writeAtomically(link, path, fmt.Append(nil, i)) })
+		wg.Go(func() { errs[i] = writeAtomically(path, fmt.Append(nil, i), false) })
 	}
 	wg.Wait()
 	winners := 0

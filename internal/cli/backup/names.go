@@ -2,6 +2,7 @@ package backup
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
 	"strings"
 	"time"
@@ -44,8 +45,9 @@ func sanitise(label string) string {
 	return strings.TrimSuffix(label[:min(len(label), maxLabelLength)], "-")
 }
 
-func temporaryName() string {
-	return temporaryPrefix + randomHex(temporaryBytes) + temporarySuffix
+func temporaryName(final string) string {
+	sum := sha256.Sum256([]byte(final))
+	return temporaryPrefix + hex.EncodeToString(sum[:temporaryBytes]) + temporarySuffix
 }
 
 func isTemporaryName(name string) bool {

@@ -63,6 +63,6 @@ func TestPruningTouchesOnlyOurFiles(t *testing.T) {
 	}
 	folder := automaticName("folder", noon.Add(-12*keepFor))
 	must(t, os.Mkdir(filepath.Join(dir, folder), 0o700))
-	touch(temporaryName(), keepTemporaryFor+time.Hour)
-	checkSurvivors(t, dir, append(kept, folder, touch(temporaryName(), time.Hour)))
+	touch(temporaryName("any"), keepTemporaryFor+time.Hour)
+	checkSurvivors(t, dir, append(kept, folder, touch(temporaryName("any"), time.Hour)))
 }
