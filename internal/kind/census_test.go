@@ -1,0 +1,41 @@
+package kind
+
+import (
+	"errors"
+	"io"
+	"testing"
+)
+
+func TestCensusDecides(t *testing.T) {
+	c := newCensus(2)
+	for name, test := range map[string]struct {
+		spoil func(reports []censusReport)
+		want  error
+	}{
+		"all agree":                        {func([]censusReport) {}, nil},
+		"a broker did not answer":          {func(r []censusReport) { r[1].err = io.EOF }, io.EOF},
+		"a partition has no leader":        {func(r []censusReport) { r[0].after.leaders[1] = -1 }, errOffline},
+		"its leader was not asked":         {func(r []censusReport) { r[0].after.leaders[1] = 7 }, errOffline},
+		"brokers name different leaders":   {func(r []censusReport) { r[1].after.leaders[0] = 1 }, errMoving},
+		"a leader went and came back":      {func(r []censusReport) { r[0].after.epochs[0] = 2 }, errMoving},
+		"groups were taken up meanwhile":   {func(r []censusReport) { r[1].before.serves = nil }, errMoving},
+		"groups were given up meanwhile":   {func(r []censusReport) { r[1].after.serves = nil }, errMoving},
+		"a new leader hides its log's end": {func(r []censusReport) { r[1].toldEnds = nil }, errMoving},
+	} {
+		// Each of two brokers leads the partition of its own number.
+		reports := make([]censusReport, 2)
+		for node := range int32(2) {
+			view := func() coordinatorView {
+				return coordinatorView{leaders: []int32{0, 1}, epochs: map[int32]int32{0: 0, 1: 0}, serves: c.probes[node : node+1]}
+			}
+			reports[node] = censusReport{before: view(), after: view(), toldEnds: []int32{node}}
+		}
+		test.spoil(reports)
+		if err := c.decide(reports, []int32{0, 1}); !errors.Is(err, test.want) {
+			t.Errorf("%s: want %v, have %v", name, test.want, err)
+		}
+	}
+	if err := newCensus(0).decide(make([]censusReport, 2), []int32{0, 1}); err != nil {
+		t.Errorf("with nothing to go by: %v", err)
+	}
+}

@@ -1,0 +1,35 @@
+package kind
+
+import (
+	"context"
+	"errors"
+	"os"
+	"testing"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+func TestMain(m *testing.M) { os.Exit(kafkatest.Run(m)) }
+
+func TestEveryKindWritesReadsAndDeletesItsOffsets(t *testing.T) {
+	c := kafkatest.Fake(t)
+	c.CreateTopic(t, "t", 2)
+	c.Produce(t, "t", 9, 0, 1)
+	r := wire.NewRouter(t.Context(), c.Client, func(_ string, err error) error { return err })
+	defer r.Close()
+	for _, k := range kinds {
+		group, commits := string(k.Traits().Type), []Commit{
+			{TopicPartition: wire.TopicPartition{Topic: "t"}, Offset: 3}, {TopicPartition: wire.TopicPartition{Topic: "t", Partition: 1}, Offset: 4}}
+		written, deleted, read := make([]Verdict, 2), make([]Verdict, 2), make([]Commits, 2)
+		var whole error
+		err := r.AtCoordinator(kafkatest.Context(t), group, func(ctx context.Context, node int32) error {
+			r.Send(ctx, node, k.WriteOffsets(group, nil, commits, written), k.ReadSettledOffsets(group, read),
+				k.DeleteOffsets(group, commits, deleted, &whole), k.ReadOffsets([]string{group}, read[1:]))
+			return errors.Join(written[0].Err, written[1].Err, read[0].Err, whole, deleted[0].Err, deleted[1].Err)
+		})
+		if have := read[0].Partitions; err != nil || len(have) != 2 || have[0].Offset != 3 || have[1].Offset != 4 || len(read[1].Partitions) > 0 {
+			t.Errorf("%s: read %+v: %v", group, read, err)
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package kgroups
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+)
+
+func TestEventsBetween(t *testing.T) {
+	a, b := Member{ID: "a-1", InstanceID: "a"}, Member{ID: "b"}
+	group := func(state GroupState, members ...Member) []Group {
+		return []Group{{Name: "g", State: state, Members: members}}
+	}
+	for name, c := range map[string]struct {
+		before, now []Group
+		want        string
+	}{
+		"nothing":     {group(StateStable, a), group(StateStable, a), "[]"},
+		"a join":      {group(StateStable, a), group(StateStable, a, b), "[{g joined b}]"},
+		"a stop":      {group(StateStable, a), group(StateEmpty), "[{g state Stable -> Empty} {g left a}]"},
+		"a restart":   {group(StateStable, a), group(StateStable, Member{ID: "a-2", InstanceID: "a"}), "[{g left a} {g joined a}]"},
+		"a new group": {nil, group(StateStable, a), "[]"},
+		"an outage":   {group(StateStable, a), []Group{{Name: "g", Err: errors.New("down")}}, "[]"},
+	} {
+		if have := fmt.Sprint(eventsBetween(Snapshot{Groups: c.before}, Snapshot{Groups: c.now})); have != c.want {
+			t.Errorf("%s: want %s, have %s", name, c.want, have)
+		}
+	}
+}
+
+func TestAMeterForgetsAndStartsAnewAtAReset(t *testing.T) {
+	var m Meter
+	add := func(second, commit int64) {
+		m.Add(time.Unix(second, 0), Partition{Commit: offsetAt(commit), Log: &Log{End: offsetAt(100_000 + 10*second)}})
+	}
+	for second := range int64(1001) {
+		add(second, 20*second)
+	}
+	rate, _ := m.Rate()
+	if wait, ever := rate.CatchUp(); rate != (Rate{10, 20, 90_000}) || wait != 150*time.Minute || !ever || len(m.readings) > mostReadings {
+		t.Errorf("%+v and %s from %d readings", rate, wait, len(m.readings))
+	}
+	add(1001, 0)
+	if rate, known := m.Rate(); known {
+		t.Errorf("a rewind is no rate: %+v", rate)
+	}
+}
