@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -20,58 +22,107 @@ var errLeftOut = errors.New("left out, since four columns cannot hold a name tha
 
 var errNegativeOffset = errors.New("is negative, which is no position in a log; remove the row, or write 0 for the log's start")
 
-// offsetsFile is the content of --from-file.
+// offsetsFile is what a reset still needs of --from-file once it has its target.
 type offsetsFile struct {
-	name   string
-	rows   []offsetcsv.Row
-	groups []kgroups.GroupOffsets
+	name  string
+	index offsetcsv.Index
+	// groups are in the file's order.
+	groups    []string
+	hasGroups bool
 	// savedAt is zero for a pipe.
 	savedAt time.Time
 }
 
-func (a *app) readOffsetsFile(ctx context.Context) (*offsetsFile, error) {
+func (a *app) readOffsetsFile(ctx context.Context) (*offsetsFile, kgroups.Target, error) {
 	plan := &offsetsFile{name: a.args.value(flagFromFile)}
-	file, err := interruptibly(ctx, func() (offsetcsv.File, error) {
-		if a.args.value(flagFromFile) == "-" {
-			return offsetcsv.Read(a.In)
-		}
-		f, err := os.Open(a.args.value(flagFromFile))
-		if err != nil {
-			return offsetcsv.File{}, errors.Unwrap(err)
-		}
-		defer func() { _ = f.Close() }()
-		return offsetcsv.Read(f)
-	})
 	if plan.name == "-" {
 		plan.name = "stdin"
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", plan.name, err)
-	}
-	if !file.HasGroups && !a.args.namesOneGroup() {
-		return nil, fmt.Errorf("%s has no group column, so it needs exactly one %s", plan.name, flagGroup)
+	file, err := a.parseOffsetsFile(ctx)
+	switch {
+	case errors.Is(err, offsetcsv.ErrTooMuch):
+		return nil, kgroups.Target{}, fmt.Errorf("%s: %w; narrow it with %s, or split the file", plan.name, err, flagGroup)
+	case err != nil:
+		return nil, kgroups.Target{}, fmt.Errorf("%s: %w", plan.name, err)
+	case !file.HasGroups && !a.args.namesOneGroup():
+		return nil, kgroups.Target{}, fmt.Errorf("%s has no group column, so it needs exactly one %s", plan.name, flagGroup)
 	}
 	for _, scope := range a.args.among(flagTopic, flagAllTopics) {
 		a.warnf("%s has no effect with %s: every row of the file counts", scope, flagFromFile)
 	}
-
-	plan.rows, plan.savedAt = file.Rows, a.offsetsFileModTime()
-	index := map[string]int{}
-	for i := range plan.rows {
-		row := &plan.rows[i]
-		if row.Offset < 0 {
-			return nil, fmt.Errorf("%s: line %d: offset %d %w", plan.name, row.Line, row.Offset, errNegativeOffset)
-		}
-		if !file.HasGroups {
-			row.Group = a.args.value(flagGroup)
-		}
-		if _, known := index[row.Group]; !known {
-			index[row.Group], plan.groups = len(plan.groups), append(plan.groups, kgroups.GroupOffsets{Group: row.Group})
-		}
-		g := &plan.groups[index[row.Group]]
-		g.Commits = append(g.Commits, kgroups.Commit{TopicPartition: partitionOfRow(*row), Offset: row.Offset})
+	if row := file.FirstNegative; row != nil {
+		return nil, kgroups.Target{}, fmt.Errorf("%s: line %d: offset %d %w", plan.name, row.Line, row.Offset, errNegativeOffset)
 	}
-	return plan, nil
+
+	groups := commitsByGroup(file)
+	if !file.HasGroups {
+		groups[0].Group = a.args.value(flagGroup)
+	}
+	plan.index, plan.hasGroups, plan.savedAt = file.Index, file.HasGroups, a.offsetsFileModTime()
+	plan.groups = each.Map(groups, func(g kgroups.GroupOffsets) string { return g.Group })
+	return plan, kgroups.ToOffsets(groups), nil
+}
+
+// parseOffsetsFile keeps the rows of the named groups, or all if none is named.
+func (a *app) parseOffsetsFile(ctx context.Context) (offsetcsv.File, error) {
+	var named []string
+	switch {
+	case a.args.has(flagAllGroups):
+	case a.args.has(flagUnnamedGroup):
+		named = []string{""}
+	default:
+		named = a.args.values[flagGroup]
+	}
+	in := &meteredReader{from: a.In, stopped: ctx.Err}
+	file, err := interruptibly(ctx, func() (offsetcsv.File, error) {
+		if path := a.args.value(flagFromFile); path != "-" {
+			f, err := os.Open(path)
+			if err != nil {
+				return offsetcsv.File{}, errors.Unwrap(err)
+			}
+			defer func() { _ = f.Close() }()
+			in.from = f
+		}
+		return offsetcsv.Read(in, named...)
+	})
+	if mebibytes := in.count.Load() >> 20; mebibytes > 0 && errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("the time ran out after %d MiB were read, and nothing was changed; raise %s", mebibytes, flagTimeout)
+	}
+	return file, err
+}
+
+// meteredReader counts its bytes, and ends an endless input when the command ends.
+type meteredReader struct {
+	from    io.Reader
+	stopped func() error
+	count   atomic.Int64
+}
+
+func (r *meteredReader) Read(p []byte) (int, error) {
+	if err := r.stopped(); err != nil {
+		return 0, err
+	}
+	n, err := r.from.Read(p)
+	r.count.Add(int64(n))
+	return n, err
+}
+
+// commitsByGroup counts first, so that millions of commits are allocated once.
+func commitsByGroup(file offsetcsv.File) []kgroups.GroupOffsets {
+	counts := map[string]int{}
+	for row := range file.Index.Rows() {
+		counts[row.Group]++
+	}
+	groups, index := make([]kgroups.GroupOffsets, 0, len(counts)), make(map[string]int, len(counts))
+	for row := range file.Rows() {
+		i, known := index[row.Group]
+		if !known {
+			i, index[row.Group] = len(groups), len(groups)
+			groups = append(groups, kgroups.GroupOffsets{Group: row.Group, Commits: make([]kgroups.Commit, 0, counts[row.Group])})
+		}
+		groups[i].Commits = append(groups[i].Commits, kgroups.Commit{TopicPartition: partitionOfRow(row), Offset: row.Offset})
+	}
+	return groups
 }
 
 func (a *app) offsetsFileModTime() time.Time {
@@ -89,10 +140,6 @@ func (a *app) offsetsFileModTime() time.Time {
 
 func partitionOfRow(row offsetcsv.Row) kgroups.TopicPartition {
 	return kgroups.TopicPartition{Topic: row.Topic, Partition: row.Partition}
-}
-
-func (f *offsetsFile) names() []string {
-	return each.Map(f.groups, func(g kgroups.GroupOffsets) string { return g.Group })
 }
 
 // addLineNumbers gives the line numbers of the unknown partitions that stopped a reset before it began.
@@ -113,7 +160,10 @@ func (f *offsetsFile) addLineNumbers(err error, resets []kgroups.GroupReset) err
 		}
 	}
 	var errs []error
-	for _, row := range f.rows {
+	for row := range f.index.Rows() {
+		if !f.hasGroups {
+			row.Group = f.groups[0]
+		}
 		if cause := causes[row.Group][partitionOfRow(row)]; cause != nil && len(errs) < shown {
 			errs = append(errs, fmt.Errorf("%s: line %d: %s: %w; nothing was changed", f.name, row.Line, partitionOfRow(row).Name(), cause))
 		}
@@ -130,25 +180,36 @@ func (a *app) warnOfUnusedRows(f *offsetsFile, resets []kgroups.GroupReset, err 
 	for _, g := range resets {
 		seen[g.Group] = true
 	}
-	if absent := slices.DeleteFunc(f.names(), func(name string) bool { return seen[name] }); len(absent) > 0 {
+	if absent := slices.DeleteFunc(slices.Clone(f.groups), func(name string) bool { return seen[name] }); len(absent) > 0 {
 		a.warnf("rows of groups that do not exist were passed over (%s); leave out %s to create them", someQuoted(absent), flagAllGroups)
 	}
 }
 
 func encodeCSV(groups []kgroups.GroupOffsets, format offsetcsv.Format) ([]byte, error) {
-	count := 0
-	for _, g := range groups {
-		count += len(g.Commits)
-	}
-	rows := make([]offsetcsv.Row, 0, count)
-	for _, g := range groups {
-		for _, c := range g.Commits {
-			rows = append(rows, offsetcsv.Row{Group: g.Group, Topic: c.Topic, Partition: c.Partition, Offset: c.Offset})
+	rows := func(yield func(offsetcsv.Row) bool) {
+		for _, g := range groups {
+			for _, c := range g.Commits {
+				if !yield(offsetcsv.Row{Group: g.Group, Topic: c.Topic, Partition: c.Partition, Offset: c.Offset}) {
+					return
+				}
+			}
 		}
 	}
-	var csv bytes.Buffer
-	err := offsetcsv.Write(&csv, rows, format)
+	// A buffer that grows by doubling would take several times the size of a large backup.
+	var size byteCount
+	if err := offsetcsv.Write(&size, rows, format); err != nil {
+		return nil, err
+	}
+	csv := bytes.NewBuffer(make([]byte, 0, size))
+	err := offsetcsv.Write(csv, rows, format)
 	return csv.Bytes(), err
+}
+
+type byteCount int
+
+func (n *byteCount) Write(p []byte) (int, error) {
+	*n += byteCount(len(p))
+	return len(p), nil
 }
 
 // splitByCSV separates the groups that fit into one CSV from those whose name does not, which each need a file of three columns.

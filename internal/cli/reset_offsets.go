@@ -108,12 +108,11 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 	var plan *offsetsFile
 	if a.args.has(flagFromFile) {
 		var err error
-		if plan, err = a.readOffsetsFile(ctx); err != nil {
+		if plan, r.opts.To, err = a.readOffsetsFile(ctx); err != nil {
 			return a.report(ctx, cl, err)
 		}
-		r.opts.SavedAt = plan.savedAt
-		if r.opts.To = kgroups.ToOffsets(plan.groups); len(a.args.among(groupFlags...)) == 0 {
-			r.groups = kgroups.Groups(plan.names()...)
+		if r.opts.SavedAt = plan.savedAt; len(a.args.among(groupFlags...)) == 0 {
+			r.groups = kgroups.Groups(plan.groups...)
 		}
 	}
 	if !r.instant.IsZero() {
@@ -128,6 +127,7 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 	undo := a.newUndo(cl)
 	r.opts.Backup = undo.hook()
 	resets, err := cl.client.ResetOffsets(ctx, r.groups, r.opts)
+	r.opts.To = kgroups.Target{} // a file's offsets can go before the output is built
 	if plan != nil {
 		err = plan.addLineNumbers(err, resets)
 		a.warnOfUnusedRows(plan, resets, err)
@@ -149,7 +149,9 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 	if undo.saved.Uncommitted > 0 {
 		undo.saved.Uncommitted -= cl.countFirstCommitsOfNewGroups(ctx, resets)
 	}
-	a.document = render.ResetJSON(resets, undo.finish(changed, r.opts.Force, r.opts.DryRun))
+	if change := undo.finish(changed, r.opts.Force, r.opts.DryRun); !a.text() {
+		a.document = render.ResetJSON(resets, change)
+	}
 	return errors.Join(err, printErr)
 }
 

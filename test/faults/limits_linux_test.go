@@ -28,18 +28,38 @@ func TestOversizedInputIsRefusedUnderAMemoryCap(t *testing.T) {
 		exit      int
 		phrase    string
 	}{
-		{fromFile + sparse, 192, 1, "larger than 256 MiB"},
-		{fromFile + "/dev/zero", 512, 1, "larger than 256 MiB"},
+		{fromFile + sparse, 192, 1, "line 1: the row is longer than 1 MiB"},
+		{fromFile + "/dev/zero", 192, 1, "line 1: the row is longer than 1 MiB"},
 		{"--list --command-config " + sparse, 192, 1, "limit of 1 MiB"},
 		{"--list --command-config /dev/zero", 192, 1, "limit of 1 MiB"},
 		{"--list --command-config " + endlessStore, 192, 1, "limit of 16 MiB"},
 		{"--describe --group " + strings.Repeat("g", 1<<15), 192, 2, "1 to 32767 bytes"},
-		// The cap is real: a stream has to be read up to the limit, which this one does not allow.
-		{fromFile + "/dev/zero", 192, 2, "fatal error: "},
 	} {
 		w.process(test.line, capped(test.mebibytes)...).finish().expect(t, test.exit, test.phrase)
 	}
 	if sent := w.proxy.Requests(); len(sent) > 0 {
 		t.Errorf("requests were sent: %v", sent)
 	}
+}
+
+// fedBy launches a command under a cap, with the output of a shell command as its input.
+func fedBy(producer string, mebibytes int) []string {
+	return append([]string{"/bin/sh", "-c", producer + ` | "$@"`, "sh"}, capped(mebibytes)...)
+}
+
+func TestOnlyTheRowsInUseCostMemory(t *testing.T) {
+	const (
+		fromStdin = "--reset-offsets --dry-run --from-file - "
+		// Each row has a group of its own, which is the most that a row can cost.
+		tooMany = `awk 'BEGIN { for (i = 0; i <= 2000000; i++) print i ",orders,0,1"; print "billing,orders,0,1" }'`
+	)
+	w := plainWorld(t)
+	w.process(fromStdin, fedBy(tooMany, 768)...).finish().
+		expect(t, 1, "line 2000001: more than 2,000,000 rows are too much for one run; narrow it with --group")
+	// The cap is real: the rows do not fit under it.
+	w.process(fromStdin, fedBy(tooMany, 192)...).finish().expect(t, 2, "fatal error: ")
+	if sent := w.proxy.Requests(); len(sent) > 0 {
+		t.Errorf("requests were sent: %v", sent)
+	}
+	w.process(fromStdin+"--group billing", fedBy(tooMany, 192)...).finish().expect(t, 0, "")
 }

@@ -45,7 +45,7 @@ func golden(t testing.TB, name string) string {
 }
 
 func TestGoldenFilesStillOpen(t *testing.T) {
-	for name, want := range map[string]File{
+	for name, want := range map[string]content{
 		"topics.csv":            {Rows: topicRows()},
 		"java-warnings.csv":     {Rows: topicRows()},
 		"spreadsheet-utf16.csv": {Rows: topicRows()},

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -20,43 +19,78 @@ func allocatedBy(f func()) uint64 {
 	return after.TotalAlloc - before.TotalAlloc
 }
 
-func TestLargeFileIsRefusedUnread(t *testing.T) {
-	f, err := os.Create(filepath.Join(t.TempDir(), "large.csv"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = f.Close() }()
-	if err := f.Truncate(maxFileSize + 1); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := Read(f); !errors.Is(err, errTooLarge) {
-		t.Errorf("got %v, want %v", err, errTooLarge)
-	}
-	if position, err := f.Seek(0, io.SeekCurrent); position != 0 || err != nil {
-		t.Errorf("read %d bytes (%v), want none", position, err)
-	}
-}
-
 type endless struct{}
 
-func (endless) Read(p []byte) (int, error) { return len(p), nil }
+func (endless) Read(p []byte) (int, error) {
+	clear(p)
+	return len(p), nil
+}
 
-func TestEndlessInputIsRefusedInBoundedMemory(t *testing.T) {
-	const limit = 16 << 20
-	var err error
-	allocated := allocatedBy(func() { _, err = readText(endless{}, limit) })
-	if !errors.Is(err, errTooLarge) || allocated > 4*limit {
-		t.Errorf("got %v after allocating %d bytes", err, allocated)
+func TestEndlessRowIsRefusedInBoundedMemory(t *testing.T) {
+	for _, start := range []string{"", "t,0,1\n", "t,0,1\n\"a\n"} {
+		var err error
+		allocated := allocatedBy(func() { _, err = Read(io.MultiReader(strings.NewReader(start), endless{})) })
+		if !errors.Is(err, errLongRow) || allocated > 32<<20 {
+			t.Errorf("after %q: got %v, and allocated %d bytes", start, err, allocated)
+		}
 	}
 }
 
-func TestLimitIsExact(t *testing.T) {
-	want := strings.Repeat("0123456789", 4096)
-	if got, err := readText(iotest.DataErrReader(strings.NewReader(want)), int64(len(want))); got != want || err != nil {
-		t.Errorf("at the limit: got %d bytes, %v", len(got), err)
+func TestRowLengthLimitIsExact(t *testing.T) {
+	for _, start := range []string{`t,0,1,"`, "t,0,1,\"\r\n"} {
+		file := func(length int) io.Reader {
+			row := start + strings.Repeat("x", length-len(start)-1) + "\"\r\n"
+			return strings.NewReader("topic,partition,offset,note\n" + strings.Repeat(row, 5) + "t,1,1")
+		}
+		got, err := readContent(file(maxRecordSize))
+		if lastLine := 7 + 5*strings.Count(start, "\n"); err != nil || len(got.Rows) != 2 || got.Rows[1].Line != lastLine {
+			t.Errorf("at the limit: got %v, %v", got, err)
+		}
+		if _, err := Read(file(maxRecordSize + 1)); !errors.Is(err, errLongRow) || !strings.HasPrefix(err.Error(), "line 2: ") {
+			t.Errorf("over the limit: got %v", err)
+		}
 	}
-	if _, err := readText(strings.NewReader(want), int64(len(want)-1)); !errors.Is(err, errTooLarge) {
-		t.Errorf("over the limit: got %v", err)
+}
+
+func TestRowLimitIsExact(t *testing.T) {
+	kept := newRowSet()
+	add := func(partition int32) error {
+		return kept.add(Row{Topic: "t", Partition: partition, Line: int(partition) + 1})
+	}
+	for partition := range int32(MaxRows) {
+		if err := add(partition); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := add(MaxRows); !errors.Is(err, ErrTooMuch) || len(kept.runs) != 1 {
+		t.Errorf("got %v, with the lines in %d runs", err, len(kept.runs))
+	}
+}
+
+func TestLongNamesCountAgainstALimit(t *testing.T) {
+	kept := newRowSet()
+	kept.groups.size = maxNamesSize - 2
+	first, second := kept.add(Row{Group: "a", Topic: "t"}), kept.add(Row{Group: "b", Topic: "t"})
+	if first != nil || !errors.Is(second, ErrTooMuch) {
+		t.Errorf("got %v at the limit, and %v over it", first, second)
+	}
+}
+
+func TestRowsCrossWindows(t *testing.T) {
+	const count = 30_000
+	padding := strings.Repeat("é", 100)
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, "\"%s\r\n%d\",t,%d,%d\r\n", padding, i/7, i%7, i)
+	}
+	got, err := readContent(iotest.DataErrReader(strings.NewReader(text.String() + "\x1a")))
+	if err != nil || len(got.Rows) != count {
+		t.Fatalf("got %d rows, %v", len(got.Rows), err)
+	}
+	for i, row := range got.Rows {
+		if want := (Row{fmt.Sprintf("%s\r\n%d", padding, i/7), "t", int32(i % 7), int64(i), 2*i + 1}); row != want {
+			t.Fatalf("got %v, want %v", row, want)
+		}
 	}
 }
 
@@ -70,15 +104,17 @@ func TestReadFromPipe(t *testing.T) {
 		_, _ = w.WriteString(manyRows(10000))
 		_ = w.Close()
 	}()
-	if file, err := Read(r); len(file.Rows) != 10000 || err != nil {
+	if file, err := readContent(r); len(file.Rows) != 10000 || err != nil {
 		t.Errorf("got %d rows, %v", len(file.Rows), err)
 	}
 }
 
 func TestBrokenInputIsNotAShortFile(t *testing.T) {
-	_, err := Read(io.MultiReader(strings.NewReader("t,0,1\n"), iotest.ErrReader(io.ErrUnexpectedEOF)))
-	if !errors.Is(err, io.ErrUnexpectedEOF) {
-		t.Errorf("got %v", err)
+	for _, text := range []string{"t", "t,0,1\n", manyRows(100_000)} {
+		_, err := Read(io.MultiReader(strings.NewReader(text), iotest.ErrReader(io.ErrUnexpectedEOF)))
+		if !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("after %d bytes: got %v", len(text), err)
+		}
 	}
 }
 

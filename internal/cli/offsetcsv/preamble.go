@@ -16,33 +16,50 @@ const (
 type table struct {
 	scanner scanner // at the first row, or below the header
 	layout  layout
-	titles  []scanner // at each line above; not yet known to be harmless
+	titles  []title
+}
+
+// title is a line above the table that is not yet known to be harmless.
+type title struct {
+	scanner
+	// prose is the line's text if it reads like a title, and starts with no name of the rows so far.
+	prose string
+}
+
+func newTitle(at scanner) title {
+	if line := at.peekLine(); isProse(line) {
+		return title{at, pieces(line)[0]}
+	}
+	return title{scanner: at}
 }
 
 // findTable looks for the first line that is a header or a sound row, which
 // settles the separator and the columns.
-func findTable(text string) (table, error) {
-	var titles []scanner
-	s := scanner{rest: text, line: 1}
+func findTable(text *source) (table, error) {
+	var titles []title
+	s := scanner{source: text, line: 1}
 	for s.skipNoise() && len(titles) <= maxTitleLines {
 		if !isPreambleNoise(s.peekLine()) {
 			if t, found := tableAt(s); found {
 				t.titles = titles
 				return t, nil
 			}
-			titles = append(titles, s)
+			titles = append(titles, newTitle(s))
 		}
 		s.skipLine()
+	}
+	if s.err != nil {
+		return table{}, s.err
 	}
 	if len(titles) == 0 {
 		return table{}, errNoRows
 	}
 	// Blame the line that comes closest to being a row or a header.
-	i := slices.IndexFunc(titles, func(s scanner) bool { return len(pieces(s.peekLine())) >= 3 })
+	i := slices.IndexFunc(titles, func(t title) bool { return len(pieces(t.peekLine())) >= 3 })
 	if i < 0 {
-		i = max(0, slices.IndexFunc(titles, func(s scanner) bool { return !isProse(s.peekLine()) }))
+		i = max(0, slices.IndexFunc(titles, func(t title) bool { return t.prose == "" }))
 	}
-	return table{}, diagnose(titles[i])
+	return table{}, diagnose(titles[i].scanner)
 }
 
 // isPreambleNoise recognises empty quoted cells and Excel's "sep=;" line.
@@ -79,15 +96,15 @@ func firstRowLayout(cells []string, line int) (layout, error) {
 
 // checkTitles refuses a line above the table that may be a damaged row. A
 // header marks where the rows start, so more is allowed above one.
-func (t table) checkTitles(rows []Row) error {
+func (t table) checkTitles() error {
 	for _, title := range t.titles {
 		line := title.peekLine()
 		switch {
 		case isJavaError(line), t.layout.header != nil && resemblesRow(line):
-			return diagnose(title)
+			return diagnose(title.scanner)
 		case t.layout.header != nil:
-		case !isProse(line) || startsWithNameIn(line, rows):
-			return t.diagnoseFirstRow(title)
+		case title.prose == "":
+			return t.diagnoseFirstRow(title.scanner)
 		}
 	}
 	return nil
@@ -136,13 +153,18 @@ func isProse(line string) bool {
 	return !isInteger(previous) || !isInteger(last)
 }
 
-func startsWithNameIn(line string, rows []Row) bool {
-	text := pieces(line)[0]
-	startsWith := func(name string) bool {
-		rest, found := strings.CutPrefix(text, name)
-		return name != "" && found && (rest == "" || rest[0] == ' ')
+// compareTitles marks the titles that start with a name of the row.
+func (t table) compareTitles(row Row) {
+	for i := range t.titles {
+		if title := &t.titles[i]; startsWithName(title.prose, row.Group) || startsWithName(title.prose, row.Topic) {
+			title.prose = ""
+		}
 	}
-	return slices.ContainsFunc(rows, func(r Row) bool { return startsWith(r.Group) || startsWith(r.Topic) })
+}
+
+func startsWithName(text, name string) bool {
+	rest, found := strings.CutPrefix(text, name)
+	return name != "" && found && (rest == "" || rest[0] == ' ')
 }
 
 // diagnoseFirstRow says what is wrong with a line, given the rows below it.

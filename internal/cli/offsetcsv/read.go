@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"iter"
 )
 
 // Row is the offset of one partition. Group is empty in a three-column file.
@@ -19,68 +19,103 @@ type Row struct {
 
 // File is the content of an offsets CSV.
 type File struct {
-	Rows      []Row // in the file's order; identical rows count once
 	HasGroups bool
+	// FirstNegative is the first row with a negative offset, of any group, or nil.
+	FirstNegative *Row
+	Index         Index
+	offsets       []int64
+}
+
+// Rows yields the rows that were kept, in the file's order. Identical rows count once.
+func (f File) Rows() iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		i := 0
+		for row := range f.Index.Rows() {
+			if row.Offset = f.offsets[i]; !yield(row) {
+				return
+			}
+			i++
+		}
+	}
 }
 
 var errNoRows = errors.New("the file has no rows; expected topic,partition,offset or group,topic,partition,offset")
 
-// Read reads and checks a whole file. It returns either every row or an error,
-// which starts with "line N: " when a line is at fault. A file without rows
-// and one over 256 MiB are errors. Offsets may be negative.
-func Read(r io.Reader) (File, error) {
-	text, err := readText(r, maxFileSize)
+// Read reads and checks a whole file, and keeps the rows of the given groups. With no groups,
+// or no group column, it keeps all. Other rows cost no memory, so they are not compared with each other.
+// An error starts with "line N: " when a line is at fault. A file without rows is an error.
+func Read(r io.Reader, groups ...string) (File, error) {
+	text, err := newSource(r)
 	if err != nil {
 		return File{}, err
 	}
-	file, err := parse(text)
+	file, err := parse(text, groups)
+	switch {
+	case text.err != nil:
+		return File{}, text.err
 	// NUL alone is no reason to refuse a file, since a group's name may hold it.
-	if err != nil && strings.ContainsRune(text, 0) {
+	case err != nil && text.hasNUL && !errors.Is(err, ErrTooMuch):
 		err = fmt.Errorf("%w; the file looks like UTF-32, or UTF-16 without a byte-order mark: save it as UTF-8", err)
 	}
 	return file, err
 }
 
-func parse(text string) (File, error) {
-	start, err := findTable(text)
+func parse(text *source, groups []string) (File, error) {
+	t, err := findTable(text)
 	if err != nil {
 		return File{}, err
 	}
-	rows, err := readRows(start.scanner, start.layout)
+	file := File{HasGroups: t.layout.hasGroups()}
+	wanted := map[string]bool{}
+	for _, group := range groups {
+		wanted[group] = true
+	}
+	kept, hasRows := newRowSet(), false
+	err = readRows(t.scanner, t.layout, func(row Row) error {
+		hasRows = true
+		t.compareTitles(row)
+		if row.Offset < 0 && file.FirstNegative == nil {
+			file.FirstNegative = new(row)
+		}
+		if file.HasGroups && len(wanted) > 0 && !wanted[row.Group] {
+			return nil
+		}
+		return kept.add(row)
+	})
 	if err != nil {
 		return File{}, err
 	}
-	if err := start.checkTitles(rows); err != nil {
+	if err := t.checkTitles(); err != nil {
 		return File{}, err
 	}
-	if len(rows) == 0 {
+	if !hasRows {
 		return File{}, errNoRows
 	}
-	return File{Rows: rows, HasGroups: start.layout.hasGroups()}, nil
+	file.Index, file.offsets = kept.index(), kept.offsets
+	return file, nil
 }
 
-func readRows(s scanner, l layout) ([]Row, error) {
-	set := rowSet{topicIDs: map[groupTopic]int32{}, rowIndex: map[partitionKey]int32{}}
+func readRows(s scanner, l layout, take func(Row) error) error {
 	var cells []string
 	for s.skipNoise() {
 		at := s
 		var err error
 		if cells, err = s.record(cells); err != nil {
-			return nil, lineError(at.line, err)
+			return lineError(at.line, err)
 		}
 		row, err := l.row(cells)
 		if err != nil {
 			if isBlank(cells) || l.repeatsHeader(cells) {
 				continue
 			}
-			return nil, lineError(at.line, explain(at.peekLine(), err))
+			return lineError(at.line, explain(at.peekLine(), err))
 		}
 		row.Line = at.line
-		if err := set.add(row); err != nil {
-			return nil, lineError(at.line, err)
+		if err := take(row); err != nil {
+			return lineError(at.line, err)
 		}
 	}
-	return set.rows, nil
+	return s.err
 }
 
 func lineError(line int, err error) error {
@@ -94,40 +129,4 @@ func explain(line string, err error) error {
 		return fmt.Errorf("the export that made this file failed, so rows may be missing: %s", excerpt(line))
 	}
 	return err
-}
-
-type groupTopic struct{ group, topic string }
-
-type partitionKey struct{ topicID, partition int32 }
-
-// rowSet collects rows, one for each partition of a group.
-type rowSet struct {
-	rows     []Row
-	names    []groupTopic
-	topicIDs map[groupTopic]int32
-	rowIndex map[partitionKey]int32
-}
-
-func (s *rowSet) add(row Row) error {
-	id, known := s.topicIDs[groupTopic{row.Group, row.Topic}]
-	if !known {
-		// Copies, so that the rows do not keep the whole text alive.
-		names := groupTopic{strings.Clone(row.Group), strings.Clone(row.Topic)}
-		id = int32(len(s.names))
-		s.names = append(s.names, names)
-		s.topicIDs[names] = id
-	}
-	row.Group, row.Topic = s.names[id].group, s.names[id].topic
-
-	key := partitionKey{id, row.Partition}
-	if i, seen := s.rowIndex[key]; seen {
-		if first := s.rows[i]; first.Offset != row.Offset {
-			return fmt.Errorf("partition %d of topic %s has offset %d here but %d on line %d; keep one of the rows",
-				row.Partition, row.Topic, row.Offset, first.Offset, first.Line)
-		}
-		return nil
-	}
-	s.rowIndex[key] = int32(len(s.rows))
-	s.rows = append(s.rows, row)
-	return nil
 }

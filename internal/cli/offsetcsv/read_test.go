@@ -1,6 +1,8 @@
 package offsetcsv
 
 import (
+	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,9 +19,20 @@ type failer interface {
 	Fatalf(format string, args ...any)
 }
 
-func checkRead(t failer, text string, want File) {
+// content is a File in a form that can be compared.
+type content struct {
+	Rows      []Row
+	HasGroups bool
+}
+
+func readContent(r io.Reader, groups ...string) (content, error) {
+	file, err := Read(r, groups...)
+	return content{slices.Collect(file.Rows()), file.HasGroups}, err
+}
+
+func checkRead(t failer, text string, want content) {
 	t.Helper()
-	got, err := Read(strings.NewReader(text))
+	got, err := readContent(strings.NewReader(text))
 	if err != nil {
 		t.Fatalf("Read(%q): %v", text, err)
 	}
@@ -31,7 +44,7 @@ func checkRead(t failer, text string, want File) {
 const javaWarning = "\nWarn: Partition 0 from topic t is empty. Falling back to latest known offset.\n"
 
 func TestReadTakesWhatPeopleBring(t *testing.T) {
-	want := File{Rows: []Row{{Group: "café", Topic: "t", Offset: 5}, {Group: "b", Topic: "t", Partition: 1, Offset: 70}}, HasGroups: true}
+	want := content{Rows: []Row{{Group: "café", Topic: "t", Offset: 5}, {Group: "b", Topic: "t", Partition: 1, Offset: 70}}, HasGroups: true}
 	const clean = "café,t,0,5\nb,t,1,70\n"
 	const header = "group,topic,partition,offset\n"
 	encoded := func(e encoding.Encoding) string {
@@ -78,7 +91,7 @@ func TestReadAsksForUTF8(t *testing.T) {
 	} {
 		for _, clean := range []string{"t,0,5", "café,t,0,5\r\nb,t,1,70\r\n", "topic,partition,offset\nt,0,5\n"} {
 			text, _ := e.NewEncoder().String(clean)
-			if _, err := Read(strings.NewReader(text)); err == nil || !strings.HasSuffix(err.Error(), "save it as UTF-8") {
+			if _, err := readContent(strings.NewReader(text)); err == nil || !strings.HasSuffix(err.Error(), "save it as UTF-8") {
 				t.Errorf("%q in %v: got %v", clean, e, err)
 			}
 		}
@@ -89,15 +102,15 @@ func TestNamesThatLookLikeAnEncodingAreReadBack(t *testing.T) {
 	for _, name := range []string{"\x00", "a\x00b\x00", "\x00a\x00b", "\ufeff", "\ufeffa", "\ufffe"} {
 		rows := []Row{{Group: name, Topic: "t", Offset: 5}}
 		var text strings.Builder
-		if err := Write(&text, rows, Format{Groups: true}); err != nil {
+		if err := Write(&text, slices.Values(rows), Format{Groups: true}); err != nil {
 			t.Fatal(err)
 		}
-		checkRead(t, text.String(), File{Rows: rows, HasGroups: true})
+		checkRead(t, text.String(), content{Rows: rows, HasGroups: true})
 	}
 }
 
 func TestReadCountsLines(t *testing.T) {
-	got, err := Read(strings.NewReader("The plan\r\n\r\n\"a\r\nb\nc\",t,0,1\r\ng,t,0,1\rg,t,0,1\ng,t,1,1"))
+	got, err := readContent(strings.NewReader("The plan\r\n\r\n\"a\r\nb\nc\",t,0,1\r\ng,t,0,1\rg,t,0,1\ng,t,1,1"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -107,6 +120,25 @@ func TestReadCountsLines(t *testing.T) {
 	}
 	if diff := cmp.Diff([]int{3, 6, 8}, lines); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestReadKeepsTheGivenGroups(t *testing.T) {
+	const text = "a,t,0,1\nb,t,0,2\nc,t,0,-3\nb,t,1,4\n"
+	file, err := Read(strings.NewReader(text), "b", "absent")
+	want := []Row{{"b", "t", 0, 2, 2}, {"b", "t", 1, 4, 4}}
+	if got := slices.Collect(file.Rows()); err != nil || !slices.Equal(got, want) || file.FirstNegative.Line != 3 {
+		t.Errorf("got %v, %v, and the negative row %v", got, err, file.FirstNegative)
+	}
+	for text, rows := range map[string]int{"a,t,0,1\n": 0, "t,0,1\n": 1} {
+		if got, err := readContent(strings.NewReader(text), "b"); len(got.Rows) != rows || err != nil {
+			t.Errorf("%q: got %v, %v; want %d rows", text, got, err, rows)
+		}
+	}
+	for damaged, want := range map[string]string{text + "a,t,1,x\n": "line 5: offset", "c is damaged\n" + text: "line 1: "} {
+		if _, err := Read(strings.NewReader(damaged), "b"); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", damaged, err, want)
+		}
 	}
 }
 
@@ -126,6 +158,8 @@ func TestReadRefuses(t *testing.T) {
 		{"t,-1,0\n", "line 1: partition -1 is not between"},
 		{"t,2147483648,0\n", "line 1: partition 2147483648 is not between"},
 		{"t,0,1\n\nt,0,2\n", "line 3: partition 0 of topic t has offset 2 here but 1 on line 1"},
+		{"a,t,0,1\na,t,1,1\na,u,0,1\nb,t,1,1\na,t,1,2\n", "line 5: partition 1 of topic t has offset 2 here but 1 on line 2"},
+		{"t,0,1\nu,0,1\nt,1,1\nu,0,2\n", "line 4: partition 0 of topic u has offset 2 here but 1 on line 2"},
 		{"t,0,1\nt,1\n", "line 2: the offset is missing"},
 		{"t,0,1\nt,1,1,234\n", `line 2: "234" is in column 4, which line 1 does not have`},
 		{header + "t,1,1,234\n", `line 2: "234" is in column 4`},
@@ -150,7 +184,7 @@ func TestReadRefuses(t *testing.T) {
 		{"t,0,1\nError: timed out\n", "line 2: the export that made this file failed"},
 		{strings.Repeat("A title\n", maxTitleLines+1) + "t,0,1\n", "line 1: expected 3 values"},
 	} {
-		got, err := Read(strings.NewReader(c.text))
+		got, err := readContent(strings.NewReader(c.text))
 		if err == nil || !strings.HasPrefix(err.Error(), c.want) || got.Rows != nil {
 			t.Errorf("Read(%.60q) = %v, %v; want the error %s", c.text, got, err, c.want)
 		}
@@ -168,7 +202,7 @@ func TestDamagedFirstRowIsNotATitle(t *testing.T) {
 		},
 	} {
 		for _, first := range firstRows {
-			if _, err := Read(strings.NewReader(first + "\n" + rest)); err == nil || !strings.HasPrefix(err.Error(), "line 1: ") {
+			if _, err := readContent(strings.NewReader(first + "\n" + rest)); err == nil || !strings.HasPrefix(err.Error(), "line 1: ") {
 				t.Errorf("first row %q: got %v, want an error on line 1", first, err)
 			}
 		}
@@ -181,7 +215,7 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add("sep=;\nA title\nOffset;Group;Topic;Partition;Note\n1,0;\"a\"\"\";t;0;x\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		file, err := Read(strings.NewReader(text))
+		file, err := readContent(strings.NewReader(text))
 		if err != nil {
 			// "%!" is fmt's complaint, unless the message quotes it from the file.
 			badVerb := strings.Contains(err.Error(), "%!") && !strings.Contains(text, "%")

@@ -14,9 +14,12 @@ const (
 var (
 	errOpenQuote  = errors.New("a quote is opened and never closed")
 	errAfterQuote = errors.New(`text follows a closing quote; write a quote inside a name as ""`)
+	errLongRow    = errors.New("the row is longer than 1 MiB")
+	errLongQuote  = fmt.Errorf("%w, or %w", errOpenQuote, errLongRow)
 )
 
-// scanner splits text into records. A copy of it is a bookmark.
+// scanner splits text into records. A copy of it is a bookmark, from which
+// one record can be read. Only skipNoise takes more text from the source.
 //
 // encoding/csv would change group names: it turns CRLF inside quotes into LF,
 // and does not tell quoted spaces from padding.
@@ -24,12 +27,17 @@ type scanner struct {
 	rest      string
 	line      int
 	separator byte
+	source    *source
+	// err is why skipNoise stopped before the end.
+	err error
 }
 
 // peekLine returns the next line without its line end.
 func (s *scanner) peekLine() string {
-	if i := strings.IndexAny(s.rest, "\r\n"); i >= 0 {
-		return s.rest[:i]
+	for i := range len(s.rest) {
+		if c := s.rest[i]; c == '\n' || c == '\r' {
+			return s.rest[:i]
+		}
 	}
 	return s.rest
 }
@@ -42,19 +50,34 @@ func (s *scanner) skipLine() {
 
 // skipNoise passes lines that cannot be rows, and reports whether any text is left.
 func (s *scanner) skipNoise() bool {
-	for s.rest != "" {
+	for {
+		if s.rest = s.source.extend(s.rest); s.rest == "" {
+			return false
+		}
+		line := s.peekLine()
+		if len(line) > maxRecordSize {
+			s.err = lineError(s.line, errLongRow)
+			return false
+		}
 		// Files that were joined have a mark at the start of each part.
-		s.rest = strings.TrimLeft(s.rest, byteOrderMark)
-		line := strings.TrimSpace(s.peekLine())
-		if strings.Trim(line, ",;\t ") != "" && !isJavaWarning(line) && !isCodeFence(line) {
-			return true
+		for strings.HasPrefix(line, byteOrderMark) {
+			line, s.rest = line[len(byteOrderMark):], s.rest[len(byteOrderMark):]
+		}
+		if s.rest = s.source.extend(s.rest); !isNoise(strings.TrimSpace(line)) {
+			return s.rest != ""
 		}
 		s.skipLine()
 	}
-	return false
+}
+
+func isNoise(line string) bool {
+	return strings.TrimLeft(line, ",;\t ") == "" || isJavaWarning(line) || isCodeFence(line)
 }
 
 func isJavaWarning(line string) bool {
+	if !strings.Contains(line, "Warn: ") { // far cheaper than trimming every row
+		return false
+	}
 	text := strings.Trim(line, "\",;\t ")
 	return strings.HasPrefix(text, "Warn: Partition ") && strings.HasSuffix(text, " latest known offset.") && closesQuotes(line)
 }
@@ -76,10 +99,16 @@ func isJavaError(line string) bool {
 // record reads the next record, reusing the memory of cells.
 func (s *scanner) record(cells []string) ([]string, error) {
 	cells = cells[:0]
+	window := len(s.rest)
 	for len(cells) < maxColumns {
 		cell, err := s.cell()
-		if err != nil {
+		switch {
+		case errors.Is(err, errOpenQuote) && window > maxRecordSize:
+			return nil, errLongQuote
+		case err != nil:
 			return nil, err
+		case window-len(s.rest) > maxRecordSize:
+			return nil, errLongRow
 		}
 		cells = append(cells, cell)
 		if s.rest == "" || s.rest[0] != s.separator {
@@ -100,8 +129,11 @@ func (s *scanner) cell() (string, error) {
 	for end < len(s.rest) && !s.endsCell(s.rest[end]) {
 		end++
 	}
-	cell := strings.TrimRight(s.rest[:end], " \t")
+	cell := s.rest[:end]
 	s.rest = s.rest[end:]
+	for strings.HasSuffix(cell, " ") || strings.HasSuffix(cell, "\t") {
+		cell = cell[:len(cell)-1]
+	}
 	return cell, nil
 }
 

@@ -1,47 +1,70 @@
 package offsetcsv
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-const maxFileSize = 256 << 20
-
-var (
-	errTooLarge = errors.New("the file is larger than 256 MiB; split it")
-	errWorkbook = errors.New("the file is a workbook or an archive, not text; save the sheet as CSV")
+const (
+	maxRecordSize = 1 << 20
+	// lookahead holds the longest record, its line end, and a byte to show that the text goes on.
+	lookahead = maxRecordSize + 3
 )
 
-// readText returns all of r as UTF-8. Nothing is parsed until the size is
-// known to be within the limit, since rows take more memory than their text.
-func readText(r io.Reader, limit int64) (string, error) {
-	if f, ok := r.(*os.File); ok {
-		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > limit {
-			return "", errTooLarge
-		}
-	}
-	raw, err := io.ReadAll(io.LimitReader(r, limit+1))
-	if err != nil {
-		return "", fmt.Errorf("reading the file: %w", err)
-	}
-	if int64(len(raw)) > limit {
-		return "", errTooLarge
+var errWorkbook = errors.New("the file is a workbook or an archive, not text; save the sheet as CSV")
+
+// source hands out a file as UTF-8, a window at a time.
+type source struct {
+	text   io.Reader
+	buffer bytes.Buffer
+	ended  bool
+	hasNUL bool
+	// err is why the text ends before the file does.
+	err error
+}
+
+func newSource(r io.Reader) (*source, error) {
+	raw := bufio.NewReaderSize(r, 64<<10)
+	start, err := raw.Peek(4)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, readError(err)
 	}
 	for _, magic := range []string{"PK\x03\x04", "\xd0\xcf\x11\xe0", "\x1f\x8b"} {
-		if bytes.HasPrefix(raw, []byte(magic)) {
-			return "", errWorkbook
+		if bytes.HasPrefix(start, []byte(magic)) {
+			return nil, errWorkbook
 		}
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	var text io.Reader = raw
 	if err != nil {
-		return "", fmt.Errorf("decoding the file: %w", err)
+		text = bytes.NewReader(start) // a terminal would wait for a second end
 	}
-	return strings.TrimSuffix(string(text), "\x1a"), nil // Windows' copy command appends Ctrl-Z
+	return &source{text: transform.NewReader(text, unicode.BOMOverride(transform.Nop))}, nil
+}
+
+func readError(err error) error { return fmt.Errorf("reading the file: %w", err) }
+
+// extend returns window with enough text added to hold a whole record, unless the file ends first.
+func (s *source) extend(window string) string {
+	if s.ended || len(window) >= lookahead {
+		return window
+	}
+	s.buffer.Reset()
+	_, err := io.CopyN(&s.buffer, s.text, 2*lookahead)
+	s.hasNUL = s.hasNUL || bytes.IndexByte(s.buffer.Bytes(), 0) >= 0
+	window += string(s.buffer.Bytes()) //nolint:staticcheck // unlike String, this conversion makes no copy
+	if s.ended = err != nil; !s.ended {
+		return window
+	}
+	if !errors.Is(err, io.EOF) {
+		s.err = readError(err)
+		return ""
+	}
+	return strings.TrimSuffix(window, "\x1a") // Windows' copy command appends Ctrl-Z
 }

@@ -53,6 +53,9 @@ func checkTopic(topic string) error {
 }
 
 func parseNumber(f field, cell string) (int64, error) {
+	if n, err := strconv.ParseInt(cell, 10, 64); err == nil {
+		return n, nil
+	}
 	text := plainValue(cell)
 	digits := text
 	// Three zeros are left alone: 1.000 may be a thousand.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"iter"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -23,16 +24,16 @@ func CanName(group string) bool { return group != "" && utf8.ValidString(group) 
 //
 // Unless f.Java is set, Read restores every name, and Write refuses a group
 // name for which that cannot hold (empty, or not UTF-8) before it writes anything.
-func Write(w io.Writer, rows []Row, f Format) error {
+func Write(w io.Writer, rows iter.Seq[Row], f Format) error {
 	if f.Groups && !f.Java {
-		for _, row := range rows {
+		for row := range rows {
 			if !CanName(row.Group) {
 				return fmt.Errorf("group %s cannot be written as CSV: its name is empty or not UTF-8", excerpt(row.Group))
 			}
 		}
 	}
 	out := bufio.NewWriter(w)
-	for _, row := range rows {
+	for row := range rows {
 		if _, err := out.Write(f.appendRow(out.AvailableBuffer(), row)); err != nil {
 			return fmt.Errorf("writing offsets: %w", err)
 		}

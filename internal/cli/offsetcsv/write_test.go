@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 func written(t failer, rows []Row, f Format) string {
 	t.Helper()
 	var out strings.Builder
-	if err := Write(&out, rows, f); err != nil {
+	if err := Write(&out, slices.Values(rows), f); err != nil {
 		t.Fatalf("Write: %v", err)
 	}
 	return out.String()
@@ -29,7 +30,7 @@ func TestFormulasStayText(t *testing.T) {
 		if got != want+",t,0,0\n" {
 			t.Errorf("group %q is written %q, want the cell %s", group, got, want)
 		}
-		checkRead(t, got, File{Rows: rows, HasGroups: true})
+		checkRead(t, got, content{Rows: rows, HasGroups: true})
 	}
 }
 
@@ -46,7 +47,7 @@ func TestQuotesTheCharactersThatJavaQuotes(t *testing.T) {
 func TestWriteRefusesNamesItCouldNotRead(t *testing.T) {
 	for _, group := range []string{"", "\xff"} {
 		var out strings.Builder
-		err := Write(&out, []Row{{Group: "g", Topic: "t"}, {Group: group, Topic: "t"}}, Format{Groups: true})
+		err := Write(&out, slices.Values([]Row{{Group: "g", Topic: "t"}, {Group: group, Topic: "t"}}), Format{Groups: true})
 		if err == nil || out.Len() > 0 {
 			t.Errorf("group %q: wrote %q with error %v", group, out.String(), err)
 		}
@@ -58,7 +59,7 @@ func TestWriteReportsAFailingWriter(t *testing.T) {
 	errFull := errors.New("disk full")
 	_ = r.CloseWithError(errFull)
 	for _, count := range []int{1, 10000} {
-		if err := Write(w, make([]Row, count), Format{}); !errors.Is(err, errFull) {
+		if err := Write(w, slices.Values(make([]Row, count)), Format{}); !errors.Is(err, errFull) {
 			t.Errorf("%d rows: got %v, want %v", count, err, errFull)
 		}
 	}
@@ -97,7 +98,7 @@ func TestRoundTrip(t *testing.T) {
 		}), 1, 5, func(r Row) Row { r.Offset = 0; return r }).Draw(t, "rows")
 		// Each row gets a turn as the first, from which the format is detected.
 		for i := range rows {
-			checkRead(t, written(t, rows[i:], format), File{Rows: rows[i:], HasGroups: format.Groups})
+			checkRead(t, written(t, rows[i:], format), content{Rows: rows[i:], HasGroups: format.Groups})
 		}
 	})
 }
@@ -105,6 +106,6 @@ func TestRoundTrip(t *testing.T) {
 func TestNamesThatLookLikeOtherLines(t *testing.T) {
 	for _, group := range []string{"sep=\nx", strings.TrimSpace(javaWarning) + "\nx", "Error: x", "\ufeff", "\x00", "\u00a0", "g;t;0;1", "\"\"\n"} {
 		rows := []Row{{Group: group, Topic: "topic"}, {Group: group, Topic: "offset"}}
-		checkRead(t, written(t, rows, Format{Groups: true}), File{Rows: rows, HasGroups: true})
+		checkRead(t, written(t, rows, Format{Groups: true}), content{Rows: rows, HasGroups: true})
 	}
 }
