@@ -3,9 +3,10 @@ package kgroups
 import (
 	"context"
 	"fmt"
-	"reflect"
+	"slices"
 	"sync"
 
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -56,34 +57,58 @@ func applyWithBackup[T task](ctx context.Context, r *wire.Router, tasks []T, sav
 		return nil
 	}
 	apply(ctx, r, tasks)
-	if final := current(); !reflect.DeepEqual(first, final) {
-		if err := save(final); err != nil {
+	if !stillHolds(first, tasks) {
+		if err := save(current()); err != nil {
 			return fmt.Errorf("the backup holds the commits from just before, not the last ones: %w", err)
 		}
 	}
 	return nil
 }
 
-func apply[T task](ctx context.Context, r *wire.Router, tasks []T) {
-	var groups []string
-	byGroup := map[string]T{}
+// stillHolds compares group by group, since a second whole backup would double the memory.
+func stillHolds[T task](first Backup, tasks []T) bool {
+	var now Backup
 	for _, t := range tasks {
-		if t.pending() {
-			groups, byGroup[t.group()] = append(groups, t.group()), t
+		if t.backUp(&now); len(now.Groups) == 0 {
+			continue
 		}
+		if len(first.Groups) == 0 || first.Groups[0].Group != now.Groups[0].Group || !slices.Equal(first.Groups[0].Commits, now.Groups[0].Commits) {
+			return false
+		}
+		first.Groups, now.Groups = first.Groups[1:], now.Groups[:0]
 	}
-	var concluding sync.WaitGroup
-	defer concluding.Wait()
-	errs := r.AtCoordinators(ctx, groups, 1, func(ctx context.Context, node int32, groups []string) map[string]error {
-		t := byGroup[groups[0]]
-		err := t.try(ctx, node)
-		if err == nil {
-			// At once, since a group that is held must not wait for the other groups' turns.
-			concluding.Go(func() { t.conclude(ctx, nil) })
+	return len(first.Groups) == 0 && first.Uncommitted == now.Uncommitted && first.OutOfRange == now.OutOfRange && first.Negative == now.Negative
+}
+
+func apply[T task](ctx context.Context, r *wire.Router, tasks []T) {
+	byGroup, byBatchSize := map[string]task{}, map[int][]string{}
+	for _, t := range tasks {
+		if !t.pending() {
+			continue
 		}
-		return wire.FailAll(groups, err)
-	})
-	for group, err := range errs {
-		concluding.Go(func() { byGroup[group].conclude(ctx, err) })
+		size := 1
+		if q, ok := task(t).(quietTask); ok && q.isQuiet() {
+			size = quietPerBatch
+		}
+		byGroup[t.group()], byBatchSize[size] = t, append(byBatchSize[size], t.group())
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	send := func(ctx context.Context, node int32, groups []string) map[string]error {
+		errs := tryBatch(ctx, r, node, each.Map(groups, func(group string) task { return byGroup[group] }))
+		for _, group := range groups {
+			if errs[group] == nil {
+				// At once, since a group that is held must not wait for the other groups' turns.
+				running.Go(func() { byGroup[group].conclude(ctx, nil) })
+			}
+		}
+		return errs
+	}
+	for size, groups := range byBatchSize {
+		running.Go(func() {
+			for group, err := range r.AtCoordinators(ctx, groups, size, send) {
+				running.Go(func() { byGroup[group].conclude(ctx, err) })
+			}
+		})
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/kgroups/kgroups/internal/kind"
@@ -67,9 +66,7 @@ func (c *Client) DeleteGroups(ctx context.Context, groups GroupSelection, opts D
 	return deletions, carryOut(ctx, r, tasks, opts.DryRun, opts.Backup)
 }
 
-func committedOnly(partitions []Partition) []Partition {
-	return slices.DeleteFunc(slices.Clone(partitions), func(p Partition) bool { return !p.Commit.Valid && !p.Commit.negative() })
-}
+func (p Partition) hasCommit() bool { return p.Commit.Valid || p.Commit.negative() }
 
 // glanceAtLogs serves only Backup.OutOfRange, so it waits for no broker for long.
 func glanceAtLogs(ctx context.Context, r *wire.Router, groups []Group) {
@@ -110,28 +107,48 @@ func (t *deleteTask) pending() bool { return t.result.Outcome == OutcomePlanned 
 
 func (t *deleteTask) backUp(b *Backup) {
 	if t.result.Outcome != OutcomeFailed {
-		b.add(t.Group, committedOnly(t.described.Partitions))
+		partitions := t.described.Partitions
+		b.add(t.Group, len(partitions), func(i int) (Partition, bool) { return partitions[i], partitions[i].hasCommit() })
 	}
 }
 
 func (t *deleteTask) try(ctx context.Context, node int32) error { return t.run(ctx, node, t.delete) }
 
+// delete is one try with members to remove. It reads the commits once they are gone.
 func (t *deleteTask) delete(ctx context.Context, node int32) error {
+	var leaveErr error
+	err := changeBetweenReads([]quietTask{t}, func(first wire.Call, then ...wire.Call) {
+		leaveErr = t.send(ctx, node, wire.Call{}, first, wire.Join(then...))
+	})[0]
+	if errors.Is(err, kind.ErrOccupied) {
+		return cmp.Or(leaveErr, err)
+	}
+	return err
+}
+
+func (t *deleteTask) resume(ctx context.Context, node int32, err error) error {
+	return t.resumeAfterBatch(ctx, node, err, t.delete)
+}
+
+func (t *deleteTask) readsBack() bool     { return false }
+func (t *deleteTask) doubts(commits) bool { return false }
+
+func (t *deleteTask) prepare() (wire.Call, func(before, after commits) error) {
 	var v kind.Verdict
-	read, lastCommits := readCommits(t.Kind, t.Group)
-	leaveErr := t.send(ctx, node, wire.Call{}, read, kind.DeleteGroup(t.Group, &v))
-	if last := lastCommits(); last.err == nil && !t.unsure {
-		t.described.refreshCommits(last)
+	return kind.DeleteGroup(t.Group, &v), func(last, _ commits) error {
+		if last.err == nil && !t.unsure {
+			t.described.refreshCommits(last)
+		}
+		switch {
+		case v.Err == nil || t.unsure && errors.Is(v.Err, ErrGroupNotFound):
+			t.confirmEmptied()
+			return nil
+		case v.Occupied():
+			return kind.ErrOccupied
+		}
+		t.unsure = t.unsure || v.Unsure()
+		return v.Err
 	}
-	switch {
-	case v.Err == nil || t.unsure && errors.Is(v.Err, ErrGroupNotFound):
-		t.confirmEmptied()
-		return nil
-	case v.Occupied():
-		return cmp.Or(leaveErr, kind.ErrOccupied)
-	}
-	t.unsure = t.unsure || v.Unsure()
-	return v.Err
 }
 
 func (t *deleteTask) conclude(_ context.Context, err error) {
@@ -152,7 +169,10 @@ func (t *deleteTask) report(f *failures) {
 // refreshCommits takes over the commits of a later reading, where it has them.
 func (g *Group) refreshCommits(later commits) {
 	var added []Partition
-	for _, p := range committedOnly(later.partitions) {
+	for _, p := range later.partitions {
+		if !p.hasCommit() {
+			continue
+		}
 		if known := g.partition(p.TopicPartition); known != nil {
 			known.Commit, known.Metadata = p.Commit, p.Metadata
 		} else {

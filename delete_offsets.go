@@ -117,13 +117,10 @@ func (t *deleteOffsetsTask) planned() (planned []*PartitionDeletion) {
 }
 
 func (t *deleteOffsetsTask) backUp(b *Backup) {
-	var partitions []Partition
-	for _, p := range t.result.Partitions {
-		if known := t.described.partition(p.TopicPartition); known != nil && p.Outcome != OutcomeFailed {
-			partitions = append(partitions, *known)
-		}
-	}
-	b.add(t.group(), committedOnly(partitions))
+	b.add(t.group(), len(t.result.Partitions), func(i int) (Partition, bool) {
+		known := commits{partitions: t.described.Partitions}.of(t.result.Partitions[i].TopicPartition)
+		return known, known.hasCommit() && t.result.Partitions[i].Outcome != OutcomeFailed
+	})
 }
 
 func (t *deleteOffsetsTask) try(ctx context.Context, node int32) (retry error) {
@@ -131,8 +128,8 @@ func (t *deleteOffsetsTask) try(ctx context.Context, node int32) (retry error) {
 	partitions := each.Map(planned, func(p *PartitionDeletion) kind.Commit { return kind.Commit{TopicPartition: p.twin()} })
 	verdicts := make([]kind.Verdict, len(planned))
 	var whole error
-	read, lastCommits := readCommits(g.kind(), g.Name)
-	t.router.Send(ctx, node, read, g.kind().DeleteOffsets(g.Name, partitions, verdicts, &whole))
+	read, lastCommits := readCommits(g.kind().Offsets(), g.Name)
+	t.router.Send(ctx, node, read, g.kind().Offsets().DeleteOffsets(g.Name, partitions, verdicts, &whole))
 	last := lastCommits()
 	if last.err == nil {
 		g.refreshCommits(last)

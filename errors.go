@@ -1,9 +1,11 @@
 package kgroups
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/kind"
@@ -72,6 +74,20 @@ func (e *BrokerError) Error() string {
 }
 
 func (e *BrokerError) Unwrap() error { return e.Err }
+
+// DeadlineError is a context that ended while the brokers were still answering. It matches context.DeadlineExceeded.
+type DeadlineError struct {
+	// Done of Total groups or partitions had been through the step that was cut short.
+	Done, Total int
+	// Needed is about how long the operation would have taken until the end of that step. Later steps come on top.
+	Needed time.Duration
+}
+
+func (e *DeadlineError) Error() string {
+	return fmt.Sprintf("time ran out while the cluster was still answering, with %d of %d groups or partitions through this step", e.Done, e.Total)
+}
+
+func (e *DeadlineError) Unwrap() error { return context.DeadlineExceeded }
 
 func invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrInvalidOptions, fmt.Sprintf(format, args...))

@@ -65,10 +65,14 @@ type Backup struct {
 // it is called once more at the end, with the ones that were really replaced.
 type BackupFunc func(Backup) error
 
-// add takes the commits of some of a group's partitions.
-func (b *Backup) add(group string, partitions []Partition) {
-	offsets := GroupOffsets{Group: group, Commits: make([]Commit, 0, len(partitions))}
-	for _, p := range partitions {
+// add takes the commits of a group's partitions, which partition gives by index with whether each counts.
+func (b *Backup) add(group string, count int, partition func(int) (Partition, bool)) {
+	offsets := GroupOffsets{Group: group, Commits: make([]Commit, 0, count)}
+	for i := range count {
+		p, counts := partition(i)
+		if !counts {
+			continue
+		}
 		if p.Commit.negative() {
 			b.Negative++
 			continue

@@ -20,6 +20,7 @@ package kgroups
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -38,7 +39,10 @@ func New(cl *kgo.Client) *Client {
 
 // route starts an operation.
 func (c *Client) route(ctx context.Context) *wire.Router {
-	return wire.NewRouter(ctx, c.kafka, func(addr string, err error) error { return &BrokerError{Addr: addr, Err: err} })
+	return wire.NewRouter(ctx, c.kafka, wire.Blame{
+		Broker:   func(addr string, err error) error { return &BrokerError{Addr: addr, Err: err} },
+		Deadline: func(done, total int, needed time.Duration) error { return &DeadlineError{done, total, needed} },
+	})
 }
 
 // GroupSelection says which groups an operation is about. The zero value

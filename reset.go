@@ -1,6 +1,7 @@
 package kgroups
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -80,16 +81,34 @@ type PartitionReset struct {
 	// Requested differs from New if Adjustment says that it was out of range.
 	Requested  int64
 	Adjustment Adjustment
+	Outcome    Outcome
+	Err        error
 	// OtherLog is set if a ToOffsets target cannot have come from this log: it lies
 	// beyond the end, or past records that are all later than ResetOptions.SavedAt.
 	OtherLog bool
-	Outcome  Outcome
-	Err      error
 
-	log                      *targetLog
-	oldMetadata, newMetadata string
 	// unsure is set once a commit may have taken effect.
-	unsure bool
+	unsure   bool
+	log      *targetLog
+	metadata *commitMetadata
+}
+
+// commitMetadata is nil for the many commits that have none, old or new.
+type commitMetadata struct{ before, after string }
+
+func metadataOf(before, after string) *commitMetadata {
+	if before == "" && after == "" {
+		return nil
+	}
+	return &commitMetadata{before, after}
+}
+
+func (p *PartitionReset) commitMetadata() commitMetadata {
+	return *cmp.Or(p.metadata, &commitMetadata{})
+}
+
+func (p *PartitionReset) setOld(old Partition) {
+	p.Old, p.metadata = old.Commit, metadataOf(old.Metadata, p.commitMetadata().after)
 }
 
 // Adjustment says why a partition's new offset is not simply the one asked for.

@@ -17,32 +17,38 @@ import (
 type resetTask struct {
 	takeover
 	result *GroupReset
+	// before is the group as described, if it had members.
 	before *Group
 	target Target
 	grace  time.Duration
+	// sent and verdicts are of the try that is under way.
+	sent     []*PartitionReset
+	verdicts []kind.Verdict
 }
 
 func newResetTask(r *wire.Router, result *GroupReset, before *Group, opts ResetOptions) *resetTask {
 	// Members may have joined a group that was empty when its plan was let through in part.
 	force := opts.Force && all(result.Partitions, func(p PartitionReset) bool { return p.Outcome == OutcomePlanned })
 	t := &resetTask{takeover: newTakeover(r, before, force, "offsets reset by kgroups"),
-		result: result, before: before, target: opts.To, grace: cmp.Or(opts.Grace, DefaultGrace)}
+		result: result, before: &Group{}, target: Target{kind: opts.To.kind, amount: opts.To.amount}, grace: cmp.Or(opts.Grace, DefaultGrace)}
+	if len(before.Members) > 0 {
+		*t.before = *before
+	}
 	if force && t.Kind.Traits().Holdable && len(before.Members) > 0 {
 		t.hold = kind.NewHold(r, before.Name, before.hints, t.grace)
 	}
 	return t
 }
 
-func (t *resetTask) pending() bool { return len(t.result.with(OutcomePlanned)) > 0 }
+func (t *resetTask) pending() bool {
+	return slices.ContainsFunc(t.result.Partitions, func(p PartitionReset) bool { return p.Outcome == OutcomePlanned })
+}
 
 func (t *resetTask) backUp(b *Backup) {
-	partitions := make([]Partition, 0, len(t.result.Partitions))
-	for _, p := range t.result.Partitions {
-		if p.Outcome != OutcomeFailed {
-			partitions = append(partitions, Partition{TopicPartition: p.TopicPartition, Commit: p.Old, Metadata: p.oldMetadata, Log: &p.log.Log})
-		}
-	}
-	b.add(t.Group, partitions)
+	b.add(t.Group, len(t.result.Partitions), func(i int) (Partition, bool) {
+		p := &t.result.Partitions[i]
+		return Partition{TopicPartition: p.TopicPartition, Commit: p.Old, Metadata: p.commitMetadata().before, Log: &p.log.Log}, p.Outcome != OutcomeFailed
+	})
 }
 
 func (t *resetTask) try(ctx context.Context, node int32) error { return t.run(ctx, node, t.commit) }
@@ -66,53 +72,63 @@ func (t *resetTask) report(f *failures) {
 	}
 }
 
-// commit is one try: read the commits that are about to be replaced, remove
-// the members if forced, commit, and read back.
+// commit is one try with members to remove.
 func (t *resetTask) commit(ctx context.Context, node int32) error {
-	pending := t.result.with(OutcomePlanned)
-	firstInEmptyGroup := len(t.members) == 0 && t.tries == 1
-	prepare := t.seize
-	if t.force && t.target.followsCommits() && !firstInEmptyGroup {
-		prepare = t.followLastCommits
+	clearTheWay := t.seize
+	if t.target.followsCommits() {
+		clearTheWay = t.followLastCommits
 	}
-	if err := prepare(ctx, node); err != nil {
+	if err := clearTheWay(ctx, node); err != nil {
 		return err
 	}
+	var leaveErr error
+	err := changeBetweenReads([]quietTask{t}, func(first wire.Call, then ...wire.Call) {
+		leaveErr = cmp.Or(leaveErr, t.send(ctx, node, first, then...))
+	})[0]
+	if errors.Is(err, kind.ErrOccupied) {
+		return cmp.Or(leaveErr, err)
+	}
+	return err
+}
 
-	readBefore, before := readCommits(t.Kind, t.Group)
-	readAfter, readBack := readCommits(t.Kind, t.Group)
-	write, verdicts := t.write(pending)
-	leaveErr := t.send(ctx, node, readBefore, write, readAfter)
-	t.noteReplaced(pending, before(), firstInEmptyGroup)
-	after := readBack()
-	// Some brokers serve a connection's requests side by side, so the read-back can overtake the commit.
-	for i, p := range pending {
-		if verdicts[i].Err == nil && moved(p.New, after.of(p.TopicPartition).Commit) {
-			t.router.Send(ctx, node, readAfter)
-			after = readBack()
-			break
+func (t *resetTask) resume(ctx context.Context, node int32, err error) error {
+	return t.resumeAfterBatch(ctx, node, err, t.commit)
+}
+
+func (t *resetTask) readsBack() bool { return true }
+
+func (t *resetTask) prepare() (write wire.Call, settle func(before, after commits) error) {
+	t.sent = t.result.with(OutcomePlanned)
+	write, t.verdicts = t.write(t.sent)
+	firstInEmptyGroup := t.tries == 0
+	return write, func(before, after commits) (retry error) {
+		t.noteReplaced(t.sent, before, firstInEmptyGroup)
+		for i, p := range t.sent {
+			found := after.of(p.TopicPartition).Commit
+			found.Err = cmp.Or(after.err, found.Err)
+			retry = cmp.Or(retry, t.settle(p, t.verdicts[i], found))
+		}
+		if slices.ContainsFunc(t.sent, func(p *PartitionReset) bool { return p.Outcome == OutcomeDone }) {
+			t.confirmEmptied()
+		}
+		t.sent, t.verdicts = nil, nil
+		return retry
+	}
+}
+
+func (t *resetTask) doubts(after commits) bool {
+	for i, p := range t.sent {
+		if after.err == nil && t.verdicts[i].Err == nil && moved(p.New, after.of(p.TopicPartition).Commit) {
+			return true
 		}
 	}
-
-	var retry error
-	for i, p := range pending {
-		found := after.of(p.TopicPartition).Commit
-		found.Err = cmp.Or(after.err, found.Err)
-		retry = cmp.Or(retry, t.settle(p, verdicts[i], found))
-	}
-	if slices.ContainsFunc(pending, func(p *PartitionReset) bool { return p.Outcome == OutcomeDone }) {
-		t.confirmEmptied()
-	}
-	if errors.Is(retry, kind.ErrOccupied) {
-		return cmp.Or(leaveErr, retry)
-	}
-	return retry
+	return false
 }
 
 func (t *resetTask) write(partitions []*PartitionReset) (wire.Call, []kind.Verdict) {
 	verdicts := make([]kind.Verdict, len(partitions))
-	return t.Kind.WriteOffsets(t.Group, t.hold, each.Map(partitions, func(p *PartitionReset) kind.Commit {
-		return kind.Commit{TopicPartition: p.twin(), Offset: p.New.At, Metadata: p.newMetadata}
+	return t.offsets().WriteOffsets(t.Group, t.hold, each.Map(partitions, func(p *PartitionReset) kind.Commit {
+		return kind.Commit{TopicPartition: p.twin(), Offset: p.New.At, Metadata: p.commitMetadata().after}
 	}), verdicts), verdicts
 }
 
@@ -125,7 +141,7 @@ func (t *resetTask) noteReplaced(pending []*PartitionReset, before commits, firs
 				t.result.CommitsMoving = true
 			}
 			if !t.target.followsCommits() {
-				p.Old, p.oldMetadata = replaced.Commit, replaced.Metadata
+				p.setOld(replaced)
 			}
 		}
 	}

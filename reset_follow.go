@@ -35,7 +35,7 @@ func (t *resetTask) followLastCommits(ctx context.Context, node int32) error {
 	if fresh {
 		left, err = t.settledCommits(ctx, node, true)
 	} else {
-		read, result := readCommits(t.Kind, t.Group)
+		read, result := readCommits(t.offsets(), t.Group)
 		t.router.Send(ctx, node, read)
 		left = result()
 	}
@@ -51,7 +51,7 @@ var errOpenTransaction = errors.New("a transaction that commits the group's offs
 // still move them. It waits partition by partition, as a busy group always has one open.
 func (t *resetTask) settledCommits(ctx context.Context, node int32, removeMembers bool) (commits, error) {
 	into := make([]kind.Commits, 1)
-	read := t.Kind.ReadSettledOffsets(t.Group, into)
+	read := t.offsets().ReadSettledOffsets(t.Group, into)
 	if !removeMembers {
 		t.router.Send(ctx, node, read)
 	} else if err := t.send(ctx, node, wire.Call{}, read); err != nil {
@@ -88,7 +88,8 @@ func (t *resetTask) aimAgain(ctx context.Context, left commits) error {
 		// The log has grown at least as far as a member has just read it.
 		grown := *p.log
 		grown.End.At = max(grown.End.At, last.Commit.At)
-		p.Old, p.oldMetadata, p.log = last.Commit, last.Metadata, &grown
+		p.log = &grown
+		p.setOld(last)
 		if err := t.target.aim(p); err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ func noticeMovingCommits(ctx context.Context, r *wire.Router, s Snapshot, resets
 	defer cancel()
 	look := func(ctx context.Context, node int32, names []string) map[string]error {
 		read := make([]kind.Commits, len(names))
-		r.Send(ctx, node, s.group(names[0]).kind().ReadOffsets(names, read))
+		r.Send(ctx, node, s.group(names[0]).kind().Offsets().ReadOffsets(names, read))
 		for i, name := range names {
 			if before, now := s.group(name), commitsOf(read[i]); now.err == nil {
 				hasMoved := func(p Partition) bool { return moved(before.commit(p.TopicPartition), p.Commit) }

@@ -44,7 +44,7 @@ func planResets(f resetFacts, opts ResetOptions) ([]GroupReset, error) {
 			reset.Partitions = each.Map(wantedOf(g, named, opts), func(c Commit) PartitionReset {
 				old := commits{partitions: g.Partitions}.of(c.TopicPartition)
 				return PartitionReset{TopicPartition: c.TopicPartition, Outcome: OutcomePlanned, log: f.logs[c.TopicPartition],
-					Old: old.Commit, oldMetadata: old.Metadata, Requested: c.Offset, newMetadata: c.Metadata}
+					Old: old.Commit, Requested: c.Offset, metadata: metadataOf(old.Metadata, c.Metadata)}
 			})
 			f.aim(reset, g, opts)
 		}

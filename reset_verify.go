@@ -128,7 +128,7 @@ func (w *resetWatch) until(ctx context.Context, patience time.Duration, reached 
 
 // read takes the commits first: if the group has no assignment even afterwards, no member made them.
 func (w *resetWatch) read(ctx context.Context, node int32) error {
-	read, result := readCommits(w.Kind, w.Group)
+	read, result := readCommits(w.offsets(), w.Group)
 	w.router.Send(ctx, node, read)
 	if w.commits = result(); w.commits.err != nil {
 		return w.commits.err

@@ -70,33 +70,46 @@ func checkTakeover(g *Group, force bool) error {
 	return wire.ToRead.CheckGroup(g.hints.Allowed)
 }
 
+func (t *takeover) offsets() kind.Offsets { return t.Kind.Offsets() }
+
+func (t *takeover) isQuiet() bool { return !t.force || t.tries == 0 && len(t.members) == 0 }
+
 // run calls change, which uses send, until it is no longer refused with kind.ErrOccupied.
 func (t *takeover) run(ctx context.Context, node int32, change func(context.Context, int32) error) error {
-	for {
-		if t.tries > 0 && t.force && !t.hold.Held() {
-			if err := t.findMembers(ctx, node); err != nil {
-				return err
-			}
-		}
-		t.tries++
-		err := change(ctx, node)
-		if !errors.Is(err, kind.ErrOccupied) {
+	if t.tries > 0 && !t.hold.Held() {
+		if err := t.findMembers(ctx, node); err != nil {
 			return err
-		}
-		t.lostRaces++
-		if err := t.hold.Leave(ctx, node); err != nil {
-			return err
-		}
-		if !t.force {
-			if g := readGroup(ctx, t.router, node, t.Group); g.Err == nil {
-				t.state, t.members = g.State, g.Members
-			}
-			return activeError(t.state)
-		}
-		if t.lostRaces == maxRaces {
-			return wire.Reword(fmt.Sprintf("members rejoined first, %d times in a row: stop some of them and try again", maxRaces), ErrGroupActive)
 		}
 	}
+	t.tries++
+	return t.goOn(ctx, node, change(ctx, node), change)
+}
+
+// goOn takes the result of a try, and runs another if members stood in its way and may be removed.
+func (t *takeover) goOn(ctx context.Context, node int32, err error, change func(context.Context, int32) error) error {
+	if !errors.Is(err, kind.ErrOccupied) {
+		return err
+	}
+	t.lostRaces++
+	if err := t.hold.Leave(ctx, node); err != nil {
+		return err
+	}
+	if !t.force {
+		if g := readGroup(ctx, t.router, node, t.Group); g.Err == nil {
+			t.state, t.members = g.State, g.Members
+		}
+		return activeError(t.state)
+	}
+	if t.lostRaces == maxRaces {
+		return wire.Reword(fmt.Sprintf("members rejoined first, %d times in a row: stop some of them and try again", maxRaces), ErrGroupActive)
+	}
+	return t.run(ctx, node, change)
+}
+
+// resumeAfterBatch is goOn for a try that was made together with other groups'.
+func (t *takeover) resumeAfterBatch(ctx context.Context, node int32, err error, change func(context.Context, int32) error) error {
+	t.tries++
+	return t.goOn(ctx, node, err, change)
 }
 
 // look reads the group without our own member.
@@ -158,10 +171,8 @@ func (t *takeover) seize(ctx context.Context, node int32) error {
 // send puts the members' removal between first and then, all in one round trip, so that the broker
 // comes to then as soon as the group is empty. Its error is that of a removal that another race will not mend.
 func (t *takeover) send(ctx context.Context, node int32, first wire.Call, then ...wire.Call) (failure error) {
-	var members []Member
-	if t.force {
-		members, t.members = t.members, nil
-	}
+	members := t.members
+	t.members = nil
 	verdicts := make([]kind.Verdict, len(members))
 	t.router.Send(ctx, node, first, t.Leave(each.Map(members, Member.twin), verdicts), wire.Join(then...))
 	for i, v := range verdicts {
@@ -182,7 +193,7 @@ func (t *takeover) send(ctx context.Context, node int32, first wire.Call, then .
 }
 
 // readCommits returns a call that reads the group's commits, and a function that returns them afterwards.
-func readCommits(k kind.Kind, group string) (wire.Call, func() commits) {
+func readCommits(k kind.Offsets, group string) (wire.Call, func() commits) {
 	into := make([]kind.Commits, 1)
 	return k.ReadOffsets([]string{group}, into), func() commits { return commitsOf(into[0]) }
 }

@@ -126,7 +126,7 @@ func TestRequestsToDescribeAllGroups(t *testing.T) {
 		t.Fatal("too few groups to fill a batch")
 	}
 
-	s := expectTraffic(t, d, j, counts{"Metadata": 2, "ListGroups": 3, "DescribeGroups": batches, "OffsetFetch": batches, "ListOffsets": 3})
+	s := expectTraffic(t, d, j, counts{"Metadata": 2, "ListGroups": 3, "DescribeGroups": 1 + batches, "OffsetFetch": batches, "ListOffsets": 3})
 	if s.mostGroups > largestBatch {
 		t.Errorf("a request carried %d groups, want at most %d", s.mostGroups, largestBatch)
 	}
@@ -138,8 +138,8 @@ func TestRequestsToDescribeAllGroups(t *testing.T) {
 func TestRequestsToResetAllGroups(t *testing.T) {
 	const groups = 60
 	d := smallDataset(t)
-	expectTraffic(t, d, d.resetAll(t, groups), counts{"Metadata": 2, "ListGroups": 3, "DescribeGroups": 3,
-		"OffsetFetch": 3 + 2*groups, "ListOffsets": 6, "OffsetCommit": groups})
+	expectTraffic(t, d, d.resetAll(t, groups), counts{"Metadata": 2, "ListGroups": 3, "DescribeGroups": 1 + 3,
+		"OffsetFetch": 3 + 2*3, "ListOffsets": 6, "OffsetCommit": groups})
 }
 
 func TestLogEndsAreAskedForInBatches(t *testing.T) {

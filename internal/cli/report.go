@@ -108,15 +108,22 @@ func (a *app) reportExcept(ctx context.Context, cl *cluster, err error, printed 
 	a.hint(ctx, cl, leaves(err))
 }
 
-// hint says what to do about unknown outcomes and missing groups.
+// hint says what to do about a lack of time, unknown outcomes and missing groups.
 func (a *app) hint(ctx context.Context, cl *cluster, errs []error) {
 	var unknown, missing []string
+	var needed time.Duration
 	for _, err := range errs {
+		if late, ok := errors.AsType[*kgroups.DeadlineError](err); ok {
+			needed = max(needed, late.Needed)
+		}
 		if e, ok := errors.AsType[*kgroups.GroupError](err); ok && errors.Is(err, kgroups.ErrOutcomeUnknown) {
 			unknown = append(unknown, e.Group)
 		} else if ok && errors.Is(err, kgroups.ErrGroupNotFound) {
 			missing = append(missing, e.Group)
 		}
+	}
+	if needed > 0 {
+		a.notef("The job needs more time: try %s %d.", flagTimeout, ampleTimeout(needed, cl.timeout).Milliseconds())
 	}
 	if slices.Contains(unknown, "") {
 		a.notef("To check: %s", cl.groupCommand(flagDescribe, ""))
@@ -132,6 +139,11 @@ func (a *app) hint(ctx context.Context, cl *cluster, errs []error) {
 		a.notef("To check: %s", cl.command(words...))
 	}
 	a.suggestGroups(ctx, cl, slices.Compact(missing))
+}
+
+// ampleTimeout leaves room for the steps that were not reached, of which committing takes many times as long as reading.
+func ampleTimeout(needed, had time.Duration) time.Duration {
+	return max(10*needed, 2*had).Truncate(defaultTimeout) + defaultTimeout
 }
 
 // suggestGroups offers similar names for missing groups. If the listing fails, it prints nothing.

@@ -2,9 +2,11 @@ package kind
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -20,18 +22,38 @@ const OffsetsTopic = "__consumer_offsets"
 // groups whose partition of the offsets topic has no coordinator or is changing hands.
 // A user without DESCRIBE on that topic gets an empty census, which checks nothing.
 type census struct {
-	// probes names a made-up group on each partition. Metadata alone does not do:
-	// it names a new leader before that broker has taken the groups up.
+	partitions int
+	// probes names a made-up group on each partition, if the user may describe those. Metadata alone
+	// does not do: it names a new leader before that broker has taken the groups up.
 	probes []string
 }
 
-func newCensus(partitions int) (c census) {
-	// Kafka places a group by Java's hash of its name, and these hash to consecutive numbers.
-	const javaHashBase = 31
-	for i := range rune(partitions) {
-		c.probes = append(c.probes, "kgroups-probe-"+string([]rune{'A' + i/javaHashBase, 'A' + i%javaHashBase}))
+func newCensus(partitions int, mayProbe func() bool) census {
+	c := census{partitions: partitions}
+	for i := 0; i < partitions && mayProbe(); i++ {
+		c.probes = append(c.probes, probeName(rune(i)))
 	}
 	return c
+}
+
+// probeName gives names that Java hashes to consecutive numbers, which is how Kafka places a group.
+func probeName(i rune) string {
+	const javaHashBase = 31
+	return "kgroups-probe-" + string([]rune{'A' + i/javaHashBase, 'A' + i%javaHashBase})
+}
+
+// tryOneProbe finds out, while the brokers are discovered, whether probes are allowed. Each
+// refusal is a line in a broker's authorizer log, and tells the census nothing.
+func tryOneProbe(ctx context.Context, r *wire.Router) (allowed func() bool, stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	verdict := make(chan bool, 1)
+	go func() {
+		resp, _ := r.AskAny(ctx, func() kmsg.Request { return &kmsg.DescribeGroupsRequest{Groups: []string{probeName(0)}} })
+		described, ok := resp.(*kmsg.DescribeGroupsResponse)
+		verdict <- !ok || len(described.Groups) == 0 || described.Groups[0].ErrorCode != kerr.GroupAuthorizationFailed.Code
+	}()
+	allowed = sync.OnceValue(func() bool { return <-verdict })
+	return allowed, func() { cancel(); allowed() }
 }
 
 // censusReport is what one broker said just before and after its list.
@@ -54,10 +76,10 @@ type coordinatorView struct {
 
 // around returns list between the calls that fill report.
 func (c census) around(report *censusReport, list wire.Call) wire.Call {
-	if len(c.probes) == 0 {
+	if c.partitions == 0 {
 		return list
 	}
-	partitions := make([]wire.TopicPartition, len(c.probes))
+	partitions := make([]wire.TopicPartition, c.partitions)
 	for i := range partitions {
 		partitions[i] = wire.TopicPartition{Topic: OffsetsTopic, Partition: int32(i)}
 	}
@@ -88,6 +110,9 @@ func (r *censusReport) readLeaders(view *coordinatorView) wire.Call {
 }
 
 func (r *censusReport) probe(probes []string, view *coordinatorView) wire.Call {
+	if len(probes) == 0 {
+		return wire.Call{}
+	}
 	return wire.One(&kmsg.DescribeGroupsRequest{Groups: probes}, func(a wire.Answer) {
 		if r.err = cmp.Or(r.err, a.Err); a.Err != nil {
 			return
@@ -126,7 +151,7 @@ func (c census) decide(reports []censusReport, asked []int32) error {
 			told[partition] = true
 		}
 	}
-	if moving || len(served) < len(c.probes) || len(told) < len(c.probes) {
+	if moving || len(served) < len(c.probes) || len(told) < c.partitions {
 		return errMoving
 	}
 	return nil

@@ -7,7 +7,7 @@ import (
 )
 
 func TestCensusDecides(t *testing.T) {
-	c := newCensus(2)
+	c := newCensus(2, func() bool { return true })
 	for name, test := range map[string]struct {
 		spoil func(reports []censusReport)
 		want  error
@@ -35,7 +35,7 @@ func TestCensusDecides(t *testing.T) {
 			t.Errorf("%s: want %v, have %v", name, test.want, err)
 		}
 	}
-	if err := newCensus(0).decide(make([]censusReport, 2), []int32{0, 1}); err != nil {
+	if err := newCensus(0, nil).decide(make([]censusReport, 2), []int32{0, 1}); err != nil {
 		t.Errorf("with nothing to go by: %v", err)
 	}
 }

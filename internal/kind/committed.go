@@ -11,6 +11,8 @@ import (
 // committed is the Offsets of the kinds whose members commit to the coordinator.
 type committed struct{}
 
+func (c committed) Offsets() Offsets { return c }
+
 // lastByTopicName is the last version of OffsetFetch and OffsetCommit that names
 // topics. Later ones use ids, which would cost a round trip to look up.
 const lastByTopicName = 9

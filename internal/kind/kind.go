@@ -17,7 +17,8 @@ import (
 // Kind is one kind of group. Its methods only word calls, so that several can share a round trip.
 type Kind interface {
 	Traits() Traits
-	Offsets
+	// Offsets returns equal values for the kinds whose groups can share a request.
+	Offsets() Offsets
 	// describe hands found each description that the answer holds, or else the answer's error.
 	describe(groups []string, permissions bool, found func([]Group, error)) wire.Call
 	// leave sets a verdict for each member.

@@ -33,12 +33,14 @@ type Listing struct {
 // It asks every broker anew on each try, since the groups of one that failed may have
 // moved to one that had answered. If no try is whole, it returns all that any has seen.
 func List(ctx context.Context, r *wire.Router) ([]Listing, error) {
+	mayProbe, stop := tryOneProbe(ctx, r)
+	defer stop()
 	var seen []Listing
 	err := r.Retry(ctx, func() error {
 		if err := r.Discover(ctx, OffsetsTopic); err != nil {
 			return err
 		}
-		listings, err := listOnce(ctx, r)
+		listings, err := listOnce(ctx, r, newCensus(len(r.KnownTopic(OffsetsTopic).Leaders), mayProbe))
 		if err != nil {
 			seen = sortListings(append(listings, seen...))
 			return fmt.Errorf("the list of groups is incomplete: %w", err)
@@ -65,8 +67,8 @@ type brokerList struct {
 	err      error
 }
 
-func listOnce(ctx context.Context, r *wire.Router) ([]Listing, error) {
-	nodes, c := r.Nodes(), newCensus(len(r.KnownTopic(OffsetsTopic).Leaders))
+func listOnce(ctx context.Context, r *wire.Router, c census) ([]Listing, error) {
+	nodes := r.Nodes()
 	var listings []Listing
 	var reports []censusReport
 	var errs []error

@@ -16,7 +16,7 @@ func TestEveryKindWritesReadsAndDeletesItsOffsets(t *testing.T) {
 	c := kafkatest.Fake(t)
 	c.CreateTopic(t, "t", 2)
 	c.Produce(t, "t", 9, 0, 1)
-	r := wire.NewRouter(t.Context(), c.Client, func(_ string, err error) error { return err })
+	r := wire.NewRouter(t.Context(), c.Client, wire.Blame{Broker: func(_ string, err error) error { return err }})
 	defer r.Close()
 	for _, k := range kinds {
 		group, commits := string(k.Traits().Type), []Commit{
@@ -24,6 +24,7 @@ func TestEveryKindWritesReadsAndDeletesItsOffsets(t *testing.T) {
 		written, deleted, read := make([]Verdict, 2), make([]Verdict, 2), make([]Commits, 2)
 		var whole error
 		err := r.AtCoordinator(kafkatest.Context(t), group, func(ctx context.Context, node int32) error {
+			k := k.Offsets()
 			r.Send(ctx, node, k.WriteOffsets(group, nil, commits, written), k.ReadSettledOffsets(group, read),
 				k.DeleteOffsets(group, commits, deleted, &whole), k.ReadOffsets([]string{group}, read[1:]))
 			return errors.Join(written[0].Err, written[1].Err, read[0].Err, whole, deleted[0].Err, deleted[1].Err)

@@ -49,6 +49,8 @@ func parseShareGroup(d kmsg.ShareGroupDescribeResponseGroup) Group {
 	return g
 }
 
+func (s share) Offsets() Offsets { return s }
+
 func (share) ReadOffsets(groups []string, into []Commits) wire.Call {
 	req := &kmsg.DescribeShareGroupOffsetsRequest{Groups: each.Map(groups, func(name string) kmsg.DescribeShareGroupOffsetsRequestGroup {
 		return kmsg.DescribeShareGroupOffsetsRequestGroup{GroupID: name}

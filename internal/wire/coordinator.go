@@ -100,7 +100,7 @@ func (r *Router) locateCoordinators(ctx context.Context, groups []string, fresh 
 // findCoordinators fills found and errs, and returns how many of the groups it
 // covered: before Kafka 3.0 a request carries only one.
 func (r *Router) findCoordinators(ctx context.Context, groups []string, found map[string]Broker, errs map[string]error) (int, error) {
-	raw, err := r.askAny(ctx, func() kmsg.Request {
+	raw, err := r.AskAny(ctx, func() kmsg.Request {
 		req := kmsg.NewPtrFindCoordinatorRequest()
 		req.CoordinatorKey, req.CoordinatorKeys = groups[0], groups
 		return req

@@ -62,7 +62,7 @@ func (r *Router) brokerError(addr string, err error) error {
 	case saysUnsupported(err):
 		return Reword(fmt.Sprintf("%v: %s does not know the request", ErrBrokerTooOld, addr), ErrBrokerTooOld)
 	}
-	return r.blame(addr, unusable{err})
+	return r.blame.Broker(addr, unusable{err})
 }
 
 // Permission is what a request needs on its group and on its topics.

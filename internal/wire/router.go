@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -33,7 +34,8 @@ func (b Broker) Addr() string { return net.JoinHostPort(b.Host, strconv.Itoa(int
 // that must not be repeated blindly, and lets one broker fail a whole batch.
 type Router struct {
 	kafka *kgo.Client
-	blame func(addr string, err error) error
+	blame Blame
+	pace  pace
 	// operation bounds the work that no caller waits for.
 	operation context.Context
 	stop      context.CancelFunc
@@ -52,11 +54,12 @@ type Router struct {
 	joinTurns    map[int32]*sync.Mutex
 }
 
-// NewRouter starts an operation, which Close ends. blame makes the error for a broker that gives no usable answer.
-func NewRouter(ctx context.Context, kafka *kgo.Client, blame func(addr string, err error) error) *Router {
+// NewRouter starts an operation, which Close ends.
+func NewRouter(ctx context.Context, kafka *kgo.Client, blame Blame) *Router {
 	operation, stop := context.WithCancel(ctx)
 	return &Router{
 		kafka: kafka, blame: blame, operation: operation, stop: stop,
+		pace:    pace{started: time.Now(), lastSuccess: map[int32]time.Time{}, failing: map[int32]bool{}},
 		brokers: map[int32]Broker{}, seeds: map[int32]int32{}, coordinators: map[string]int32{},
 		topics: map[string]Topic{}, joinTurns: map[int32]*sync.Mutex{},
 	}
@@ -129,8 +132,8 @@ func (r *Router) Discover(ctx context.Context, topics ...string) error {
 	return nil
 }
 
-// askAny sends a request that any broker can answer, first where one last did.
-func (r *Router) askAny(ctx context.Context, build func() kmsg.Request) (kmsg.Response, error) {
+// AskAny sends a request that any broker can answer, first where one last did.
+func (r *Router) AskAny(ctx context.Context, build func() kmsg.Request) (kmsg.Response, error) {
 	choices := append(r.kafka.SeedBrokers(), r.kafka.DiscoveredBrokers()...)
 	r.mu.Lock()
 	if r.lastToAnswer != nil {
@@ -138,8 +141,10 @@ func (r *Router) askAny(ctx context.Context, build func() kmsg.Request) (kmsg.Re
 	}
 	r.mu.Unlock()
 	resp, err := hedge(ctx, len(choices), func(ctx context.Context, i int) (kmsg.Response, error) {
+		began := time.Now()
 		resp, err := choices[i].Request(ctx, build())
 		if err == nil {
+			r.pace.succeeded(anyBroker, began)
 			r.mu.Lock()
 			r.lastToAnswer = choices[i]
 			r.mu.Unlock()

@@ -2,8 +2,11 @@ package wire
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"slices"
 	"sync"
+	"time"
 )
 
 // inFlightPerBroker bounds the batches that one scatter has waiting on a broker.
@@ -21,6 +24,8 @@ type scatter[K comparable] struct {
 
 	mu     sync.Mutex
 	failed map[K]error
+	// unfinished holds the keys that only lacked time.
+	unfinished []K
 	// slots are the scatter's own, since a batch may run another while it holds one.
 	slots map[int32]chan struct{}
 }
@@ -29,20 +34,56 @@ type scatter[K comparable] struct {
 func (s *scatter[K]) run(ctx context.Context, keys []K) map[K]error {
 	s.failed, s.slots = map[K]error{}, map[int32]chan struct{}{}
 	var batches sync.WaitGroup
+	began := time.Now()
 	if len(keys) > 0 {
 		s.dispatch(ctx, &batches, keys, firstAttempt(), nil)
 	}
 	batches.Wait()
+	if len(s.unfinished) > 0 {
+		done := len(keys) - len(s.unfinished)
+		needed := began.Sub(s.router.pace.started) + time.Since(began)/time.Duration(max(done, 1))*time.Duration(len(keys))
+		if done == 0 {
+			needed = 2 * time.Since(s.router.pace.started)
+		}
+		maps.Copy(s.failed, FailAll(s.unfinished, s.router.blame.Deadline(done, len(keys), needed)))
+	}
 	return s.failed
 }
 
+// sortOut takes from errs the keys that the deadline ended at their first try, if their broker is not to blame.
+func (s *scatter[K]) sortOut(ctx context.Context, node int32, began time.Time, errs, earlier map[K]error) map[K]error {
+	var cutShort []K
+	failed := false
+	for key, err := range errs {
+		failed = failed || err != nil
+		if earlier[key] == nil && ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
+			cutShort = append(cutShort, key)
+		}
+	}
+	if !failed && node != anyBroker {
+		s.router.pace.succeeded(node, began)
+	}
+	if len(cutShort) > 0 && s.router.pace.wasUnderWay(node, began) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, key := range cutShort {
+			delete(errs, key)
+		}
+		s.unfinished = append(s.unfinished, cutShort...)
+	}
+	return errs
+}
+
 func (s *scatter[K]) dispatch(ctx context.Context, batches *sync.WaitGroup, keys []K, a attempt, earlier map[K]error) {
+	began := time.Now()
 	byNode, unlocated := s.locate(ctx, keys, a.tries > 0)
+	unlocated = s.sortOut(ctx, anyBroker, began, unlocated, earlier)
 	for node, keys := range byNode {
 		for batch := range slices.Chunk(keys, s.batch) {
 			batches.Go(func() {
 				release := s.takeSlot(node)
-				errs := s.send(ctx, node, batch)
+				began := time.Now()
+				errs := s.sortOut(ctx, node, began, s.send(ctx, node, batch), earlier)
 				release()
 				s.settle(ctx, batches, errs, a, earlier)
 			})

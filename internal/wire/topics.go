@@ -69,7 +69,7 @@ func (r *Router) KnownTopic(name string) Topic {
 
 // LoadTopics refreshes what is known of the topics, or of all if names is nil.
 func (r *Router) LoadTopics(ctx context.Context, names []string, permissions bool) error {
-	raw, err := r.askAny(ctx, func() kmsg.Request {
+	raw, err := r.AskAny(ctx, func() kmsg.Request {
 		req := MetadataRequest(names)
 		req.IncludeTopicAuthorizedOperations = permissions
 		return req

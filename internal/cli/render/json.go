@@ -104,6 +104,9 @@ func errorOf(err error) *errorJSON {
 			return &errorJSON{known.code, err.Error()}
 		}
 	}
+	if _, ok := errors.AsType[*kgroups.DeadlineError](err); ok {
+		return &errorJSON{"out-of-time", err.Error()}
+	}
 	if _, ok := errors.AsType[*kgroups.BrokerError](err); ok {
 		return &errorJSON{"connection-failed", err.Error()}
 	}

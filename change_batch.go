@@ -1,0 +1,74 @@
+package kgroups
+
+import (
+	"context"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// quietTask is a task that has no members to remove, and so can share its reads with other groups'.
+type quietTask interface {
+	task
+	isQuiet() bool
+	offsets() kind.Offsets
+	// prepare returns the change as one call, and what to make of it given the commits from before and after.
+	prepare() (change wire.Call, settle func(before, after commits) error)
+	// readsBack reports whether settle needs the commits from after. doubts, whether those contradict the broker's answer.
+	readsBack() bool
+	doubts(after commits) bool
+	// resume goes on alone from what settle returned.
+	resume(ctx context.Context, node int32, err error) error
+}
+
+// quietPerBatch keeps a few hundred groups in flight at each coordinator.
+const quietPerBatch = 32
+
+// tryBatch tries the quiet tasks together, and the others one by one.
+func tryBatch(ctx context.Context, r *wire.Router, node int32, tasks []task) map[string]error {
+	errs, quiet := map[string]error{}, map[kind.Offsets][]quietTask{}
+	for _, t := range tasks {
+		if q, ok := t.(quietTask); ok && q.isQuiet() {
+			quiet[q.offsets()] = append(quiet[q.offsets()], q)
+		} else {
+			errs[t.group()] = t.try(ctx, node)
+		}
+	}
+	for _, tasks := range quiet {
+		send := func(first wire.Call, then ...wire.Call) { r.Send(ctx, node, first, wire.Join(then...)) }
+		for i, err := range changeBetweenReads(tasks, send) {
+			errs[tasks[i].group()] = tasks[i].resume(ctx, node, err)
+		}
+	}
+	return errs
+}
+
+// changeBetweenReads reads the commits that are about to go, makes the changes and reads back, all in one call of send.
+func changeBetweenReads(tasks []quietTask, send func(first wire.Call, then ...wire.Call)) []error {
+	groups, offsets := each.Map(tasks, quietTask.group), tasks[0].offsets()
+	before, after := make([]kind.Commits, len(tasks)), make([]kind.Commits, len(tasks))
+	calls, settles := make([]wire.Call, len(tasks)), make([]func(before, after commits) error, len(tasks))
+	for i, t := range tasks {
+		calls[i], settles[i] = t.prepare()
+	}
+	if tasks[0].readsBack() {
+		calls = append(calls, offsets.ReadOffsets(groups, after))
+	}
+	send(offsets.ReadOffsets(groups, before), calls...)
+
+	readBack := each.Map(after, commitsOf)
+	for i, t := range tasks {
+		// Some brokers serve a connection's requests side by side, so the read-back can overtake the change.
+		if t.doubts(readBack[i]) {
+			send(offsets.ReadOffsets(groups, after))
+			readBack = each.Map(after, commitsOf)
+			break
+		}
+	}
+	errs := make([]error, len(tasks))
+	for i, settle := range settles {
+		errs[i] = settle(commitsOf(before[i]), readBack[i])
+	}
+	return errs
+}
