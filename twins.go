@@ -33,13 +33,18 @@ func (m Member) twin() kind.Member {
 }
 
 func commitsOf(c kind.Commits) commits {
-	return commits{err: c.Err, partitions: mapOrNil(c.Partitions, func(c kind.Commit) Partition {
-		p := Partition{TopicPartition: TopicPartition(c.TopicPartition), LeaderEpoch: c.LeaderEpoch, Metadata: c.Metadata}
-		if p.Commit.Err = c.Err; c.Err == nil {
-			p.Commit = Offset{At: c.Offset, Valid: c.Offset >= 0}
+	if c.Partitions == nil {
+		return commits{err: c.Err}
+	}
+	partitions := make([]Partition, len(c.Partitions))
+	for i := range partitions {
+		p, from := &partitions[i], &c.Partitions[i]
+		p.TopicPartition, p.LeaderEpoch, p.Metadata = TopicPartition(from.TopicPartition), from.LeaderEpoch, from.Metadata
+		if p.Commit.Err = from.Err; from.Err == nil {
+			p.Commit.At, p.Commit.Valid = from.Offset, from.Offset >= 0
 		}
-		return p
-	})}
+	}
+	return commits{partitions, c.Err}
 }
 
 func logOf(b *logs.Bounds) Log { return Log{Offset(b.Start), Offset(b.Stable), Offset(b.End)} }

@@ -4,22 +4,18 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 	"time"
 )
-
-// softMemoryLimit has garbage collected sooner on the largest jobs, which would otherwise take twice what they hold.
-const softMemoryLimit = 900 << 20
 
 // Main runs the command as this process, and returns the exit code.
 func Main() int {
 	// A closed pipe must not kill a command that has yet to say how to undo its change.
 	signal.Ignore(syscall.SIGPIPE)
 
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(softMemoryLimit)
-	}
+	defer runtime.KeepAlive(tuneCollector())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -41,4 +37,16 @@ func Main() int {
 	case <-time.After(3 * time.Second):
 		return exitFailed
 	}
+}
+
+// tuneCollector has a small job collect less garbage than Go would, and a large one hold less.
+// The ballast is never touched, so it takes no memory, but it puts off the first collections.
+func tuneCollector() (ballast []byte) {
+	const ballastSize, growthPercent, softLimit = 32 << 20, 40, 900 << 20
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return nil
+	}
+	debug.SetGCPercent(growthPercent)
+	debug.SetMemoryLimit(softLimit)
+	return make([]byte, ballastSize)
 }

@@ -1,6 +1,9 @@
 package kind
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -72,8 +75,17 @@ func parseCommits(g kmsg.OffsetFetchResponseGroup) Commits {
 		count += len(t.Partitions)
 	}
 	c := Commits{Partitions: make([]Commit, 0, count), Err: check(wire.ToDescribe, g.ErrorCode)}
+	// Sorting numbers that hold a partition and its place is several times as fast as sorting commits.
+	slices.SortFunc(g.Topics, func(a, b kmsg.OffsetFetchResponseGroupTopic) int { return cmp.Compare(a.Topic, b.Topic) })
+	order := make([]int64, 0, count)
 	for _, t := range g.Topics {
-		for _, p := range t.Partitions {
+		order = order[:0]
+		for i := range t.Partitions {
+			order = append(order, int64(t.Partitions[i].Partition)<<32|int64(i))
+		}
+		slices.Sort(order)
+		for _, place := range order {
+			p := &t.Partitions[uint32(place)]
 			c.add(Commit{TopicPartition: wire.TopicPartition{Topic: t.Topic, Partition: p.Partition},
 				Offset: p.Offset, LeaderEpoch: p.LeaderEpoch, Metadata: wire.Text(p.Metadata)}, p.ErrorCode)
 		}

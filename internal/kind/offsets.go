@@ -51,7 +51,12 @@ func (c *Commits) add(commit Commit, code int16) {
 }
 
 func (c Commits) sorted() Commits {
-	slices.SortFunc(c.Partitions, compareCommits)
+	for i := 1; i < len(c.Partitions); i++ {
+		if c.Partitions[i-1].Compare(c.Partitions[i].TopicPartition) > 0 {
+			slices.SortFunc(c.Partitions, compareCommits)
+			break
+		}
+	}
 	return c
 }
 

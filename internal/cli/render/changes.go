@@ -111,7 +111,12 @@ func Resets(w io.Writer, resets []kgroups.GroupReset) {
 		// The Java tool makes room for groups that have no row too.
 		t.columns[0].width = max(t.columns[0].width, t.measure(Escape(g.Group)))
 		for _, p := range g.Partitions {
-			t.add(g.Group, p.Topic, number(p.Partition), newOffset(p))
+			t.add(g.Group, p.Topic)
+			if t.addNumber(int64(p.Partition), true); Holds(p) {
+				t.addNumber(p.New.At, true)
+			} else {
+				t.add(newOffset(p))
+			}
 		}
 	}
 	t.writeSpaced(w)

@@ -44,8 +44,8 @@ type OffsetsView struct {
 	// TimeLagAt, unless zero, adds the age that the oldest unread record had then.
 	TimeLagAt time.Time
 
-	// cells is reused from group to group.
-	cells []string
+	// last lends its memory to the next group's table.
+	last table
 }
 
 // Write writes a group's table, unless it has no partitions.
@@ -62,14 +62,18 @@ func (v *OffsetsView) Write(w io.Writer, g *kgroups.Group) {
 		columns = append(columns, fixed("TIME-LAG", 10))
 	}
 	t := javaTable(append(columns, fitted("CONSUMER-ID", 15), fitted("HOST", 15), fixed("CLIENT-ID", 0))...)
-	v.cells = slices.Grow(v.cells, len(t.columns)*len(g.Partitions))
-	t.cells = v.cells
-	for _, p := range g.Partitions {
-		t.add(g.Name, p.Topic, number(p.Partition))
+	t.text, t.cells = v.last.text[:0], v.last.cells[:0]
+	defer func() { v.last = *t }()
+	for i := range g.Partitions {
+		p := &g.Partitions[i]
+		t.add(g.Name, p.Topic)
+		t.addNumber(int64(p.Partition), true)
 		if v.Verbose {
-			t.add(numberIf(p.LeaderEpoch, p.LeaderEpoch >= 0))
+			t.addNumber(int64(p.LeaderEpoch), p.LeaderEpoch >= 0)
 		}
-		t.add(offset(p.Commit), offset(logOf(p).End), numberIf(p.Lag()))
+		t.addNumber(p.Commit.At, p.Commit.Valid)
+		t.addNumber(p.Log.End.At, p.Log.End.Valid)
+		t.addNumber(p.Lag())
 		if !v.TimeLagAt.IsZero() {
 			t.add(spanIf(p.TimeLag(v.TimeLagAt)))
 		}

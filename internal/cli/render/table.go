@@ -2,6 +2,8 @@ package render
 
 import (
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf16"
 
@@ -16,18 +18,26 @@ type column struct {
 	// right, unless fit widens the column.
 	width int
 	fit   bool
+	// lastPlain is the column's last cell that needed no escaping. Most rows repeat it.
+	lastPlain string
 }
 
-func fixed(title string, width int) column  { return column{title, width, false} }
-func fitted(title string, width int) column { return column{title, width, true} }
+func fixed(title string, width int) column  { return column{title: title, width: width} }
+func fitted(title string, width int) column { return column{title: title, width: width, fit: true} }
 
 // table lays out rows under titles.
 type table struct {
 	columns []column
-	cells   []string
+	// text holds all cells end to end, which spares a large table a string for each.
+	text  []byte
+	cells []cell
+	// next is the column of the next cell.
+	next int
 	// java measures and separates cells as the Java tool does.
 	java bool
 }
+
+type cell struct{ bytes, width int32 }
 
 func javaTable(columns ...column) *table { return &table{columns: columns, java: true} }
 
@@ -40,46 +50,78 @@ func ownTable(titles ...string) *table {
 
 // add appends cells to the table; rows wrap by the number of columns.
 func (t *table) add(cells ...string) {
-	for _, cell := range cells {
-		cell = Escape(cell)
-		if c := &t.columns[len(t.cells)%len(t.columns)]; c.fit {
-			c.width = max(c.width, t.measure(cell))
+	for _, text := range cells {
+		width := len(text)
+		if c := &t.columns[t.next]; text == c.lastPlain || isPlainASCII(text) {
+			c.lastPlain = text
+		} else {
+			text = Escape(text)
+			width = t.measure(text)
 		}
-		t.cells = append(t.cells, cell)
+		t.text = append(t.text, text...)
+		t.endCell(len(text), width)
+	}
+}
+
+func (t *table) addNumber(n int64, known bool) {
+	if !known {
+		t.add(missing)
+		return
+	}
+	start := len(t.text)
+	t.text = strconv.AppendInt(t.text, n, 10)
+	t.endCell(len(t.text)-start, len(t.text)-start)
+}
+
+func (t *table) endCell(bytes, width int) {
+	if c := &t.columns[t.next]; c.fit {
+		c.width = max(c.width, width)
+	}
+	t.cells = append(t.cells, cell{int32(bytes), int32(width)})
+	if t.next++; t.next == len(t.columns) {
+		t.next = 0
 	}
 }
 
 func (t *table) measure(cell string) int {
-	switch {
-	case isPlainASCII(cell):
-		return len(cell)
-	case t.java:
+	if t.java {
 		return len(utf16.Encode([]rune(cell)))
 	}
 	return runewidth.StringWidth(cell)
 }
 
-func (t *table) appendRow(line []byte, cells []string) []byte {
-	for i, cell := range cells {
-		if i > 0 {
-			line = append(line, ' ')
-		}
-		if i > 0 && !t.java {
-			line = append(line, ' ')
-		}
-		line = append(line, cell...)
-		for range t.columns[i].width - t.measure(cell) {
-			line = append(line, ' ')
-		}
+const spaces = "                                "
+
+// appendPadding follows a cell of column i, up to the next cell or the end of the line.
+func (t *table) appendPadding(line []byte, i, width int) []byte {
+	gap := max(t.columns[i].width-width, 0)
+	last := i == len(t.columns)-1
+	if !last && t.java {
+		gap++
+	} else if !last {
+		gap += 2
 	}
-	return append(line, '\n')
+	for ; gap > 0; gap -= len(spaces) {
+		line = append(line, spaces[:min(gap, len(spaces))]...)
+	}
+	if last {
+		line = append(line, '\n')
+	}
+	return line
 }
 
 func (t *table) write(w io.Writer) {
-	line := t.appendRow(make([]byte, 0, 256), each.Map(t.columns, func(c column) string { return c.title }))
+	line := make([]byte, 0, 256)
+	for i, c := range t.columns {
+		line = t.appendPadding(append(line, c.title...), i, len(c.title))
+	}
 	_, _ = w.Write(line)
-	for row := t.cells; len(row) > 0; row = row[len(t.columns):] {
-		line = t.appendRow(line[:0], row[:len(t.columns)])
+	text := t.text
+	for row := range slices.Chunk(t.cells, len(t.columns)) {
+		line = line[:0]
+		for i, c := range row {
+			line, text = t.appendPadding(append(line, text[:c.bytes]...), i, int(c.width)), text[c.bytes:]
+		}
 		_, _ = w.Write(line)
 	}
 }
