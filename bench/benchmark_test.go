@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kgroups/kgroups/internal/cli/offsetcsv"
 	"github.com/kgroups/kgroups/internal/kafkatest"
 )
 
@@ -22,29 +23,34 @@ const (
 )
 
 var (
-	allJobs    = []string{jobHelp, jobDescribeOne, jobResetOne, jobDescribeAll, jobResetAll, jobRemove, jobMembers, jobRecovery}
-	allBrokers = []string{fakeBroker, realBroker}
-	allTools   = []string{toolKgroups, toolKadm, toolJava, toolRpk, toolKcl, toolKafkactl, toolKaf}
+	// datasetJobs share one cluster on each broker.
+	datasetJobs = []string{jobDescribeOne, jobResetOne, jobDescribeAll, jobResetAll, jobRemove, jobMembers}
+	allJobs     = slices.Concat([]string{jobHelp}, datasetJobs, []string{jobRecovery}, costJobs)
+	allBrokers  = []string{fakeBroker, realBroker}
+	allTools    = []string{toolKgroups, toolKadm, toolKadmLoop, toolJava, toolRpk, toolKcl, toolKafkactl, toolKaf}
 
 	reportFlag  = flag.String("report", "", "run the benchmark and write its report to this file")
 	jobsFlag    = flag.String("jobs", strings.Join(allJobs, ","), "jobs to run")
 	brokersFlag = flag.String("brokers", strings.Join(allBrokers, ","), "clusters to run them on")
 	toolsFlag   = flag.String("tools", strings.Join(allTools, ","), "tools to run, of those that are installed")
-	sizesFlag   = flag.String("sizes", "100,1000,10000", "numbers of groups for describe-all and reset-all")
+	sizesFlag   = flag.String("sizes", "100,1000,10000", "numbers of groups for describe-all and reset-all; reset-many takes the largest")
+	scalesFlag  = flag.String("scales", "1,10", "multiples of the data in zeros, codecs and shared-log")
+	rowsFlag    = flag.Int("rows", offsetcsv.MaxRows, "rows of the file that from-file previews and executes")
+	kgroupsFlag = flag.String("kgroups", "", "a kgroups binary to measure in place of this checkout's")
 	membersFlag = flag.Int("members", 1000, "members of the group in the members job")
 	repeatsFlag = flag.Int("repeats", 9, "most timed runs of a tool; a slow one gets fewer")
 	crashesFlag = flag.Int("crashes", 5, "crashes that kgroups repairs in the recovery job; a third as many, or one, are waited out")
 	delayFlag   = flag.Duration("delay", 25*time.Millisecond, "delay each way in the delayed runs; 0 leaves them out")
 	capFlag     = flag.Duration("cap", 15*time.Second, "time after which one run is ended and reported as capped")
 	budgetFlag  = flag.Duration("budget", 9*time.Minute, "time after which describe-all and reset-all start no other tool than kgroups")
-	profileFlag = flag.String("profile", "", "folder for CPU and heap profiles of kgroups on describe-all and reset-all")
+	profileFlag = flag.String("profile", "", "folder for CPU and heap profiles of this checkout on all groups and on the cost jobs")
 )
 
 // benchmark is one run of the whole comparison.
 type benchmark struct {
 	began         time.Time
 	jobs, brokers []string
-	sizes         []int
+	sizes, scales []int
 	tools         []tool
 	stopwatch     string
 
@@ -67,25 +73,19 @@ func TestBenchmark(t *testing.T) {
 	if b.wants(jobRecovery) && slices.Contains(b.brokers, realBroker) {
 		t.Run(jobRecovery, b.measureRecovery)
 	}
-	if slices.ContainsFunc(b.jobs, func(job string) bool { return job != jobHelp && job != jobRecovery }) {
+	if slices.ContainsFunc(datasetJobs, b.wants) {
 		for _, broker := range b.brokers {
 			t.Run(broker, func(t *testing.T) { b.runOn(t, broker) })
 		}
 	}
+	b.measureCosts(t)
 }
 
 func newBenchmark(t *testing.T) *benchmark {
 	b := &benchmark{began: time.Now(), jobs: choose(t, *jobsFlag, allJobs), brokers: choose(t, *brokersFlag, allBrokers)}
-	for word := range strings.SplitSeq(*sizesFlag, ",") {
-		size, err := strconv.Atoi(word)
-		if err != nil || size < 1 {
-			t.Fatalf("-sizes: %q is no number of groups", word)
-		}
-		b.sizes = append(b.sizes, size)
-	}
-	b.sizes = slices.Compact(slices.Sorted(slices.Values(b.sizes)))
-	if min(*membersFlag, *repeatsFlag, *crashesFlag) < 1 || *capFlag <= 0 || *delayFlag < 0 || flag.NArg() > 0 {
-		t.Fatal("-members, -repeats, -crashes and -cap must be positive, -delay not negative, and only flags are taken")
+	b.sizes, b.scales = positiveNumbers(t, *sizesFlag), positiveNumbers(t, *scalesFlag)
+	if min(*membersFlag, *rowsFlag, *repeatsFlag, *crashesFlag) < 1 || *capFlag <= 0 || *delayFlag < 0 || flag.NArg() > 0 {
+		t.Fatal("-members, -rows, -repeats, -crashes and -cap must be positive, -delay not negative, and only flags are taken")
 	}
 	b.machine = describeMachine()
 	if slices.Contains(b.brokers, realBroker) && !hasJava() {
@@ -98,6 +98,17 @@ func newBenchmark(t *testing.T) *benchmark {
 	b.stopwatch = build(t, "./bench/stopwatch")
 	b.tools = installedTools(t, choose(t, *toolsFlag, allTools))
 	return b
+}
+
+func positiveNumbers(t *testing.T, list string) (numbers []int) {
+	for word := range strings.SplitSeq(list, ",") {
+		n, err := strconv.Atoi(word)
+		if err != nil || n < 1 {
+			t.Fatalf("%q is no positive number", word)
+		}
+		numbers = append(numbers, n)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(numbers)))
 }
 
 func choose(t *testing.T, list string, known []string) []string {
@@ -140,7 +151,8 @@ func (b *benchmark) profile(t *testing.T, broker string, addrs []string, j job) 
 	dir, err := filepath.Abs(*profileFlag)
 	must(t, err)
 	must(t, os.MkdirAll(dir, 0o755))
-	prefix := filepath.Join(dir, fmt.Sprintf("%s-%d-%s", j.name, j.size, broker))
+	words := strings.FieldsFunc(strings.ReplaceAll(j.title, ",", ""), func(r rune) bool { return strings.ContainsRune(" `-", r) })
+	prefix := filepath.Join(dir, strings.ToLower(strings.Join(append(words, broker), "-")))
 	if _, err := newTrial(t, selfAsKgroups(t, envProfile+"="+prefix), j).timed(b.stopwatch, addrs, kafkatest.Patience); err != nil {
 		t.Errorf("profiling %s: %v", j.name, err)
 	}

@@ -16,6 +16,7 @@ import (
 type result struct {
 	broker, job, title, tool string
 	size                     int
+	targets                  []target
 
 	direct, delayed series
 	traffic         traffic
@@ -111,18 +112,30 @@ func (b *benchmark) compare(t *testing.T, broker string, c *kafkatest.Cluster, j
 			continue
 		}
 		progress("%s %s: checking and counting %s", broker, j.title, tl.name)
-		r := &result{broker: broker, job: j.name, title: j.title, size: j.size, tool: tl.name}
+		r := &result{broker: broker, job: j.name, title: j.title, size: j.size, tool: tl.name, targets: j.targets}
 		k := contender{newTrial(t, tl, j), r}
+		contenders = append(contenders, k)
+		if j.once {
+			k.direct.record(k.timed(b.stopwatch, addrs, kafkatest.Patience))
+			k.trafficErr = notRun("it runs once")
+			continue
+		}
 		b.qualify(k, addrs)
 		if c != nil {
 			b.count(k, c)
 		}
-		contenders = append(contenders, k)
 	}
 
 	progress("%s %s: timing", broker, j.title)
-	b.takeTurns(contenders, addrs, *capFlag/5, func(r *result) *series { return &r.direct })
-	if c != nil && *delayFlag > 0 {
+	isCostJob := slices.Contains(costJobs, j.name)
+	if !j.once {
+		b.takeTurns(contenders, addrs, *capFlag/5, func(r *result) *series { return &r.direct })
+	}
+	if isCostJob {
+		for _, k := range contenders {
+			k.delayed.err = notRun("a cost job")
+		}
+	} else if c != nil && *delayFlag > 0 {
 		b.timeDelayed(contenders, c.Proxy(t, *delayFlag).Addrs)
 	}
 	for _, k := range contenders {
@@ -133,7 +146,7 @@ func (b *benchmark) compare(t *testing.T, broker string, c *kafkatest.Cluster, j
 			}
 		}
 	}
-	if *profileFlag != "" && j.size > 0 {
+	if *profileFlag != "" && (j.size > 0 || isCostJob && j.exitCode == 0) {
 		b.profile(t, broker, addrs, j)
 	}
 }
@@ -160,8 +173,10 @@ func (b *benchmark) count(k contender, c *kafkatest.Cluster) {
 		k.trafficErr = notRun("no result without delay")
 	case smaller != nil && smaller.trafficErr != nil:
 		k.trafficErr = notRun("capped on fewer groups")
+	case k.result.tool == toolKadmLoop:
+		k.trafficErr = notRun("it takes a trip for each group")
 	default:
-		k.traffic, k.trafficErr = k.counted(newLockstep(k.t, c, nil), *capFlag)
+		k.traffic, k.trafficErr = k.counted(newLockstep(k.t, c, k.trial.job.observe), *capFlag)
 	}
 }
 

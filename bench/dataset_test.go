@@ -35,7 +35,8 @@ type standings map[place]standing
 // tool is checked against another. Neighbouring groups and partitions differ.
 type dataset struct {
 	*kafkatest.Cluster
-	topics int
+	topics       int
+	oneTopicEach bool
 	// groups is how many exist, intact how many still hold the formula's commits.
 	groups, intact int
 }
@@ -57,12 +58,13 @@ func (s standings) add(group, topic int, partitions int32) {
 	}
 }
 
-// standings returns those of the groups from first up to end. Every other group reads two topics.
+// standings returns those of the groups from first up to end. Every other group reads two topics, unless oneTopicEach.
 func (d *dataset) standings(first, end int) standings {
 	s := standings{}
 	for g := first; g < end; g++ {
-		for i := range 1 + g%2 {
-			s.add(g, (g+i)%d.topics, partitionsPerTopic)
+		s.add(g, g%d.topics, partitionsPerTopic)
+		if g%2 == 1 && !d.oneTopicEach {
+			s.add(g, (g+1)%d.topics, partitionsPerTopic)
 		}
 	}
 	return s

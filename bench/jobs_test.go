@@ -34,13 +34,19 @@ type job struct {
 	// prepare readies the cluster for one run, and says what that run is about.
 	prepare func(testing.TB) subject
 	// check says what is wrong with a finished run.
-	check func(testing.TB, subject, output) error
+	check    func(testing.TB, subject, output) error
+	exitCode int
+	// observe, unless nil, sees the requests of the counted run.
+	observe func(*kafkatest.Call)
+	// once is set for a job so long that its first run is the only one.
+	once    bool
+	targets []target
 }
 
 // subject fills the blanks of a command.
 type subject struct {
-	group, topic, instance string
-	offset                 int64
+	group, topic, instance, file string
+	offset                       int64
 	// seed is the index of the broker to start from.
 	seed int
 }

@@ -31,8 +31,9 @@ type lockstep struct {
 	addrs     []string
 	listeners []*net.TCPListener
 	// proxy lies between the lockstep and the brokers, to edit their addresses.
-	proxy *kafkatest.Proxy
-	links []*link
+	proxy        *kafkatest.Proxy
+	links        []*link
+	fetchedBytes int
 }
 
 // link is one connection of the process.
@@ -46,6 +47,8 @@ type link struct {
 type traffic struct {
 	trips    int
 	requests map[kmsg.Key]int
+	// fetchedBytes is the size of the answers to Fetch.
+	fetchedBytes int
 }
 
 func (tr traffic) totalRequests() (total int) {
@@ -97,7 +100,7 @@ func (l *lockstep) serve(pid int, exited func() bool, limit time.Duration) (seen
 		for _, k := range l.links {
 			k.close()
 		}
-		seen.requests = l.proxy.Requests()
+		seen.requests, seen.fetchedBytes = l.proxy.Requests(), l.fetchedBytes
 	}()
 	// Threads are looked at one by one, so a single look can miss one waking another.
 	const looks, pause = 4, 250 * time.Microsecond
@@ -152,7 +155,7 @@ func (l *lockstep) collect(deadline time.Time) (arrived bool, err error) {
 func (l *lockstep) completeTrip() (waited bool) {
 	for _, k := range l.links {
 		waited = waited || !k.connected || len(k.waiting) > 0
-		if k.connected && k.answer() != nil {
+		if k.connected && l.answer(k) != nil {
 			k.close() // the process sees a hang-up, as it would from the broker
 		}
 		k.connected = true
@@ -160,7 +163,7 @@ func (l *lockstep) completeTrip() (waited bool) {
 	return waited
 }
 
-func (k *link) answer() error {
+func (l *lockstep) answer(k *link) error {
 	requests := k.waiting
 	k.waiting = nil
 	for _, request := range requests {
@@ -171,6 +174,9 @@ func (k *link) answer() error {
 		if err != nil {
 			return err
 		}
+		if kmsg.Key(binary.BigEndian.Uint16(request[sizeLen:])) == kmsg.Fetch {
+			l.fetchedBytes += len(answer)
+		}
 		if _, err := k.client.Write(answer); err != nil {
 			return err
 		}
@@ -180,8 +186,10 @@ func (k *link) answer() error {
 
 func (k *link) close() { _, _ = k.client.Close(), k.broker.Close() }
 
+// sizeLen is the length of the size that starts a frame.
+const sizeLen = 4
+
 func readFrame(r io.Reader) ([]byte, error) {
-	const sizeLen = 4
 	frame := make([]byte, sizeLen)
 	if _, err := io.ReadFull(r, frame); err != nil {
 		return nil, err

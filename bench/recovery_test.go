@@ -63,6 +63,10 @@ func (r *recovery) measure(t *testing.T, c *kafkatest.Cluster) {
 	if r.protocol == kafkatest.KIP848 {
 		heartbeat = consumerHeartbeat
 	}
+	binary := *kgroupsFlag
+	if binary == "" {
+		binary = kafkatest.Binary(t)
+	}
 	// Each crash falls into another part of the survivor's heartbeat interval.
 	for crash, part := range rand.Perm(crashes) {
 		victim := startConsumer(t, c, r.protocol, name, victimID)
@@ -73,7 +77,8 @@ func (r *recovery) measure(t *testing.T, c *kafkatest.Cluster) {
 		victim.Kill()
 		c.Produce(t, name, 1, kafkatest.Partitions(partitions)...)
 		if r.withKgroups {
-			remove := exec.Command(kafkatest.Binary(t), "--bootstrap-server", c.Bootstrap(), "--remove-members", "--group", name, "--member", victimID)
+			remove := exec.Command(binary, "--bootstrap-server", c.Bootstrap(),
+				"--remove-members", "--group", name, "--member", victimID)
 			remove.Env = []string{"HOME=" + t.TempDir()}
 			if out, err := remove.CombinedOutput(); err != nil {
 				t.Fatalf("removing the member: %v\n%s", err, out)

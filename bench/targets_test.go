@@ -55,6 +55,8 @@ func (b *benchmark) targetRows() (rows [][]string) {
 	const thousand, tenThousand = "Describe all, 1,000 groups", "Describe all, 10,000 groups"
 	trips(thousand, jobDescribeAll, 1000)
 	faster(thousand, fakeBroker, jobDescribeAll, 1000, toolKadm, 2)
+	add(thousand, "aim: 3x as fast as "+toolKadm,
+		ahead(fake(jobDescribeAll, 1000, toolKgroups), fake(jobDescribeAll, 1000, toolKadm), seconds, 3))
 	faster(thousand, fakeBroker, jobDescribeAll, 1000, toolRpk, 10)
 	faster(tenThousand, fakeBroker, jobDescribeAll, 10000, toolKadm, 2)
 	add(tenThousand, "under 100 MiB", underMiB(fake(jobDescribeAll, 10000, toolKgroups), 100))
@@ -69,7 +71,7 @@ func (b *benchmark) targetRows() (rows [][]string) {
 		add("Describe all ("+broker+")", "time and memory grow no faster than the output", b.growth(broker, jobDescribeAll))
 		add("Reset all ("+broker+")", "time and memory grow no faster than the output", b.growth(broker, jobResetAll))
 	}
-	return rows
+	return append(rows, b.costRows()...)
 }
 
 func seconds(s *series) float64 { return s.median().Seconds() }

@@ -18,6 +18,7 @@ import (
 const (
 	toolKgroups  = "kgroups"
 	toolKadm     = "kadm.Lag"
+	toolKadmLoop = "kadm.loop"
 	toolJava     = "java"
 	toolRpk      = "rpk"
 	toolKcl      = "kcl"
@@ -35,6 +36,12 @@ const (
 	resetGroup
 	resetAllGroups
 	removeInstance
+	resetManyGroups
+	showTimeLag
+	diagnose
+	previewFile
+	applyFile
+	listAsUser
 )
 
 // tool is a program under comparison. Its commands and config have blanks for
@@ -50,8 +57,9 @@ type tool struct {
 	readLag lagReader
 }
 
+const server = "--bootstrap-server {addr} "
+
 func javaStyleCommands() map[action]string {
-	const server = "--bootstrap-server {addr} "
 	return map[action]string{
 		showHelp:          "--help",
 		describeGroup:     server + "--describe --group {group}",
@@ -63,7 +71,13 @@ func javaStyleCommands() map[action]string {
 
 func kgroupsTool(path string) tool {
 	commands := javaStyleCommands()
-	commands[removeInstance] = "--bootstrap-server {addr} --remove-members --group {group} --member {instance}"
+	commands[removeInstance] = server + "--remove-members --group {group} --member {instance}"
+	commands[resetManyGroups] = commands[resetAllGroups]
+	commands[showTimeLag] = server + "--describe --all-groups --time-lag --json"
+	commands[diagnose] = server + "--diagnose --all-groups --window 300ms --json"
+	commands[previewFile] = server + "--reset-offsets --from-file {file} --dry-run --timeout 100000"
+	commands[applyFile] = server + "--reset-offsets --from-file {file} --execute --timeout 100000"
+	commands[listAsUser] = server + "--list --command-config {file}"
 	return tool{name: toolKgroups, program: []string{path}, commands: commands, readLag: readJavaTable}
 }
 
@@ -126,9 +140,11 @@ var peers = []tool{
 
 func installedTools(t testing.TB, wanted []string) []tool {
 	tools := []tool{
-		kgroupsTool(build(t, "./cmd/kgroups")),
+		kgroupsTool(kgroupsBinary(t)),
 		{name: toolKadm, program: []string{build(t, "./bench/kadmlag")}, readLag: readJavaTable,
 			commands: map[action]string{describeGroup: "{addr} {group}", describeAllGroups: "{addr}"}},
+		{name: toolKadmLoop, program: []string{build(t, "./bench/kadmreset")},
+			commands: map[action]string{resetManyGroups: "{addr} {offset}"}},
 	}
 	if slices.Contains(wanted, toolJava) && hasJava() {
 		tools = append(tools, javaTool(t))
@@ -145,6 +161,15 @@ func installedTools(t testing.TB, wanted []string) []tool {
 		}
 	}
 	return slices.DeleteFunc(tools, func(tl tool) bool { return !slices.Contains(wanted, tl.name) })
+}
+
+func kgroupsBinary(t testing.TB) string {
+	if *kgroupsFlag == "" {
+		return build(t, "./cmd/kgroups")
+	}
+	path, err := filepath.Abs(*kgroupsFlag)
+	must(t, err)
+	return path
 }
 
 func build(t testing.TB, pkg string) string {

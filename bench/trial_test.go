@@ -44,7 +44,8 @@ func (tr *trial) path(name string) string { return filepath.Join(tr.home, name) 
 // start prepares the cluster and starts the tool, behind launcher if there is one.
 func (tr *trial) start(addrs []string, launcher ...string) (*exec.Cmd, *kafkatest.Process, subject) {
 	s := tr.job.prepare(tr.t)
-	blanks := strings.NewReplacer("{addr}", addrs[s.seed], "{group}", s.group, "{topic}", s.topic, "{instance}", s.instance, "{offset}", fmt.Sprint(s.offset))
+	blanks := strings.NewReplacer("{addr}", addrs[s.seed], "{group}", s.group, "{topic}", s.topic, "{instance}", s.instance,
+		"{offset}", fmt.Sprint(s.offset), "{file}", s.file)
 	must(tr.t, os.WriteFile(tr.path("config.yml"), []byte(blanks.Replace(tr.tool.config)), 0o600))
 	must(tr.t, os.RemoveAll(tr.path("state")))
 	stdout, stdoutErr := os.Create(tr.path("stdout"))
@@ -71,7 +72,7 @@ func (tr *trial) read(name string) string {
 func (tr *trial) check(s subject, exitCode int) (output, error) {
 	out := output{tool: tr.tool, stdout: tr.read("stdout"), stderr: tr.read("stderr"), stateDir: tr.path("state")}
 	// The Java tool ends its help as it ends wrong usage.
-	if exitCode != 0 && tr.job.command != showHelp {
+	if exitCode != tr.job.exitCode && tr.job.command != showHelp {
 		said := strings.TrimSpace(out.stderr)
 		return out, fmt.Errorf("exit code %d: %s", exitCode, said[max(0, len(said)-200):])
 	}
