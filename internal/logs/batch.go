@@ -1,0 +1,128 @@
+package logs
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"time"
+)
+
+// Record is one record of a log.
+type Record struct {
+	Offset int64
+	// Timestamp is in milliseconds since 1970, or -1 if there is none.
+	Timestamp int64
+	// Key and Value are nil if they are null.
+	Key, Value []byte
+	Headers    []Header
+	// Size is the record's length in its batch, before compression.
+	Size int
+	// ProducerID is -1 if there is none.
+	ProducerID             int64
+	Transactional, Control bool
+}
+
+// Header is one of a record's headers.
+type Header struct{ Key, Value []byte }
+
+// Time returns the Timestamp.
+func (r *Record) Time() time.Time { return time.UnixMilli(r.Timestamp) }
+
+// The attributes of a batch.
+const (
+	codecBits     = 0x07
+	logAppendTime = 0x08
+	transactional = 0x10
+	control       = 0x20
+	// deleteHorizon says that compaction has put a time of its own in the place of the first record's.
+	deleteHorizon = 0x40
+)
+
+// Where things are in a batch. All formats begin with an offset and a length, and agree on the place of their number.
+const (
+	prefixSize = 12
+	formatAt   = 16
+	headerSize = 61
+)
+
+var (
+	errMalformed = errors.New("it is malformed")
+	errChecksum  = errors.New("its checksum is wrong")
+	castagnoli   = crc32.MakeTable(crc32.Castagnoli)
+)
+
+// batch is a batch of format 2, or a message of format 0 or 1, which may wrap others.
+type batch struct {
+	raw        []byte
+	format     byte
+	attributes uint16
+	// base is last in the old formats, which do not tell where a wrapper begins.
+	base, last         int64
+	firstTime, maxTime int64
+	producerID         int64
+	count              int32
+}
+
+func int64At(data []byte, i int) int64 { return int64(binary.BigEndian.Uint64(data[i:])) }
+func int32At(data []byte, i int) int32 { return int32(binary.BigEndian.Uint32(data[i:])) }
+
+// nextBatch reads the header at the start of data. It returns a zero batch if that is cut off, as a fetch's last often is.
+func nextBatch(data []byte) (batch, error) {
+	if len(data) <= formatAt || int64(int32At(data, 8)) > int64(len(data)-prefixSize) {
+		return batch{}, nil
+	}
+	size := prefixSize + int(int32At(data, 8))
+	b := batch{format: data[formatAt], base: int64At(data, 0), last: int64At(data, 0), maxTime: -1, producerID: -1}
+	switch {
+	case b.format > 2:
+		return batch{}, fmt.Errorf("its format, %d, is unknown", b.format)
+	case b.format == 2 && size >= headerSize:
+		b.attributes, b.last = binary.BigEndian.Uint16(data[21:]), b.base+int64(int32At(data, 23))
+		b.firstTime, b.maxTime, b.producerID, b.count = int64At(data, 27), int64At(data, 35), int64At(data, 43), int32At(data, 57)
+	case b.format < 2 && size >= prefixSize+messageHeadSize(b.format)+8:
+		b.attributes = uint16(data[17]) & (codecBits | logAppendTime)
+		if b.format == 1 {
+			b.maxTime = int64At(data, 18)
+		}
+	default:
+		return batch{}, errMalformed
+	}
+	if b.base < 0 || b.last < b.base && b.count != 0 {
+		return batch{}, errMalformed
+	}
+	b.raw = data[:size]
+	return b, nil
+}
+
+func (b *batch) has(attribute uint16) bool { return b.attributes&attribute != 0 }
+func (b *batch) compressed() bool          { return b.has(codecBits) }
+
+func (b *batch) check() error {
+	if b.format == 2 && crc32.Checksum(b.raw[21:], castagnoli) != uint32(int32At(b.raw, 17)) ||
+		b.format < 2 && crc32.ChecksumIEEE(b.raw[formatAt:]) != uint32(int32At(b.raw, prefixSize)) {
+		return errChecksum
+	}
+	return nil
+}
+
+// stamp starts a record with what its batch says of it.
+func (b *batch) stamp(r *Record, offset, timestamp int64) {
+	if b.has(logAppendTime) {
+		timestamp = b.maxTime
+	}
+	*r = Record{
+		Offset: offset, Timestamp: timestamp, Headers: r.Headers[:0],
+		ProducerID: b.producerID, Transactional: b.has(transactional), Control: b.has(control),
+	}
+}
+
+// tells fills r, less its payload, if the header alone proves that there is a record at offset and gives its time.
+func (b *batch) tells(offset int64, r *Record) bool {
+	whole := b.format == 2 && int64(b.count) == b.last-b.base+1
+	if !whole || offset > b.last || !b.has(logAppendTime) && (offset != b.base || b.has(deleteHorizon)) {
+		return false
+	}
+	b.stamp(r, offset, b.firstTime)
+	return true
+}
