@@ -19,6 +19,9 @@ import (
 // errNothingSent is how Kafka answers when remote storage takes longer than remote.fetch.max.wait.ms. It is retried.
 var errNothingSent = wire.Reword("the broker sent no records below the log's end; its remote storage may be slow", kerr.RequestTimedOut)
 
+// throttled is the end of a read during a quota's pause.
+type throttled struct{ error }
+
 // fetcher reads from one broker, round after round.
 type fetcher struct {
 	*reader
@@ -52,6 +55,12 @@ func (rd *reader) fetchFrom(ctx context.Context, node int32, names []wire.TopicP
 		}
 		if err := f.run(ctx, f.plan(partitions)); err != nil {
 			for _, p := range partitions {
+				// As the partition's error, it would be taken for a mere lack of time.
+				if quota, ok := errors.AsType[throttled](err); ok {
+					for _, c := range p.cursors {
+						c.fail(quota.error)
+					}
+				}
 				if p.tidy(); len(p.cursors) > 0 {
 					f.errs[p.TopicPartition] = cmp.Or(f.errs[p.TopicPartition], err)
 				}
@@ -67,6 +76,7 @@ func (f *fetcher) run(ctx context.Context, r round) error {
 	if err := f.inFlight.Acquire(ctx, weight); err != nil {
 		return stopped(err)
 	}
+	began := time.Now()
 	var failure error
 	var throttle, pause time.Duration
 	for i, a := range f.router.Pipeline(ctx, f.node, each.Map(r.requests, f.request)...) {
@@ -81,11 +91,14 @@ func (f *fetcher) run(ctx context.Context, r round) error {
 		failure = cmp.Or(failure, f.take(ctx, r.requests[i], resp))
 	}
 	f.inFlight.Release(weight)
+	if failure == nil && len(f.errs) == 0 {
+		f.router.Progressed(f.node, began)
+	}
 	if throttle > 0 {
 		// Kafka refuses for good a fetch that is larger than the quota's whole window.
 		f.room, f.depth = max(min(f.room, r.bytes)/4, 1), 1
 		if !wire.Sleep(ctx, pause) {
-			return fmt.Errorf("the broker's quota holds back this client's fetches, by %v at a time: %w", throttle, ctx.Err())
+			return throttled{fmt.Errorf("the broker's quota holds back this client's fetches, by %v at a time: %w", throttle, ctx.Err())}
 		}
 	} else {
 		f.room, f.depth = min(f.room+f.room/4+smallestGuess, bytesPerRound), min(f.depth+1, requestsPerRound)
@@ -151,7 +164,8 @@ func (f *fetcher) moveIntoRange(ctx context.Context) {
 	if len(f.outOfRange) == 0 {
 		return
 	}
-	f.router.Send(ctx, f.node, Start.Call(wire.SortPartitions(slices.Collect(maps.Keys(f.outOfRange))), func(tp wire.TopicPartition, start Offset) {
+	names := wire.SortPartitions(slices.Collect(maps.Keys(f.outOfRange)))
+	f.router.Send(ctx, f.node, Start.Call(names, func(tp wire.TopicPartition, start Offset) {
 		if start.Err != nil {
 			f.errs[tp] = start.Err
 			return

@@ -29,7 +29,9 @@ func (d *decoder) decodeMessages(ctx context.Context, b *batch, payloadFrom *int
 	return d.walkMessages(ctx, b, set, shift, payloadFrom, yield)
 }
 
-func (d *decoder) walkMessages(ctx context.Context, b *batch, set []byte, shift int64, payloadFrom *int64, yield func(*Record) bool) error {
+func (d *decoder) walkMessages(ctx context.Context, b *batch, set []byte, shift int64, payloadFrom *int64,
+	yield func(*Record) bool,
+) error {
 	if err := d.open(ctx, b.attributes&codecBits, set); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -54,7 +55,10 @@ func connect(t *testing.T, addrs []string, opts ...kgo.Opt) (*wire.Router, *mete
 	client, err := kgo.NewClient(append(opts, kgo.SeedBrokers(addrs...), kgo.WithHooks(m))...)
 	must(t, err)
 	t.Cleanup(client.Close)
-	r := wire.NewRouter(t.Context(), client, func(_ string, err error) error { return err })
+	r := wire.NewRouter(t.Context(), client, wire.Blame{
+		Broker:   func(_ string, err error) error { return err },
+		Deadline: func(int, int, time.Duration) error { return context.DeadlineExceeded },
+	})
 	t.Cleanup(r.Close)
 	must(t, r.Discover(kafkatest.Context(t)))
 	return r, m
@@ -209,7 +213,8 @@ func TestALongRangeTakesFewFetchesAndNoAllocationPerRecord(t *testing.T) {
 		t.Errorf("stopped at %d", next)
 	}
 	want.From, want.Budget, next = 7, 100_000, 7
-	if got := Read(kafkatest.Context(t), r, Raw, []Want{want})[0]; got.Next != next || got.Bytes < 100_000 || got.Bytes > 101_024 || got.AtEnd {
+	got := Read(kafkatest.Context(t), r, Raw, []Want{want})[0]
+	if got.Next != next || got.Bytes < 100_000 || got.Bytes > 101_024 || got.AtEnd {
 		t.Errorf("with a budget: %+v", got)
 	}
 }

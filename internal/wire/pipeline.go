@@ -73,7 +73,7 @@ func (r *Router) Pipeline(ctx context.Context, node int32, reqs ...kmsg.Request)
 		out, done := &outgoing{Request: req, written: make(chan struct{})}, make(chan struct{})
 		inFlight.Go(func() {
 			defer close(done)
-			resp, err := conn.Request(ctx, out)
+			resp, err := conn.Request(ctx, withPatience(ctx, out))
 			answers[i] = Answer{Resp: resp, sent: IsClosed(out.written)}
 			if err != nil {
 				answers[i].Resp, answers[i].Err = nil, r.brokerError(r.Broker(node).Addr(), r.withoutGuesses(err))
