@@ -11,12 +11,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/internal/grouplog"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
 )
-
-// OffsetsTopic is led by the coordinators: a group lives on one of its partitions.
-const OffsetsTopic = "__consumer_offsets"
 
 // census finds out whether the brokers' lists are whole. Without an error, they leave out the
 // groups whose partition of the offsets topic has no coordinator or is changing hands.
@@ -81,7 +79,7 @@ func (c census) around(report *censusReport, list wire.Call) wire.Call {
 	}
 	partitions := make([]wire.TopicPartition, c.partitions)
 	for i := range partitions {
-		partitions[i] = wire.TopicPartition{Topic: OffsetsTopic, Partition: int32(i)}
+		partitions[i] = wire.TopicPartition{Topic: grouplog.OffsetsTopic, Partition: int32(i)}
 	}
 	ends := logs.End.Call(partitions, func(tp wire.TopicPartition, end logs.Offset) {
 		if code, isAnswer := errors.AsType[*kerr.Error](end.Err); end.Err == nil || isAnswer && !code.Retriable {
@@ -95,12 +93,12 @@ func (c census) around(report *censusReport, list wire.Call) wire.Call {
 }
 
 func (r *censusReport) readLeaders(view *coordinatorView) wire.Call {
-	return wire.One(wire.MetadataRequest([]string{OffsetsTopic}), func(a wire.Answer) {
+	return wire.One(wire.MetadataRequest([]string{grouplog.OffsetsTopic}), func(a wire.Answer) {
 		if r.err = cmp.Or(r.err, a.Err); a.Err != nil {
 			return
 		}
 		resp := a.Resp.(*kmsg.MetadataResponse)
-		view.leaders, view.epochs = wire.ParseTopics(resp)[OffsetsTopic].Leaders, map[int32]int32{}
+		view.leaders, view.epochs = wire.ParseTopics(resp)[grouplog.OffsetsTopic].Leaders, map[int32]int32{}
 		for _, t := range resp.Topics {
 			for _, p := range t.Partitions {
 				view.epochs[p.Partition] = p.LeaderEpoch
@@ -126,7 +124,7 @@ func (r *censusReport) probe(probes []string, view *coordinatorView) wire.Call {
 }
 
 var (
-	errOffline = wire.Reword("some groups have no coordinator: part of "+OffsetsTopic+" is offline", kerr.CoordinatorNotAvailable)
+	errOffline = wire.Reword("some groups have no coordinator: part of "+grouplog.OffsetsTopic+" is offline", kerr.CoordinatorNotAvailable)
 	errMoving  = wire.Reword("coordinators are moving", kerr.NotCoordinator)
 )
 

@@ -16,7 +16,8 @@ type consumer struct{ committed }
 
 func (consumer) Traits() Traits {
 	return Traits{Type: Consumer, Name: "consumer", Consumers: true, Removable: true, Deletable: true, Epochs: true, InstanceIDs: true,
-		ReturnsWithin: 8 * time.Second, leavesByHeartbeatToo: true}
+		ReturnsWithin: 8 * time.Second, leavesByHeartbeatToo: true,
+		sessionConfig: "consumer.session.timeout.ms"}
 }
 
 // leave falls back on heartbeats for brokers before 4.0, whose LeaveGroup does not know KIP-848 members.

@@ -50,6 +50,8 @@ type Traits struct {
 
 	// leavesByHeartbeatToo is set if some brokers know the members by their heartbeats only.
 	leavesByHeartbeatToo bool
+	// sessionConfig names the group's setting for the session timeout, if members bring none of their own.
+	sessionConfig string
 }
 
 // Type is Kafka's name for a kind.

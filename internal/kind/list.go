@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/internal/grouplog"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -37,10 +38,10 @@ func List(ctx context.Context, r *wire.Router) ([]Listing, error) {
 	defer stop()
 	var seen []Listing
 	err := r.Retry(ctx, func() error {
-		if err := r.Discover(ctx, OffsetsTopic); err != nil {
+		if err := r.Discover(ctx, grouplog.OffsetsTopic); err != nil {
 			return err
 		}
-		listings, err := listOnce(ctx, r, newCensus(len(r.KnownTopic(OffsetsTopic).Leaders), mayProbe))
+		listings, err := listOnce(ctx, r, newCensus(len(r.KnownTopic(grouplog.OffsetsTopic).Leaders), mayProbe))
 		if err != nil {
 			seen = sortListings(append(listings, seen...))
 			return fmt.Errorf("the list of groups is incomplete: %w", err)

@@ -16,7 +16,8 @@ const Share Type = "Share"
 type share struct{}
 
 func (share) Traits() Traits {
-	return Traits{Type: Share, Name: "share", Removable: true, Epochs: true, ReturnsWithin: 8 * time.Second}
+	return Traits{Type: Share, Name: "share", Removable: true, Epochs: true, ReturnsWithin: 8 * time.Second,
+		sessionConfig: "share.session.timeout.ms"}
 }
 
 func (share) leave(l *Leaver, members []Member, verdicts []Verdict) wire.Call {

@@ -16,7 +16,8 @@ const Streams Type = "Streams"
 type streams struct{ committed }
 
 func (streams) Traits() Traits {
-	return Traits{Type: Streams, Name: "streams", Removable: true, Epochs: true, StateStores: true, ReturnsWithin: 8 * time.Second}
+	return Traits{Type: Streams, Name: "streams", Removable: true, Epochs: true, StateStores: true, ReturnsWithin: 8 * time.Second,
+		sessionConfig: "streams.session.timeout.ms"}
 }
 
 func (streams) leave(l *Leaver, members []Member, verdicts []Verdict) wire.Call {

@@ -21,6 +21,8 @@ type Record struct {
 	// ProducerID is -1 if there is none.
 	ProducerID             int64
 	Transactional, Control bool
+	// LeaderEpoch is that of the leader that appended it, or -1 in the old formats.
+	LeaderEpoch int32
 }
 
 // Header is one of a record's headers.
@@ -113,7 +115,10 @@ func (b *batch) stamp(r *Record, offset, timestamp int64) {
 	}
 	*r = Record{
 		Offset: offset, Timestamp: timestamp, Headers: r.Headers[:0],
-		ProducerID: b.producerID, Transactional: b.has(transactional), Control: b.has(control),
+		ProducerID: b.producerID, Transactional: b.has(transactional), Control: b.has(control), LeaderEpoch: -1,
+	}
+	if b.format == 2 {
+		r.LeaderEpoch = int32At(b.raw, prefixSize)
 	}
 }
 

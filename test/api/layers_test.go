@@ -8,7 +8,7 @@ import (
 )
 
 // layers lists the packages from the top down. A package's folders count as the package.
-var layers = []string{"/internal/cli", "", "/internal/kind", "/internal/logs", "/internal/wire"}
+var layers = []string{"/internal/cli", "", "/internal/kind", "/internal/grouplog", "/internal/logs", "/internal/wire"}
 
 func layerOf(path string) int {
 	rest, ours := strings.CutPrefix(path, module)

@@ -1,0 +1,23 @@
+package grouplog
+
+import (
+	"math"
+	"unicode/utf16"
+
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// OffsetsTopic is led by the coordinators: a group lives on one of its partitions.
+const OffsetsTopic = "__consumer_offsets"
+
+// partitionOf places a group as the brokers do, by Java's hash of its name.
+func partitionOf(group string, partitions int) wire.TopicPartition {
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(group)) {
+		hash = 31*hash + int32(unit)
+	}
+	if hash == math.MinInt32 {
+		hash = 0
+	}
+	return wire.TopicPartition{Topic: OffsetsTopic, Partition: max(hash, -hash) % int32(partitions)}
+}
