@@ -25,6 +25,21 @@ const (
 	ModeKIP848      Mode = "kip-848"
 )
 
+// Commits is a way of committing other than the library's default.
+type Commits string
+
+// An application commits after each poll, by hand or in a transaction. Streams has no manual commits.
+const (
+	CommitsManual        Commits = "manual"
+	CommitsTransactional Commits = "transactional"
+)
+
+// Work returns the value of a record that takes an application d to handle.
+func Work(d time.Duration) []byte { return fmt.Append(nil, "work ", d.Milliseconds()) }
+
+// Poison returns the value of a record on which every attempt fails after d.
+func Poison(d time.Duration) []byte { return fmt.Append(nil, "fail ", d.Milliseconds()) }
+
 // AppOptions describe one process of an application in the folder apps.
 type AppOptions struct {
 	Library      Library
@@ -34,11 +49,30 @@ type AppOptions struct {
 	InstanceID string
 	// Pause is the time that the work on each record takes.
 	Pause time.Duration
+
+	// The rest, like Work and Poison, is not for KafkaGo, KafkaJS and AIOKafka.
+	Commits Commits
+	// Output is the topic that transactions write to.
+	Output string
+	// Session is a classic member's session timeout.
+	Session time.Duration
+	// PollRecords bounds a poll of Franz, which otherwise returns all that was fetched.
+	PollRecords int
 }
 
 // StartApp starts a consumer on its library's default settings, in a process of
 // its own that is killed with the test.
 func (c *Cluster) StartApp(t testing.TB, opts AppOptions) *Consumer {
+	t.Helper()
+	args := c.appArgs(t, opts)
+	cmd := appCommand(t, opts.Library)
+	cmd.Args = append(cmd.Args, args...)
+	consumer := &Consumer{}
+	consumer.run(t, cmd, parseAppLine)
+	return consumer
+}
+
+func (c *Cluster) appArgs(t testing.TB, opts AppOptions) []string {
 	t.Helper()
 	if !opts.supported() {
 		t.Fatalf("the %s application cannot run as %+v", opts.Library, opts)
@@ -46,16 +80,18 @@ func (c *Cluster) StartApp(t testing.TB, opts AppOptions) *Consumer {
 	if opts.Mode == ModeKIP848 {
 		c.SkipUnlessItRuns(t, KIP848)
 	}
-	cmd := appCommand(t, opts.Library)
-	cmd.Args = append(cmd.Args, "bootstrap="+c.Bootstrap(), "group="+opts.Group, "topic="+opts.Topic, "library="+string(opts.Library),
-		"mode="+string(opts.Mode), "instance="+opts.InstanceID, fmt.Sprint("pause-ms=", opts.Pause.Milliseconds()))
-	consumer := &Consumer{}
-	consumer.run(t, cmd, parseAppLine)
-	return consumer
+	return []string{"bootstrap=" + c.Bootstrap(), "group=" + opts.Group, "topic=" + opts.Topic, "library=" + string(opts.Library),
+		"mode=" + string(opts.Mode), "instance=" + opts.InstanceID, fmt.Sprint("pause-ms=", opts.Pause.Milliseconds()),
+		"commits=" + string(opts.Commits), "output=" + opts.Output,
+		fmt.Sprint("session-ms=", opts.Session.Milliseconds()), fmt.Sprint("poll-records=", opts.PollRecords)}
 }
 
 func (o AppOptions) supported() bool {
 	hasMode := o.Mode == "" || o.Library == Java || o.Library == Franz && o.Mode == ModeKIP848
+	plain := o.Library == KafkaGo || o.Library == KafkaJS || o.Library == AIOKafka
+	if plain && (o.Commits != "" || o.Session != 0) || o.Library == Streams && o.Commits == CommitsManual {
+		return false
+	}
 	return hasMode && (o.InstanceID == "" || o.Library != KafkaGo && o.Library != KafkaJS)
 }
 

@@ -13,39 +13,48 @@ import (
 // appCommand returns the command of a library's application, which it builds or installs on first use.
 func appCommand(t testing.TB, library Library) *exec.Cmd {
 	t.Helper()
-	ready := func(prepare func() (string, error)) string {
-		t.Helper()
-		path, err := prepare()
-		must(t, err)
-		return path
-	}
-	java := func(classpath func() (string, error), class string) *exec.Cmd {
-		Need(t, "javac")
-		jars := Jars(t)
-		jars.Classpath = ready(classpath)
-		// Kafka Streams locks a folder below java.io.tmpdir.
-		return jars.Java("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Djava.io.tmpdir="+t.TempDir(), class)
-	}
 	switch library {
 	case Java:
-		return java(consumerAppClasspath, "ConsumerApp")
+		return javaAppCommand(t, consumerAppClasspath, "ConsumerApp")
 	case Streams:
-		return java(streamsAppClasspath, "StreamsApp")
+		return javaAppCommand(t, streamsAppClasspath, "StreamsApp")
 	case Franz, Sarama, KafkaGo:
-		return exec.Command(filepath.Join(ready(goApps), "apps"))
+		return exec.Command(filepath.Join(ready(t, goApps), "apps"))
 	case Librdkafka, AIOKafka:
 		Need(t, "python3", "pip3")
 		cmd := exec.Command("python3", appSource("python", string(library)+"_app.py"))
-		cmd.Env = append(os.Environ(), "PYTHONPATH="+ready(pythonPackages))
+		cmd.Env = append(os.Environ(), "PYTHONPATH="+ready(t, pythonPackages))
 		return cmd
 	case KafkaJS:
 		Need(t, "node", "npm")
 		cmd := exec.Command("node", appSource("node", "kafkajs_app.js"))
-		cmd.Env = append(os.Environ(), "NODE_PATH="+filepath.Join(ready(nodePackages), "node_modules"))
+		cmd.Env = append(os.Environ(), "NODE_PATH="+filepath.Join(ready(t, nodePackages), "node_modules"))
 		return cmd
 	}
 	t.Fatalf("there is no application for %q", library)
 	return nil
+}
+
+func javaAppCommand(t testing.TB, classpath func() (string, error), class string) *exec.Cmd {
+	t.Helper()
+	Need(t, "javac")
+	jars := Jars(t)
+	jars.Classpath = ready(t, classpath)
+	// Kafka Streams locks a folder below java.io.tmpdir.
+	return jars.Java("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Djava.io.tmpdir="+t.TempDir(), class)
+}
+
+func ready(t testing.TB, prepare func() (string, error)) string {
+	t.Helper()
+	path, err := prepare()
+	must(t, err)
+	return path
+}
+
+// BuildApp builds or installs a library's application now, so that its first start is as quick as any.
+func BuildApp(t testing.TB, library Library) {
+	t.Helper()
+	appCommand(t, library)
 }
 
 func appSource(language, file string) string {
@@ -72,6 +81,7 @@ var goApps = sync.OnceValues(func() (string, error) {
 var (
 	consumerAppClasspath = sync.OnceValues(func() (string, error) { return compileJavaApp("ConsumerApp.java", "kafka-clients") })
 	streamsAppClasspath  = sync.OnceValues(func() (string, error) { return compileJavaApp("StreamsApp.java", "kafka-streams") })
+	hostClasspath        = sync.OnceValues(func() (string, error) { return compileJavaApp("Host.java", "kafka-streams") })
 )
 
 const appPom = `<project>
@@ -98,7 +108,7 @@ func compileJavaApp(source, artifact string) (string, error) {
 		return "", err
 	}
 	classpath := classes + string(os.PathListSeparator) + jars
-	return classpath, runIn(appSource("java", ""), "javac", "-cp", jars, "-d", classes, "App.java", source)
+	return classpath, runIn(appSource("java", ""), "javac", "-cp", jars, "-sourcepath", ".", "-d", classes, source)
 }
 
 var pythonPackages = sync.OnceValues(func() (string, error) {

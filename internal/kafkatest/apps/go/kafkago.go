@@ -15,7 +15,7 @@ func (a app) runKafkaGo(ctx context.Context) error {
 			log.Print(err)
 			continue
 		}
-		a.handle(int32(message.Partition), message.Offset)
+		a.handle(int32(message.Partition), message.Offset, message.Value)
 	}
 	return reader.Close()
 }

@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -15,8 +16,16 @@ import (
 type app struct {
 	brokers                      []string
 	group, topic, mode, instance string
-	pause                        time.Duration
+	commits, output              string
+	pause, session               time.Duration
+	pollRecords                  int
 }
+
+// The values of commits.
+const (
+	manual        = "manual"
+	transactional = "transactional"
+)
 
 var libraries = map[string]func(app, context.Context) error{
 	"franz-go": app.runFranz,
@@ -30,15 +39,15 @@ func main() {
 		key, value, _ := strings.Cut(word, "=")
 		args[key] = value
 	}
-	pause, err := time.ParseDuration(args["pause-ms"] + "ms")
-	if err != nil {
-		log.Fatal(err)
-	}
 	run, known := libraries[args["library"]]
 	if !known {
 		log.Fatalf("no library %q", args["library"])
 	}
-	a := app{strings.Split(args["bootstrap"], ","), args["group"], args["topic"], args["mode"], args["instance"], pause}
+	a := app{
+		brokers: strings.Split(args["bootstrap"], ","), group: args["group"], topic: args["topic"], mode: args["mode"],
+		instance: args["instance"], commits: args["commits"], output: args["output"],
+		pause: millis(args["pause-ms"]), session: millis(args["session-ms"]), pollRecords: number(args["poll-records"]),
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
 	if err := run(a, ctx); err != nil {
@@ -46,7 +55,23 @@ func main() {
 	}
 }
 
-func (a app) handle(partition int32, offset int64) {
+func number(text string) int {
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return n
+}
+
+func millis(text string) time.Duration { return time.Duration(number(text)) * time.Millisecond }
+
+// handle works on a record, and reports whether that succeeded.
+func (a app) handle(partition int32, offset int64, value []byte) bool {
 	fmt.Println(partition, offset)
 	time.Sleep(a.pause)
+	verb, takes, isOrder := strings.Cut(string(value), " ")
+	if isOrder {
+		time.Sleep(millis(takes))
+	}
+	return verb != "fail"
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"log"
 
@@ -12,6 +13,13 @@ func (a app) runSarama(ctx context.Context) error {
 	config := sarama.NewConfig()
 	config.Consumer.Offsets.Initial = sarama.OffsetOldest
 	config.Consumer.Group.InstanceId = a.instance
+	config.Consumer.Offsets.AutoCommit.Enable = a.commits == ""
+	if a.session > 0 {
+		config.Consumer.Group.Session.Timeout = a.session
+	}
+	if a.commits == transactional {
+		config.Consumer.IsolationLevel = sarama.ReadCommitted
+	}
 	group, err := sarama.NewConsumerGroup(a.brokers, a.group, config)
 	if err != nil {
 		return err
@@ -34,6 +42,14 @@ func (saramaHandler) Setup(sarama.ConsumerGroupSession) error   { return nil }
 func (saramaHandler) Cleanup(sarama.ConsumerGroupSession) error { return nil }
 
 func (h saramaHandler) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
+	var producer sarama.SyncProducer
+	if h.commits == transactional {
+		var err error
+		if producer, err = h.newProducer(); err != nil {
+			return err
+		}
+		defer producer.Close()
+	}
 	for {
 		select {
 		case <-session.Context().Done():
@@ -42,8 +58,45 @@ func (h saramaHandler) ConsumeClaim(session sarama.ConsumerGroupSession, claim s
 			if !open {
 				return nil
 			}
-			h.handle(message.Partition, message.Offset)
+			// Each partition has a goroutine, so the others go on meanwhile.
+			for !h.handle(message.Partition, message.Offset, message.Value) {
+				if session.Context().Err() != nil {
+					return nil
+				}
+			}
+			if h.commits == transactional {
+				if err := h.transact(producer, message); err != nil {
+					return err
+				}
+				continue
+			}
 			session.MarkMessage(message, "")
+			if h.commits == manual {
+				session.Commit()
+			}
 		}
 	}
+}
+
+func (h saramaHandler) newProducer() (sarama.SyncProducer, error) {
+	config := sarama.NewConfig()
+	config.Producer.Transaction.ID = rand.Text()
+	config.Producer.Idempotent = true
+	config.Producer.RequiredAcks = sarama.WaitForAll
+	config.Producer.Return.Successes = true
+	config.Net.MaxOpenRequests = 1
+	return sarama.NewSyncProducer(h.brokers, config)
+}
+
+func (h saramaHandler) transact(producer sarama.SyncProducer, message *sarama.ConsumerMessage) error {
+	if err := producer.BeginTxn(); err != nil {
+		return err
+	}
+	if _, _, err := producer.SendMessage(&sarama.ProducerMessage{Topic: h.output, Value: sarama.ByteEncoder(message.Value)}); err != nil {
+		return err
+	}
+	if err := producer.AddMessageToTxn(message, h.group, nil); err != nil {
+		return err
+	}
+	return producer.CommitTxn()
 }

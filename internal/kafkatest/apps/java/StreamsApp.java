@@ -1,38 +1,51 @@
+import java.nio.file.Path;
 import java.util.Properties;
+import java.util.UUID;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.kstream.Consumed;
+import org.apache.kafka.streams.kstream.Produced;
 import org.apache.kafka.streams.processor.api.ContextualProcessor;
 import org.apache.kafka.streams.processor.api.Record;
 
 /** A Kafka Streams topology without state. */
 public class StreamsApp {
     public static void main(String[] args) {
-        App app = App.parse(args);
-        Properties settings = new Properties();
-        settings.put("bootstrap.servers", app.get("bootstrap"));
+        App.runAlone(args, StreamsApp::run);
+    }
+
+    static void run(App app) {
+        Properties settings = app.settings();
         settings.put("application.id", app.get("group"));
-        if (!app.get("instance").isEmpty()) {
-            settings.put("group.instance.id", app.get("instance"));
-        }
+        // Instances in one JVM cannot share the folder.
+        settings.put("state.dir", Path.of(System.getProperty("java.io.tmpdir"), UUID.randomUUID().toString()).toString());
 
         StreamsBuilder builder = new StreamsBuilder();
-        builder.stream(app.get("topic"), Consumed.with(Serdes.ByteArray(), Serdes.ByteArray()))
-            .process(() -> new ContextualProcessor<byte[], byte[], Void, Void>() {
+        var handled = builder.stream(app.get("topic"), Consumed.with(Serdes.ByteArray(), Serdes.ByteArray()))
+            .process(() -> new ContextualProcessor<byte[], byte[], byte[], byte[]>() {
                 @Override
                 public void process(Record<byte[], byte[]> record) {
-                    context().recordMetadata().ifPresent(source -> app.handle(source.partition(), source.offset()));
+                    var source = context().recordMetadata().orElseThrow();
+                    while (!app.handle(source.partition(), source.offset(), record.value()) && !app.stop().isDone()) {
+                        // A processor cannot put a record back, so it tries again in place.
+                    }
+                    context().forward(record);
                 }
             });
+        if (app.transactional()) {
+            settings.put("processing.guarantee", "exactly_once_v2");
+            handled.to(app.get("output"), Produced.with(Serdes.ByteArray(), Serdes.ByteArray()));
+        }
 
-        KafkaStreams streams = new KafkaStreams(builder.build(), settings);
-        streams.setStateListener((state, before) -> {
-            if (state == KafkaStreams.State.ERROR) {
-                Runtime.getRuntime().halt(1);
-            }
-        });
-        Runtime.getRuntime().addShutdownHook(new Thread(streams::close));
-        streams.start();
+        try (KafkaStreams streams = new KafkaStreams(builder.build(), settings)) {
+            streams.setStateListener((state, before) -> {
+                if (state == KafkaStreams.State.ERROR) {
+                    app.stop().completeExceptionally(new IllegalStateException("Kafka Streams gave up"));
+                }
+            });
+            streams.start();
+            app.stop().join();
+        }
     }
 }
