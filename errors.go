@@ -33,7 +33,7 @@ var (
 	ErrNoOffsets = errors.New("no offsets for the group")
 	// ErrNoCommit is a partition that ShiftBy has nothing to start from on.
 	ErrNoCommit = errors.New("no committed offset")
-	// ErrRefused is a guard against touching more than was meant.
+	// ErrRefused is a guard against touching more than was meant, or against holding too many records.
 	ErrRefused = errors.New("refused")
 	// ErrWaitExpired means that the time to wait ran out.
 	ErrWaitExpired = errors.New("wait ran out")

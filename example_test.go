@@ -214,3 +214,23 @@ func ExampleValidateRegex() {
 	fmt.Println(kgroups.ValidateRegex("orders-("))
 	// Output: error parsing regexp: missing closing ): `orders-(`
 }
+
+func ExampleClient_Peek() {
+	ctx, client, stop := connect()
+	defer stop()
+
+	peeks, err := client.Peek(ctx, kgroups.Groups("audit"), kgroups.PeekOptions{Records: 2})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, p := range peeks[0].Partitions {
+		for _, r := range p.Records {
+			fmt.Println(p.Name(), p.Standing, r.Offset)
+		}
+	}
+	// Output:
+	// orders:0 behind 4
+	// orders:0 behind 5
+	// orders:1 behind 4
+	// orders:1 behind 5
+}

@@ -11,7 +11,7 @@ import (
 // action is one thing that the command can do.
 type action struct {
 	*flag
-	// summary is the action's line in the overview of --help.
+	// summary is the action's line in the overview of --help. Those without one share a line.
 	summary string
 	flags   []*flag
 	// ownHelp holds the help of the flags that mean something of their own here.
@@ -48,8 +48,8 @@ func (a *action) takes(f *flag) bool {
 
 // actions returns all actions, in the order of the help.
 func actions() []*action {
-	all := []*action{removeMembersAction(), diagnoseAction(), describeAction(), listAction(), resetOffsetsAction(), exportOffsetsAction(),
-		deleteAction(), deleteOffsetsAction(), validateRegexAction(), completionAction(), versionAction()}
+	all := []*action{removeMembersAction(), diagnoseAction(), peekAction(), describeAction(), listAction(), resetOffsetsAction(),
+		exportOffsetsAction(), deleteAction(), deleteOffsetsAction(), validateRegexAction(), completionAction(), versionAction()}
 	for _, a := range all {
 		// An action that takes --all-groups takes --unnamed-group too. --remove-members does not, since that group can have no members.
 		if i := slices.Index(a.flags, flagAllGroups); i >= 0 && a.flag != flagRemoveMembers {

@@ -43,7 +43,7 @@ func shellNamed(name string) (shell, error) {
 }
 
 func completionAction() *action {
-	return &action{flag: flagCompletion, summary: "Print a shell's completion script",
+	return &action{flag: flagCompletion,
 		examples: []string{"--completion bash"}, prepare: func(args arguments) (job, error) {
 			sh, err := shellNamed(args.value(flagCompletion))
 			return job{runOffline: func(a *app) error {

@@ -52,6 +52,8 @@ var (
 		"Evict members, so that their partitions move now and not when their sessions time out. Acts at once and never touches offsets. Removal is no ban: a live process rejoins."}
 	flagDiagnose = &flag{"diagnose", noValue, "", false,
 		"Watch groups for a while and report stalled members, stuck partitions, endless rebalances and lost records, each with a command to try. Changes nothing. Exits 3 on a problem."}
+	flagPeek = &flag{"peek", noValue, "", false,
+		"Show the next records that a group would read, and the reset that skips a bad one. Joins no group and commits nothing."}
 	flagList         = &flag{"list", noValue, "", true, "List consumer groups."}
 	flagDescribe     = &flag{"describe", noValue, "", true, "Show the offsets and lag of groups, their members, or their state."}
 	flagResetOffsets = &flag{"reset-offsets", noValue, "", true,
@@ -114,6 +116,9 @@ var (
 		"Keep sampling until Ctrl-C: lag, rates, time to catch up, stalled members, joins and leaves."}
 	flagInterval = &flag{"interval", oneValue, "DURATION", false, "Time between the samples of --watch. Default: 2s."}
 )
+
+// Flags of --peek.
+var flagRecords = &flag{"records", oneValue, "N", false, "How many records to show of each partition, at most 1000. Default: 5."}
 
 // Flags of --reset-offsets.
 var (

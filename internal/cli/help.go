@@ -91,15 +91,21 @@ func (a *app) help(bare bool) error {
 
 // writeHelp writes the help of the actions among args. Without one, it writes an overview that fits on a screen.
 func writeHelp(w io.Writer, args arguments) {
-	fmt.Fprintf(w, "kgroups: %s\n\nUsage: %s\n", tagline, synopsis)
+	fmt.Fprintf(w, "kgroups: %s\nUsage: %s\n", tagline, synopsis)
 	if shown := slices.DeleteFunc(actions(), func(a *action) bool { return !args.has(a.flag) }); len(shown) > 0 {
 		writeActionHelp(w, helpFor(shown))
 		return
 	}
 	fmt.Fprint(w, "\nActions:\n")
+	var minor []string
 	for _, a := range actions() {
-		writeEntry(w, Entry{a.usage(a), a.summary})
+		if a.summary == "" {
+			minor = append(minor, a.usage(a))
+		} else {
+			writeEntry(w, Entry{a.usage(a), a.summary})
+		}
 	}
+	writeWrapped(w, "  ", 2, strings.Join(minor, ", "))
 	fmt.Fprint(w, overviewFooter)
 }
 

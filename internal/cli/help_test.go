@@ -50,7 +50,7 @@ func TestHelpFitsOneScreen(t *testing.T) {
 		}
 	}
 	for _, a := range actions() {
-		if a.summary == "" || !strings.Contains(text, a.summary) {
+		if !strings.Contains(text, a.usage(a)) || !strings.Contains(text, a.summary) {
 			t.Errorf("%s has no line", a.flag)
 		}
 	}

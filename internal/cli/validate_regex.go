@@ -9,7 +9,7 @@ import (
 )
 
 func validateRegexAction() *action {
-	return &action{flag: flagValidateRegex, summary: "Check a pattern for a KIP-848 subscription",
+	return &action{flag: flagValidateRegex,
 		prepare: func(args arguments) (job, error) {
 			return job{runOffline: func(a *app) error { return a.validateRegex(args.value(flagValidateRegex)) }}, nil
 		}}

@@ -12,7 +12,7 @@ import (
 var release, commit string
 
 func versionAction() *action {
-	return &action{flag: flagVersion, summary: "Print the version and commit",
+	return &action{flag: flagVersion,
 		prepare: func(arguments) (job, error) {
 			return job{runOffline: func(a *app) error {
 				release, commit := buildVersion()

@@ -64,6 +64,7 @@ func TestLeastPermissions(t *testing.T) {
 		{args: "--describe --group NAME", needs: describeBoth, prints: "NAME NAME 0 2 5 3"},
 		{args: "--describe --group NAME --time-lag", needs: []permission{groupDescribe, topicRead}, prints: "NAME NAME 0 2 5 3"},
 		{args: "--diagnose --group NAME --window 1s", needs: []permission{groupDescribe, topicRead}, prints: "NAME:0"},
+		{args: "--peek --group NAME", needs: []permission{groupDescribe, topicRead}, prints: "offset 2 "},
 		{args: "--export-offsets --group NAME", needs: describeBoth, prints: "NAME,0,2"},
 		{args: "--remove-members --group NAME --member dead", member: classic, needs: []permission{groupRead}, leaves: noMembers},
 		{args: "--remove-members --group NAME --member dead", member: kip848, needs: []permission{groupRead}, leaves: noMembers},

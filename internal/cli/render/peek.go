@@ -1,0 +1,150 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/kgroups/kgroups"
+)
+
+// SkipCommand returns the reset that skips records of a partition, which is given as --topic takes it.
+type SkipCommand func(group, partition string) string
+
+// PeekView says how records are shown.
+type PeekView struct {
+	Style Style
+	// Cut shortens what would fill a screen.
+	Cut  bool
+	Skip SkipCommand
+}
+
+// Peek writes a group's next records, and how to skip some of them.
+func Peek(w io.Writer, g kgroups.GroupPeek, view PeekView) {
+	var shown []kgroups.TopicPartition
+	idle, cut := 0, false
+	for _, p := range g.Partitions {
+		switch {
+		case p.Standing == kgroups.StandingCaughtUp:
+			idle++
+			continue
+		case p.Standing == "":
+			continue // its error says all that is known
+		case len(p.Records) > 0:
+			shown = append(shown, p.TopicPartition)
+		}
+		cut = view.writePartition(w, p) || cut
+	}
+	switch {
+	case g.Err != nil:
+	case len(g.Partitions) == 0:
+		fmt.Fprintf(w, "Group '%s' has no commit and no assignment on a topic that the user may describe.\n", Escape(g.Group))
+	case idle == len(g.Partitions):
+		fmt.Fprintf(w, "Nothing to read: group '%s' has no lag on %s.\n", Escape(g.Group), Count(idle, "partition"))
+	case idle > 0:
+		fmt.Fprintf(w, "No lag on %s.\n", Count(idle, "other partition"))
+	}
+	if cut {
+		fmt.Fprintln(w, "Long records are cut. --json, or a pipe, has them whole.")
+	}
+	if len(shown) > 0 {
+		fmt.Fprintf(w, skipAdvice, view.Skip(g.Group, partitionToFillIn(shown)))
+	}
+}
+
+const skipAdvice = `A commit trails the work, so a bad record may lie after it, even beyond those
+shown: look in the consumer's log, or raise --records. To skip it and all before
+it, put its offset plus one for OFFSET (a preview; --execute for --dry-run does it):
+  %s
+`
+
+// partitionToFillIn names what the partitions have in common, with placeholders for the rest.
+func partitionToFillIn(sorted []kgroups.TopicPartition) string {
+	switch first, last := sorted[0], sorted[len(sorted)-1]; {
+	case first == last:
+		return first.Name()
+	case first.Topic == last.Topic:
+		return first.Topic + ":PARTITION"
+	}
+	return "TOPIC:PARTITION"
+}
+
+func (v PeekView) writePartition(w io.Writer, p kgroups.PartitionPeek) (cut bool) {
+	owner := "no owner"
+	if p.Owner != nil {
+		owner = "owner " + Escape(p.Owner.Name())
+	}
+	fmt.Fprintf(w, "%s  commit %s, log end %s, %s\n", v.Style.paint(bold, Escape(p.Name())), offset(p.Commit), offset(p.Log.End), owner)
+	for _, line := range standingNotes(p) {
+		fmt.Fprintf(w, "  %s\n", v.Style.paint(yellow, line))
+	}
+	firstUnsettled := slices.IndexFunc(p.Records, func(r kgroups.Record) bool { return r.Unsettled })
+	for i, r := range p.Records {
+		if i == firstUnsettled {
+			fmt.Fprintf(w, "  %s\n  %s\n", v.Style.paint(yellow, "A transaction is open, and a read_committed consumer waits here. Others read"),
+				v.Style.paint(yellow, "on. What follows may be aborted."))
+		}
+		cut = v.writeRecord(w, r) || cut
+	}
+	if p.Err != nil {
+		fmt.Fprintf(w, "  %s\n", v.Style.paint(red, "Reading stopped here, with an error."))
+	}
+	fmt.Fprintln(w)
+	return cut
+}
+
+// standingNotes says where the records come from if that is not the commit, or why there are none.
+func standingNotes(p kgroups.PartitionPeek) []string {
+	var why string
+	switch p.Standing {
+	case kgroups.StandingNoCommit:
+		why = "The group has no commit here."
+	case kgroups.StandingNegative:
+		why = fmt.Sprintf("The commit is %d, which is no position in a log.", p.Commit.At)
+	case kgroups.StandingBelowStart:
+		why = fmt.Sprintf("The commit is below the log's start, %d: what lay between is deleted.", p.Log.Start.At)
+	case kgroups.StandingBeyondEnd:
+		why = "The commit is beyond the log's end, so there is no next record."
+	default:
+		if len(p.Records) == 0 && p.Err == nil {
+			return []string{"No record is left: the lag is transaction markers, or aborted or compacted records."}
+		}
+		return nil
+	}
+	notes := []string{why, "A consumer starts where its auto.offset.reset says."}
+	switch {
+	case len(p.Records) > 0:
+		notes = append(notes, "With earliest it reads these, the oldest records. With latest it skips them.")
+	case p.Err == nil && p.Standing != kgroups.StandingBeyondEnd:
+		notes = append(notes, "The log holds no records.")
+	}
+	return notes
+}
+
+func (v PeekView) writeRecord(w io.Writer, r kgroups.Record) (cut bool) {
+	const headersOnScreen = 20
+	show := func(data []byte) string {
+		text, shortened := payload(data, v.Cut)
+		cut = cut || shortened
+		return text
+	}
+	var when string
+	if !r.Time.IsZero() {
+		when = r.Time.UTC().Format(recordTimeLayout)
+	}
+	fmt.Fprintf(w, "  %s  %s  %s\n", v.Style.paint(bold, "offset "+number(r.Offset)), cmp.Or(when, "no time"), Count(r.Size, "byte"))
+	fmt.Fprintf(w, "    key     %s\n", show(r.Key))
+	for i, h := range r.Headers {
+		if v.Cut && i == headersOnScreen {
+			fmt.Fprintf(w, "    ... and %s\n", Count(len(r.Headers)-i, "more header"))
+			cut = true
+			break
+		}
+		fmt.Fprintf(w, "    header  %s = %s\n", show(h.Key), show(h.Value))
+	}
+	fmt.Fprintf(w, "    value   %s\n", show(r.Value))
+	return cut
+}
+
+const recordTimeLayout = "2006-01-02T15:04:05.000Z"

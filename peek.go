@@ -1,0 +1,234 @@
+package kgroups
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// MaxPeekRecords is the most records that Peek returns of one partition.
+const MaxPeekRecords = 1000
+
+const (
+	defaultPeekRecords = 5
+	// peekBytes bounds the records that one Peek holds. Each record and header counts with its overhead, so that empty ones add up too.
+	peekBytes                      = 32 << 20
+	recordOverhead, headerOverhead = 128, 48
+)
+
+var errPeekFull = fmt.Errorf("%w: the records pass the limit of %d MiB in all; ask for fewer records or partitions", ErrRefused, peekBytes>>20)
+
+// PeekOptions say which records Peek reads.
+type PeekOptions struct {
+	// Topics, if set, takes the place of the partitions that Describe lists at DetailLogs.
+	Topics []TopicSelection
+	// Records is how many to read of each partition, up to MaxPeekRecords. Zero means 5.
+	Records int
+}
+
+// GroupPeek is the records that one group has next.
+type GroupPeek struct {
+	Group string
+	// Partitions is sorted, and includes those without lag.
+	Partitions []PartitionPeek
+	// Err says why the group or its commits could not be read.
+	Err error
+}
+
+// Standing says how a group's commit lies to a partition's log.
+type Standing string
+
+// The standings. With the last four, a consumer starts where its auto.offset.reset says, which no broker knows.
+const (
+	// StandingBehind has lag. Peek reads from the commit.
+	StandingBehind Standing = "behind"
+	// StandingCaughtUp is a commit at the log's end.
+	StandingCaughtUp Standing = "caught-up"
+	// StandingNoCommit has no commit. Peek reads from the log's start.
+	StandingNoCommit Standing = "no-commit"
+	// StandingNegative is a commit that is a negative number. Peek reads from the log's start.
+	StandingNegative Standing = "negative-commit"
+	// StandingBelowStart is a commit whose record is deleted. Peek reads from the log's start.
+	StandingBelowStart Standing = "below-start"
+	// StandingBeyondEnd is a commit that the log has not reached. Peek reads nothing.
+	StandingBeyondEnd Standing = "beyond-end"
+)
+
+// PartitionPeek is the records that a group has next in one partition. Partition
+// is -1 for a topic whose partitions could not be listed.
+type PartitionPeek struct {
+	TopicPartition
+	Commit Offset
+	Log    Log
+	// Owner is the member that the partition is assigned to, or nil.
+	Owner *Member
+	// Standing is empty if the commit or the log's offsets could not be read.
+	Standing Standing
+	// Records is in order, and ends before Log.End.
+	Records []Record
+	// Err says why records are missing. Those that came before it are kept.
+	Err error
+}
+
+// Record is one record of a partition.
+type Record struct {
+	Offset int64
+	// Time is zero if the record has none.
+	Time time.Time
+	// Size is the record's length in the log, before compression.
+	Size int
+	// Key and Value are nil if they are null, which differs from empty.
+	Key, Value []byte
+	Headers    []Header
+	// Unsettled is set from the start of an open transaction on. A read_committed
+	// consumer cannot read the record yet, and will not if it turns out to be aborted.
+	Unsettled bool
+}
+
+// Header is one of a record's headers. Value is nil if it is null.
+type Header struct{ Key, Value []byte }
+
+// Peek returns the next records that groups would read, without transaction markers
+// and aborted records. It joins no group and commits nothing. A commit trails the
+// work, so the record that a consumer fails on need not be the first.
+//
+// It holds at most 32 MiB of records. A partition whose next record does not fit
+// gets an error that matches ErrRefused. It needs DESCRIBE on the groups and READ on the topics.
+func (c *Client) Peek(ctx context.Context, groups GroupSelection, opts PeekOptions) ([]GroupPeek, error) {
+	if opts.Records < 0 || opts.Records > MaxPeekRecords {
+		return nil, invalid("the number of records must be 1 to %d", MaxPeekRecords)
+	}
+	if err := cmp.Or(groups.validate(), validateTopics(opts.Topics)); err != nil {
+		return nil, err
+	}
+	r := c.route(ctx)
+	defer r.Close()
+	s, listErr := readSnapshot(ctx, r, groups, reading{commits: true, logsFollow: true})
+	readPeekedLogs(ctx, r, s.Groups, opts.Topics)
+	peeks := each.Map(s.Groups, func(g Group) GroupPeek { return GroupPeek{g.Name, each.Map(g.Partitions, planPeek), g.Err} })
+	readRecords(ctx, r, peeks, cmp.Or(opts.Records, defaultPeekRecords))
+
+	f := failures{listErr}
+	for _, g := range peeks {
+		f.group(g.Group, g.Err)
+		for _, p := range g.Partitions {
+			f.partition(g.Group, p.TopicPartition, p.Err)
+		}
+	}
+	return peeks, f.err()
+}
+
+// readPeekedLogs leaves each group with the partitions to look into, and reads their bounds.
+func readPeekedLogs(ctx context.Context, r *wire.Router, groups []Group, selections []TopicSelection) {
+	ctx, cancel := wire.Step(ctx)
+	defer cancel()
+	var readable []*Group
+	for i := range groups {
+		g := &groups[i]
+		if g.requireConsumers(); g.Err == nil {
+			readable = append(readable, g)
+		} else {
+			g.Partitions = nil
+		}
+	}
+	if len(selections) == 0 {
+		addUnowned(ctx, r, groups)
+	} else if len(readable) > 0 {
+		topics, err := r.AwaitTopics(ctx, sortedSet(each.Map(selections, func(s TopicSelection) string { return s.Topic })), false)
+		for _, g := range readable {
+			known := commits{partitions: g.Partitions}
+			if g.Partitions, g.Err = nil, err; err == nil {
+				g.Partitions = each.Map(expand(selections, topics), known.of)
+			}
+		}
+	}
+	attachLogs(ctx, r, groups, logs.Start, logs.Stable, logs.End)
+}
+
+func planPeek(p Partition) PartitionPeek {
+	peek := PartitionPeek{TopicPartition: p.TopicPartition, Commit: p.Commit, Log: *p.Log, Owner: p.Owner, Err: p.Err()}
+	switch {
+	case peek.Err != nil:
+	case p.Commit.negative():
+		peek.Standing = StandingNegative
+	case !p.Commit.Valid:
+		peek.Standing = StandingNoCommit
+	case p.Commit.At < p.Log.Start.At:
+		peek.Standing = StandingBelowStart
+	case p.Commit.At > p.Log.End.At:
+		peek.Standing = StandingBeyondEnd
+	case p.Commit.At == p.Log.End.At:
+		peek.Standing = StandingCaughtUp
+	default:
+		peek.Standing = StandingBehind
+	}
+	return peek
+}
+
+// recordKeeper copies records out of the reader, within the limits.
+type recordKeeper struct {
+	perPartition int
+	room         int
+	unsettled    bool
+}
+
+func readRecords(ctx context.Context, r *wire.Router, peeks []GroupPeek, perPartition int) {
+	keeper := &recordKeeper{perPartition: perPartition, room: peekBytes}
+	var partitions []*PartitionPeek
+	var wants []logs.Want
+	for _, g := range peeks {
+		for i := range g.Partitions {
+			p := &g.Partitions[i]
+			if from := max(p.Commit.At, p.Log.Start.At); p.Err == nil && from < p.Log.End.At {
+				keep := func(record *logs.Record) bool { return keeper.keep(p, record) }
+				partitions, wants = append(partitions, p), append(wants, logs.Want{TopicPartition: p.twin(), From: from, Each: keep})
+			}
+		}
+	}
+	// Most clients are read_uncommitted by default, and go on where an open transaction stops the first pass.
+	for _, mode := range []logs.Mode{logs.Committed, logs.Raw} {
+		keeper.unsettled = mode == logs.Raw
+		blocked := 0
+		for i, result := range logs.Read(ctx, r, mode, wants) {
+			p := partitions[i]
+			if p.Err = cmp.Or(p.Err, result.Err); p.Err == nil && result.Blocked && result.Next < p.Log.End.At {
+				wants[i].From = result.Next
+				wants[blocked], partitions[blocked] = wants[i], p
+				blocked++
+			}
+		}
+		wants = wants[:blocked]
+	}
+}
+
+func (k *recordKeeper) keep(p *PartitionPeek, r *logs.Record) (more bool) {
+	if r.Offset >= p.Log.End.At {
+		return false
+	}
+	if r.Control {
+		return true
+	}
+	cost := recordOverhead + r.Size + headerOverhead*len(r.Headers)
+	if cost > k.room {
+		p.Err = errPeekFull
+		return false
+	}
+	k.room -= cost
+	kept := Record{Offset: r.Offset, Size: r.Size, Key: bytes.Clone(r.Key), Value: bytes.Clone(r.Value), Unsettled: k.unsettled}
+	if r.Timestamp >= 0 {
+		kept.Time = r.Time()
+	}
+	kept.Headers = slices.Grow(kept.Headers, len(r.Headers))
+	for _, h := range r.Headers {
+		kept.Headers = append(kept.Headers, Header{bytes.Clone(h.Key), bytes.Clone(h.Value)})
+	}
+	p.Records = append(p.Records, kept)
+	return len(p.Records) < k.perPartition && r.Offset+1 < p.Log.End.At
+}
