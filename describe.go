@@ -35,6 +35,9 @@ type DescribeOptions struct {
 	TimeLag bool
 	// LogStart adds each log's start to DetailLag, for Partition.Expired.
 	LogStart bool
+	// CommitTimes implies DetailCommits and fills Partition.CommitTime from the tail of the coordinator's log.
+	// That needs READ on __consumer_offsets. Where it cannot be read, Snapshot.LogErr says why and Describe does not fail.
+	CommitTimes bool
 }
 
 // Describe reads consumer groups. A group or partition that cannot be read
@@ -56,6 +59,9 @@ func describe(ctx context.Context, r *wire.Router, groups GroupSelection, opts D
 	if opts.TimeLag {
 		opts.Detail = max(opts.Detail, DetailLag)
 	}
+	if opts.CommitTimes {
+		opts.Detail = max(opts.Detail, DetailCommits)
+	}
 	s, listErr := readSnapshot(ctx, r, groups, reading{commits: opts.Detail >= DetailCommits, logsFollow: opts.Detail >= DetailLag})
 	for i := range s.Groups {
 		s.Groups[i].requireConsumers()
@@ -74,6 +80,11 @@ func describe(ctx context.Context, r *wire.Router, groups GroupSelection, opts D
 		attachLogs(logsCtx, r, s.Groups, logs.Start, logs.End)
 	case opts.Detail == DetailLag:
 		attachLogs(logsCtx, r, s.Groups, logs.End)
+	}
+	if opts.CommitTimes {
+		timesCtx, cancel := wire.OptionalStep(ctx, logPatience)
+		defer cancel()
+		s.LogErr = readCommitTimes(timesCtx, r, s.Groups)
 	}
 	if opts.TimeLag {
 		findUnread(ctx, r, s.Groups, func(_ *Group, p *Partition) Offset { return p.Commit })

@@ -8,46 +8,76 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/grouplog"
 )
 
-// Judge finds what is wrong in snapshots of the same groups, oldest first, read
-// at DetailLogs. It is pure. A backlog on a partition whose commit stood still
-// counts only as far as the last snapshot's Partition.Unread confirms it, or
-// the log kept growing.
+// Judge finds what is wrong in snapshots of the same groups, oldest first, read at DetailLogs.
+// It is pure, and so has no use of the coordinator's log. A backlog on a partition whose
+// commit stood still counts only as far as the last snapshot's Partition.Unread confirms it,
+// or the log kept growing. A member is stalled only if the snapshots show how often its peers commit.
 func Judge(snapshots []Snapshot) Diagnosis {
 	if len(snapshots) == 0 {
 		return Diagnosis{}
 	}
-	first, last := snapshots[0], snapshots[len(snapshots)-1]
-	d := Diagnosis{Window: last.Time.Sub(first.Time), Samples: len(snapshots)}
-	for _, g := range last.Groups {
-		j := judge{name: g.Name, window: d.Window.Round(100 * time.Millisecond)}
-		for _, s := range snapshots {
-			if seen := s.group(g.Name); seen != nil && seen.Err == nil {
-				j.samples = append(j.samples, seen)
-			}
-		}
-		switch atFirst := first.group(g.Name); {
-		case g.Err != nil:
-		case g.ownersErr() != nil:
-			g.Err = g.ownersErr()
-		case atFirst == nil:
-			continue // created since
-		case atFirst.Err != nil:
-			g.Err = atFirst.Err
-		case len(j.samples) < 2:
-			g.Err = errors.New("one snapshot shows no movement")
-		default:
-			j.judge()
-			g.Err = j.unchecked
-			d.Findings = append(d.Findings, j.findings...)
-		}
-		d.Groups = append(d.Groups, g)
+	e := evidence{Snapshots: snapshots, Window: snapshots[len(snapshots)-1].Time.Sub(snapshots[0].Time), Chosen: true}
+	return diagnosisOf(e.verdicts(), e.Window, len(snapshots))
+}
+
+// verdict is what the evidence shows of one group.
+type verdict struct {
+	// group has Err set if it could not be checked in full.
+	group    Group
+	findings []Finding
+	// open is set if watching for longer could change the findings.
+	open bool
+	// questions holds what the judge had to assume.
+	questions []arrival
+}
+
+func diagnosisOf(verdicts []verdict, window time.Duration, samples int) Diagnosis {
+	d := Diagnosis{Window: window, Samples: samples}
+	slices.SortFunc(verdicts, func(a, b verdict) int { return cmp.Compare(a.group.Name, b.group.Name) })
+	for _, v := range verdicts {
+		d.Groups, d.Findings = append(d.Groups, v.group), append(d.Findings, v.findings...)
 	}
 	slices.SortStableFunc(d.Findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.Kind.rank(), b.Kind.rank()), cmp.Compare(totalLag(b.Partitions), totalLag(a.Partitions)))
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(totalLag(b.Partitions), totalLag(a.Partitions)))
 	})
 	return d
+}
+
+// verdicts is pure.
+func (e *evidence) verdicts() (verdicts []verdict) {
+	for _, g := range e.Snapshots[len(e.Snapshots)-1].Groups {
+		if v, judged := e.verdictOn(g); judged {
+			verdicts = append(verdicts, v)
+		}
+	}
+	return verdicts
+}
+
+// verdictOn passes over a group that was created during the window.
+func (e *evidence) verdictOn(g Group) (v verdict, judged bool) {
+	first, last := e.Snapshots[0], e.Snapshots[len(e.Snapshots)-1]
+	j := judge{evidence: e, name: g.Name, recent: samplesOf(g.Name, e.Snapshots), full: last.Time.Sub(first.Time) >= e.Window}
+	j.group = *last.group(g.Name)
+	switch atFirst := first.group(g.Name); {
+	case j.group.Err != nil:
+		j.open = !j.full && atFirst != nil && atFirst.Err == nil
+	case g.ownersErr() != nil:
+		j.group.Err = g.ownersErr()
+	case atFirst == nil:
+		return v, false
+	case atFirst.Err != nil:
+		j.group.Err = atFirst.Err
+	case len(j.recent) < 2:
+		j.group.Err = errors.New("one snapshot shows no movement")
+	case !j.full && (e.Chosen || e.Logs[g.Name] == nil):
+		j.open = true
+	default:
+		j.judge()
+	}
+	return j.verdict, true
 }
 
 func totalLag(partitions []Partition) (total int64) {
@@ -69,20 +99,70 @@ func describeLag(partitions []Partition) string {
 	return fmt.Sprint("lag over ", totalLag(partitions))
 }
 
-// judge weighs the samples of one group.
+// judge weighs the evidence on one group.
 type judge struct {
-	name     string
-	window   time.Duration
-	samples  []*Group
-	findings []Finding
-	// unchecked is the first thing that could not be checked.
-	unchecked error
+	*evidence
+	verdict
+	name string
+	// recent holds the samples of the window, which is full once it has all passed. all has the earlier ones too.
+	recent, all []sample
+	full        bool
+
+	// past comes from the coordinator's log if logged is set, and else from the samples.
+	past   *loggedPast
+	logged bool
+	// changes holds, sorted, when members came, went or got other partitions.
+	changes []time.Time
+	streams bool
+	// longest is the longest gap between any member's commits, and fastest the most records a second of any.
+	longest time.Duration
+	fastest float64
+	// paused holds the partitions that stand still in a group that commits and gets nowhere.
+	paused []*worker
 }
 
-func (j *judge) last() *Group { return j.samples[len(j.samples)-1] }
+func (j *judge) last() *Group      { return j.recent[len(j.recent)-1].Group }
+func (j *judge) lastAt() time.Time { return j.recent[len(j.recent)-1].at }
+
+func (j *judge) span() time.Duration     { return roughly(j.lastAt().Sub(j.recent[0].at)) }
+func (j *judge) observed() time.Duration { return j.lastAt().Sub(j.all[0].at) }
+
+// likelyNow falls back on this machine's clock, which may raise a doubt but never convicts.
+func (j *judge) likelyNow() time.Time {
+	if j.past.Exact {
+		return j.past.Now
+	}
+	return latest(j.past.Now, j.lastAt())
+}
+
+func (j *judge) add(f Finding) {
+	f.Group, f.Abandoned = j.name, j.abandoned()
+	j.findings = append(j.findings, f)
+}
 
 func (j *judge) report(kind FindingKind, members []Member, partitions []Partition, evidence string) {
-	j.findings = append(j.findings, Finding{kind, j.name, members, partitions, evidence})
+	j.add(Finding{Kind: kind, Members: members, Partitions: partitions, Evidence: evidence})
+}
+
+// doubt notes what only a pause of needed would decide. m may be the zero Member.
+func (j *judge) doubt(m Member, partitions []Partition, needed time.Duration, evidence string) {
+	const step = 5 * time.Second
+	window := max(cmp.Or(needed, longestPoll)*5/4, j.observed()*3/2).Truncate(step) + step
+	f := Finding{Kind: FindingUndecided, Partitions: partitions, Evidence: evidence, Window: window}
+	if m.ID != "" {
+		f.Members = []Member{m}
+	}
+	j.add(f)
+	j.open = true
+}
+
+// abandonedAfter is how long a group must have been empty for nobody to be waiting on it.
+const abandonedAfter = time.Hour
+
+// abandoned reports whether the group has no members, and nothing shows that it had any lately.
+func (j *judge) abandoned() bool {
+	return all(j.past.Members, func(t grouplog.Tenure) bool { return !t.Left.IsZero() && j.likelyNow().Sub(t.Left) > abandonedAfter }) &&
+		len(j.last().Members) == 0
 }
 
 // reportIfAny ends the evidence with the partitions' names.
@@ -97,16 +177,41 @@ func namesOf(partitions []Partition) string {
 }
 
 func (j *judge) judge() {
-	uncommitted := readsUncommitted(j.samples)
-	tracks := each.Map(j.last().Partitions, func(p Partition) track { return follow(p, j.samples, uncommitted) })
-	for _, t := range tracks {
-		if t.err != nil {
-			j.unchecked = cmp.Or(j.unchecked, fmt.Errorf("%s could not be checked: %w", t.Name(), t.err))
-		}
+	j.all, j.streams = append(samplesOf(j.name, j.Earlier), j.recent...), j.last().looksLikeStreams()
+	if j.past, j.logged = j.Logs[j.name], j.Logs[j.name] != nil; !j.logged {
+		j.past = pastOf(j.all)
 	}
+	for _, t := range j.past.Members {
+		j.changes = append(j.changes, t.Joined, t.Changed, t.Left)
+	}
+	j.changes = slices.CompactFunc(slices.SortedFunc(slices.Values(j.changes), time.Time.Compare), time.Time.Equal)
+
+	groups := each.Map(j.recent, func(s sample) *Group { return s.Group })
+	uncommitted := readsUncommitted(groups)
+	tracks := each.Map(j.last().Partitions, func(p Partition) track {
+		t := follow(p, groups, uncommitted)
+		// Before the window is full, the log is read only where a commit is late.
+		if !j.full && p.Unread == nil && p.Err() == nil {
+			t.err, t.backlog, t.maybeMarker = nil, false, false
+		}
+		if t.err != nil {
+			j.group.Err = cmp.Or(j.group.Err, fmt.Errorf("%s could not be checked: %w", t.Name(), t.err))
+			// Without READ on the topic, only a log that keeps growing shows a backlog.
+			j.open = j.open || !j.full && p.Err() == nil
+		}
+		t.measureStandstill(j.all, j.Window)
+		return t
+	})
+	workers := j.workers(tracks)
+
 	j.judgeRanges(tracks)
-	if rebalancing := j.judgeMembership(); !rebalancing || j.last().traits().Epochs {
-		j.judgeProgress(tracks)
+	j.judgeAway(tracks)
+	// Each crash starts all evidence afresh, so nothing more could be decided.
+	if !j.judgeCrashLoops(tracks) {
+		j.judgeChurn()
+		if rebalancing := j.judgeRebalance(); !rebalancing || j.last().traits().Epochs {
+			j.judgeProgress(tracks, workers)
+		}
 	}
 	j.takeNotes(tracks)
 }
@@ -131,106 +236,9 @@ func (j *judge) judgeRanges(tracks []track) {
 		"the commit lies beyond the log's end, as after a truncation or a topic made anew")
 }
 
-// churnChanges is one more than a restart causes: a leave and a join.
-const churnChanges = 3
-
-// judgeMembership reports whether the group was rebalancing throughout.
-func (j *judge) judgeMembership() bool {
-	var changes, rebalances int
-	endless := j.samples[0].State.Rebalancing()
-	for i, g := range j.samples[1:] {
-		before := j.samples[i]
-		endless = endless && g.State.Rebalancing()
-		if g.Epoch != before.Epoch || !slices.EqualFunc(g.Members, before.Members, func(a, b Member) bool { return a.ID == b.ID }) {
-			changes++
-		}
-		if g.State.Rebalancing() && !before.State.Rebalancing() {
-			rebalances++
-		}
-	}
-	last := j.last()
-	if max(changes, rebalances) >= churnChanges {
-		j.report(FindingChurn, nil, nil, fmt.Sprintf("members changed or a rebalance began between %d of %d samples in %s",
-			max(changes, rebalances), len(j.samples), j.window))
-	}
-	if !endless {
-		return false
-	}
-	evidence := fmt.Sprintf("the group was rebalancing throughout %s and is %s", j.window, last.State)
-	if !last.traits().Epochs {
-		j.report(FindingEndlessRebalance, nil, nil, evidence+"; a classic group does not show who is late")
-		return true
-	}
-	// A member that has caught up at any time, or got further, is only following the latest change.
-	behind := slices.DeleteFunc(slices.Clone(last.Members), func(m Member) bool {
-		return slices.ContainsFunc(j.samples, func(g *Group) bool {
-			then := g.member(m.ID)
-			return then == nil || then.Epoch >= g.Epoch || then.Epoch != m.Epoch
-		})
-	})
-	if len(behind) > 0 {
-		evidence += fmt.Sprintf("; behind its epoch %d: %s", last.Epoch,
-			listSome(each.Map(behind, func(m Member) string { return fmt.Sprintf("%s (epoch %d)", m.Name(), m.Epoch) })))
-	}
-	j.report(FindingEndlessRebalance, behind, nil, evidence)
-	return true
-}
-
-func (j *judge) judgeProgress(tracks []track) {
-	last := j.last()
-	unowned := pick(tracks, func(t track) bool { return t.backlog && t.neverOwned })
-	j.reportIfAny(FindingUnownedBacklog, unowned, fmt.Sprintf("no member owns a backlog (%s), and nothing was committed in %s", describeLag(unowned), j.window))
-
-	committed := slices.ContainsFunc(tracks, func(t track) bool { return t.Commit.Valid || t.Commit.Err != nil })
-	if !committed {
-		j.reportIfAny(FindingNeverCommits, pick(tracks, func(t track) bool { return t.holdsRecords() && t.owner != "" }),
-			"there are records and members, but no commit; the group is stalled, has had nothing to read, or keeps its offsets outside Kafka")
-		return
-	}
-
-	waiting := map[string][]Partition{}
-	moving := map[string]bool{}
-	var anyMoved bool
-	for _, t := range tracks {
-		anyMoved = anyMoved || t.moved
-		for _, id := range t.movers {
-			moving[id] = true
-		}
-		if t.backlog && t.owner != "" {
-			waiting[t.owner] = append(waiting[t.owner], t.Partition)
-		}
-	}
-	if !anyMoved {
-		stalled := pick(tracks, func(t track) bool { return t.backlog && !t.neverOwned })
-		j.reportIfAny(FindingGroupStalled, stalled, fmt.Sprintf("a backlog waits (%s), and no commit of the group moved in %s", describeLag(stalled), j.window))
-		return
-	}
-	for _, p := range pick(tracks, func(t track) bool { return t.backlog && t.owner == "" && !t.neverOwned }) {
-		j.report(FindingPartitionStuck, nil, []Partition{p}, fmt.Sprintf(
-			"%s stood still for %s with %s while it had no steady owner: a handover, or a record that brings down whoever gets it",
-			p.Name(), j.window, describeLag([]Partition{p})))
-	}
-	for _, m := range last.Members {
-		partitions := waiting[m.ID]
-		switch {
-		case len(partitions) == 0:
-		case moving[m.ID]:
-			for _, p := range partitions {
-				j.report(FindingPartitionStuck, []Member{m}, []Partition{p}, fmt.Sprintf(
-					"%s stood still for %s with %s while its owner %s committed on other partitions: likely a record that it cannot process",
-					p.Name(), j.window, describeLag([]Partition{p}), m.Name()))
-			}
-		default:
-			j.report(FindingMemberStalled, []Member{m}, partitions, fmt.Sprintf(
-				"%s (host %s) committed nothing in %s with a backlog throughout on %s (%s), while other members' commits moved",
-				m.Name(), m.Host, j.window, namesOf(partitions), describeLag(partitions)))
-		}
-	}
-}
-
 func (j *judge) takeNotes(tracks []track) {
 	last := j.last()
-	if growing := pick(tracks, func(t track) bool { return t.moved }); len(growing) > 0 {
+	if growing := pick(tracks, func(t track) bool { return t.moved }); len(growing) > 0 && j.full {
 		j.noteGrowth(growing)
 	}
 	j.reportIfAny(FindingOpenTransaction, pick(tracks, func(t track) bool { return t.behindTransaction }),
@@ -253,7 +261,7 @@ func (j *judge) takeNotes(tracks []track) {
 // noteGrowth compares the lowest lag of each third of the window, since lag
 // rises and falls between the commits of a healthy consumer too.
 func (j *judge) noteGrowth(partitions []Partition) {
-	lags := each.Map(j.samples, func(g *Group) (total int64) {
+	lags := each.Map(j.recent, func(g sample) (total int64) {
 		for _, p := range partitions {
 			if then := g.partition(p.TopicPartition); then != nil {
 				total += totalLag([]Partition{*then})
@@ -267,6 +275,6 @@ func (j *judge) noteGrowth(partitions []Partition) {
 	}
 	early, middle, late := lags[:third], lags[third:len(lags)-third], lags[len(lags)-third:]
 	if slices.Min(early) < slices.Min(middle) && slices.Min(middle) < slices.Min(late) && slices.Max(early) < slices.Min(late) {
-		j.report(FindingLagGrowing, nil, partitions, fmt.Sprintf("commits move, but lag grew from %d to %d in %s", lags[0], lags[len(lags)-1], j.window))
+		j.report(FindingLagGrowing, nil, partitions, fmt.Sprintf("commits move, but lag grew from %d to %d in %s", lags[0], lags[len(lags)-1], j.span()))
 	}
 }

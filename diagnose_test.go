@@ -80,7 +80,7 @@ func TestJudge(t *testing.T) {
 			if standStill(g, 2); i < 5 {
 				g.Partitions[2].Owner = &g.Members[0]
 			}
-		}, want: "partition-stuck[]"},
+		}, want: "undecided[b]"},
 		"a rebalance at the very end": {edit: func(i int64, g *Group) {
 			if g.Type = TypeClassic; i == 10 {
 				g.State = StatePreparingRebalance
@@ -126,8 +126,32 @@ func TestJudge(t *testing.T) {
 			standStill(g, 0, 1, 2)
 			g.Type, g.State = TypeClassic, StatePreparingRebalance
 		}, want: "endless-rebalance[]"},
-		"one restart":  {edit: func(i int64, g *Group) { g.Epoch += int32(min(i/4, 2)) }},
-		"churn":        {edit: func(i int64, g *Group) { g.Members[1].ID = fmt.Sprint("b", i/2) }, want: "members-changing[]"},
+		"one restart": {edit: func(i int64, g *Group) { g.Epoch += int32(min(i/4, 2)) }},
+		"churn":       {edit: func(i int64, g *Group) { g.Members[1].ID = fmt.Sprint("b", i/2) }, want: "crash-loop[b5]"},
+		"rebalances without a cause": {edit: func(i int64, g *Group) {
+			g.Epoch += int32(i / 2)
+			g.Members[0].Epoch, g.Members[1].Epoch = g.Epoch, g.Epoch
+		}, want: "members-changing[]"},
+		"a rolling restart": {edit: func(i int64, g *Group) {
+			g.Epoch += int32(i / 2)
+			g.Members[0].ID, g.Members[1].ID = fmt.Sprint("a", min(i/3, 1)), fmt.Sprint("b", i/7)
+		}},
+		"shut down": {edit: func(_ int64, g *Group) {
+			standStill(g, 2)
+			g.State, g.Members[1].Epoch = StateReconciling, -2
+		}, want: "member-away[b]"},
+		"peers that commit once show no interval": {edit: func(i int64, g *Group) {
+			standStill(g, 0, 1, 2)
+			g.Partitions[0].Commit.At, g.Partitions[1].Commit.At = 50+i/6, 50+i/6
+		}, want: "undecided[b] lag-growing[]"},
+		"Streams between two commits": {edit: func(_ int64, g *Group) {
+			standStill(g, 0, 1, 2)
+			g.Assignor = "stream"
+		}, want: "undecided[a] undecided[b]"},
+		"one partition at a time": {edit: func(i int64, g *Group) {
+			standStill(g, 1)
+			g.Partitions[0].Commit = offsetAt(10 * i)
+		}},
 		"growing lag":  {edit: func(i int64, g *Group) { g.Partitions[2].Commit = offsetAt(90 + i) }, want: "lag-growing[]"},
 		"sawtooth lag": {edit: func(i int64, g *Group) { g.Partitions[2].Commit = offsetAt(100 + 10*(i-i%4)) }},
 		"unreadable log": {edit: func(_ int64, g *Group) { g.Partitions[2].Log.End = Offset{Err: kerr.LeaderNotAvailable} },

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/wire"
@@ -18,8 +19,6 @@ type track struct {
 	uncommitted bool
 
 	moved bool
-	// movers are the members that owned the partition when its commit moved.
-	movers []string
 	// owner is the member that owned it in every sample that shows owners, if most do.
 	owner      string
 	neverOwned bool
@@ -27,6 +26,8 @@ type track struct {
 	belowStart, trimmedMarker, beyondEnd bool
 	// backlog is set if the commit stood still with a record to read all along.
 	backlog bool
+	// still is for how long the samples show that, under one owner and without a rebalance.
+	still time.Duration
 	// These say why lag on a commit that stood still is no backlog.
 	onlyMarkers, maybeMarker, behindTransaction bool
 }
@@ -70,7 +71,6 @@ func (t *track) followOwners(series []Partition, samples []*Group) {
 	for i, p := range series {
 		if i > 0 && moved(series[i-1].Commit, p.Commit) {
 			t.moved = true
-			t.movers = append(t.movers, ownerID(series[i-1]), ownerID(p))
 		}
 		if !samples[i].stoppedToRebalance() {
 			owners = append(owners, ownerID(p))
@@ -78,9 +78,6 @@ func (t *track) followOwners(series []Partition, samples []*Group) {
 	}
 	// A sample in between may have failed to read the commit.
 	t.moved = t.moved || moved(series[0].Commit, t.Commit)
-	if t.moved && len(owners) > 0 {
-		t.movers = append(t.movers, owners[len(owners)-1])
-	}
 	if mostlySeen := 2*len(owners) > len(samples); mostlySeen && len(slices.Compact(owners)) == 1 {
 		t.neverOwned = owners[0] == ""
 		if samples[len(samples)-1].member(owners[0]) != nil {
@@ -155,4 +152,43 @@ func (t *track) weighBacklog(series []Partition) {
 	default:
 		t.err = errors.New("cannot tell records from transaction markers: the log was not read")
 	}
+}
+
+// measureStandstill goes back through the samples for as long as the same owner had the same record waiting.
+// A rebalance that is still under way takes nothing from what was seen before it.
+func (t *track) measureStandstill(samples []sample, window time.Duration) {
+	for len(samples) > 1 && samples[len(samples)-1].stoppedToRebalance() {
+		samples = samples[:len(samples)-1]
+	}
+	end := samples[len(samples)-1]
+	owner := ownerID(commits{partitions: end.Partitions}.of(t.TopicPartition))
+	for _, s := range slices.Backward(samples) {
+		p := s.partition(t.TopicPartition)
+		if !t.backlog || p == nil || s.stoppedToRebalance() || ownerID(*p) != owner || moved(p.Commit, t.Commit) {
+			return
+		}
+		// Within the window, weighBacklog has found the record waiting.
+		waited := end.at.Sub(s.at) <= window || p.Log != nil && t.mayHoldRecordBelow(t.readable(p.Log)) && t.readable(p.Log) > p.Commit.At+1 ||
+			p.Log != nil && t.Unread != nil && t.Unread.Offset.Valid && t.Unread.Offset.At < t.readable(p.Log)
+		if waited {
+			t.still = end.at.Sub(s.at)
+		}
+	}
+}
+
+// writtenAt returns the timestamp of the oldest unread record.
+func (t track) writtenAt() (at time.Time, known bool) {
+	if t.Unread == nil || !t.Unread.Offset.Valid {
+		return at, false
+	}
+	return t.Unread.Time, true
+}
+
+// mayHaveWorkBefore is false if the partition has no record waiting, or only ones that were written after a time.
+func (t track) mayHaveWorkBefore(limit time.Time) bool {
+	if written, known := t.writtenAt(); known {
+		return written.Before(limit)
+	}
+	lag, known := t.Lag()
+	return t.err != nil || (lag > 0 || !known && t.holdsRecords()) && t.mayHoldRecordBelow(t.Log.End.At)
 }

@@ -253,6 +253,9 @@ type Partition struct {
 	// LeaderEpoch and Metadata belong to the commit. LeaderEpoch is -1 if it has none.
 	LeaderEpoch int32
 	Metadata    string
+	// CommitTime is when the offset was last committed, by the broker's clock. It is zero
+	// unless the coordinator's log was read, and reaches back so far.
+	CommitTime time.Time
 	// Owner points into the group's Members, or is nil.
 	Owner *Member
 	// Log is nil below DetailLag. Groups on the same partition share it.

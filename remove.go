@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"net/netip"
 	"regexp"
 	"time"
@@ -40,11 +41,16 @@ type Selector struct {
 	// OwnersOf takes the last owners in a classic group that is rebalancing, and
 	// fails with ErrRefused if the broker shows none.
 	OwnersOf []TopicSelection
-	// Stalled, if positive, is how long to watch the groups for the members that
-	// Diagnose would call stalled. A group that is stalled as a whole, or rebalances
-	// throughout with no member stalled, fails with ErrRefused and loses nobody.
+	// Stalled, if positive, takes the members that Diagnose would call stalled, with that window or UntilSettled.
+	// A member that is undecided stays. A group that is stalled as a whole, or rebalances throughout
+	// with no member stalled, fails with ErrRefused and loses nobody.
 	Stalled time.Duration
+	// Silent is Stalled for the members that are silent or away. It also leaves those that are known to be alive.
+	Silent time.Duration
 }
+
+// UntilSettled, as Selector.Stalled or Silent, watches as long as Diagnose does without a window.
+const UntilSettled time.Duration = math.MaxInt64
 
 // Removal is the result of removing members from one group.
 type Removal struct {
@@ -54,6 +60,10 @@ type Removal struct {
 	State GroupState
 	// Members has one result per member, and per requested id that named none.
 	Members []MemberResult
+	// Spared holds the findings about members that Stalled or Silent left alone: those undecided, and those alive.
+	Spared []Finding
+	// LogErr is that of the Diagnosis behind Stalled or Silent.
+	LogErr error
 	// Before holds the id of every member from before the removal, by which
 	// WaitForRemoval tells newcomers. It is empty if the group could not be described.
 	Before []string
@@ -116,9 +126,12 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 	defer r.Close()
 
 	var diagnosis Diagnosis
-	if opts.Selector.Stalled > 0 {
+	if window := max(opts.Selector.Stalled, opts.Selector.Silent); window > 0 {
+		if window == UntilSettled {
+			window = 0
+		}
 		var err error
-		if diagnosis, err = c.diagnose(ctx, groups, DiagnoseOptions{Window: opts.Selector.Stalled}); err != nil {
+		if diagnosis, err = c.diagnose(ctx, groups, DiagnoseOptions{Window: window}, nil); err != nil {
 			return nil, err
 		}
 	}

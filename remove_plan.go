@@ -25,7 +25,7 @@ func planRemovals(s Snapshot, groups GroupSelection, opts RemoveMembersOptions, 
 		matched += len(removal.Members)
 		survivors += len(g.Members) - len(removal.Members)
 		failed = failed || removal.Err != nil
-		if !groups.listed || len(removal.Members) > 0 || removal.Err != nil {
+		if !groups.listed || len(removal.Members)+len(removal.Spared) > 0 || removal.Err != nil {
 			removals = append(removals, removal)
 		}
 	}
@@ -80,7 +80,7 @@ func planRemoval(g *Group, opts RemoveMembersOptions, diagnosis Diagnosis) Remov
 	default:
 		var chosen []Member
 		chosen, removal.Err = opts.Selector.choose(g, diagnosis)
-		removal.Members = plannedRemovals(chosen)
+		removal.Members, removal.Spared, removal.LogErr = plannedRemovals(chosen), opts.Selector.spared(g.Name, diagnosis), diagnosis.LogErr
 	}
 	return removal
 }
@@ -124,11 +124,11 @@ func absentMember(id string, members []Member, ifExists bool) MemberResult {
 }
 
 func (s Selector) isSet() bool {
-	return len(s.Hosts)+len(s.ClientIDs)+len(s.Patterns)+len(s.OwnersOf) > 0 || s.Stalled > 0
+	return len(s.Hosts)+len(s.ClientIDs)+len(s.Patterns)+len(s.OwnersOf) > 0 || s.diagnoses()
 }
 
 func (s Selector) validate() error {
-	if slices.Contains(s.Patterns, nil) || slices.ContainsFunc(s.Hosts, func(p netip.Prefix) bool { return !p.IsValid() }) || s.Stalled < 0 {
+	if slices.Contains(s.Patterns, nil) || slices.ContainsFunc(s.Hosts, func(p netip.Prefix) bool { return !p.IsValid() }) || min(s.Stalled, s.Silent) < 0 {
 		return invalid("the Selector holds a nil pattern, an invalid range or a negative duration")
 	}
 	return validateTopics(s.OwnersOf)
@@ -139,12 +139,9 @@ func (s Selector) choose(g *Group, diagnosis Diagnosis) ([]Member, error) {
 	if len(s.OwnersOf) > 0 && g.stoppedToRebalance() && all(g.Members, func(m Member) bool { return len(m.Assignment) == 0 }) {
 		return nil, fmt.Errorf("%w: the group is rebalancing and does not show who owns what; try again, or choose by id or host", ErrRefused)
 	}
-	var stalled map[string]bool
-	if s.Stalled > 0 {
-		var err error
-		if stalled, err = diagnosis.stalledIn(g.Name); err != nil {
-			return nil, err
-		}
+	sick, err := s.sickIn(g.Name, diagnosis)
+	if err != nil {
+		return nil, err
 	}
 	patterns := each.Map(s.Patterns, func(re *regexp.Regexp) *regexp.Regexp {
 		longest := *re
@@ -156,7 +153,7 @@ func (s Selector) choose(g *Group, diagnosis Diagnosis) ([]Member, error) {
 			oneMatches(s.ClientIDs, func(id string) bool { return id == m.ClientID }) &&
 			oneMatches(patterns, func(re *regexp.Regexp) bool { return matchesWhole(re, m.ID) || matchesWhole(re, m.InstanceID) }) &&
 			oneMatches(s.OwnersOf, func(t TopicSelection) bool { return slices.ContainsFunc(m.Assignment, t.contains) }) &&
-			(s.Stalled == 0 || stalled[m.ID])
+			sick(m)
 		return !matches
 	}), nil
 }

@@ -20,6 +20,8 @@ type Snapshot struct {
 	Time time.Time
 	// Groups is sorted by name.
 	Groups []Group
+	// LogErr says why DescribeOptions.CommitTimes could not read the coordinator's log.
+	LogErr error
 }
 
 func (s Snapshot) group(name string) *Group {

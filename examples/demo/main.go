@@ -68,7 +68,7 @@ func (s *shop) tell(ctx context.Context, binary string) error {
 		return err
 	}
 
-	fmt.Println("\n# Which member is it?")
+	fmt.Println("\n# Which member is it? On Kafka the coordinator's log tells at once. The embedded cluster has none, so kgroups watches.")
 	diagnosis, err := kgroups(3, "--diagnose", "--group", group, "--window", "5s")
 	if err != nil {
 		return err
@@ -78,6 +78,11 @@ func (s *shop) tell(ctx context.Context, binary string) error {
 		return fmt.Errorf("the diagnosis names no member to remove")
 	}
 	suggested, _, _ = strings.Cut(suggested, "\n")
+
+	fmt.Println("\n# Is it a record that it cannot process? These are the next that it would have read.")
+	if _, err := kgroups(0, "--peek", "--group", group, "--topic", topic+":2", "--records", "2"); err != nil {
+		return err
+	}
 
 	fmt.Println("\n# Remove it, and see who takes over.")
 	if _, err := kgroups(0, strings.Fields("--remove-members "+suggested+" --wait")...); err != nil {

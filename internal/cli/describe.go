@@ -42,6 +42,7 @@ func prepareDescribe(args arguments) (job, error) {
 		return prepareWatch(args, groups)
 	}
 	opts := kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: args.has(flagTimeLag), LogStart: args.has(flagJSON)}
+	opts.CommitTimes = opts.TimeLag && (args.has(flagVerbose) || args.has(flagJSON))
 	if args.has(flagMembers) || args.has(flagState) {
 		opts.Detail = kgroups.DetailMembers
 	} else if args.has(flagSummary) {
@@ -72,6 +73,9 @@ func (a *app) describe(ctx context.Context, cl *cluster, groups kgroups.GroupSel
 				a.warnf("group '%s': the assignment of member %s cannot be read, so its partitions are not shown", g.Name, m.ID)
 			}
 		}
+	}
+	if s.LogErr != nil {
+		a.warnf("no commit times, which take READ on the topic __consumer_offsets: %v", s.LogErr)
 	}
 	forbidden := slices.DeleteFunc(unreadErrors(s), func(err error) bool { return !errors.Is(err, kerr.TopicAuthorizationFailed) })
 	for _, message := range cl.messages(forbidden) {

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/cli/render"
@@ -24,14 +27,15 @@ func diagnoseAction() *action {
 func prepareDiagnose(args arguments) (job, error) {
 	groups, groupsErr := args.groups(flagDiagnose)
 	window, windowErr := args.window()
-	return job{extraTime: window, run: func(ctx context.Context, a *app, cl *cluster) error {
-		a.progress("Watching for " + window.String())
+	return job{extraTime: timeToWatch(window), run: func(ctx context.Context, a *app, cl *cluster) error {
+		a.progress("Watching")
 		d, err := cl.client.Diagnose(ctx, groups, kgroups.DiagnoseOptions{Window: window})
 		if !a.text() {
 			a.document = render.DiagnosisJSON(d, cl.advise)
 		} else if err == nil || d.Samples > 1 {
 			render.Diagnosis(a.stdout(), d, cl.advise, a.style())
 		}
+		a.noteUnreadLog(d.LogErr)
 		if err = a.report(ctx, cl, err); slices.ContainsFunc(d.Findings, func(f kgroups.Finding) bool { return f.Kind.Problem() }) {
 			return errors.Join(err, errProblemFound)
 		}
@@ -39,45 +43,64 @@ func prepareDiagnose(args arguments) (job, error) {
 	}}, firstOf(groupsErr, windowErr)
 }
 
+// timeToWatch comes on top of --timeout. A doubt may use up some of that too.
+func timeToWatch(window time.Duration) time.Duration { return cmp.Or(window, 15*time.Second) }
+
+// noteUnreadLog says what would have done better than samples alone.
+func (a *app) noteUnreadLog(err error) {
+	switch {
+	case err == nil || errors.Is(err, kerr.UnknownTopicOrPartition):
+	case errors.Is(err, kerr.TopicAuthorizationFailed):
+		a.notef("With READ on the topic __consumer_offsets, kgroups would see when each member last committed, and answer at once.")
+	default:
+		a.warnf("the coordinator's log could not be read: %v", err)
+	}
+}
+
 // advise returns a command for a finding. Those that would move offsets are previews.
 func (cl *cluster) advise(f kgroups.Finding) render.Advice {
 	describe := func(when string, flags ...*flag) render.Advice {
 		return render.Advice{When: when, Command: cl.groupCommand(flagDescribe, f.Group, each.Map(flags, (*flag).String)...)}
 	}
-	preview := func(when string, target ...string) render.Advice {
-		var words []string
-		partitions := each.Map(f.Partitions, func(p kgroups.Partition) kgroups.TopicPartition { return p.TopicPartition })
-		for topic := range strings.SplitSeq(render.Partitions(partitions), ";") {
-			words = append(words, withValue(flagTopic, topic)...)
-		}
-		words = slices.Concat(words, target, []string{flagForce.String(), flagDryRun.String()})
+	var topics []string
+	partitions := each.Map(f.Partitions, func(p kgroups.Partition) kgroups.TopicPartition { return p.TopicPartition })
+	for topic := range strings.SplitSeq(render.Partitions(partitions), ";") {
+		topics = append(topics, withValue(flagTopic, topic)...)
+	}
+	preview := func(when string, target *flag) render.Advice {
+		words := append(topics, target.String(), flagForce.String(), flagDryRun.String())
 		return render.Advice{When: when + " (a preview; --execute does it)", Command: cl.groupCommand(flagResetOffsets, f.Group, words...)}
 	}
 
 	switch f.Kind {
-	case kgroups.FindingMemberStalled, kgroups.FindingEndlessRebalance:
+	case kgroups.FindingMemberStalled, kgroups.FindingMemberSilent, kgroups.FindingMemberAway, kgroups.FindingEndlessRebalance:
 		if len(f.Members) == 0 {
 			return describe("To compare the members with the processes that are alive", flagMembers)
+		}
+		if f.Alive {
+			return render.Advice{When: "Restart it: a removal would not mend it. To see the records that it may be stuck on",
+				Command: cl.groupCommand(flagPeek, f.Group, topics...)}
 		}
 		var words []string
 		for _, m := range f.Members {
 			words = append(words, withValue(flagMember, m.Name())...)
 		}
-		return render.Advice{When: "Dead and slow look alike from here. If the process is dead or hung",
-			Command: cl.groupCommand(flagRemoveMembers, f.Group, words...)}
-	case kgroups.FindingPartitionStuck:
-		next := f.Partitions[0].Commit
-		if !next.Valid {
-			return describe("To see its offsets")
+		when := "If the process is dead or hung"
+		if f.Kind == kgroups.FindingMemberAway {
+			when = "If it is not coming back"
 		}
-		if unread := f.Partitions[0].Unread; unread != nil && unread.Offset.Valid {
-			next = unread.Offset
+		return render.Advice{When: when, Command: cl.groupCommand(flagRemoveMembers, f.Group, words...)}
+	case kgroups.FindingPartitionStuck, kgroups.FindingCrashLoop:
+		if len(f.Partitions) == 0 {
+			return describe("Its own log will say why. To follow it", flagWatch)
 		}
-		return preview(fmt.Sprintf("To skip the record at offset %d", next.At), flagToOffset.String(), fmt.Sprint(next.At+1))
+		return render.Advice{When: "To see the records that come next", Command: cl.groupCommand(flagPeek, f.Group, topics...)}
+	case kgroups.FindingUndecided:
+		return render.Advice{When: "To decide it", Command: cl.groupCommand(flagDiagnose, f.Group, flagWindow.String(), f.Window.String())}
 	case kgroups.FindingRecordsLost:
-		return preview("To go on from the oldest record that is left", flagToEarliest.String())
+		return preview("To go on from the oldest record that is left", flagToEarliest)
 	case kgroups.FindingCommitBeyondEnd:
-		return preview("To read the log from its start", flagToEarliest.String())
+		return preview("To read the log from its start", flagToEarliest)
 	case kgroups.FindingChurn, kgroups.FindingLagGrowing:
 		return describe("To follow it", flagWatch)
 	case kgroups.FindingIdleMembers, kgroups.FindingNeverCommits:

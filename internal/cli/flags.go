@@ -51,7 +51,7 @@ var (
 	flagRemoveMembers = &flag{"remove-members", noValue, "", false,
 		"Evict members, so that their partitions move now and not when their sessions time out. Acts at once and never touches offsets. Removal is no ban: a live process rejoins."}
 	flagDiagnose = &flag{"diagnose", noValue, "", false,
-		"Watch groups for a while and report stalled members, stuck partitions, endless rebalances and lost records, each with a command to try. Changes nothing. Exits 3 on a problem."}
+		"Report silent and stalled members, stuck partitions, crash loops, endless rebalances and lost records, each with a command to try. Changes nothing. Exits 3 on a problem."}
 	flagPeek = &flag{"peek", noValue, "", false,
 		"Show the next records that a group would read, and the reset that skips a bad one. Joins no group and commits nothing."}
 	flagList         = &flag{"list", noValue, "", true, "List consumer groups."}
@@ -81,7 +81,7 @@ var (
 	flagWait         = &flag{"wait", noValue, "", false, ""}
 	flagWaitTimeout  = &flag{"wait-timeout", oneValue, "DURATION", false, "How long --wait may take. Default: 2m."}
 	flagWindow       = &flag{"window", oneValue, "DURATION", false,
-		"How long a commit must stand still to count as stalled. Keep it above the consumers' commit interval. Default: 15s."}
+		"Watch for this long, and call nothing stalled sooner. Keep it above the consumers' commit interval. Default: no longer than it takes to be sure; under --watch, 15s."}
 	flagState  = &flag{"state", optionalValue, "STATE,...", true, "Add the state; with a list, show only groups in those states."}
 	flagBackup = &flag{"backup", oneValue, "FILE", false,
 		"Save the old offsets in this new file, or change nothing. Default: a file under $XDG_STATE_HOME/kgroups, if one can be written."}
@@ -98,7 +98,8 @@ var (
 	flagClientID    = &flag{"client-id", manyValues, "ID", false, "Selector: members with this client id."}
 	flagMemberRegex = &flag{"member-regex", manyValues, "REGEX", false, "Selector: members whose whole instance id or member id matches."}
 	flagOwnerOf     = &flag{"owner-of", manyValues, "TOPIC[:0,1]", false, "Selector: members that own one of these partitions."}
-	flagStalled     = &flag{"stalled", noValue, "", false, "Selector: members that --diagnose would call stalled."}
+	flagStalled     = &flag{"stalled", noValue, "", false, "Selector: members that --diagnose would call stalled. One that it is undecided about stays."}
+	flagSilent      = &flag{"silent", noValue, "", false, "Selector: members that --diagnose would call silent or away, but for those known to be alive."}
 	flagIfExists    = &flag{"if-exists", noValue, "", false, "Succeed if the member or the group is not there."}
 	flagReason      = &flag{"reason", oneValue, "TEXT", false, "Why, for the broker's log."}
 )
@@ -109,7 +110,7 @@ var (
 		"Add the type, Classic or Consumer; with a list, show only groups of those types."}
 	flagOffsets = &flag{"offsets", noValue, "", true, "A row per partition, with its commit, lag and owner. This is the default."}
 	flagMembers = &flag{"members", noValue, "", true, "A row per member."}
-	flagVerbose = &flag{"verbose", noValue, "", true, "Add epochs and assignments."}
+	flagVerbose = &flag{"verbose", noValue, "", true, "Add epochs and assignments; with --time-lag, the time of each last commit."}
 	flagSummary = &flag{"summary", noValue, "", false, "A line per group, worst first. A total that ends in + is incomplete."}
 	flagTimeLag = &flag{"time-lag", noValue, "", false, "Add the age of the oldest unread record. Needs READ on the topics."}
 	flagWatch   = &flag{"watch", noValue, "", false,

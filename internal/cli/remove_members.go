@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/netip"
@@ -14,7 +15,7 @@ import (
 	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
-var selectorFlags = []*flag{flagClientHost, flagClientID, flagMemberRegex, flagOwnerOf, flagStalled}
+var selectorFlags = []*flag{flagClientHost, flagClientID, flagMemberRegex, flagOwnerOf, flagStalled, flagSilent}
 
 func removeMembersAction() *action {
 	return &action{flag: flagRemoveMembers, summary: "Evict members, so that their partitions move now",
@@ -41,7 +42,7 @@ func prepareRemoval(args arguments) (job, error) {
 	}
 	opts := kgroups.RemoveMembersOptions{Members: args.values[flagMember], All: args.has(flagAllMembers), Selector: selector,
 		Reason: args.value(flagReason), IfExists: args.has(flagIfExists), EvenIfEveryone: args.has(flagForce), DryRun: args.has(flagDryRun)}
-	return job{extraTime: selector.Stalled + wait, run: func(ctx context.Context, a *app, cl *cluster) error {
+	return job{extraTime: timeToDiagnose(selector) + wait, run: func(ctx context.Context, a *app, cl *cluster) error {
 		return a.removeMembers(ctx, cl, groups, opts, wait)
 	}}, nil
 }
@@ -59,7 +60,18 @@ func checkWhomToRemove(args arguments) error {
 		return usage("%s does not go with %s", given[0], flagAllGroups).
 			withHint("Name the groups, or use a selector such as --member-regex or --client-host.")
 	}
-	return firstOf(args.atMostOne(ways...), args.onlyWith(flagWindow, flagStalled))
+	if args.has(flagWindow) && len(args.among(flagStalled, flagSilent)) == 0 {
+		return firstOf(args.atMostOne(ways...), usage("%s goes only with %s or %s", flagWindow, flagStalled, flagSilent))
+	}
+	return args.atMostOne(ways...)
+}
+
+func timeToDiagnose(s kgroups.Selector) time.Duration {
+	window := max(s.Stalled, s.Silent)
+	if window == kgroups.UntilSettled {
+		return timeToWatch(0)
+	}
+	return window
 }
 
 func parseSelector(args arguments) (s kgroups.Selector, err error) {
@@ -79,10 +91,15 @@ func parseSelector(args arguments) (s kgroups.Selector, err error) {
 		}
 		s.Patterns = append(s.Patterns, pattern)
 	}
+	window, err := args.window()
+	if err != nil {
+		return s, err
+	}
 	if args.has(flagStalled) {
-		if s.Stalled, err = args.window(); err != nil {
-			return s, err
-		}
+		s.Stalled = cmp.Or(window, kgroups.UntilSettled)
+	}
+	if args.has(flagSilent) {
+		s.Silent = cmp.Or(window, kgroups.UntilSettled)
 	}
 	s.OwnersOf, err = args.topics(flagOwnerOf)
 	return s, err
@@ -101,10 +118,10 @@ func parseHosts(value string) (netip.Prefix, error) {
 func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.GroupSelection,
 	opts kgroups.RemoveMembersOptions, wait time.Duration,
 ) error {
-	if opts.Selector.Stalled > 0 {
-		a.progress("Watching for " + opts.Selector.Stalled.String())
+	if timeToDiagnose(opts.Selector) > 0 {
+		a.progress("Watching")
 	}
-	removeCtx, cancel := context.WithTimeout(ctx, cl.timeout+opts.Selector.Stalled)
+	removeCtx, cancel := context.WithTimeout(ctx, cl.timeout+timeToDiagnose(opts.Selector))
 	defer cancel()
 	removals, err := cl.client.RemoveMembersFromGroups(removeCtx, groups, opts)
 	if errors.Is(err, kgroups.ErrInvalidOptions) {
@@ -126,13 +143,21 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 		render.Removals(a.stdout(), removals)
 	}
 	var missing []string
+	var logErr error
 	for _, removal := range removals {
+		logErr = cmp.Or(logErr, removal.LogErr)
+		for _, f := range removal.Spared {
+			advice := cl.advise(f)
+			a.notef("Left alone in group '%s': %s.", f.Group, f.Evidence)
+			a.notef("%s: %s", advice.When, advice.Command)
+		}
 		a.warnOfMixedProtocols(removal)
 		if opts.IfExists && removal.State == "" && removal.Err == nil && !slices.ContainsFunc(removal.Members, wasThere) {
 			a.warnf("group '%s' does not exist, which %s lets pass", removal.Group, flagIfExists)
 			missing = append(missing, removal.Group)
 		}
 	}
+	a.noteUnreadLog(logErr)
 	a.suggestGroups(removeCtx, cl, missing)
 	a.hint(removeCtx, cl, leaves(err))
 	refusedWithMembers := slices.ContainsFunc(removals, func(r kgroups.Removal) bool { return r.Err != nil && len(r.Members) > 0 })
@@ -146,7 +171,7 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 		recoveries, waitErr = a.awaitRecoveries(ctx, cl, removals, wait)
 		err = errors.Join(err, a.report(ctx, cl, waitErr))
 	}
-	a.document = render.RemovalJSON(removals, recoveries, opts.DryRun)
+	a.document = render.RemovalJSON(removals, recoveries, opts.DryRun, cl.advise)
 	return err
 }
 

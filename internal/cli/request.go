@@ -146,7 +146,8 @@ func (a arguments) wait() (time.Duration, error) {
 	return a.duration(flagWaitTimeout, 2*time.Minute)
 }
 
-func (a arguments) window() (time.Duration, error) { return a.duration(flagWindow, 15*time.Second) }
+// window returns zero if the flag is not given.
+func (a arguments) window() (time.Duration, error) { return a.duration(flagWindow, 0) }
 
 // timeout returns zero if the flag is not given.
 func (a arguments) timeout() (time.Duration, error) {

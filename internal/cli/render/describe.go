@@ -61,6 +61,9 @@ func (v *OffsetsView) Write(w io.Writer, g *kgroups.Group) {
 	if !v.TimeLagAt.IsZero() {
 		columns = append(columns, fixed("TIME-LAG", 10))
 	}
+	if v.Verbose && !v.TimeLagAt.IsZero() {
+		columns = append(columns, fixed("LAST-COMMIT", 20))
+	}
 	t := javaTable(append(columns, fitted("CONSUMER-ID", 15), fitted("HOST", 15), fixed("CLIENT-ID", 0))...)
 	t.text, t.cells = v.last.text[:0], v.last.cells[:0]
 	defer func() { v.last = *t }()
@@ -77,6 +80,9 @@ func (v *OffsetsView) Write(w io.Writer, g *kgroups.Group) {
 		if !v.TimeLagAt.IsZero() {
 			t.add(spanIf(p.TimeLag(v.TimeLagAt)))
 		}
+		if v.Verbose && !v.TimeLagAt.IsZero() {
+			t.add(instant(p.CommitTime))
+		}
 		if p.Owner != nil {
 			t.add(p.Owner.ID, p.Owner.Host, p.Owner.ClientID)
 		} else {
@@ -91,6 +97,13 @@ func logOf(p kgroups.Partition) kgroups.Log {
 		return kgroups.Log{}
 	}
 	return *p.Log
+}
+
+func instant(t time.Time) string {
+	if t.IsZero() {
+		return missing
+	}
+	return t.UTC().Format(time.RFC3339)
 }
 
 func spanIf(d time.Duration, known bool) string {

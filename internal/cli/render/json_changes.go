@@ -17,6 +17,7 @@ type removalJSON struct {
 	Type     *kgroups.GroupType  `json:"type"`
 	State    *kgroups.GroupState `json:"state"`
 	Members  []memberResultJSON  `json:"members"`
+	Spared   []findingJSON       `json:"spared"`
 	Recovery *recoveryJSON       `json:"recovery"`
 	Error    *errorJSON          `json:"error"`
 }
@@ -51,11 +52,13 @@ type returnJSON struct {
 }
 
 // RemovalJSON returns the document of --remove-members. recoveries is by group.
-func RemovalJSON(removals []kgroups.Removal, recoveries map[string]kgroups.Recovery, dryRun bool) *RemovalDocument {
+func RemovalJSON(removals []kgroups.Removal, recoveries map[string]kgroups.Recovery, dryRun bool,
+	advise func(kgroups.Finding) Advice,
+) *RemovalDocument {
 	return &RemovalDocument{DryRun: dryRun, Groups: each.Map(removals, func(r kgroups.Removal) removalJSON {
 		recovery, waited := recoveries[r.Group]
 		return removalJSON{r.Group, nullIfEmpty(r.Type), nullIfEmpty(r.State), each.Map(r.Members, memberResultOf),
-			nullUnless(recoveryOf(recovery), waited), errorOf(r.Err)}
+			findingsJSON(r.Spared, advise), nullUnless(recoveryOf(recovery), waited), errorOf(r.Err)}
 	})}
 }
 

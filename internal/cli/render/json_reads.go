@@ -66,6 +66,8 @@ type partitionJSON struct {
 	Offset         *int64     `json:"offset"`
 	LeaderEpoch    *int32     `json:"leaderEpoch"`
 	NegativeOffset *int64     `json:"negativeOffset"`
+	Metadata       *string    `json:"metadata"`
+	CommitTime     *time.Time `json:"commitTime"`
 	LogStart       *int64     `json:"logStartOffset"`
 	LogEnd         *int64     `json:"logEndOffset"`
 	Lag            *int64     `json:"lag"`
@@ -105,6 +107,7 @@ func partitionOf(p kgroups.Partition) partitionJSON {
 	return partitionJSON{topicPartitionJSON: topicPartitionJSON(p.TopicPartition), Offset: offsetJSON(p.Commit),
 		LeaderEpoch: nullUnless(p.LeaderEpoch, p.LeaderEpoch >= 0), LogEnd: offsetJSON(logOf(p).End), Lag: nullUnless(p.Lag()),
 		NegativeOffset: nullUnless(p.Commit.At, p.Commit.At < 0), LogStart: offsetJSON(logOf(p).Start), ExpiredLag: nullUnless(p.Expired()),
+		Metadata: nullUnless(p.Metadata, p.Commit.Valid || p.Commit.At < 0), CommitTime: nullUnless(p.CommitTime.UTC(), !p.CommitTime.IsZero()),
 		MemberID: nullIfEmpty(cmp.Or(p.Owner, &kgroups.Member{}).ID), Error: errorOf(p.Err())}
 }
 
@@ -151,6 +154,7 @@ type DiagnosisDocument struct {
 	Envelope
 	WindowMs int64         `json:"windowMs"`
 	Samples  int           `json:"samples"`
+	LogError *errorJSON    `json:"logError"`
 	Groups   []checkedJSON `json:"groups"`
 	Findings []findingJSON `json:"findings"`
 }
@@ -167,6 +171,9 @@ type findingJSON struct {
 	Problem    bool                `json:"problem"`
 	Group      string              `json:"group"`
 	Evidence   string              `json:"evidence"`
+	Alive      bool                `json:"alive"`
+	Abandoned  bool                `json:"abandoned"`
+	WindowMs   *int64              `json:"windowMs"`
 	Command    string              `json:"command"`
 	Members    []memberJSON        `json:"members"`
 	Partitions []partitionJSON     `json:"partitions"`
@@ -174,11 +181,15 @@ type findingJSON struct {
 
 // DiagnosisJSON returns the document of --diagnose.
 func DiagnosisJSON(d kgroups.Diagnosis, advise func(kgroups.Finding) Advice) *DiagnosisDocument {
-	return &DiagnosisDocument{WindowMs: d.Window.Milliseconds(), Samples: d.Samples,
-		Groups: each.Map(d.Groups, checkedOf),
-		Findings: each.Map(d.Findings, func(f kgroups.Finding) findingJSON {
-			return findingJSON{f.Kind, f.Kind.Problem(), f.Group, f.Evidence, advise(f).Command, each.Map(f.Members, memberOf), each.Map(f.Partitions, partitionOf)}
-		})}
+	return &DiagnosisDocument{WindowMs: d.Window.Milliseconds(), Samples: d.Samples, LogError: errorOf(d.LogErr),
+		Groups: each.Map(d.Groups, checkedOf), Findings: findingsJSON(d.Findings, advise)}
+}
+
+func findingsJSON(findings []kgroups.Finding, advise func(kgroups.Finding) Advice) []findingJSON {
+	return each.Map(findings, func(f kgroups.Finding) findingJSON {
+		return findingJSON{f.Kind, f.Kind.Problem(), f.Group, f.Evidence, f.Alive, f.Abandoned, nullUnless(f.Window.Milliseconds(), f.Window > 0),
+			advise(f).Command, each.Map(f.Members, memberOf), each.Map(f.Partitions, partitionOf)}
+	})
 }
 
 // ExportDocument is the JSON of --export-offsets.

@@ -119,3 +119,31 @@ func TestWatchSaysWhatWasNotChecked(t *testing.T) {
 		t.Error(frame)
 	}
 }
+
+func TestAWideIncidentFitsOnAScreen(t *testing.T) {
+	var d kgroups.Diagnosis
+	add := func(count int, prefix string, f kgroups.Finding) {
+		for i := range count {
+			f.Group = fmt.Sprint(prefix, i)
+			d.Groups, d.Findings = append(d.Groups, kgroups.Group{Name: f.Group}), append(d.Findings, f)
+		}
+	}
+	add(40, "live-", kgroups.Finding{Kind: kgroups.FindingGroupStalled})
+	add(305, "old-", kgroups.Finding{Kind: kgroups.FindingUnownedBacklog, Abandoned: true})
+	var out strings.Builder
+	Diagnosis(&out, d, func(kgroups.Finding) Advice { return Advice{} }, Style{})
+	text := out.String()
+	if strings.Count(text, "\n") > 24 || !strings.Contains(text, "group-stalled in 37 groups") || !strings.Contains(text, "305 groups have long been empty") {
+		t.Error(text)
+	}
+}
+
+func TestAWatchNamesTheGroupOfAFindingAndShowsAllOfIt(t *testing.T) {
+	sample := sampleAt(1)
+	sample.Diagnosis.Findings[0].Evidence += "the end"
+	w := &Watch{}
+	w.Add(sample, nil)
+	if frame := strings.Join(w.Frame(Size{80, 24}), "\n"); !strings.Contains(frame, "member-stalled in 'billing'") || !strings.Contains(frame, "the end") {
+		t.Error(frame)
+	}
+}

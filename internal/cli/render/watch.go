@@ -69,6 +69,7 @@ func (w *Watch) marks() map[trendKey]string {
 		word := map[kgroups.FindingKind]string{
 			kgroups.FindingMemberStalled: "STALLED", kgroups.FindingGroupStalled: "STALLED", kgroups.FindingPartitionStuck: "STUCK",
 			kgroups.FindingUnownedBacklog: "UNOWNED", kgroups.FindingRecordsLost: "LOST",
+			kgroups.FindingMemberAway: "AWAY", kgroups.FindingCrashLoop: "CRASHING",
 		}[f.Kind]
 		for _, key := range append(each.Map(f.Partitions, func(p kgroups.Partition) trendKey { return trendKey{f.Group, p.TopicPartition} }), trendKey{group: f.Group}) {
 			marks[key] = cmp.Or(marks[key], word, "PROBLEM")
@@ -106,13 +107,26 @@ func (w *Watch) Frame(size Size) []string {
 	}
 	problems := slices.DeleteFunc(slices.Clone(w.findings()), func(f kgroups.Finding) bool { return !f.Kind.Problem() })
 	events := w.events[len(w.events)-len(w.sample.Events):]
+	more := 0
 	if size.Height > 0 {
-		problems, events = problems[:min(len(problems), 3)], w.events[max(0, len(w.events)-recentEvents):]
+		// As many whole findings as leave room for the rest of the foot.
+		shown := 0
+		for room := size.Height/2 - len(foot) - 2; shown < min(len(problems), 3); shown++ {
+			if room -= len(findingLines(problems[shown], width)); room < 0 {
+				break
+			}
+		}
+		problems, more, events = problems[:shown], len(problems)-shown, w.events[max(0, len(w.events)-recentEvents):]
 	} else {
 		foot = nil // a pipe gets errors on stderr
 	}
 	for _, f := range problems {
-		foot = append(foot, clip(red, Escape(fmt.Sprintf("%s: %s", f.Kind, f.Evidence))))
+		for _, line := range findingLines(f, width) {
+			foot = append(foot, clip(red, line))
+		}
+	}
+	if more > 0 {
+		foot = append(foot, clip(red, fmt.Sprintf("… and %s; --diagnose shows them", Count(more, "more problem"))))
 	}
 	if unchecked := w.unchecked(); len(unchecked) > 0 {
 		line := fmt.Sprintf("%s not checked in full; '%s': %v", Count(len(unchecked), "group"), unchecked[0].Name, unchecked[0].Err)
@@ -136,7 +150,7 @@ func (w *Watch) Frame(size Size) []string {
 	lines := []string{clip(bold, title), clip(bold, rows[0])}
 	rows = rows[1:]
 	if size.Height > 0 {
-		foot = foot[:min(len(foot), size.Height/3)]
+		foot = foot[:min(len(foot), size.Height*2/3)]
 		if room := max(size.Height-len(lines)-len(foot), 1); len(rows) > room {
 			rows, marked[room-1] = append(rows[:room-1], fmt.Sprintf("… and %s", Count(len(rows)-room+1, "more row"))), false
 		}
@@ -203,4 +217,16 @@ func (w *Watch) rows(width int) (lines []string, marked []bool) {
 		}
 	}
 	return t.lines(), marked
+}
+
+// findingLines breaks a finding between words, and within one only if it is wider than a line.
+func findingLines(f kgroups.Finding, width int) (lines []string) {
+	for word := range strings.FieldsSeq(Escape(fmt.Sprintf("%s in '%s': %s", f.Kind, f.Group, f.Evidence))) {
+		if n := len(lines) - 1; n >= 0 && runewidth.StringWidth(lines[n]+" "+word) <= width {
+			lines[n] += " " + word
+		} else {
+			lines = append(lines, strings.Split(runewidth.Wrap(word, width), "\n")...)
+		}
+	}
+	return lines
 }

@@ -1,0 +1,180 @@
+package kgroups
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/grouplog"
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+const (
+	// rhythmSpan is how far back a rhythm is learnt, and rhythmCommits from how many commits at least.
+	rhythmSpan    = 10 * time.Minute
+	rhythmCommits = 8
+	// logPatience bounds a reading of the coordinator's log, and of the answers to the judge's questions.
+	logPatience = 3 * time.Second
+)
+
+// logReader follows the coordinator's log from sample to sample.
+type logReader struct {
+	tails grouplog.Tails
+	pasts map[string]*loggedPast
+	// readAt is when pasts were read.
+	readAt time.Time
+	// err is why some group's log could not be read.
+	err error
+}
+
+// read brings pasts up to date. It comes after the snapshot, so that no commit of the snapshot is missing.
+func (l *logReader) read(ctx context.Context, r *wire.Router, s Snapshot) {
+	var needs []grouplog.Need
+	for _, g := range s.Groups {
+		need := grouplog.Need{Group: g.Name, Commits: rhythmCommits, Span: rhythmSpan}
+		for _, p := range g.Partitions {
+			if p.Owner != nil && p.Commit.Valid {
+				need.Partitions = append(need.Partitions, p.twin())
+			}
+		}
+		if g.Err == nil {
+			needs = append(needs, need)
+		}
+	}
+	ctx, cancel := wire.OptionalStep(ctx, logPatience)
+	defer cancel()
+	began := time.Now()
+	l.tails.Read(ctx, r, needs)
+
+	pasts := make(map[string]*loggedPast, len(needs))
+	for _, need := range needs {
+		past, err := l.tails.Past(need.Group)
+		if err != nil {
+			l.err = err
+			continue
+		}
+		now := &loggedPast{Past: *past, Now: past.Until}
+		if before := l.pasts[need.Group]; before != nil {
+			now.Now, now.Exact = latest(past.Until, before.Now.Add(began.Sub(l.readAt))), before.Exact || past.Until.After(before.Until)
+		}
+		pasts[need.Group] = now
+	}
+	l.pasts, l.readAt = pasts, time.Now()
+}
+
+// looksLate reports whether a commit has stood still for longer than it usually does, which makes its backlog worth a fetch.
+func (l *logReader) looksLate(g *Group, p *Partition) bool {
+	past := l.pasts[g.Name]
+	if past == nil {
+		return false
+	}
+	j := judge{past: past, logged: true, recent: []sample{{g, l.readAt}}}
+	moves := j.moves(j.rhythmOf([]Partition{*p}, time.Time{}))
+	return !moves.steady() || j.likelyNow().Sub(moves.last().at) > overdue(moves.usual())
+}
+
+// readCommitTimes fills Partition.CommitTime as far as the log's tail tells, and returns why it could not be read.
+func readCommitTimes(ctx context.Context, r *wire.Router, groups []Group) (err error) {
+	var tails grouplog.Tails
+	tails.Read(ctx, r, each.Map(groups, func(g Group) grouplog.Need {
+		need := grouplog.Need{Group: g.Name, Commits: 1}
+		for _, p := range g.Partitions {
+			if p.hasCommit() {
+				need.Partitions = append(need.Partitions, p.twin())
+			}
+		}
+		return need
+	}))
+	for i := range groups {
+		if past, pastErr := tails.Past(groups[i].Name); pastErr != nil {
+			err = pastErr
+		} else {
+			groups[i].setCommitTimes(past)
+		}
+	}
+	return err
+}
+
+// setCommitTimes takes the last commit of the offset that was read. A later one may have come since.
+func (g *Group) setCommitTimes(past *grouplog.Past) {
+	for i := range g.Partitions {
+		p := &g.Partitions[i]
+		for _, c := range past.Of(p.twin()) {
+			if p.hasCommit() && c.Offset == p.Commit.At {
+				p.CommitTime = c.Time
+			}
+		}
+	}
+}
+
+// judgeWithAnswers judges, fetches what that showed to be missing, and judges the groups concerned again.
+func judgeWithAnswers(ctx context.Context, r *wire.Router, e *evidence) []verdict {
+	e.Arrivals = []arrival{}
+	verdicts := e.verdicts()
+	ctx, cancel := wire.OptionalStep(ctx, logPatience)
+	defer cancel()
+
+	questions := map[time.Time][]arrival{}
+	sessions := map[string]kind.Kind{}
+	for _, v := range verdicts {
+		for _, q := range v.questions {
+			questions[q.At] = append(questions[q.At], q)
+		}
+		_, asked := e.Sessions[v.group.Name]
+		if !asked && v.group.traits().Epochs && (len(v.questions) > 0 || slices.ContainsFunc(v.findings, Finding.namesSickMember)) {
+			sessions[v.group.Name] = v.group.kind()
+		}
+	}
+	var mu sync.Mutex
+	var asking sync.WaitGroup
+	asking.Go(func() {
+		r.AtCoordinators(ctx, slices.Collect(maps.Keys(sessions)), 1, func(ctx context.Context, node int32, names []string) map[string]error {
+			// Without an answer, the finding only says less.
+			timeout, _ := kind.SessionTimeout(ctx, r, node, names[0], sessions[names[0]])
+			mu.Lock()
+			defer mu.Unlock()
+			e.Sessions[names[0]] = timeout
+			return nil
+		})
+	})
+	const atOnce = 16
+	turns := make(chan struct{}, atOnce)
+	for at, asked := range questions {
+		turns <- struct{}{}
+		asking.Go(func() {
+			defer func() { <-turns }()
+			answers := findArrivals(ctx, r, at, asked)
+			mu.Lock()
+			defer mu.Unlock()
+			e.Arrivals = append(e.Arrivals, answers...)
+		})
+	}
+	asking.Wait()
+
+	for i, v := range verdicts {
+		if len(v.questions) > 0 || sessions[v.group.Name] != nil {
+			verdicts[i], _ = e.verdictOn(v.group)
+		}
+	}
+	return verdicts
+}
+
+// findArrivals answers the questions about one time. A log without a later record ended where it does now.
+func findArrivals(ctx context.Context, r *wire.Router, at time.Time, questions []arrival) []arrival {
+	bounds := logs.Set{}
+	for _, q := range questions {
+		bounds.Add(q.twin())
+	}
+	bounds.Read(ctx, r, logs.ByTime(at))
+	return each.Map(questions, func(q arrival) arrival {
+		if found := bounds[q.twin()].ByTime; found.Valid {
+			q.End = found.At
+		}
+		return q
+	})
+}

@@ -1,0 +1,145 @@
+package kgroups
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/grouplog"
+)
+
+// night is a classic group as its log shows it at second 300. Members a and b own a partition each.
+type night struct {
+	group Group
+	past  loggedPast
+	// skew is how far this machine's clock is ahead.
+	skew    time.Duration
+	arrived int64
+}
+
+func second(n float64) time.Time { return time.Unix(1e9, int64(n*1e9)) }
+
+// commits has a member commit every five seconds in a span, moving by step each time.
+func (n *night) commits(member int, from, until float64, step int64) {
+	series, p := &n.past.Partitions[member].Commits, &n.group.Partitions[member]
+	for at := from; at <= until; at += 5 {
+		p.Commit.At += step
+		*series = append(*series, grouplog.Commit{Time: second(at), Offset: p.Commit.At})
+	}
+	p.Log.Stable, p.Log.End, n.arrived = p.Commit, p.Commit, p.Commit.At+step
+}
+
+// waits gives a member a backlog, whose first record was written then.
+func (n *night) waits(member int, records int64, since float64) {
+	p := &n.group.Partitions[member]
+	p.Log.Stable.At, p.Log.End.At, p.Unread = p.Commit.At+records, p.Commit.At+records, &Unread{Offset: p.Commit, Time: second(since)}
+}
+
+func (n *night) judge() Diagnosis {
+	at := second(300).Add(n.skew)
+	e := evidence{Window: defaultWindow, Logs: map[string]*loggedPast{"g": &n.past}, Arrivals: []arrival{},
+		Snapshots: []Snapshot{{Time: at.Add(-secondLook), Groups: []Group{n.group}}, {Time: at, Groups: []Group{n.group}}}}
+	for _, q := range e.verdicts()[0].questions {
+		e.Arrivals = append(e.Arrivals, arrival{q.TopicPartition, q.At, n.arrived})
+	}
+	return diagnosisOf(e.verdicts(), 0, 0)
+}
+
+func newNight() *night {
+	n := &night{group: Group{Name: "g", Type: TypeClassic, State: StateStable, Members: []Member{{ID: "a"}, {ID: "b"}}},
+		past: loggedPast{Past: grouplog.Past{From: second(0), Until: second(300)}, Now: second(300)}}
+	for i := range n.group.Members {
+		m, tp := &n.group.Members[i], TopicPartition{"t", int32(i)}
+		m.Assignment = []TopicPartition{tp}
+		n.group.Partitions = append(n.group.Partitions, Partition{TopicPartition: tp, Commit: offsetAt(0), Owner: m, Log: &Log{Start: offsetAt(0)}})
+		n.past.Partitions = append(n.past.Partitions, grouplog.Commits{TopicPartition: tp.twin()})
+		n.past.Members = append(n.past.Members, grouplog.Tenure{ID: m.ID, SessionTimeout: 45 * time.Second})
+	}
+	return n
+}
+
+func TestJudgeWithTheLog(t *testing.T) {
+	const a, b = 0, 1
+	for name, c := range map[string]struct {
+		play func(*night)
+		want string
+		says string
+	}{
+		"idle":                                         {func(n *night) { n.commits(b, 2, 300, 0) }, "", ""},
+		"killed on a quiet topic":                      {func(n *night) { n.commits(b, 4, 274, 0) }, "member-silent[b]", "every 5s, and has been silent for 26s"},
+		"when Kafka expels it":                         {func(n *night) { n.commits(b, 4, 274, 0) }, "member-silent[b]", "dead or busy"},
+		"silent past its session":                      {func(n *night) { n.commits(b, 0, 200, 0) }, "member-silent[b]!", "alive and stuck"},
+		"one beat missed":                              {func(n *night) { n.commits(b, 0, 290, 0) }, "undecided[b]", ""},
+		"our clock is an hour ahead":                   {func(n *night) { n.commits(b, 2, 300, 0); n.skew = time.Hour }, "undecided[a] undecided[b]", ""},
+		"our clock is an hour behind":                  {func(n *night) { n.commits(b, 4, 274, 0); n.skew = -time.Hour }, "member-silent[b]", ""},
+		"killed on a busy topic":                       {func(n *night) { n.commits(b, 4, 274, 10); n.waits(b, 50, 274) }, "member-silent[b] member-stalled[b]", ""},
+		"commits on progress, and has nothing to read": {func(n *night) { n.commits(b, 0, 100, 10) }, "", ""},
+		"a record with an old timestamp has just come": {func(n *night) { n.commits(b, 0, 100, 10); n.waits(b, 1, 20) }, "undecided[b]", ""},
+		"its first burst": {func(n *night) {
+			n.commits(b, 0, 270, 0)
+			n.waits(b, 400, 271)
+			n.arrived = 400
+		}, "undecided[b]", "might take 5m0s"},
+		"a batch as long as one before": {func(n *night) {
+			n.commits(b, 0, 100, 0)
+			n.commits(b, 140, 140, 400)
+			n.commits(b, 145, 270, 0)
+			n.waits(b, 400, 271)
+		}, "", ""},
+		"a static member that closed in order": {func(n *night) {
+			n.group.Members[b].InstanceID = "b"
+			n.commits(b, 0, 275, 0)
+			n.commits(b, 277, 277, 0)
+		}, "undecided[b]", "may be restarting"},
+		"a rebalance since": {func(n *night) { n.commits(b, 0, 200, 0); n.past.Members[b].Changed = second(297) }, "", ""},
+		"the first to resume after an outage": {func(n *night) {
+			n.past.Partitions[a].Commits = nil
+			n.commits(a, 0, 240, 10)
+			n.commits(a, 300, 300, 120)
+			n.commits(b, 0, 240, 10)
+			n.waits(b, 120, 240)
+		}, "undecided[b]", ""},
+		"it polls and gets nowhere": {func(n *night) {
+			n.past.Partitions[a].Commits = nil
+			n.commits(a, 0, 300, 10)
+			n.commits(b, 0, 250, 10)
+			n.commits(b, 255, 300, 0)
+			n.waits(b, 100, 250)
+			n.arrived += 10
+		}, "partition-stuck[b]", ""},
+	} {
+		n := newNight()
+		n.commits(a, 0, 300, 0)
+		c.play(n)
+		d := n.judge()
+		have := strings.Join(each.Map(d.Findings, func(f Finding) string {
+			return fmt.Sprint(f.Kind, each.Map(f.Members, Member.Name)) + map[bool]string{true: "!"}[f.Alive]
+		}), " ")
+		if have != c.want || c.says != "" && !strings.Contains(d.Findings[0].Evidence, c.says) || d.Groups[0].Err != nil {
+			t.Errorf("%s: want %q saying %q, have %q: %v, %v", name, c.want, c.says, have,
+				each.Map(d.Findings, func(f Finding) string { return f.Evidence }), d.Groups[0].Err)
+		}
+	}
+}
+
+func TestSickMembersAreChosenWithTheirGuards(t *testing.T) {
+	member := func(id string, epoch int32) []Member { return []Member{{ID: id, Epoch: epoch}} }
+	g := Group{Name: "g", Members: []Member{{ID: "away", Epoch: -2}, {ID: "back", Epoch: -2}, {ID: "dead"}, {ID: "leaving", Epoch: -2}, {ID: "stuck"}}}
+	d := Diagnosis{Groups: []Group{g}, Findings: []Finding{
+		{Kind: FindingMemberAway, Members: member("away", -2)}, {Kind: FindingMemberAway, Members: member("back", -2)},
+		{Kind: FindingMemberAway, Members: member("leaving", -2)}, {Kind: FindingUndecided, Members: member("leaving", -2)},
+		{Kind: FindingMemberSilent, Members: member("dead", 0)},
+		{Kind: FindingMemberSilent, Members: member("stuck", 0), Alive: true}, {Kind: FindingMemberStalled, Members: member("stuck", 0), Alive: true},
+	}}
+	for i := range d.Findings {
+		d.Findings[i].Group = "g"
+	}
+	now := &Group{Name: "g", Members: []Member{g.Members[0], {ID: "back", Epoch: 7}, g.Members[2], g.Members[3], g.Members[4]}}
+	for want, s := range map[string]Selector{"[away dead]": {Silent: UntilSettled}, "[stuck]": {Stalled: UntilSettled}} {
+		if chosen, err := s.choose(now, d); err != nil || fmt.Sprint(each.Map(chosen, Member.Name)) != want {
+			t.Errorf("want %s, have %v, %v", want, chosen, err)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package kgroups
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+func (s Selector) diagnoses() bool { return s.Stalled > 0 || s.Silent > 0 }
+
+// spared returns the findings that keep members of a group from being removed.
+func (s Selector) spared(group string, d Diagnosis) (spared []Finding) {
+	for _, f := range d.Findings {
+		if f.Group == group && (f.Kind == FindingUndecided || f.Kind == FindingMemberSilent && f.Alive && s.Silent > 0) {
+			spared = append(spared, f)
+		}
+	}
+	return spared
+}
+
+// sickIn returns the test for the members of a group that Stalled and Silent take, or why none may be picked.
+func (s Selector) sickIn(group string, d Diagnosis) (func(Member) bool, error) {
+	stalled, silent := map[string]bool{}, map[string]bool{}
+	var unclear error
+	for _, f := range d.Findings {
+		switch {
+		case f.Group != group:
+		case f.Kind == FindingGroupStalled || f.Kind == FindingNeverCommits:
+			return nil, fmt.Errorf("%w: the whole group is stalled, so no member stands out: %s", ErrRefused, f.Evidence)
+		case f.Kind == FindingMemberStalled:
+			stalled[f.Members[0].ID] = true
+		case f.Kind == FindingMemberSilent || f.Kind == FindingMemberAway:
+			silent[f.Members[0].ID] = true
+			// A member that is away with a backlog is stalled beyond doubt.
+			stalled[f.Members[0].ID] = stalled[f.Members[0].ID] || f.Kind == FindingMemberAway && totalLag(f.Partitions) > 0
+		case f.Kind == FindingEndlessRebalance:
+			// Whoever is behind the epoch may only be working through a long batch.
+			unclear = fmt.Errorf("%w: no member stands out as stalled: %s", ErrRefused, f.Evidence)
+		}
+	}
+	for _, f := range s.spared(group, d) {
+		for _, m := range f.Members {
+			stalled[m.ID], silent[m.ID] = false, false
+		}
+	}
+	sick := func(m Member) bool { return (s.Stalled == 0 || stalled[m.ID]) && (s.Silent == 0 || silent[m.ID]) }
+	g := Snapshot{Groups: d.Groups}.group(group)
+	if g == nil {
+		return func(Member) bool { return !s.diagnoses() }, nil
+	}
+	if !slices.ContainsFunc(g.Members, sick) {
+		return sick, cmp.Or(g.Err, unclear)
+	}
+	// A member that was away may be back under the same id by now.
+	return func(m Member) bool { return sick(m) && (m.away() || !g.member(m.ID).away()) }, nil
+}
