@@ -18,9 +18,8 @@ const MaxPeekRecords = 1000
 
 const (
 	defaultPeekRecords = 5
-	// peekBytes bounds the records that one Peek holds. Each record and header counts with its overhead, so that empty ones add up too.
-	peekBytes                      = 32 << 20
-	recordOverhead, headerOverhead = 128, 48
+	// peekBytes bounds the records that one Peek holds. Each record and header counts with an overhead, so that empty ones add up too.
+	peekBytes, peekOverhead = 16 << 20, 256
 )
 
 var errPeekFull = fmt.Errorf("%w: the records pass the limit of %d MiB in all; ask for fewer records or partitions", ErrRefused, peekBytes>>20)
@@ -99,7 +98,7 @@ type Header struct{ Key, Value []byte }
 // and aborted records. It joins no group and commits nothing. A commit trails the
 // work, so the record that a consumer fails on need not be the first.
 //
-// It holds at most 32 MiB of records. A partition whose next record does not fit
+// It holds at most 16 MiB of records. A partition whose next record does not fit
 // gets an error that matches ErrRefused. It needs DESCRIBE on the groups and READ on the topics.
 func (c *Client) Peek(ctx context.Context, groups GroupSelection, opts PeekOptions) ([]GroupPeek, error) {
 	if opts.Records < 0 || opts.Records > MaxPeekRecords {
@@ -215,7 +214,7 @@ func (k *recordKeeper) keep(p *PartitionPeek, r *logs.Record) (more bool) {
 	if r.Control {
 		return true
 	}
-	cost := recordOverhead + r.Size + headerOverhead*len(r.Headers)
+	cost := r.Size + peekOverhead*(1+len(r.Headers))
 	if cost > k.room {
 		p.Err = errPeekFull
 		return false

@@ -43,7 +43,8 @@ type generator struct {
 }
 
 var (
-	readers = []generator{{"list", list}, {"describe", describe}, {"export-offsets", export}, {"diagnose", diagnose}, {"watch", watch}}
+	readers = []generator{{"list", list}, {"describe", describe}, {"export-offsets", export}, {"diagnose", diagnose}, {"watch", watch},
+		{"peek", peek}}
 	writers = []generator{{"remove-members", removeMembers}, {"reset-offsets", resetOffsets}, {"delete", deleteGroups}, {"delete-offsets", deleteOffsets}}
 )
 
@@ -167,6 +168,19 @@ func watch(c *command, w *world, rng *rand.Rand) {
 	if c.samples = 2; c.json {
 		c.shows = []aspect{membership, commit, logEnd, lag, totalLag}
 	}
+}
+
+// peeked is how many records of each partition a peek asks for. Every group has more lag than that.
+const peeked = 3
+
+func peek(c *command, w *world, rng *rand.Rand) {
+	c.add("--peek", "--records", fmt.Sprint(peeked))
+	c.on(pick(rng, w.groups...))
+	if oneIn(rng, 2) {
+		c.add("--topic", orders, "--topic", audit+":0,1")
+	}
+	c.sends(kmsg.OffsetFetch, kmsg.ListOffsets, kmsg.Fetch, kmsg.Fetch)
+	c.shows = []aspect{logEnd, nextRecords}
 }
 
 func removeMembers(c *command, w *world, rng *rand.Rand) {

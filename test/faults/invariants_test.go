@@ -240,7 +240,7 @@ func (tr *trial) logsBehind(i item) []partition {
 		return slices.DeleteFunc(slices.Clone(partitions), func(p partition) bool {
 			return tr.goals.of(partitionItem(commit, i.group, p)) == gone
 		})
-	case i.aspect == logEnd || i.aspect == lag || len(tr.goals) > 0 && i.aspect == commit:
+	case i.aspect == logEnd || i.aspect == lag || i.aspect == nextRecords || len(tr.goals) > 0 && i.aspect == commit:
 		return []partition{i.partition}
 	}
 	return nil

@@ -40,6 +40,10 @@ func parseReport(c *command, stdout, stderr string) (report, error) {
 	if c.name == "delete" {
 		r.readDeletions(c, stdout, stderr)
 	}
+	if c.name == "peek" {
+		r.readRecords(c.groups[0].name, stdout)
+		return r, nil
+	}
 	return r, r.readTables(c, stdout)
 }
 
@@ -49,6 +53,7 @@ type partitionJSON struct {
 	Topic, Outcome                       string
 	Partition                            int32
 	Offset, LogEndOffset, Lag, NewOffset *int64
+	Records                              []struct{ Offset int64 }
 }
 
 type document struct {
@@ -108,6 +113,9 @@ func (r report) fromJSON(c *command, stdout string) (report, error) {
 			r.show(partitionItem(commit, g.Group, at), p.Offset)
 			r.show(partitionItem(logEnd, g.Group, at), p.LogEndOffset)
 			r.show(partitionItem(lag, g.Group, at), p.Lag)
+			for _, record := range p.Records {
+				r.shown[partitionItem(nextRecords, g.Group, at)] += 1 << record.Offset
+			}
 			if p.Outcome != "" {
 				r.claims[partitionItem(commit, g.Group, at)] = claim{p.Outcome, *cmp.Or(p.NewOffset, new(int64(gone)))}
 			}
@@ -146,6 +154,21 @@ func (r report) readDeletions(c *command, stdout, stderr string) {
 			r.claims[i] = claim{planned, gone}
 		case strings.Contains(lineWith(stderr, "To check: "), g.name):
 			r.claims[i] = claim{unknown, gone}
+		}
+	}
+}
+
+func (r report) readRecords(group, stdout string) {
+	var at partition
+	for line := range strings.Lines(stdout) {
+		var name string
+		var offset, end int64
+		if _, err := fmt.Sscanf(line, "%s commit %d, log end %d,", &name, &offset, &end); err == nil {
+			topic, cell, _ := strings.Cut(name, ":")
+			at = partitionOf(topic, cell)
+			r.shown[partitionItem(logEnd, group, at)] = end
+		} else if _, err := fmt.Sscanf(line, " offset %d", &offset); err == nil {
+			r.shown[partitionItem(nextRecords, group, at)] += 1 << offset
 		}
 	}
 }

@@ -39,6 +39,8 @@ const (
 	logEnd   aspect = "log end"
 	lag      aspect = "lag"
 	totalLag aspect = "total lag"
+	// nextRecords is a set of offsets, with a bit for each.
+	nextRecords aspect = "next records"
 )
 
 // item is one thing that a command can show or change.
@@ -208,6 +210,7 @@ func (w *world) figures(s state) state {
 			end := w.ends[i.partition]
 			all[partitionItem(logEnd, i.group, i.partition)] = end
 			all[partitionItem(lag, i.group, i.partition)] = end - value
+			all[partitionItem(nextRecords, i.group, i.partition)] = (1<<peeked - 1) << value
 			all[groupItem(totalLag, i.group)] += end - value
 		}
 	}

@@ -1,7 +1,10 @@
 package render
 
 import (
+	"bytes"
 	"encoding/base64"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/each"
@@ -82,8 +85,11 @@ func bytesOf(data []byte) *bytesJSON {
 		return nil
 	}
 	doc := &bytesJSON{Base64: base64.StdEncoding.EncodeToString(data)}
-	if isText(data) {
+	if utf8.Valid(data) && !bytes.ContainsFunc(data, isOddControl) {
 		doc.Text = new(string(data))
 	}
 	return doc
 }
+
+// isOddControl finds what JSON would either swell sixfold or pass to a terminal as it is.
+func isOddControl(r rune) bool { return unicode.IsControl(r) && r != '\t' && r != '\n' && r != '\r' }

@@ -54,8 +54,8 @@ func Peek(w io.Writer, g kgroups.GroupPeek, view PeekView) {
 }
 
 const skipAdvice = `A commit trails the work, so a bad record may lie after it, even beyond those
-shown: look in the consumer's log, or raise --records. To skip it and all before
-it, put its offset plus one for OFFSET (a preview; --execute for --dry-run does it):
+shown: look in the consumer's log, or raise --records. To preview skipping it
+and all before it, put its offset plus one in place of OFFSET:
   %s
 `
 

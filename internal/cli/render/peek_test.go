@@ -1,0 +1,45 @@
+package render
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/kgroups/kgroups"
+)
+
+func TestPayloadsAreSafeAndDistinct(t *testing.T) {
+	for data, want := range map[string]string{
+		"":                     `""`,
+		"null":                 `"null"`,
+		"hex 00":               `"hex 00"`,
+		`{"a":"\"é\n"}`:        `"{"a":"\\"é\\n"}"`,
+		`ends in \`:            `"ends in \\"`,
+		"a\n\x1b[2J\u009b\x7f": `"a\n\x1b[2J\u009b\x7f"`,
+		"\ufeffa\u202e":        `"\ufeffa\u202e"`,
+		"\x00schema":           "hex 00736368656d61",
+		"\x08\x01\x12\x01a":    "hex 0801120161",
+		"caf\xe9":              "hex 636166e9",
+	} {
+		if have, cut := payload([]byte(data), true); have != want || cut {
+			t.Errorf("%q shows as %s, want %s", data, have, want)
+		}
+	}
+}
+
+func TestLongRecordsAreCutOnlyForAScreen(t *testing.T) {
+	record := kgroups.Record{Key: make([]byte, 100), Value: []byte("a" + strings.Repeat("é", 200)), Headers: make([]kgroups.Header, 23)}
+	g := kgroups.GroupPeek{Partitions: []kgroups.PartitionPeek{{Standing: kgroups.StandingBehind, Records: []kgroups.Record{record}}}}
+	for cut, phrases := range map[bool][]string{
+		false: {"hex " + strings.Repeat("00", 100) + "\n", string(record.Value) + "\"\n", strings.Repeat("    header  null = null\n", 23)},
+		true: {"hex " + strings.Repeat("00", 64) + "... (100 bytes in all)", `"a` + strings.Repeat("é", 119) + `"... (401 bytes in all)`,
+			"and 3 more headers", "has them whole"},
+	} {
+		var out strings.Builder
+		Peek(&out, g, PeekView{Cut: cut, Skip: func(_, _ string) string { return "" }})
+		for _, phrase := range phrases {
+			if !strings.Contains(out.String(), phrase) {
+				t.Errorf("cut=%t: want %q in\n%s", cut, phrase, &out)
+			}
+		}
+	}
+}
