@@ -22,7 +22,8 @@ const (
 	peekBytes, peekOverhead = 16 << 20, 256
 )
 
-var errPeekFull = fmt.Errorf("%w: the records pass the limit of %d MiB in all; ask for fewer records or partitions", ErrRefused, peekBytes>>20)
+var errPeekFull = fmt.Errorf("%w: the records pass the limit of %d MiB in all; ask for fewer records or partitions",
+	ErrRefused, peekBytes>>20)
 
 // PeekOptions say which records Peek reads.
 type PeekOptions struct {

@@ -59,7 +59,8 @@ func TestPeekKeepsEveryByte(t *testing.T) {
 			t.Fatalf("%d records", len(records))
 		}
 		for i, r := range records {
-			if have := []*peekedBytes{r.Key, r.Headers[0].Value, r.Value}; !reflect.DeepEqual(have, []*peekedBytes{want[i], want[i], want[i]}) {
+			have := []*peekedBytes{r.Key, r.Headers[0].Value, r.Value}
+			if !reflect.DeepEqual(have, []*peekedBytes{want[i], want[i], want[i]}) {
 				t.Errorf("record %d differs", i)
 			}
 		}

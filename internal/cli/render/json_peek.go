@@ -77,7 +77,8 @@ func PeekJSON(peeks []kgroups.GroupPeek, skip SkipCommand) *PeekDocument {
 
 func recordOf(r kgroups.Record) recordJSON {
 	headers := each.Map(r.Headers, func(h kgroups.Header) headerJSON { return headerJSON{bytesOf(h.Key), bytesOf(h.Value)} })
-	return recordJSON{r.Offset, nullUnless(r.Time.UnixMilli(), !r.Time.IsZero()), r.Size, r.Unsettled, bytesOf(r.Key), headers, bytesOf(r.Value)}
+	return recordJSON{r.Offset, nullUnless(r.Time.UnixMilli(), !r.Time.IsZero()), r.Size, r.Unsettled,
+		bytesOf(r.Key), headers, bytesOf(r.Value)}
 }
 
 func bytesOf(data []byte) *bytesJSON {

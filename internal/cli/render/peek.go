@@ -59,6 +59,9 @@ and all before it, put its offset plus one in place of OFFSET:
   %s
 `
 
+const openTransactionNote = `  A transaction is open, and a read_committed consumer waits here. Others read
+  on. What follows may be aborted.`
+
 // partitionToFillIn names what the partitions have in common, with placeholders for the rest.
 func partitionToFillIn(sorted []kgroups.TopicPartition) string {
 	switch first, last := sorted[0], sorted[len(sorted)-1]; {
@@ -82,8 +85,7 @@ func (v PeekView) writePartition(w io.Writer, p kgroups.PartitionPeek) (cut bool
 	firstUnsettled := slices.IndexFunc(p.Records, func(r kgroups.Record) bool { return r.Unsettled })
 	for i, r := range p.Records {
 		if i == firstUnsettled {
-			fmt.Fprintf(w, "  %s\n  %s\n", v.Style.paint(yellow, "A transaction is open, and a read_committed consumer waits here. Others read"),
-				v.Style.paint(yellow, "on. What follows may be aborted."))
+			fmt.Fprintln(w, v.Style.paint(yellow, openTransactionNote))
 		}
 		cut = v.writeRecord(w, r) || cut
 	}
