@@ -1,0 +1,152 @@
+package grouplog
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+var t0 = wire.TopicPartition{Topic: "t"}
+
+func key(keyType int16, texts ...string) []byte {
+	key := kbin.AppendInt16(nil, keyType)
+	for _, text := range texts {
+		key = kbin.AppendString(key, text)
+	}
+	return key
+}
+
+func commitOf(group string, version int16, offset int64) logs.Record {
+	value := kmsg.OffsetCommitValue{Version: version, Offset: offset, Metadata: "note"}
+	return logs.Record{Key: kbin.AppendInt32(key(commitKey, group, "t"), 0), Value: value.AppendTo(nil)}
+}
+
+func commit(offset int64) logs.Record { return commitOf("g", 3, offset) }
+
+func tombstone(r logs.Record) logs.Record { return logs.Record{Key: r.Key} }
+
+func inTransaction(producer int64, r logs.Record) logs.Record {
+	r.Transactional, r.ProducerID = true, producer
+	return r
+}
+
+func marker(producer int64, verdict kmsg.ControlRecordKeyType) logs.Record {
+	return inTransaction(producer, logs.Record{Control: true, Key: (&kmsg.ControlRecordKey{Type: verdict}).AppendTo(nil)})
+}
+
+// classicOf takes each member as a letter for its id and one for its assignment.
+func classicOf(version int16, generation int32, members ...string) logs.Record {
+	value := kmsg.GroupMetadataValue{Version: version, ProtocolType: "consumer", Generation: generation}
+	for _, m := range members {
+		value.Members = append(value.Members, kmsg.GroupMetadataValueMember{MemberID: m[:1], InstanceID: new("instance"),
+			ClientID: "client", ClientHost: "/host", SessionTimeoutMillis: 45000, Subscription: []byte("t"), Assignment: []byte(m[1:])})
+	}
+	return logs.Record{Key: key(classicGroupKey, "g"), Value: value.AppendTo(nil)}
+}
+
+func classic(generation int32, members ...string) logs.Record {
+	return classicOf(3, generation, members...)
+}
+
+func memberOf(keyType int16, id, tags string) logs.Record {
+	const version, who, topics, rest = "\x00\x00", "\x09instance\x00\x07client\x06/host", "\x02\x02t", "\x00\x00\x00\x00\x01\x00"
+	return logs.Record{Key: key(keyType, "g", id), Value: []byte(version + who + topics + rest + tags)}
+}
+
+func member(id string) logs.Record { return memberOf(consumerMemberKey, id, "\x00") }
+
+func assigned(id string, epoch, previous int32) logs.Record {
+	value := kbin.AppendInt32(kbin.AppendInt32([]byte{0, 0}, epoch), previous)
+	return logs.Record{Key: key(consumerAssignmentKey, "g", id), Value: append(value, 0, 1, 1, 0)}
+}
+
+type sample struct {
+	record logs.Record
+	want   Event
+}
+
+func samples() []sample {
+	who := Member{ID: "a", InstanceID: "instance", ClientID: "client", Host: "/host"}
+	timed := who
+	timed.SessionTimeout = 45 * time.Second
+	all := []sample{
+		{tombstone(commit(1)), OffsetDeleted{t0}},
+		{inTransaction(7, commit(1)), OffsetCommitted{t0, 1, "note", true, 7}},
+		{marker(7, kmsg.ControlRecordKeyTypeCommit), TransactionEnded{7, true}},
+		{marker(7, kmsg.ControlRecordKeyTypeAbort), TransactionEnded{7, false}},
+		{marker(7, 2), nil},
+		{tombstone(classic(1)), ClassicGroupDeleted{}},
+		{member("a"), who},
+		{memberOf(streamsMemberKey, "a", ""), who},
+		{memberOf(consumerMemberKey, "a", "\x02\x00\x07\x01\x00\x00\xaf\xc8\x01\x00\x05\x01x"), timed},
+		{assigned("a", -2, 4), MemberAssigned{"a", -2, 4}},
+		{logs.Record{Key: key(streamsAssignmentKey, "g", "a"), Value: assigned("a", 5, 4).Value}, MemberAssigned{"a", 5, 4}},
+		{tombstone(member("a")), MemberDeleted{"a"}},
+		{logs.Record{Key: key(99, "g"), Value: []byte{9}}, nil},
+	}
+	for version := range int16(5) {
+		m := ClassicMember{timed, []byte("1")}
+		if version < 3 {
+			m.InstanceID = ""
+		}
+		all = append(all, sample{commitOf("g", version, 42), OffsetCommitted{TopicPartition: t0, Offset: 42, Metadata: "note"}},
+			sample{classicOf(version, 8, "a1", "a1"), ClassicGroup{8, []ClassicMember{m, m}}})
+	}
+	return all
+}
+
+func TestDecode(t *testing.T) {
+	for _, s := range samples() {
+		got, err := Decode(&s.record)
+		// The reader uses a record's memory again.
+		clear(s.record.Key)
+		clear(s.record.Value)
+		if diff := cmp.Diff(s.want, got); err != nil || diff != "" {
+			t.Errorf("%+v: %v\n%s", s.want, err, diff)
+		}
+	}
+}
+
+func TestDecodeRefusesWhatItCannotRead(t *testing.T) {
+	bad := []logs.Record{commitOf("g", 5, 1)}
+	for _, r := range []logs.Record{commit(1), classic(1, "a1"), member("a")} {
+		bad = append(bad, logs.Record{Key: r.Key[:len(r.Key)-1], Value: r.Value})
+		for n := range r.Value {
+			bad = append(bad, logs.Record{Key: r.Key, Value: r.Value[:n]})
+		}
+	}
+	for _, r := range bad {
+		if event, err := Decode(&r); err == nil {
+			t.Errorf("%q %q gave %+v", r.Key, r.Value, event)
+		}
+	}
+}
+
+func TestPartitionOf(t *testing.T) {
+	// Their hashes in Java are 99162322, MinInt32, -1008770331 and 1772899.
+	for group, want := range map[string]int32{"hello": 22, "polygenelubricants": 0, "orders": 31, "😀": 49} {
+		if got := partitionOf(group, 50).Partition; got != want {
+			t.Errorf("%s is on %d, want %d", group, got, want)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, s := range samples() {
+		f.Add(s.record.Key, s.record.Value, s.record.Control)
+	}
+	f.Fuzz(func(t *testing.T, key, value []byte, control bool) {
+		r := logs.Record{Key: key, Value: value, Control: control}
+		event, err := Decode(&r)
+		if _, named := GroupOf(&r); event != nil && (err != nil || !named && !control) {
+			t.Fatalf("%+v with error %v, named: %v", event, err, named)
+		}
+		_, _ = folded([]line{{0, 1, r}, {1, 2, r}}, 1).past("g")
+	})
+}
