@@ -47,7 +47,7 @@ func Decode(r *logs.Record) (Event, error) {
 	}
 	key := fields{Reader: kbin.Reader{Src: r.Key}}
 	keyType := key.Int16()
-	key.skipText()
+	key.Span(int(key.Int16())) // the group, which is never null
 	value := fields{Reader: kbin.Reader{Src: r.Value}}
 	var newest int16
 	if keyType <= classicGroupKey {
