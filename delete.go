@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/kgroups/kgroups/internal/kind"
@@ -29,6 +30,8 @@ type Deletion struct {
 	// Type and State are as before, and empty if the group could not be described.
 	Type  GroupType
 	State GroupState
+	// InternalTopics are those of a streams group. A deletion leaves them, and the local state.
+	InternalTopics []string
 	// Members stood in the way, if Err is ErrGroupActive.
 	Members []Member
 	// Removed holds the members that Force removed, or would remove.
@@ -37,14 +40,13 @@ type Deletion struct {
 	Err     error
 }
 
-// DeleteGroups deletes groups with their offsets. It needs DELETE on them. A
-// share or streams group fails with ErrNotConsumerGroup, and one with members
-// with ErrGroupActive.
+// DeleteGroups deletes groups with their offsets. It needs DELETE on them. A share or streams group
+// fails with ErrNotConsumerGroup unless the selection is OfKinds it, and one with members with ErrGroupActive.
 func (c *Client) DeleteGroups(ctx context.Context, groups GroupSelection, opts DeleteOptions) ([]Deletion, error) {
 	if err := groups.validate(); err != nil {
 		return nil, err
 	}
-	if groups.everything && opts.Force {
+	if groups.listed && opts.Force {
 		return nil, invalid("Force takes named groups, not AllGroups")
 	}
 	r := c.route(ctx)
@@ -57,7 +59,7 @@ func (c *Client) DeleteGroups(ctx context.Context, groups GroupSelection, opts D
 	deletions, tasks := make([]Deletion, len(s.Groups)), make([]*deleteTask, len(s.Groups))
 	for i := range s.Groups {
 		g := &s.Groups[i]
-		deletions[i] = planDeletion(*g, opts.Force)
+		deletions[i] = planDeletion(*g, groups, opts.Force)
 		tasks[i] = &deleteTask{takeover: newTakeover(r, g, opts.Force, "group deleted by kgroups"), result: &deletions[i], described: g}
 	}
 	if backingUp {
@@ -75,12 +77,12 @@ func glanceAtLogs(ctx context.Context, r *wire.Router, groups []Group) {
 	attachLogs(ctx, r, groups, logs.Start, logs.End)
 }
 
-func planDeletion(g Group, force bool) Deletion {
+func planDeletion(g Group, groups GroupSelection, force bool) Deletion {
 	// The Java tool deletes any classic group, and scripts clean up Connect's that way.
-	if !g.traits().Deletable || force {
-		g.requireConsumers()
+	if !g.traits().Deletable || force || !slices.Contains(groups.changeable(), KindConsumer) {
+		g.require(groups.changeable())
 	}
-	d := Deletion{Group: g.Name, Type: g.Type, State: g.State, Outcome: OutcomeFailed, Err: g.Err}
+	d := Deletion{Group: g.Name, Type: g.Type, State: g.State, InternalTopics: g.InternalTopics, Outcome: OutcomeFailed, Err: g.Err}
 	for _, p := range g.Partitions {
 		d.Err = cmp.Or(d.Err, p.Commit.Err)
 	}
@@ -108,7 +110,7 @@ func (t *deleteTask) pending() bool { return t.result.Outcome == OutcomePlanned 
 func (t *deleteTask) backUp(b *Backup) {
 	if t.result.Outcome != OutcomeFailed {
 		partitions := t.described.Partitions
-		b.add(t.Group, len(partitions), func(i int) (Partition, bool) { return partitions[i], partitions[i].hasCommit() })
+		b.add(t.Group, t.result.Type, len(partitions), func(i int) (Partition, bool) { return partitions[i], partitions[i].hasCommit() })
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -15,7 +16,10 @@ import (
 
 // DeleteOffsetsOptions say which of a group's offsets to delete.
 type DeleteOffsetsOptions struct {
+	// Topics must be whole ones for a share group.
 	Topics []TopicSelection
+	// Kinds is as for GroupSelection.OfKinds.
+	Kinds []GroupKind
 	// Backup, if set, gets the offsets that are deleted. A dry run does not call it.
 	Backup BackupFunc
 	// DryRun plans the deletion and changes nothing.
@@ -49,8 +53,8 @@ var errSubscribed = wire.Reword("members of the group are subscribed to the topi
 // DeleteOffsets deletes a group's commits on topics that none of its members is
 // subscribed to. It needs Kafka 2.4 or later, DELETE on the group and READ on the topics.
 func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOffsetsOptions) (OffsetDeletion, error) {
-	deletion := OffsetDeletion{Group: group}
-	if deletion.Err = errors.Join(Groups(group).validate(), validateTopics(opts.Topics)); len(opts.Topics) == 0 {
+	deletion, selection := OffsetDeletion{Group: group}, Groups(group).OfKinds(opts.Kinds...)
+	if deletion.Err = errors.Join(selection.validate(), validateTopics(opts.Topics)); len(opts.Topics) == 0 {
 		deletion.Err = invalid("no topic is selected")
 	}
 	if deletion.Err != nil {
@@ -59,9 +63,14 @@ func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOff
 	r := c.route(ctx)
 	defer r.Close()
 	backingUp := opts.Backup != nil && !opts.DryRun
-	s, _ := readSnapshot(ctx, r, Groups(group), reading{commits: true, logsFollow: backingUp})
+	s, err := readSnapshot(ctx, r, selection, reading{commits: true, logsFollow: backingUp})
+	if deletion.Err = err; err != nil {
+		return deletion, err
+	}
 	g := &s.Groups[0]
-	g.requireConsumers()
+	if g.require(selection.changeable()); g.Err == nil && g.traits().SharedPartitions {
+		g.Err = checkSharedDeletion(g, opts.Topics)
+	}
 
 	names := each.Map(opts.Topics, func(t TopicSelection) string { return t.Topic })
 	if _, unreachable := errors.AsType[*BrokerError](g.Err); unreachable || wire.IsContextError(g.Err) {
@@ -77,8 +86,16 @@ func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOff
 		glanceAtLogs(ctx, r, s.Groups)
 	}
 	// With nothing to delete there is nothing to back up.
-	err := carryOut(ctx, r, []*deleteOffsetsTask{task}, opts.DryRun || !task.pending(), opts.Backup)
+	err = carryOut(ctx, r, []*deleteOffsetsTask{task}, opts.DryRun || !task.pending(), opts.Backup)
 	return deletion, err
+}
+
+// checkSharedDeletion refuses what the broker would do to more partitions than were named, or not at all.
+func checkSharedDeletion(g *Group, topics []TopicSelection) error {
+	if slices.ContainsFunc(topics, func(t TopicSelection) bool { return t.Partitions != nil }) {
+		return fmt.Errorf("%w: a %s group's offsets can only be deleted for whole topics", ErrRefused, g.traits().Name)
+	}
+	return checkTakeover(g, false)
 }
 
 func planOffsetDeletion(g *Group, partitions []TopicPartition, topics map[string]wire.Topic) OffsetDeletion {
@@ -117,7 +134,7 @@ func (t *deleteOffsetsTask) planned() (planned []*PartitionDeletion) {
 }
 
 func (t *deleteOffsetsTask) backUp(b *Backup) {
-	b.add(t.group(), len(t.result.Partitions), func(i int) (Partition, bool) {
+	b.add(t.group(), t.described.Type, len(t.result.Partitions), func(i int) (Partition, bool) {
 		known := commits{partitions: t.described.Partitions}.of(t.result.Partitions[i].TopicPartition)
 		return known, known.hasCommit() && t.result.Partitions[i].Outcome != OutcomeFailed
 	})

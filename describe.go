@@ -40,7 +40,7 @@ type DescribeOptions struct {
 	CommitTimes bool
 }
 
-// Describe reads consumer groups. A group or partition that cannot be read
+// Describe reads groups of any kind. A group or partition that cannot be read
 // carries its own error and spoils no other. It needs DESCRIBE on the groups and
 // their topics; Kafka silently leaves out commits on topics that the user may not describe.
 // From DetailLag on, an unreadable assignment is an error too, since owners are then missing.
@@ -64,7 +64,7 @@ func describe(ctx context.Context, r *wire.Router, groups GroupSelection, opts D
 	}
 	s, listErr := readSnapshot(ctx, r, groups, reading{commits: opts.Detail >= DetailCommits, logsFollow: opts.Detail >= DetailLag})
 	for i := range s.Groups {
-		s.Groups[i].requireConsumers()
+		s.Groups[i].require(groups.readable())
 	}
 	logsCtx := ctx
 	if opts.TimeLag {
@@ -127,7 +127,7 @@ func addUnowned(ctx context.Context, r *wire.Router, groups []Group) {
 		var unowned []Partition
 		for _, name := range assigned[i] {
 			for partition := range int32(len(topics[name].Leaders)) {
-				if tp := (TopicPartition{name, partition}); g.Err == nil && g.partition(tp) == nil {
+				if tp := (TopicPartition{name, partition}); g.Err == nil && !g.traits().SharedPartitions && g.partition(tp) == nil {
 					unowned = append(unowned, Partition{TopicPartition: tp, LeaderEpoch: -1})
 				}
 			}

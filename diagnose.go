@@ -30,6 +30,8 @@ type Diagnosis struct {
 type Finding struct {
 	Kind  FindingKind
 	Group string
+	// Type is that of the group.
+	Type GroupType
 	// Members are those that the evidence points at. It is empty where it points at nobody.
 	Members []Member
 	// Partitions are as last seen.
@@ -192,7 +194,7 @@ func (c *Client) diagnose(ctx context.Context, groups GroupSelection, opts Diagn
 			return result()
 		}
 		if len(settled) > 0 {
-			w.groups = GroupSelection{names: each.Map(open, func(v verdict) string { return v.group.Name })}
+			w.groups = GroupSelection{names: each.Map(open, func(v verdict) string { return v.group.Name }), kinds: groups.kinds}
 		}
 	}
 	if last.Sub(first) >= window && errors.Is(ctx.Err(), context.DeadlineExceeded) {

@@ -42,7 +42,7 @@ func (l *logReader) read(ctx context.Context, r *wire.Router, s Snapshot) {
 				need.Partitions = append(need.Partitions, p.twin())
 			}
 		}
-		if g.Err == nil {
+		if g.Err == nil && !g.traits().SharedPartitions {
 			needs = append(needs, need)
 		}
 	}
@@ -84,7 +84,7 @@ func readCommitTimes(ctx context.Context, r *wire.Router, groups []Group) (err e
 	tails.Read(ctx, r, each.Map(groups, func(g Group) grouplog.Need {
 		need := grouplog.Need{Group: g.Name, Commits: 1}
 		for _, p := range g.Partitions {
-			if p.hasCommit() {
+			if p.hasCommit() && p.Share == nil {
 				need.Partitions = append(need.Partitions, p.twin())
 			}
 		}

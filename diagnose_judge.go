@@ -136,7 +136,7 @@ func (j *judge) likelyNow() time.Time {
 }
 
 func (j *judge) add(f Finding) {
-	f.Group, f.Abandoned = j.name, j.abandoned()
+	f.Group, f.Type, f.Abandoned = j.name, j.last().Type, j.abandoned()
 	j.findings = append(j.findings, f)
 }
 
@@ -209,6 +209,10 @@ func (j *judge) judge() {
 	// Each crash starts all evidence afresh, so nothing more could be decided.
 	if !j.judgeCrashLoops(tracks) {
 		j.judgeChurn()
+		if j.last().traits().SharedPartitions {
+			j.judgeShared(tracks)
+			return
+		}
 		if rebalancing := j.judgeRebalance(); !rebalancing || j.last().traits().Epochs {
 			j.judgeProgress(tracks, workers)
 		}
@@ -253,7 +257,7 @@ func (j *judge) takeNotes(tracks []track) {
 		j.reportIfAny(FindingUncommitted, pick(tracks, func(t track) bool { return !t.Commit.Valid && t.holdsRecords() && !t.backlog }),
 			"there are records but no commit yet, so progress cannot be judged")
 	}
-	if idle := slices.DeleteFunc(slices.Clone(last.Members), func(m Member) bool { return len(m.Assignment) > 0 }); len(idle) > 0 && last.State == StateStable {
+	if idle := slices.DeleteFunc(slices.Clone(last.Members), func(m Member) bool { return len(m.Assignment) > 0 || m.standsBy() }); len(idle) > 0 && last.State == StateStable {
 		j.report(FindingIdleMembers, idle, nil, "without partitions: "+listSome(each.Map(idle, Member.Name)))
 	}
 }
@@ -277,4 +281,9 @@ func (j *judge) noteGrowth(partitions []Partition) {
 	if slices.Min(early) < slices.Min(middle) && slices.Min(middle) < slices.Min(late) && slices.Max(early) < slices.Min(late) {
 		j.report(FindingLagGrowing, nil, partitions, fmt.Sprintf("commits move, but lag grew from %d to %d in %s", lags[0], lags[len(lags)-1], j.span()))
 	}
+}
+
+// standsBy reports whether a member of a streams group keeps a copy of state, which is work too.
+func (m Member) standsBy() bool {
+	return m.Tasks != nil && len(m.Tasks.Standby)+len(m.Tasks.WarmUp) > 0
 }

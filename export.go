@@ -17,6 +17,8 @@ type Commit struct {
 // GroupOffsets is the committed offsets of one group.
 type GroupOffsets struct {
 	Group string
+	// Type is that of the group. ToOffsets ignores it. A share group's commits are its start offsets.
+	Type GroupType
 	// Commits is sorted.
 	Commits []Commit
 	// Negative holds the commits that are negative numbers. They are no positions,
@@ -31,7 +33,7 @@ type GroupOffsets struct {
 func (c *Client) ExportOffsets(ctx context.Context, groups GroupSelection) ([]GroupOffsets, error) {
 	s, err := c.Describe(ctx, groups, DescribeOptions{Detail: DetailCommits})
 	return each.Map(s.Groups, func(g Group) GroupOffsets {
-		offsets := GroupOffsets{Group: g.Name, Err: g.Err}
+		offsets := GroupOffsets{Group: g.Name, Type: g.Type, Err: g.Err}
 		for _, p := range g.Partitions {
 			if p.Commit.Valid {
 				offsets.Commits = append(offsets.Commits, p.asCommit())
@@ -66,8 +68,8 @@ type Backup struct {
 type BackupFunc func(Backup) error
 
 // add takes the commits of a group's partitions, which partition gives by index with whether each counts.
-func (b *Backup) add(group string, count int, partition func(int) (Partition, bool)) {
-	offsets := GroupOffsets{Group: group, Commits: make([]Commit, 0, count)}
+func (b *Backup) add(group string, groupType GroupType, count int, partition func(int) (Partition, bool)) {
+	offsets := GroupOffsets{Group: group, Type: groupType, Commits: make([]Commit, 0, count)}
 	for i := range count {
 		p, counts := partition(i)
 		if !counts {

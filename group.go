@@ -22,6 +22,9 @@ const (
 	TypeStreams  GroupType = "Streams"
 )
 
+// Kind returns the kind of the type's groups that read topics.
+func (t GroupType) Kind() GroupKind { return GroupKind(kind.Of(kind.Type(t), "").Traits().Family) }
+
 // HasEpochs reports whether members of the type change over one by one, each at an
 // epoch of its own. A classic group has no epochs, and stops as a whole to rebalance.
 func (t GroupType) HasEpochs() bool { return kind.Of(kind.Type(t), "").Traits().Epochs }
@@ -29,7 +32,7 @@ func (t GroupType) HasEpochs() bool { return kind.Of(kind.Type(t), "").Traits().
 // GroupState is a group's state, spelt as Kafka spells it.
 type GroupState string
 
-// The states of a consumer group.
+// The states of a group.
 const (
 	StateEmpty               GroupState = "Empty"
 	StateStable              GroupState = "Stable"
@@ -37,7 +40,9 @@ const (
 	StateCompletingRebalance GroupState = "CompletingRebalance"
 	StateAssigning           GroupState = "Assigning"
 	StateReconciling         GroupState = "Reconciling"
-	StateDead                GroupState = "Dead"
+	// StateNotReady is a streams group whose topics are missing, or do not fit its topology.
+	StateNotReady GroupState = "NotReady"
+	StateDead     GroupState = "Dead"
 )
 
 // Rebalancing reports whether partitions are being handed out anew.
@@ -137,6 +142,21 @@ type Member struct {
 	Target   []TopicPartition
 	Epoch    int32
 	Protocol GroupType
+	// Tasks is set in a streams group, where Assignment holds the partitions that the active tasks read.
+	Tasks *Tasks
+}
+
+// Tasks is what a member of a streams group runs. Each list is sorted.
+type Tasks struct {
+	// ProcessID is shared by the members that are threads of one application instance.
+	ProcessID               string
+	Active, Standby, WarmUp []Task
+}
+
+// Task is one partition of one part of a topology.
+type Task struct {
+	Subtopology string
+	Partition   int32
 }
 
 // Name returns the id to remove the member by: its instance id, else its member id.
@@ -160,6 +180,8 @@ type Group struct {
 	// Partitions holds, sorted, each partition that is assigned or has a commit,
 	// and at DetailLogs the other partitions of the topics that are assigned.
 	Partitions []Partition
+	// InternalTopics holds, sorted, the changelog and repartition topics of a streams group.
+	InternalTopics []string
 	// Err says why the group, or all its commits, could not be read.
 	Err error
 
@@ -239,10 +261,10 @@ func (g *Group) mixesProtocols() bool {
 	return slices.ContainsFunc(g.Members, func(m Member) bool { return m.Protocol != "" && m.Protocol != g.Type })
 }
 
-// requireConsumers marks a group of another kind as an error.
-func (g *Group) requireConsumers() {
-	if !g.traits().Consumers {
-		g.Err, g.Partitions = notConsumerGroup(g), nil
+// require marks a group of another kind as an error.
+func (g *Group) require(kinds []GroupKind) {
+	if g.Type != "" && !slices.Contains(kinds, GroupKind(g.traits().Family)) {
+		g.Err, g.Partitions = g.kindError(kinds), nil
 	}
 }
 
@@ -258,6 +280,8 @@ type Partition struct {
 	CommitTime time.Time
 	// Owner points into the group's Members, or is nil.
 	Owner *Member
+	// Share is set in a share group. Commit is then the start offset, before which all records are finished, and Owner is nil.
+	Share *SharePartition
 	// Log is nil below DetailLag. Groups on the same partition share it.
 	Log *Log
 	// Unread is nil unless the log was read from the commit on. Where there is none,
@@ -265,8 +289,20 @@ type Partition struct {
 	Unread *Unread
 }
 
-// Lag returns the log's end less the commit, if both are known.
+// SharePartition is what a share group has on a partition besides its start offset.
+type SharePartition struct {
+	// Owners holds the ids of the members that read it, sorted.
+	Owners []string
+	// Lag is the broker's count of the records that are not finished. Kafka tells it from 4.2 on.
+	Lag      int64
+	LagKnown bool
+}
+
+// Lag returns the log's end less the commit, if both are known, or in a share group the broker's own figure.
 func (p Partition) Lag() (lag int64, known bool) {
+	if p.Share != nil {
+		return p.Share.Lag, p.Share.LagKnown
+	}
 	if p.Log == nil || !p.Commit.Valid || !p.Log.End.Valid {
 		return 0, false
 	}

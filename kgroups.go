@@ -45,64 +45,6 @@ func (c *Client) route(ctx context.Context) *wire.Router {
 	})
 }
 
-// GroupSelection says which groups an operation is about. The zero value
-// selects none, which every operation refuses.
-type GroupSelection struct {
-	names []string
-	// listed is set if the groups are found by a listing. Nobody named them, so one that does not fit is passed over in silence.
-	listed bool
-	// everything is set if nothing narrows that listing, which some changes guard against.
-	everything bool
-	// unnamed is set if the first of names is empty on purpose.
-	unnamed bool
-}
-
-// Groups selects groups by name. Repeats count once.
-func Groups(names ...string) GroupSelection {
-	return GroupSelection{names: sortedSet(names)}
-}
-
-// UnnamedGroup selects the group whose name is empty, which a client without a
-// group id may have committed to. Groups refuses that name, as a likely mistake.
-func UnnamedGroup() GroupSelection { return GroupSelection{}.AndUnnamed() }
-
-// AndUnnamed adds the group of UnnamedGroup to a selection.
-func (s GroupSelection) AndUnnamed() GroupSelection {
-	if s.listed || s.unnamed {
-		return s
-	}
-	return GroupSelection{names: append([]string{""}, s.names...), unnamed: true}
-}
-
-// AllGroups selects every consumer group that the user may describe. If some
-// broker's groups cannot be listed, an operation that reads returns the others
-// with an error, and one that writes changes nothing.
-func AllGroups() GroupSelection {
-	return GroupSelection{listed: true, everything: true}
-}
-
-// maxNameLen is the most that the protocol's 16-bit lengths can carry.
-const maxNameLen = 1<<15 - 1
-
-func (s GroupSelection) validate() error {
-	if !s.listed && len(s.names) == 0 {
-		return invalid("no group is selected")
-	}
-	if s.unnamed {
-		return validateNames("group name", s.names[1:])
-	}
-	return validateNames("group name", s.names)
-}
-
-func validateNames(what string, names []string) error {
-	for _, name := range names {
-		if name == "" || len(name) > maxNameLen {
-			return invalid("a %s must be 1 to %d bytes long", what, maxNameLen)
-		}
-	}
-	return nil
-}
-
 // Outcome says what became of one item of an operation that changes something.
 type Outcome string
 

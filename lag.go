@@ -82,17 +82,18 @@ const (
 
 // Add takes the next reading, of those partitions whose lag is known. It reports whether there were any.
 func (m *Meter) Add(at time.Time, partitions ...Partition) bool {
-	now := meterReading{time: at}
+	// A share group's lag and its log's end are read a moment apart, so its progress jitters.
+	now, shared := meterReading{time: at}, len(partitions) > 0 && partitions[0].Share != nil
 	for _, p := range partitions {
-		if lag, known := p.Lag(); known {
-			now = meterReading{at, now.end + p.Log.End.At, now.commit + p.Commit.At, now.lag + max(lag, 0), now.partitions + 1}
+		if lag, known := p.Lag(); known && p.Log != nil && p.Log.End.Valid {
+			now = meterReading{at, now.end + p.Log.End.At, now.commit + p.Log.End.At - lag, now.lag + max(lag, 0), now.partitions + 1}
 		}
 	}
 	if now.partitions == 0 {
 		return false
 	}
 	if n := len(m.readings); n > 0 {
-		if last := m.readings[n-1]; last.partitions != now.partitions || last.commit > now.commit || last.end > now.end {
+		if last := m.readings[n-1]; last.partitions != now.partitions || last.commit > now.commit && !shared || last.end > now.end {
 			m.readings = m.readings[:0] // a reset or a new partition is no rate
 		}
 	}
@@ -121,7 +122,7 @@ func (m *Meter) Rate() (rate Rate, known bool) {
 	if seconds <= 0 {
 		return Rate{Lag: last.lag}, false
 	}
-	return Rate{float64(last.end-first.end) / seconds, float64(last.commit-first.commit) / seconds, last.lag}, true
+	return Rate{float64(last.end-first.end) / seconds, float64(max(last.commit-first.commit, 0)) / seconds, last.lag}, true
 }
 
 // OrdinaryLag is what piles up between two commits of a consumer that keeps up.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/kind"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -14,6 +15,9 @@ type ListOptions struct {
 	// States needs Kafka 2.6 or later.
 	States []GroupState
 	Types  []GroupType
+	// Kinds is KindConsumer alone if it is empty.
+	Kinds  []GroupKind
+	Filter GroupFilter
 }
 
 // Listing is one group of a listing.
@@ -24,14 +28,17 @@ type Listing struct {
 	State GroupState
 }
 
-// List returns the consumer groups that the user may describe, sorted by name.
+// List returns the groups that the user may describe, sorted by name.
 // If some are out of reach, because a broker is down or a coordinator is still
 // loading, it returns the others and an error.
 func (c *Client) List(ctx context.Context, opts ListOptions) ([]Listing, error) {
+	selection := GroupSelection{listed: true, filter: opts.Filter}.OfKinds(opts.Kinds...)
+	if err := selection.validate(); err != nil {
+		return nil, err
+	}
 	r := c.route(ctx)
 	defer r.Close()
-	found, err := listConsumerGroups(ctx, r)
-	listings := mapOrNil(found, func(l kind.Listing) Listing { return Listing{l.Name, GroupType(l.Type), GroupState(l.State)} })
+	listings, err := listingsOf(ctx, r, selection)
 	if len(opts.States) > 0 && slices.ContainsFunc(listings, func(l Listing) bool { return l.State == "" }) {
 		return nil, fmt.Errorf("%w: listing by state needs Kafka 2.6 or later", ErrBrokerTooOld)
 	}
@@ -41,7 +48,35 @@ func (c *Client) List(ctx context.Context, opts ListOptions) ([]Listing, error) 
 	}), err
 }
 
-func listConsumerGroups(ctx context.Context, r *wire.Router) ([]kind.Listing, error) {
+// listingsOf describes the groups only if a filter asks what a listing does not tell.
+func listingsOf(ctx context.Context, r *wire.Router, selection GroupSelection) ([]Listing, error) {
+	if len(selection.filter.Topics) == 0 {
+		found, err := listGroups(ctx, r, selection)
+		if len(selection.filter.States) == 0 || all(found, func(l kind.Listing) bool { return l.State != "" }) {
+			return mapOrNil(found, func(l kind.Listing) Listing { return Listing{l.Name, GroupType(l.Type), GroupState(l.State)} }), err
+		}
+	}
+	s, listErr := readSnapshot(ctx, r, selection, reading{})
+	var listings []Listing
+	for _, g := range s.Groups {
+		if g.Err == nil {
+			listings = append(listings, Listing{g.Name, g.Type, g.State})
+		}
+	}
+	return listings, s.errs(listErr, false)
+}
+
+func listGroups(ctx context.Context, r *wire.Router, selection GroupSelection) ([]kind.Listing, error) {
+	if err := selection.checkSupported(ctx, r); err != nil {
+		return nil, err
+	}
 	listings, err := kind.List(ctx, r)
-	return slices.DeleteFunc(listings, func(l kind.Listing) bool { return !kind.Of(l.Type, l.ProtocolType).Traits().Consumers }), err
+	kinds, passes := selection.changeable(), selection.filter.forListings()
+	return slices.DeleteFunc(listings, func(l kind.Listing) bool {
+		return !slices.Contains(kinds, GroupKind(kind.Of(l.Type, l.ProtocolType).Traits().Family)) || !passes(l)
+	}), err
+}
+
+func (s GroupSelection) checkSupported(ctx context.Context, r *wire.Router) error {
+	return kind.CheckSupported(ctx, r, each.Map(s.changeable(), func(k GroupKind) kind.Family { return kind.Family(k) }))
 }

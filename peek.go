@@ -36,6 +36,7 @@ type PeekOptions struct {
 // GroupPeek is the records that one group has next.
 type GroupPeek struct {
 	Group string
+	Type  GroupType
 	// Partitions is sorted, and includes those without lag.
 	Partitions []PartitionPeek
 	// Err says why the group or its commits could not be read.
@@ -111,8 +112,11 @@ func (c *Client) Peek(ctx context.Context, groups GroupSelection, opts PeekOptio
 	r := c.route(ctx)
 	defer r.Close()
 	s, listErr := readSnapshot(ctx, r, groups, reading{commits: true, logsFollow: true})
+	for i := range s.Groups {
+		s.Groups[i].require(groups.readable())
+	}
 	readPeekedLogs(ctx, r, s.Groups, opts.Topics)
-	peeks := each.Map(s.Groups, func(g Group) GroupPeek { return GroupPeek{g.Name, each.Map(g.Partitions, planPeek), g.Err} })
+	peeks := each.Map(s.Groups, func(g Group) GroupPeek { return GroupPeek{g.Name, g.Type, each.Map(g.Partitions, planPeek), g.Err} })
 	readRecords(ctx, r, peeks, cmp.Or(opts.Records, defaultPeekRecords))
 
 	f := failures{listErr}
@@ -132,7 +136,7 @@ func readPeekedLogs(ctx context.Context, r *wire.Router, groups []Group, selecti
 	var readable []*Group
 	for i := range groups {
 		g := &groups[i]
-		if g.requireConsumers(); g.Err == nil {
+		if g.Err == nil {
 			readable = append(readable, g)
 		} else {
 			g.Partitions = nil

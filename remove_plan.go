@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +20,9 @@ func planRemovals(s Snapshot, groups GroupSelection, opts RemoveMembersOptions, 
 	var failed bool
 	for i := range s.Groups {
 		g := &s.Groups[i]
+		if groups.kinds != nil {
+			g.require(groups.kinds)
+		}
 		removal := planRemoval(g, opts, diagnosis)
 		matched += len(removal.Members)
 		survivors += len(g.Members) - len(removal.Members)
@@ -58,7 +60,7 @@ func planRemoval(g *Group, opts RemoveMembersOptions, diagnosis Diagnosis) Remov
 		err = g.ownersErr()
 	}
 	if err == nil && !g.traits().Removable {
-		err = notConsumerGroup(g)
+		err = g.kindError(allKinds[:1])
 	}
 	switch {
 	case err != nil:
@@ -143,15 +145,11 @@ func (s Selector) choose(g *Group, diagnosis Diagnosis) ([]Member, error) {
 	if err != nil {
 		return nil, err
 	}
-	patterns := each.Map(s.Patterns, func(re *regexp.Regexp) *regexp.Regexp {
-		longest := *re
-		longest.Longest()
-		return &longest
-	})
+	matchesWhole := wholeMatcher(s.Patterns)
 	return slices.DeleteFunc(slices.Clone(g.Members), func(m Member) bool {
 		matches := oneMatches(s.Hosts, func(hosts netip.Prefix) bool { return hosts.Contains(m.addr()) }) &&
 			oneMatches(s.ClientIDs, func(id string) bool { return id == m.ClientID }) &&
-			oneMatches(patterns, func(re *regexp.Regexp) bool { return matchesWhole(re, m.ID) || matchesWhole(re, m.InstanceID) }) &&
+			(len(s.Patterns) == 0 || matchesWhole(m.ID) || m.InstanceID != "" && matchesWhole(m.InstanceID)) &&
 			oneMatches(s.OwnersOf, func(t TopicSelection) bool { return slices.ContainsFunc(m.Assignment, t.contains) }) &&
 			sick(m)
 		return !matches
@@ -162,9 +160,6 @@ func (s Selector) choose(g *Group, diagnosis Diagnosis) ([]Member, error) {
 func oneMatches[T any](field []T, matches func(T) bool) bool {
 	return len(field) == 0 || slices.ContainsFunc(field, matches)
 }
-
-// matchesWhole needs a pattern that prefers the longest match.
-func matchesWhole(re *regexp.Regexp, id string) bool { return id != "" && re.FindString(id) == id }
 
 // addr returns the invalid address, which no range contains, if Host holds none.
 // Kafka prints a host as Java does: an optional name, a slash, the address.

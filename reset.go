@@ -28,6 +28,9 @@ type ResetOptions struct {
 	// Grace is how long Force watches for the removed members to come back, by
 	// default DefaultGrace. The context needs that time on top of the requests.
 	Grace time.Duration
+	// Create lets a reset create a missing group where the selection is OfKinds KindShare or KindStreams alone.
+	// A consumer group is created without it. For KindStreams it is an empty classic group, which the application takes over.
+	Create bool
 	// AllOrNothing changes nothing in a group unless every partition can be reset.
 	AllOrNothing bool
 	// SavedAt, if set, is when the offsets of a ToOffsets target were saved. It
@@ -53,6 +56,8 @@ type GroupReset struct {
 	Partitions []PartitionReset
 	// Members stood in the way, if Err is ErrGroupActive.
 	Members []Member
+	// Forcible is set if Force would get past them.
+	Forcible bool
 	// Removed holds the members that Force removed, or would remove. They may
 	// have been removed even if the reset failed.
 	Removed []MemberResult
@@ -64,6 +69,8 @@ type GroupReset struct {
 	// a cooperative classic group that are not Java's. The reset takes their partitions
 	// from those that return within Grace, and ends as OutcomeUnknown unless all do.
 	AtRisk bool
+	// InternalTopics are those of a streams group. A reset leaves them, and the local state, as they are.
+	InternalTopics []string
 	// Streams is set if the group is recognisably a Kafka Streams application,
 	// whose state stores a reset does not rewind.
 	Streams bool
@@ -153,7 +160,7 @@ func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts R
 
 	tasks := make([]*resetTask, len(resets))
 	for i := range resets {
-		tasks[i] = newResetTask(r, &resets[i], facts.group(resets[i].Group), opts)
+		tasks[i] = newResetTask(r, &resets[i], facts.subject(resets[i]), opts)
 	}
 	if opts.Force {
 		var cancel context.CancelFunc

@@ -45,7 +45,7 @@ func (t *resetTask) pending() bool {
 }
 
 func (t *resetTask) backUp(b *Backup) {
-	b.add(t.Group, len(t.result.Partitions), func(i int) (Partition, bool) {
+	b.add(t.Group, t.result.Type, len(t.result.Partitions), func(i int) (Partition, bool) {
 		p := &t.result.Partitions[i]
 		return Partition{TopicPartition: p.TopicPartition, Commit: p.Old, Metadata: p.commitMetadata().before, Log: &p.log.Log}, p.Outcome != OutcomeFailed
 	})

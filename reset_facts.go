@@ -12,7 +12,7 @@ import (
 
 // readResetFacts reads all that planResets needs, after the wait that opts may ask for.
 func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection, opts ResetOptions) (f resetFacts, err error) {
-	f.listed = groups.listed
+	f.listed, f.kinds = groups.listed, groups.changeable()
 	if f.Snapshot, err = snapshotOnceInactive(ctx, r, groups, opts); err != nil {
 		return f, err
 	}
@@ -74,7 +74,7 @@ func (f *resetFacts) readTopics(ctx context.Context, r *wire.Router, resets []Gr
 func (c *Client) checkBeforeWaiting(ctx context.Context, groups GroupSelection, opts ResetOptions) (err error) {
 	r := c.route(ctx)
 	defer r.Close()
-	f := resetFacts{listed: groups.listed}
+	f := resetFacts{listed: groups.listed, kinds: groups.changeable()}
 	if f.Snapshot, err = readSnapshot(ctx, r, groups, reading{}); err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (c *Client) checkBeforeWaiting(ctx context.Context, groups GroupSelection, 
 	return f.readTopics(ctx, r, resets, opts)
 }
 
-// snapshotOnceInactive returns the first snapshot in which no consumer group is
+// snapshotOnceInactive returns the first snapshot in which no group to reset is
 // active, or the first after opts.Wait has passed.
 func snapshotOnceInactive(ctx context.Context, r *wire.Router, groups GroupSelection, opts ResetOptions) (Snapshot, error) {
 	whole := reading{commits: true, logsFollow: true, permissions: opts.Force, removal: opts.Force}
@@ -93,16 +93,18 @@ func snapshotOnceInactive(ctx context.Context, r *wire.Router, groups GroupSelec
 	defer cancel()
 	for p := (wire.Poll{Interval: pollInterval}); opts.Wait > 0 && p.Next(waitCtx); {
 		// The polls read members only, to spare the coordinators.
-		if s, _ := readSnapshot(waitCtx, r, groups, reading{}); s.anyActive() {
+		if s, _ := readSnapshot(waitCtx, r, groups, reading{}); s.anyActive(groups.changeable()) {
 			continue
 		}
-		if s, err := readSnapshot(ctx, r, groups, whole); err != nil || !s.anyActive() {
+		if s, err := readSnapshot(ctx, r, groups, whole); err != nil || !s.anyActive(groups.changeable()) {
 			return s, err
 		}
 	}
 	return readSnapshot(ctx, r, groups, whole)
 }
 
-func (s Snapshot) anyActive() bool {
-	return slices.ContainsFunc(s.Groups, func(g Group) bool { return g.Err == nil && g.traits().Consumers && !g.State.inactive() })
+func (s Snapshot) anyActive(kinds []GroupKind) bool {
+	return slices.ContainsFunc(s.Groups, func(g Group) bool {
+		return g.Err == nil && slices.Contains(kinds, GroupKind(g.traits().Family)) && !g.State.inactive()
+	})
 }

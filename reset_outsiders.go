@@ -18,7 +18,7 @@ func noticeMovingCommits(ctx context.Context, r *wire.Router, s Snapshot, resets
 	watched := map[string]*GroupReset{}
 	var names, suspects []string
 	for i := range resets {
-		if g := s.group(resets[i].Group); resets[i].Err == nil && g.State == StateEmpty && len(g.Partitions) > 0 {
+		if g := s.group(resets[i].Group); resets[i].Err == nil && g.State == StateEmpty && !g.traits().SharedPartitions && len(g.Partitions) > 0 {
 			watched[g.Name], names = &resets[i], append(names, g.Name)
 			// Consumers commit with a leader epoch, and tools without.
 			if g.ProtocolType == "" && slices.ContainsFunc(g.Partitions, func(p Partition) bool { return p.LeaderEpoch >= 0 }) {

@@ -15,6 +15,7 @@ type resetFacts struct {
 	Snapshot
 	// listed is set if the groups came from a listing, and were not named.
 	listed bool
+	kinds  []GroupKind
 	topics map[string]wire.Topic
 	logs   map[TopicPartition]*targetLog
 }
@@ -57,6 +58,24 @@ func planResets(f resetFacts, opts ResetOptions) ([]GroupReset, error) {
 var errMixedGroup = fmt.Errorf("%w: this KIP-848 group has classic members; if one rejoins first, Java's KIP-848 consumers exit, "+
 	"and a cooperative one can ignore the reset unseen; stop the application and reset then", ErrRefused)
 
+var errForceDoesNotHold = fmt.Errorf("%w: the members of such a group may read on from where they were, even if removed; "+
+	"stop the application and reset then, or remove its members first if they are dead", ErrRefused)
+
+// typesToCreate holds the types whose requests create a missing group of a kind. A consumer group's are the default.
+var typesToCreate = map[GroupKind]GroupType{KindShare: TypeShare, KindStreams: TypeStreams}
+
+// creates reports whether a missing group is created. Among several kinds, nothing tells as which.
+func (f resetFacts) creates(opts ResetOptions) bool {
+	return len(f.kinds) == 1 && (f.kinds[0] == KindConsumer || opts.Create)
+}
+
+// subject returns the group of a reset, with the type that it will have.
+func (f resetFacts) subject(reset GroupReset) *Group {
+	g := *f.group(reset.Group)
+	g.Type = reset.Type
+	return &g
+}
+
 // admit decides which groups can be reset at all. It needs only the snapshot.
 func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 	var resets []GroupReset
@@ -65,11 +84,11 @@ func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 		if hasNoOffsets && f.listed {
 			continue
 		}
-		if g.requireConsumers(); errors.Is(g.Err, ErrGroupNotFound) && !opts.AllTopics {
-			g.State, g.Err = StateDead, nil
+		if g.require(f.kinds); errors.Is(g.Err, ErrGroupNotFound) && !opts.AllTopics && f.creates(opts) {
+			g.Type, g.State, g.Err = typesToCreate[f.kinds[0]], StateDead, nil
 		}
-		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Streams: g.looksLikeStreams()}
-		reset.Err = cmp.Or(g.Err, checkTakeover(&g, opts.Force))
+		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Streams: g.looksLikeStreams(), InternalTopics: g.InternalTopics}
+		reset.Err, reset.Forcible = cmp.Or(g.Err, checkTakeover(&g, opts.Force)), g.traits().ForcedResetHolds && !g.mixesProtocols()
 		switch {
 		case errors.Is(reset.Err, ErrGroupActive) && opts.Wait > 0:
 			reset.Members, reset.Err = g.Members, fmt.Errorf("%w after %s: %w", ErrWaitExpired, opts.Wait, reset.Err)
@@ -78,6 +97,8 @@ func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 		case reset.Err != nil:
 		case g.mixesProtocols():
 			reset.Err = errMixedGroup
+		case !g.State.inactive() && !g.traits().ForcedResetHolds:
+			reset.Err = errForceDoesNotHold
 		case hasNoOffsets:
 			reset.Err = ErrNoOffsets
 		}

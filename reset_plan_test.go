@@ -14,7 +14,7 @@ import (
 
 // twoPartitions has a stopped group g at 30 and 40 on topic t, whose logs run from 10 to 100.
 func twoPartitions() resetFacts {
-	f := resetFacts{Snapshot: Snapshot{Groups: []Group{{Name: "g", Type: TypeClassic, State: StateEmpty}}},
+	f := resetFacts{kinds: allKinds[:1], Snapshot: Snapshot{Groups: []Group{{Name: "g", Type: TypeClassic, State: StateEmpty}}},
 		topics: map[string]wire.Topic{"t": {Leaders: []int32{0, 0}}, "other": {Leaders: []int32{0}}, "gone": {Err: wire.ErrNoSuchPartition}},
 		logs:   map[TopicPartition]*targetLog{}}
 	for partition, at := range []int64{30, 40} {

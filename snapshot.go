@@ -61,6 +61,8 @@ var errLostInHandover = wire.RetryBriefly(errors.New("it was listed, and then mo
 // readSnapshot reads groups of any kind. Its error is that of an incomplete listing.
 func readSnapshot(ctx context.Context, r *wire.Router, selection GroupSelection, what reading) (Snapshot, error) {
 	groups, listErr := selectGroups(ctx, r, selection)
+	onlyToFilter := !what.commits && len(selection.filter.Topics) > 0
+	what.commits = what.commits || onlyToFilter
 	ctx, cancel := wire.Step(ctx)
 	defer cancel()
 
@@ -99,7 +101,10 @@ func readSnapshot(ctx context.Context, r *wire.Router, selection GroupSelection,
 	}
 	if selection.listed {
 		// Nobody asked for a group that was deleted since the listing.
-		groups = slices.DeleteFunc(groups, func(g Group) bool { return errors.Is(g.Err, ErrGroupNotFound) })
+		groups = slices.DeleteFunc(groups, func(g Group) bool { return errors.Is(g.Err, ErrGroupNotFound) || !selection.filter.takes(g) })
+	}
+	for i := 0; onlyToFilter && i < len(groups); i++ {
+		groups[i].Partitions = nil
 	}
 	return Snapshot{Time: time.Now(), Groups: groups}, listErr
 }
@@ -107,11 +112,14 @@ func readSnapshot(ctx context.Context, r *wire.Router, selection GroupSelection,
 // selectGroups returns the selected groups, with as much of them as a listing tells.
 func selectGroups(ctx context.Context, r *wire.Router, selection GroupSelection) ([]Group, error) {
 	if !selection.listed {
+		if err := selection.checkSupported(ctx, r); err != nil {
+			return nil, err
+		}
 		return each.Map(selection.names, func(name string) Group { return Group{Name: name} }), nil
 	}
 	ctx, cancel := wire.Step(ctx)
 	defer cancel()
-	listings, err := listConsumerGroups(ctx, r)
+	listings, err := listGroups(ctx, r, selection)
 	return each.Map(listings, func(l kind.Listing) Group {
 		if !l.TypeIsKnown {
 			return Group{Name: l.Name}
@@ -134,9 +142,27 @@ func readGroups(ctx context.Context, r *wire.Router, node int32, groups []*Group
 	for i, g := range read {
 		*groups[i] = Group{Name: g.Name, Type: GroupType(g.Type), ProtocolType: g.ProtocolType, State: GroupState(g.State),
 			Coordinator: coordinator, Assignor: g.Assignor, Epoch: g.Epoch, TargetEpoch: g.TargetEpoch,
-			Members: mapOrNil(g.Members, memberOf), Err: g.Err, hints: g.Hints}
+			Members: mapOrNil(g.Members, memberOf), InternalTopics: g.InternalTopics, Err: g.Err, hints: g.Hints}
 		if what.commits {
 			groups[i].setCommits(commitsOf(g.Commits))
+		}
+		if what.commits && groups[i].traits().SharedPartitions {
+			groups[i].sharePartitions(g.Commits.Lags)
+		}
+	}
+}
+
+// sharePartitions gives each partition all its owners in place of one, and the broker's lag.
+func (g *Group) sharePartitions(lags map[wire.TopicPartition]int64) {
+	for i := range g.Partitions {
+		p := &g.Partitions[i]
+		p.Owner, p.Share = nil, &SharePartition{}
+		p.Share.Lag, p.Share.LagKnown = lags[p.twin()]
+	}
+	for _, m := range g.Members {
+		for _, tp := range m.Assignment {
+			share := g.partition(tp).Share
+			share.Owners = append(share.Owners, m.ID)
 		}
 	}
 }

@@ -130,10 +130,12 @@ func (t *takeover) findMembers(ctx context.Context, node int32) error {
 		if g.Err != nil && !errors.Is(g.Err, ErrGroupNotFound) {
 			return g.Err
 		}
-		if g.requireConsumers(); errors.Is(g.Err, ErrNotConsumerGroup) {
+		if g.require([]GroupKind{GroupKind(t.Kind.Traits().Family)}); errors.Is(g.Err, ErrNotConsumerGroup) {
 			return g.Err
 		}
-		t.Kind, t.state, t.members = g.kind(), g.State, g.Members
+		if t.state, t.members = g.State, g.Members; g.Err == nil {
+			t.Kind = g.kind()
+		}
 		t.confirmGone(g)
 		if len(g.Members) < t.lastCount || g.State.Rebalancing() {
 			calmSince = time.Now()

@@ -24,7 +24,15 @@ func partitionsOf(twins []wire.TopicPartition) []TopicPartition {
 
 func memberOf(m kind.Member) Member {
 	return Member{ID: m.ID, InstanceID: m.InstanceID, ClientID: m.ClientID, Host: m.Host, Epoch: m.Epoch, Protocol: GroupType(m.Protocol),
-		Assignment: partitionsOf(m.Assignment), AssignmentUnreadable: m.AssignmentUnreadable, Target: partitionsOf(m.Target)}
+		Assignment: partitionsOf(m.Assignment), AssignmentUnreadable: m.AssignmentUnreadable, Target: partitionsOf(m.Target), Tasks: tasksOf(m.Tasks)}
+}
+
+func tasksOf(t *kind.Tasks) *Tasks {
+	if t == nil {
+		return nil
+	}
+	convert := func(tasks []kind.Task) []Task { return mapOrNil(tasks, func(t kind.Task) Task { return Task(t) }) }
+	return &Tasks{t.ProcessID, convert(t.Active), convert(t.Standby), convert(t.WarmUp)}
 }
 
 // twin holds what it takes to make the member leave.
@@ -40,7 +48,7 @@ func commitsOf(c kind.Commits) commits {
 	for i := range partitions {
 		p, from := &partitions[i], &c.Partitions[i]
 		p.TopicPartition, p.LeaderEpoch, p.Metadata = TopicPartition(from.TopicPartition), from.LeaderEpoch, from.Metadata
-		if p.Commit.Err = from.Err; from.Err == nil {
+		if p.Commit.Err = from.Err; from.Err == nil && !from.None {
 			p.Commit.At, p.Commit.Valid = from.Offset, from.Offset >= 0
 		}
 	}

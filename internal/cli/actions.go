@@ -39,7 +39,7 @@ func (a *action) helpOf(f *flag) string { return cmp.Or(a.ownHelp[f], f.help) }
 
 // willChange is false for a dry run.
 func (a *action) willChange(args arguments) bool {
-	return a.changes && !args.has(flagDryRun) && (a.flag != flagResetOffsets || args.has(flagExecute))
+	return a.changes && !args.dryRun() && (a.flag != flagResetOffsets || args.has(flagExecute))
 }
 
 func (a *action) takes(f *flag) bool {
@@ -54,6 +54,9 @@ func actions() []*action {
 		// An action that takes --all-groups takes --unnamed-group too. --remove-members does not, since that group can have no members.
 		if i := slices.Index(a.flags, flagAllGroups); i >= 0 && a.flag != flagRemoveMembers {
 			a.flags = slices.Insert(a.flags, i+1, flagUnnamedGroup)
+		}
+		if i := slices.Index(a.flags, flagAllGroups); i >= 0 || a.flag == flagList {
+			a.flags = slices.Concat(a.flags, []*flag{flagGroupType}, filterFlags)
 		}
 	}
 	return all

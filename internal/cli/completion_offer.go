@@ -48,15 +48,19 @@ func (a *app) offer(ctx context.Context, typed []string, word string) offer {
 		o.files = true
 	case owner == flagCompletion:
 		values = shellNames()
-	case owner == flagState || owner == flagType:
+	case owner == flagGroupType:
+		values = append(asStrings(groupKinds), anyKind)
+	case owner == flagState || owner == flagType || owner == flagGroupState:
 		earlier := word[:strings.LastIndexByte(word, ',')+1]
 		o.lead, word = o.lead+earlier, word[len(earlier):]
 		values = asStrings(listableStates)
 		if owner == flagType {
 			values = asStrings(listableTypes)
+		} else if owner == flagGroupState {
+			values = asStrings(groupStates)
 		}
 		values = without(values, strings.Split(earlier, ","))
-	case slices.Contains([]*flag{flagGroup, flagMember, flagClientID, flagClientHost, flagTopic, flagOwnerOf}, owner):
+	case slices.Contains([]*flag{flagGroup, flagMember, flagClientID, flagClientHost, flagTopic, flagGroupTopic, flagOwnerOf}, owner):
 		values = without(a.liveNames(ctx, owner), a.args.values[owner])
 	}
 	for _, value := range values {
@@ -129,15 +133,19 @@ func (a *app) fetchNames(ctx context.Context, f *flag) (names []string, err erro
 		return nil, err
 	}
 	defer cl.close()
+	kinds, _ := a.args.kinds()
+	if kinds == nil {
+		kinds = groupKinds
+	}
 	if f == flagGroup {
-		listings, err := cl.client.List(ctx, kgroups.ListOptions{})
+		listings, err := cl.client.List(ctx, kgroups.ListOptions{Kinds: kinds})
 		return each.Map(listings, func(l kgroups.Listing) string { return l.Name }), err
 	}
-	groups, opts := kgroups.AllGroups(), kgroups.DescribeOptions{}
+	groups, opts := kgroups.AllGroups().OfKinds(kinds...), kgroups.DescribeOptions{}
 	if len(a.args.among(flagGroup, flagUnnamedGroup)) > 0 {
 		groups, _ = a.args.groups(f)
 	}
-	if f == flagTopic {
+	if f == flagTopic || f == flagGroupTopic {
 		opts.Detail = kgroups.DetailCommits
 	}
 	s, err := cl.client.Describe(ctx, groups, opts)

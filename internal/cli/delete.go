@@ -17,15 +17,15 @@ func deleteAction() *action {
 	return &action{flag: flagDelete, summary: "Delete groups, with their offsets",
 		changes: true, prepare: prepareDelete,
 		flags:    []*flag{flagGroup, flagAllGroups, flagForce, flagDryRun, flagExecute, flagBackup, flagNoBackup},
-		ownHelp:  map[*flag]string{flagForce: "Remove the members first, for a group that only dead members hold open. Not with --all-groups."},
-		examples: []string{"--delete --group old-billing"}}
+		ownHelp:  map[*flag]string{flagForce: "Remove the members first, for a group that only dead members hold open. Not with --all-groups or a filter."},
+		examples: []string{"--delete --group old-billing", "--delete --group-regex 'tmp-.*' --group-state Empty"}}
 }
 
 func prepareDelete(args arguments) (job, error) {
 	groups, err := args.groups(flagDelete)
-	opts := kgroups.DeleteOptions{Force: args.has(flagForce), DryRun: args.has(flagDryRun)}
+	opts := kgroups.DeleteOptions{Force: args.has(flagForce), DryRun: args.dryRun()}
 	return job{run: func(ctx context.Context, a *app, cl *cluster) error { return a.deleteGroups(ctx, cl, groups, opts) }},
-		firstOf(err, args.atMostOne(flagAllGroups, flagForce),
+		firstOf(err, args.atMostOne(flagAllGroups, flagForce), args.notWithFilters(flagForce),
 			args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
 }
 
@@ -39,6 +39,7 @@ func (a *app) deleteGroups(ctx context.Context, cl *cluster, groups kgroups.Grou
 	for _, d := range deletions {
 		if d.Err == nil {
 			deleted = append(deleted, d.Group)
+			a.noteLeftBehind(d.Group, d.Type, d.InternalTopics)
 		} else {
 			failed = append(failed, d)
 		}
@@ -52,18 +53,19 @@ func (a *app) deleteGroups(ctx context.Context, cl *cluster, groups kgroups.Grou
 		_ = a.report(ctx, cl, err)
 	}
 	for _, d := range failed {
-		if errors.Is(d.Err, kgroups.ErrGroupActive) && !opts.Force && !a.args.has(flagAllGroups) {
+		if errors.Is(d.Err, kgroups.ErrGroupActive) && !opts.Force && !a.args.lists() {
 			a.printBlockingMembers(d.Group, d.Members)
-			a.notef("Stop them; or if they are dead, use %s first, or for a consumer group add %s.", flagRemoveMembers, flagForce)
+			a.notef("Stop them; or if they are dead, use %s first, or add %s.", flagRemoveMembers, flagForce)
 		}
 	}
 
-	if a.text() {
+	if !a.noMatch(len(deletions), err) && a.text() {
 		a.printDeleted(deleted, err == nil, opts.DryRun)
 		render.Removals(a.stdout(), each.Map(deletions, func(d kgroups.Deletion) kgroups.Removal {
 			return kgroups.Removal{Group: d.Group, Type: d.Type, State: d.State, Members: d.Removed}
 		}))
 	}
+	a.notePreview(len(deleted))
 	changed := slices.ContainsFunc(deletions, func(d kgroups.Deletion) bool { return mayHaveChanged(d.Outcome) })
 	a.document = render.DeletionJSON(deletions, undo.finish(changed, opts.Force, opts.DryRun))
 	return err

@@ -11,8 +11,8 @@ import (
 func deleteOffsetsAction() *action {
 	return &action{flag: flagDeleteOffsets, summary: "Delete a group's offsets on some topics",
 		changes: true, prepare: prepareDeleteOffsets,
-		flags:    []*flag{flagGroup, flagTopic, flagDryRun, flagExecute, flagBackup, flagNoBackup},
-		ownHelp:  map[*flag]string{flagGroup: "The group."},
+		flags:    []*flag{flagGroup, flagGroupType, flagTopic, flagDryRun, flagExecute, flagBackup, flagNoBackup},
+		ownHelp:  map[*flag]string{flagGroup: "The group.", flagExecute: "Accepted, and makes no difference."},
 		examples: []string{"--delete-offsets --group billing --topic old-orders"}}
 }
 
@@ -21,11 +21,12 @@ func prepareDeleteOffsets(args arguments) (job, error) {
 		return job{}, usage("%s needs one %s and at least one %s", flagDeleteOffsets, flagGroup, flagTopic)
 	}
 	topics, err := args.topics(flagTopic)
-	opts := kgroups.DeleteOffsetsOptions{Topics: topics, DryRun: args.has(flagDryRun)}
+	kinds, kindsErr := args.kinds()
+	opts := kgroups.DeleteOffsetsOptions{Topics: topics, Kinds: kinds, DryRun: args.has(flagDryRun)}
 	return job{run: func(ctx context.Context, a *app, cl *cluster) error {
 			return a.deleteOffsets(ctx, cl, args.value(flagGroup), opts)
 		}},
-		firstOf(err, args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
+		firstOf(err, kindsErr, args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
 }
 
 func (a *app) deleteOffsets(ctx context.Context, cl *cluster, group string, opts kgroups.DeleteOffsetsOptions) error {

@@ -53,6 +53,7 @@ func prepareDescribe(args arguments) (job, error) {
 
 func (a *app) describe(ctx context.Context, cl *cluster, groups kgroups.GroupSelection, opts kgroups.DescribeOptions) error {
 	s, err := cl.client.Describe(ctx, groups, opts)
+	a.noMatch(len(s.Groups), err)
 	switch {
 	case !a.text():
 		a.document = render.DescribeJSON(s, opts)

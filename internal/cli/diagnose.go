@@ -30,9 +30,9 @@ func prepareDiagnose(args arguments) (job, error) {
 	return job{extraTime: timeToWatch(window), run: func(ctx context.Context, a *app, cl *cluster) error {
 		a.progress("Watching")
 		d, err := cl.client.Diagnose(ctx, groups, kgroups.DiagnoseOptions{Window: window})
-		if !a.text() {
+		if none := a.noMatch(len(d.Groups), err); !a.text() {
 			a.document = render.DiagnosisJSON(d, cl.advise)
-		} else if err == nil || d.Samples > 1 {
+		} else if err == nil && !none || d.Samples > 1 {
 			render.Diagnosis(a.stdout(), d, cl.advise, a.style())
 		}
 		a.noteUnreadLog(d.LogErr)
@@ -68,7 +68,7 @@ func (cl *cluster) advise(f kgroups.Finding) render.Advice {
 		topics = append(topics, withValue(flagTopic, topic)...)
 	}
 	preview := func(when string, target *flag) render.Advice {
-		words := append(topics, target.String(), flagForce.String(), flagDryRun.String())
+		words := slices.Concat(kindWords(f.Type.Kind()), topics, []string{target.String(), flagForce.String(), flagDryRun.String()})
 		return render.Advice{When: when + " (a preview; --execute does it)", Command: cl.groupCommand(flagResetOffsets, f.Group, words...)}
 	}
 

@@ -18,6 +18,7 @@ func prepareExport(args arguments) (job, error) {
 	groups, err := args.groups(flagExportOffsets)
 	return job{run: func(ctx context.Context, a *app, cl *cluster) error {
 		offsets, err := cl.client.ExportOffsets(ctx, groups)
+		a.noMatch(len(offsets), err)
 		a.warnOfNegativeCommits(offsets)
 		if a.text() {
 			printErr := a.printCSV(cl, offsets)

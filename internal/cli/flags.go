@@ -54,7 +54,7 @@ var (
 		"Report silent and stalled members, stuck partitions, crash loops, endless rebalances and lost records, each with a command to try. Changes nothing. Exits 3 on a problem."}
 	flagPeek = &flag{"peek", noValue, "", false,
 		"Show the next records that a group would read, and the reset that skips a bad one. Joins no group and commits nothing."}
-	flagList         = &flag{"list", noValue, "", true, "List consumer groups."}
+	flagList         = &flag{"list", noValue, "", true, "List consumer groups, or those of --group-type."}
 	flagDescribe     = &flag{"describe", noValue, "", true, "Show the offsets and lag of groups, their members, or their state."}
 	flagResetOffsets = &flag{"reset-offsets", noValue, "", true,
 		"Move committed offsets, within the range of each log. Only a preview unless --execute is given. Kafka allows it only while a group has no members: see --force and --wait."}
@@ -72,11 +72,11 @@ var (
 // Flags of several actions.
 var (
 	flagGroup        = &flag{"group", manyValues, "GROUP", true, "A group to work on. May be repeated."}
-	flagAllGroups    = &flag{"all-groups", noValue, "", true, "Every consumer group."}
+	flagAllGroups    = &flag{"all-groups", noValue, "", true, "Every consumer group, or every group of --group-type."}
 	flagUnnamedGroup = &flag{"unnamed-group", noValue, "", false, "The group whose name is empty, alone."}
 	flagTopic        = &flag{"topic", manyValues, "TOPIC[:0,1]", true, "A topic, or some of its partitions. May be repeated."}
 	flagDryRun       = &flag{"dry-run", noValue, "", true, "Show what would happen, and change nothing."}
-	flagExecute      = &flag{"execute", noValue, "", true, "Accepted, and makes no difference."}
+	flagExecute      = &flag{"execute", noValue, "", true, "Needed only if a filter chooses the groups."}
 	flagForce        = &flag{"force", noValue, "", false, ""}
 	flagWait         = &flag{"wait", noValue, "", false, ""}
 	flagWaitTimeout  = &flag{"wait-timeout", oneValue, "DURATION", false, "How long --wait may take. Default: 2m."}

@@ -14,20 +14,23 @@ var (
 )
 
 func listAction() *action {
-	return &action{flag: flagList, summary: "List consumer groups",
+	return &action{flag: flagList, summary: "List groups",
 		flags: []*flag{flagState, flagType}, prepare: prepareList,
-		examples: []string{"--list", "--list --state Stable,Empty --type"}}
+		examples: []string{"--list", "--list --state Stable,Empty --type", "--list --group-type all --group-topic orders"}}
 }
 
 func prepareList(args arguments) (job, error) {
 	states, statesErr := choices(args, flagState, listableStates)
 	types, typesErr := choices(args, flagType, listableTypes)
+	kinds, kindsErr := args.kinds()
+	filter, filterErr := args.filter()
 	return job{run: func(ctx context.Context, a *app, cl *cluster) error {
-		listings, err := cl.client.List(ctx, kgroups.ListOptions{States: states, Types: types})
+		listings, err := cl.client.List(ctx, kgroups.ListOptions{States: states, Types: types, Kinds: kinds, Filter: filter})
+		a.noMatch(len(listings), err)
 		a.document = render.ListJSON(listings)
 		if a.text() && (err == nil || len(listings) > 0) {
 			render.List(a.stdout(), listings, args.has(flagType), args.has(flagState))
 		}
 		return a.report(ctx, cl, err)
-	}}, firstOf(statesErr, typesErr)
+	}}, firstOf(statesErr, typesErr, kindsErr, filterErr)
 }

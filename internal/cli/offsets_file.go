@@ -173,7 +173,7 @@ func (f *offsetsFile) addLineNumbers(err error, resets []kgroups.GroupReset) err
 
 // warnOfUnusedRows keeps --all-groups from passing over a deleted group in silence.
 func (a *app) warnOfUnusedRows(f *offsetsFile, resets []kgroups.GroupReset, err error) {
-	if !a.args.has(flagAllGroups) || err != nil && len(resets) == 0 {
+	if !a.args.has(flagAllGroups) || a.args.filtered() || err != nil && len(resets) == 0 {
 		return
 	}
 	seen := map[string]bool{}

@@ -41,7 +41,7 @@ func prepareRemoval(args arguments) (job, error) {
 		return job{}, err
 	}
 	opts := kgroups.RemoveMembersOptions{Members: args.values[flagMember], All: args.has(flagAllMembers), Selector: selector,
-		Reason: args.value(flagReason), IfExists: args.has(flagIfExists), EvenIfEveryone: args.has(flagForce), DryRun: args.has(flagDryRun)}
+		Reason: args.value(flagReason), IfExists: args.has(flagIfExists), EvenIfEveryone: args.has(flagForce), DryRun: args.dryRun()}
 	return job{extraTime: timeToDiagnose(selector) + wait, run: func(ctx context.Context, a *app, cl *cluster) error {
 		return a.removeMembers(ctx, cl, groups, opts, wait)
 	}}, nil
@@ -56,8 +56,8 @@ func checkWhomToRemove(args arguments) error {
 	case len(given) == 0:
 		return usage("%s needs --member ID, --all-members, or a selector such as --stalled", flagRemoveMembers).
 			withHint("To find the ids: kgroups --describe --group GROUP --members")
-	case len(given) == 1 && args.has(flagAllGroups) && (given[0] == flagMember || given[0] == flagAllMembers):
-		return usage("%s does not go with %s", given[0], flagAllGroups).
+	case len(given) == 1 && args.lists() && (given[0] == flagMember || given[0] == flagAllMembers):
+		return usage("%s does not go with %s", given[0], args.among(append([]*flag{flagAllGroups}, filterFlags...)...)[0]).
 			withHint("Name the groups, or use a selector such as --member-regex or --client-host.")
 	}
 	if args.has(flagWindow) && len(args.among(flagStalled, flagSilent)) == 0 {
@@ -84,12 +84,8 @@ func parseSelector(args arguments) (s kgroups.Selector, err error) {
 		}
 		s.Hosts = append(s.Hosts, hosts)
 	}
-	for _, value := range args.values[flagMemberRegex] {
-		pattern, err := regexp.Compile(value)
-		if err != nil {
-			return s, usage("%s: %v", flagMemberRegex, err)
-		}
-		s.Patterns = append(s.Patterns, pattern)
+	if s.Patterns, err = args.patterns(flagMemberRegex); err != nil {
+		return s, err
 	}
 	window, err := args.window()
 	if err != nil {
@@ -158,10 +154,12 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 		}
 	}
 	a.noteUnreadLog(logErr)
+	a.warnOfOtherKinds(removeCtx, cl, groups, opts.Selector)
+	a.notePreview(len(removals))
 	a.suggestGroups(removeCtx, cl, missing)
 	a.hint(removeCtx, cl, leaves(err))
 	refusedWithMembers := slices.ContainsFunc(removals, func(r kgroups.Removal) bool { return r.Err != nil && len(r.Members) > 0 })
-	if errors.Is(err, kgroups.ErrRefused) && a.args.has(flagAllGroups) && refusedWithMembers {
+	if errors.Is(err, kgroups.ErrRefused) && a.args.lists() && refusedWithMembers {
 		a.notef("If every one of them is meant, add %s.", flagForce)
 	}
 
@@ -173,6 +171,36 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 	}
 	a.document = render.RemovalJSON(removals, recoveries, opts.DryRun, cl.advise)
 	return err
+}
+
+// warnOfOtherKinds names the share and streams groups in which a removal across consumer groups would have matched too.
+func (a *app) warnOfOtherKinds(ctx context.Context, cl *cluster, groups kgroups.GroupSelection, selector kgroups.Selector) {
+	if !a.args.lists() || a.args.has(flagGroupType) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, cl.timeout/4)
+	defer cancel()
+	// A second diagnosis would take as long as the first, so those selectors count every member.
+	does := "match"
+	if timeToDiagnose(selector) > 0 {
+		selector.Stalled, selector.Silent, does = 0, 0, "were not judged"
+		if len(selector.Patterns) == 0 {
+			selector.Patterns = []*regexp.Regexp{regexp.MustCompile("(?s).*")}
+		}
+	}
+	passedOver, _ := cl.client.RemoveMembersFromGroups(ctx, groups.OfKinds(groupKinds[1:]...),
+		kgroups.RemoveMembersOptions{Selector: selector, IfExists: true, EvenIfEveryone: true, DryRun: true})
+	var names []string
+	members := 0
+	for _, r := range passedOver {
+		if len(r.Members) > 0 {
+			names, members = append(names, r.Group), members+len(r.Members)
+		}
+	}
+	if members > 0 {
+		a.warnf("passed over share and streams groups, where %s %s (%s); add %s %s to take them in",
+			render.Count(members, "member"), does, someQuoted(names), flagGroupType, anyKind)
+	}
 }
 
 // wasThere reports whether the member may have existed. A group without a state is

@@ -138,6 +138,7 @@ func (a *app) hint(ctx context.Context, cl *cluster, errs []error) {
 		}
 		a.notef("To check: %s", cl.command(words...))
 	}
+	a.suggestKinds(cl, errs)
 	a.suggestGroups(ctx, cl, slices.Compact(missing))
 }
 
@@ -154,7 +155,7 @@ func (a *app) suggestGroups(ctx context.Context, cl *cluster, missing []string) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	listings, _ := cl.client.List(ctx, kgroups.ListOptions{})
+	listings, _ := cl.client.List(ctx, kgroups.ListOptions{Kinds: groupKinds})
 	names := each.Map(listings, func(l kgroups.Listing) string { return l.Name })
 	for _, group := range missing[:min(most, len(missing))] {
 		if likely := nearest.Likely(group, names, 3); len(likely) > 0 && group != "" && !slices.Contains(likely, group) {

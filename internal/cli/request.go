@@ -34,6 +34,7 @@ func checkFlagsApply(a *action, args arguments) (warnings []string, err error) {
 	for _, f := range args.order {
 		switch {
 		case a.takes(f) || a.flag == flagVersion:
+		case f == flagAllGroups && a.flag == flagList && (args.filtered() || args.has(flagGroupType)):
 		case javaIgnores(a, f) && (!a.changes || args.java):
 			warnings = append(warnings, fmt.Sprintf("%s has no effect with %s", f, a.flag))
 		default:
@@ -91,26 +92,6 @@ func firstOf(errs ...error) error {
 		return errs[i]
 	}
 	return nil
-}
-
-var groupFlags = []*flag{flagGroup, flagAllGroups, flagUnnamedGroup}
-
-func (a arguments) groups(of *flag) (kgroups.GroupSelection, error) {
-	names := a.values[flagGroup]
-	switch {
-	case a.has(flagAllGroups):
-		return kgroups.AllGroups(), nil
-	case a.has(flagUnnamedGroup):
-		return kgroups.UnnamedGroup(), nil
-	case a.java && slices.Contains(names, ""):
-		return kgroups.Groups(without(slices.Clone(names), []string{""})...).AndUnnamed(), nil
-	}
-	return kgroups.Groups(names...), a.exactlyOne(of, flagGroup, flagAllGroups)
-}
-
-// namesOneGroup reports whether exactly one group is named. The CSV then has no group column, as in the Java tool.
-func (a arguments) namesOneGroup() bool {
-	return len(a.values[flagGroup]) == 1 || a.has(flagUnnamedGroup)
 }
 
 // integer reads 010 as ten, as the Java tool does.
@@ -187,7 +168,7 @@ func (a arguments) topics(f *flag) ([]kgroups.TopicSelection, error) {
 
 // choices reads a list of names, in any case, from among the valid ones.
 func choices[T ~string](a arguments, f *flag, valid []T) ([]T, error) {
-	list := strings.TrimRight(a.value(f), ",")
+	list := strings.TrimRight(strings.Join(a.values[f], ","), ",")
 	if list == "" {
 		return nil, nil
 	}

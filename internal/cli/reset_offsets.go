@@ -20,7 +20,7 @@ func resetOffsetsAction() *action {
 	return &action{flag: flagResetOffsets, summary: "Move committed offsets; a preview without --execute",
 		changes: true, prepare: prepareReset,
 		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagTopic, flagAllTopics}, targetFlags,
-			[]*flag{flagDryRun, flagExecute, flagExport, flagForce, flagGrace, flagWait, flagWaitTimeout, flagBackup, flagNoBackup}),
+			[]*flag{flagCreate, flagDryRun, flagExecute, flagExport, flagForce, flagGrace, flagWait, flagWaitTimeout, flagBackup, flagNoBackup}),
 		ownHelp: map[*flag]string{
 			flagExecute: "Commit the new offsets.",
 			flagForce:   "Reset a running group: remove all members and commit before they are back. They rejoin and go on from the new offsets.",
@@ -35,6 +35,7 @@ func resetOffsetsAction() *action {
 // resetRequest holds the checked flags of --reset-offsets. The file of --from-file is read later.
 type resetRequest struct {
 	groups kgroups.GroupSelection
+	kinds  []kgroups.GroupKind
 	opts   kgroups.ResetOptions
 	// instant is the time that the target stands for, if it is one.
 	instant time.Time
@@ -43,7 +44,9 @@ type resetRequest struct {
 func prepareReset(args arguments) (job, error) {
 	r := resetRequest{opts: kgroups.ResetOptions{Force: args.has(flagForce), DryRun: !args.has(flagExecute), AllOrNothing: args.java}}
 	var groupsErr, scopeErr, topicsErr, waitErr, graceErr error
-	if !args.has(flagFromFile) || len(args.among(groupFlags...)) > 0 {
+	r.kinds, groupsErr = args.kinds()
+	r.opts.Create = args.has(flagCreate)
+	if !args.has(flagFromFile) || args.choosesGroups() {
 		r.groups, groupsErr = args.groups(flagResetOffsets)
 	}
 	r.opts.Topics, topicsErr = args.topics(flagTopic)
@@ -62,7 +65,7 @@ func prepareReset(args arguments) (job, error) {
 	err := firstOf(groupsErr, args.exactlyOne(flagResetOffsets, targetFlags...), scopeErr, topicsErr, waitErr, r.parseTarget(args),
 		args.onlyWith(flagGrace, flagForce), graceErr,
 		args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagForce, flagWait),
-		args.atMostOne(flagExport, flagJSON), args.atMostOne(flagBackup, flagNoBackup))
+		args.onlyWith(flagCreate, flagGroupType), args.atMostOne(flagExport, flagJSON), args.atMostOne(flagBackup, flagNoBackup))
 	extra := r.opts.Wait
 	if r.opts.Force && !r.opts.DryRun {
 		extra += r.opts.Grace
@@ -111,8 +114,8 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 		if plan, r.opts.To, err = a.readOffsetsFile(ctx); err != nil {
 			return a.report(ctx, cl, err)
 		}
-		if r.opts.SavedAt = plan.savedAt; len(a.args.among(groupFlags...)) == 0 {
-			r.groups = kgroups.Groups(plan.groups...)
+		if r.opts.SavedAt = plan.savedAt; !a.args.choosesGroups() {
+			r.groups = kgroups.Groups(plan.groups...).OfKinds(r.kinds...)
 		}
 	}
 	if !r.instant.IsZero() {
@@ -141,10 +144,13 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 	leaderless := a.printLeaderlessAsJava(resets)
 	a.reportExcept(ctx, cl, err, func(err error) bool { return leaderless(err) || a.printResetRefusal(err, resets) })
 	printErr := a.printResets(cl, resets, err)
-	if len(resets) == 0 && err == nil {
+	if a.noMatch(len(resets), err); len(resets) == 0 && err == nil {
 		a.notef("There is no group to reset.")
 	} else if r.opts.DryRun && !a.args.has(flagDryRun) && err == nil {
 		a.notef("Nothing was changed: this is a dry run. Add %s to apply it.", flagExecute)
+	}
+	if errors.Is(err, kgroups.ErrGroupNotFound) && a.args.has(flagGroupType) && !r.opts.AllTopics {
+		a.notef("To create a missing group, give its one kind with %s, and add %s.", flagGroupType, flagCreate)
 	}
 	if undo.saved.Uncommitted > 0 {
 		undo.saved.Uncommitted -= cl.countFirstCommitsOfNewGroups(ctx, resets)

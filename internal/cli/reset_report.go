@@ -79,8 +79,8 @@ func choicesForRunningGroup(g kgroups.GroupReset, waited bool) string {
 		choices = fmt.Sprintf("They were still there when %s ran out. Stop them", flagWaitTimeout)
 		force = fmt.Sprintf("give %s in place of %s", flagForce, flagWait)
 	}
-	if slices.ContainsFunc(g.Members, func(m kgroups.Member) bool { return m.Protocol == kgroups.TypeClassic }) {
-		return choices // a mixed group cannot be forced
+	if !g.Forcible {
+		return choices
 	}
 	return choices + "; or " + force + " to remove them and reset at once"
 }
@@ -105,6 +105,9 @@ func (a *app) commentOnReset(g kgroups.GroupReset) {
 		a.notef("Group '%s' did not exist; a reset creates it.", g.Group)
 	}
 	a.warnOfOtherLogs(g)
+	if g.Err == nil {
+		a.noteLeftBehind(g.Group, g.Type, g.InternalTopics)
+	}
 	if g.Streams && !a.args.has(flagExecute) && slices.ContainsFunc(g.Partitions, movesBack) {
 		a.warnf("group '%s' is a Kafka Streams application: a rewind keeps its state stores, so it counts records twice", g.Group)
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -20,10 +19,9 @@ import (
 type undo struct {
 	*app
 	cluster *cluster
-	// shared is the main backup. A group whose name does not fit its group column gets a file of its own, in apart.
-	shared backupFile
-	apart  map[string]*backupFile
-	saved  kgroups.Backup
+	// files holds a backup for each kind of group, since a CSV has no place for it. The first is the main one.
+	files []*backupFile
+	saved kgroups.Backup
 	// failed is set once an automatic backup could not be written.
 	failed bool
 }
@@ -31,12 +29,13 @@ type undo struct {
 // backupFile has no File until one is written.
 type backupFile struct {
 	*backup.File
+	kind kgroups.GroupKind
+	// alone is the group that has this file to itself, since its name does not fit a group column.
+	alone   *string
 	hasRows bool
 }
 
-func (a *app) newUndo(cl *cluster) *undo {
-	return &undo{app: a, cluster: cl, apart: map[string]*backupFile{}}
-}
+func (a *app) newUndo(cl *cluster) *undo { return &undo{app: a, cluster: cl} }
 
 func (u *undo) hook() kgroups.BackupFunc {
 	if u.args.has(flagNoBackup) {
@@ -56,34 +55,55 @@ func (u *undo) hook() kgroups.BackupFunc {
 	}
 }
 
-func (u *undo) save(b kgroups.Backup) error {
+func (u *undo) save(b kgroups.Backup) (err error) {
 	together, apart := u.splitByCSV(b.Groups)
-	label := u.action.name
-	if len(together) == 1 {
-		label += "-" + together[0].Group
+	content := map[*backupFile][]kgroups.GroupOffsets{}
+	if len(together) == 0 && len(u.files) == 0 {
+		u.fileFor(kgroups.KindConsumer, nil) // --backup is written even if it stays empty
 	}
-	err := u.write(&u.shared, together, offsetcsv.Format{Groups: !u.args.namesOneGroup()}, u.args.value(flagBackup), label)
-	if err != nil && u.args.has(flagBackup) {
-		return err
+	for _, g := range together {
+		f := u.fileFor(g.Type.Kind(), nil)
+		content[f] = append(content[f], g)
 	}
 	for _, g := range apart {
-		if u.apart[g.Group] == nil {
-			u.apart[g.Group] = &backupFile{}
-		}
+		content[u.fileFor(g.Type.Kind(), &g.Group)] = []kgroups.GroupOffsets{g}
 	}
-	for group, f := range u.apart {
-		own := slices.DeleteFunc(slices.Clone(apart), func(g kgroups.GroupOffsets) bool { return g.Group != group })
-		tag := "unnamed-group"
-		if group != "" {
-			tag = fmt.Sprintf("group-%08x", crc32.ChecksumIEEE([]byte(group)))
+	for i, f := range u.files {
+		path, label := u.args.value(flagBackup), u.action.name
+		if i > 0 {
+			path, label = strings.TrimSuffix(path, ".csv")+"."+f.tag()+".csv", label+"-"+f.tag()
+		} else if len(content[f]) == 1 {
+			label += "-" + content[f][0].Group
 		}
-		path := strings.TrimSuffix(u.args.value(flagBackup), ".csv") + "." + tag + ".csv"
-		err = errors.Join(err, u.write(f, own, offsetcsv.Format{}, path, u.action.name+"-"+tag))
+		format := offsetcsv.Format{Groups: f.alone == nil && !u.args.namesOneGroup()}
+		if err = errors.Join(err, u.write(f, content[f], format, path, label)); err != nil && u.args.has(flagBackup) {
+			return err
+		}
 	}
 	if err == nil {
 		u.saved = b
 	}
 	return err
+}
+
+func (u *undo) fileFor(kind kgroups.GroupKind, alone *string) *backupFile {
+	wanted := &backupFile{kind: kind, alone: alone}
+	if i := slices.IndexFunc(u.files, func(f *backupFile) bool { return f.tag() == wanted.tag() }); i >= 0 {
+		return u.files[i]
+	}
+	u.files = append(u.files, wanted)
+	return wanted
+}
+
+// tag sets a file's name apart from the main one's.
+func (f *backupFile) tag() string {
+	switch {
+	case f.alone == nil:
+		return string(f.kind)
+	case *f.alone == "":
+		return "unnamed-group"
+	}
+	return fmt.Sprintf("group-%08x", crc32.ChecksumIEEE([]byte(*f.alone)))
 }
 
 // write creates or updates one file: at path with --backup, else under a name made of label.
@@ -112,7 +132,16 @@ func (u *undo) write(f *backupFile, groups []kgroups.GroupOffsets, format offset
 func (u *undo) finish(changed, running, dryRun bool) render.Change {
 	change := render.Change{DryRun: dryRun}
 	var commands []string
-	finishFile := func(f *backupFile, selection []string) {
+	for _, f := range u.files {
+		selection := kindWords(f.kind)
+		if len(selection) > 0 && u.action.flag == flagDelete {
+			selection = append(selection, flagCreate.String())
+		}
+		if f.alone != nil {
+			selection = append(selection, groupWords(*f.alone)...)
+		} else if u.args.namesOneGroup() {
+			selection = append(selection, groupWords(u.args.value(flagGroup))...)
+		}
 		switch {
 		case f.File == nil:
 		case !changed:
@@ -127,14 +156,6 @@ func (u *undo) finish(changed, running, dryRun bool) render.Change {
 			commands = append(commands, u.cluster.command(words...))
 			change.Backup, change.Undo = cmp.Or(change.Backup, new(f.Path())), new(strings.Join(commands, " && "))
 		}
-	}
-	var selection []string
-	if u.args.namesOneGroup() {
-		selection = groupWords(u.args.value(flagGroup))
-	}
-	finishFile(&u.shared, selection)
-	for _, group := range slices.Sorted(maps.Keys(u.apart)) {
-		finishFile(u.apart[group], groupWords(group))
 	}
 	if !changed {
 		return change
@@ -151,8 +172,11 @@ func mayHaveChanged(o kgroups.Outcome) bool {
 }
 
 func undoGaps(b kgroups.Backup) (gaps []string) {
-	withMetadata := 0
+	withMetadata, shared := 0, 0
 	for _, g := range b.Groups {
+		if g.Type.Kind() == kgroups.KindShare {
+			shared += len(g.Commits)
+		}
 		for _, c := range g.Commits {
 			if c.Metadata != "" {
 				withMetadata++
@@ -166,6 +190,8 @@ func undoGaps(b kgroups.Backup) (gaps []string) {
 		{b.Uncommitted, "%s had no commit"},
 		{b.OutOfRange, "on %s the records at the old offset have expired or never existed"},
 		{b.Negative, "a backup cannot restore the negative commit of %s"},
+		{shared, "of a share group only the start offsets are saved, so on %s the records that were acknowledged beyond it come again, " +
+			"and delivery counts and the group's settings are not restored"},
 		{withMetadata, "the CSV has no place for the commit metadata of %s"},
 	} {
 		if gap.partitions > 0 {

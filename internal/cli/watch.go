@@ -32,7 +32,7 @@ func prepareWatch(args arguments, groups kgroups.GroupSelection) (job, error) {
 
 // watch goes on after errors. It stops only if the first sample shows no group, which is more likely a mistake than a fault.
 func (a *app) watch(ctx context.Context, cl *cluster, groups kgroups.GroupSelection, opts kgroups.WatchOptions) error {
-	view := &render.Watch{Partitions: !a.args.has(flagAllGroups) && !a.args.has(flagSummary), TimeLag: opts.TimeLag}
+	view := &render.Watch{Partitions: !a.args.lists() && !a.args.has(flagSummary), TimeLag: opts.TimeLag}
 	var live *screen
 	first := true
 	a.progress("Waiting for the cluster")

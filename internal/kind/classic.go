@@ -24,7 +24,12 @@ type classic struct {
 
 func (c classic) Traits() Traits {
 	consumers := c.protocolType == "consumer" || c.protocolType == ""
-	return Traits{Type: Classic, Name: "'" + c.protocolType + "'", Consumers: consumers, Removable: consumers || c.protocolType == "connect",
+	name, family := "consumer", ConsumerFamily
+	if !consumers {
+		name, family = "'"+c.protocolType+"'", ""
+	}
+	return Traits{Type: Classic, Name: name, Family: family, ForcedResetHolds: true,
+		Removable: consumers || c.protocolType == "connect",
 		Deletable: true, Holdable: consumers, InstanceIDs: true, ReturnsWithin: 5 * time.Second}
 }
 
@@ -46,7 +51,7 @@ func parseClassicGroup(d kmsg.DescribeGroupsResponseGroup) Group {
 	}
 	g := Group{Name: d.Group, Type: Classic, ProtocolType: d.ProtocolType, State: d.State, Assignor: d.Protocol}
 	g.Allowed = wire.Allowed(d.AuthorizedOperations)
-	consumers := classic{protocolType: d.ProtocolType}.Traits().Consumers
+	consumers := classic{protocolType: d.ProtocolType}.Traits().Family == ConsumerFamily
 	for _, m := range d.Members {
 		member := Member{ID: m.MemberID, InstanceID: wire.Text(m.InstanceID), ClientID: m.ClientID, Host: m.ClientHost}
 		if consumers {

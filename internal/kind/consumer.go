@@ -15,7 +15,8 @@ const Consumer Type = "Consumer"
 type consumer struct{ committed }
 
 func (consumer) Traits() Traits {
-	return Traits{Type: Consumer, Name: "consumer", Consumers: true, Removable: true, Deletable: true, Epochs: true, InstanceIDs: true,
+	return Traits{Type: Consumer, Name: "consumer", Family: ConsumerFamily, ForcedResetHolds: true,
+		Removable: true, Deletable: true, Epochs: true, InstanceIDs: true,
 		ReturnsWithin: 8 * time.Second, leavesByHeartbeatToo: true,
 		sessionConfig: "consumer.session.timeout.ms"}
 }

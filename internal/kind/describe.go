@@ -23,8 +23,10 @@ type Group struct {
 	Epoch, TargetEpoch int32
 	// Members is sorted by id.
 	Members []Member
-	Commits Commits
-	Err     error
+	// InternalTopics holds the changelog and repartition topics of a streams group.
+	InternalTopics []string
+	Commits        Commits
+	Err            error
 	Hints
 }
 
@@ -52,6 +54,8 @@ type Member struct {
 	Epoch                          int32
 	// Protocol tells the members of a mixed group apart.
 	Protocol Type
+	// Tasks is set in a streams group.
+	Tasks *Tasks
 }
 
 const stateDead = "Dead"
@@ -68,12 +72,11 @@ type Reading struct {
 // Read fills groups from their coordinator, in one round trip unless some are missing or of a
 // rarer kind. Each has its Name set, and its Type if a listing has told.
 func Read(ctx context.Context, r *wire.Router, node int32, groups []*Group, what Reading) {
-	first := describeAs(groups, what.Permissions, consumer{}, classic{})
+	first := describeAs(groups, what.Permissions, 2, consumer{}, classic{}, share{}, streams{})
 	calls := first.calls
-	var commits []Commits
+	commits := offsetReadings{}
 	if what.Commits {
-		commits = make([]Commits, len(groups))
-		calls = append(calls, committed{}.ReadOffsets(names(groups), commits))
+		calls = append(calls, commits.read(groups)...)
 	}
 	canRemove := true
 	if what.Removal {
@@ -84,23 +87,43 @@ func Read(ctx context.Context, r *wire.Router, node int32, groups []*Group, what
 
 	// Every kind is asked for, the first two again: a group can change kind between two requests.
 	missing := slices.DeleteFunc(slices.Clone(groups), func(g *Group) bool { return !errors.Is(g.Err, ErrNotFound) })
-	second := describeAs(missing, what.Permissions, kinds...)
+	second := describeAs(missing, what.Permissions, len(kinds), kinds...)
 	r.Send(ctx, node, second.calls...)
 	second.fill(missing)
-	// Commits are stale if they were read while the coordinator did not know the group, and they alone show a stopped one that is called Dead.
-	if slices.ContainsFunc(missing, func(g *Group) bool { return what.Commits && g.Err == nil || !what.Commits && g.State == stateDead }) {
-		commits = make([]Commits, len(groups))
-		r.Send(ctx, node, committed{}.ReadOffsets(names(groups), commits))
-	}
+	// Commits are read again if the coordinator did not know the group as the kind that they were read for.
+	// They alone show a stopped group that is called Dead.
+	r.Send(ctx, node, commits.read(slices.DeleteFunc(missing, func(g *Group) bool {
+		return what.Commits && g.Err != nil || !what.Commits && g.State != stateDead
+	}))...)
 
-	for i, g := range groups {
-		if commits != nil && (what.Commits || g.State == stateDead) {
-			g.setCommits(commits[i])
+	for _, g := range groups {
+		if read := commits[g]; read != nil {
+			g.setCommits(*read)
 		}
 		if !canRemove && g.Err == nil && len(g.Members) > 0 {
 			g.Err = errLeaveTooOld
 		}
 	}
+}
+
+// offsetReadings holds the latest reading of each group's offsets.
+type offsetReadings map[*Group]*Commits
+
+// read returns a call for each way of reading that the groups' kinds have.
+func (o offsetReadings) read(groups []*Group) (calls []wire.Call) {
+	byWay := map[Offsets][]*Group{}
+	for _, g := range groups {
+		way := Of(g.Type, g.ProtocolType).Offsets()
+		byWay[way] = append(byWay[way], g)
+	}
+	for way, groups := range byWay {
+		into := make([]Commits, len(groups))
+		for i, g := range groups {
+			o[g] = &into[i]
+		}
+		calls = append(calls, way.ReadOffsets(names(groups), into))
+	}
+	return calls
 }
 
 func names(groups []*Group) []string {
@@ -124,12 +147,12 @@ type descriptions struct {
 	err   error
 }
 
-// describeAs asks each of the kinds about the groups that may be of it.
-func describeAs(groups []*Group, permissions bool, kinds ...Kind) *descriptions {
+// describeAs asks each of the kinds about the groups that are of it, and the first few also about those of unknown kind.
+func describeAs(groups []*Group, permissions bool, few int, kinds ...Kind) *descriptions {
 	d := &descriptions{best: make(map[string]*Group, len(groups))}
-	for _, k := range kinds {
+	for i, k := range kinds {
 		t := k.Traits().Type
-		candidates := slices.DeleteFunc(slices.Clone(groups), func(g *Group) bool { return g.Type != "" && g.Type != t })
+		candidates := slices.DeleteFunc(slices.Clone(groups), func(g *Group) bool { return g.Type != t && (g.Type != "" || i >= few) })
 		if len(candidates) > 0 {
 			d.calls = append(d.calls, k.describe(names(candidates), permissions, d.add))
 		}

@@ -4,7 +4,10 @@ package kind
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,8 +33,13 @@ type Traits struct {
 	Type Type
 	// Name is what messages call the kind.
 	Name string
-	// Consumers is set for a consumer group, of either protocol.
-	Consumers bool
+	// Family is what users choose groups by. It is empty for the classic groups that read no topics, such as Connect's.
+	Family Family
+	// SharedPartitions is set if several members read a partition at once. The broker then keeps the offsets and
+	// works out the lag, deletes offsets by the topic only, and creates the group for any name that it is given.
+	SharedPartitions bool
+	// ForcedResetHolds is set if members that were removed go on from the offsets that they then find.
+	ForcedResetHolds bool
 	// Removable is set if members are known to get over a removal.
 	Removable bool
 	// Deletable is set if a plain deletion covers the kind, as the Java tool's does.
@@ -48,11 +56,24 @@ type Traits struct {
 	// ReturnsWithin is the default heartbeat interval with a margin, within which a removed member that is alive rejoins.
 	ReturnsWithin time.Duration
 
+	// describedBy is the request that a broker must know to have such groups, and since the release that brought it.
+	describedBy kmsg.Key
+	since       string
 	// leavesByHeartbeatToo is set if some brokers know the members by their heartbeats only.
 	leavesByHeartbeatToo bool
 	// sessionConfig names the group's setting for the session timeout, if members bring none of their own.
 	sessionConfig string
 }
+
+// Family is one or more kinds that are operated alike.
+type Family string
+
+// The families.
+const (
+	ConsumerFamily Family = "consumer"
+	ShareFamily    Family = "share"
+	StreamsFamily  Family = "streams"
+)
 
 // Type is Kafka's name for a kind.
 type Type string
@@ -72,6 +93,28 @@ func Of(t Type, protocolType string) Kind {
 		protocolType = strings.ToLower(string(t))
 	}
 	return classic{protocolType: protocolType}
+}
+
+// CheckSupported fails if the cluster is too old for every one of the families.
+func CheckSupported(ctx context.Context, r *wire.Router, families []Family) error {
+	if slices.Contains(families, ConsumerFamily) {
+		return nil
+	}
+	var resp kmsg.Response
+	if err := r.Retry(ctx, func() (err error) { resp, err = r.AskAny(ctx, wire.VersionsRequest); return err }); err != nil {
+		return err
+	}
+	var refusal error
+	for _, k := range kinds {
+		if t := k.Traits(); slices.Contains(families, t.Family) {
+			knows := func(api kmsg.ApiVersionsResponseApiKey) bool { return api.ApiKey == t.describedBy.Int16() }
+			if slices.ContainsFunc(resp.(*kmsg.ApiVersionsResponse).ApiKeys, knows) {
+				return nil
+			}
+			refusal = fmt.Errorf("%w: %s groups need Kafka %s or later", wire.ErrBrokerTooOld, t.Name, t.since)
+		}
+	}
+	return refusal
 }
 
 // parseType takes a broker that names no type to have classic groups only.

@@ -27,8 +27,10 @@ type Commit struct {
 	// Offset may be negative: Kafka stores any number.
 	Offset      int64
 	LeaderEpoch int32
-	Metadata    string
-	Err         error
+	// None is set for a partition that the group knows and has no offset on.
+	None     bool
+	Metadata string
+	Err      error
 }
 
 func compareCommits(a, b Commit) int { return a.Compare(b.TopicPartition) }
@@ -37,7 +39,9 @@ func compareCommits(a, b Commit) int { return a.Compare(b.TopicPartition) }
 type Commits struct {
 	// Partitions is sorted.
 	Partitions []Commit
-	Err        error
+	// Lags holds the lags that the broker tells, for a kind with SharedPartitions.
+	Lags map[wire.TopicPartition]int64
+	Err  error
 }
 
 // add takes a partition of an answer. A fault there that would pass on its own stands for the whole group.

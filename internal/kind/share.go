@@ -16,7 +16,8 @@ const Share Type = "Share"
 type share struct{}
 
 func (share) Traits() Traits {
-	return Traits{Type: Share, Name: "share", Removable: true, Epochs: true, ReturnsWithin: 8 * time.Second,
+	return Traits{Type: Share, Name: "share", Family: ShareFamily, SharedPartitions: true, describedBy: kmsg.ShareGroupDescribe, since: "4.1",
+		Removable: true, Epochs: true, ReturnsWithin: 8 * time.Second,
 		sessionConfig: "share.session.timeout.ms"}
 }
 
@@ -28,8 +29,8 @@ func (share) leave(l *Leaver, members []Member, verdicts []Verdict) wire.Call {
 	})
 }
 
-func (share) describe(groups []string, _ bool, found func([]Group, error)) wire.Call {
-	return describeCall(&kmsg.ShareGroupDescribeRequest{GroupIDs: groups}, found,
+func (share) describe(groups []string, permissions bool, found func([]Group, error)) wire.Call {
+	return describeCall(&kmsg.ShareGroupDescribeRequest{GroupIDs: groups, IncludeAuthorizedOperations: permissions}, found,
 		func(resp *kmsg.ShareGroupDescribeResponse) []Group { return each.Map(resp.Groups, parseShareGroup) })
 }
 
@@ -38,7 +39,7 @@ func parseShareGroup(d kmsg.ShareGroupDescribeResponseGroup) Group {
 		return undescribed(d.GroupID, Share, d.ErrorCode)
 	}
 	g := Group{Name: d.GroupID, Type: Share, ProtocolType: "share", State: d.GroupState, Assignor: d.Assignor,
-		Epoch: d.GroupEpoch, TargetEpoch: d.AssignmentEpoch}
+		Epoch: d.GroupEpoch, TargetEpoch: d.AssignmentEpoch, Hints: Hints{Allowed: wire.Allowed(d.AuthorizedOperations)}}
 	for _, m := range d.Members {
 		var assignment []wire.TopicPartition
 		for _, t := range m.Assignment.TopicPartitions {
@@ -68,13 +69,14 @@ func (share) ReadOffsets(groups []string, into []Commits) wire.Call {
 }
 
 func parseStartOffsets(g kmsg.DescribeShareGroupOffsetsResponseGroup) Commits {
-	c := Commits{Err: check(wire.ToDescribe, g.ErrorCode)}
+	c := Commits{Err: check(wire.ToDescribe, g.ErrorCode), Lags: map[wire.TopicPartition]int64{}}
 	for _, t := range g.Topics {
 		for _, p := range t.Partitions {
-			// A negative start is a partition that the group has not begun on.
-			if p.StartOffset >= 0 || p.ErrorCode != 0 {
-				c.add(Commit{TopicPartition: wire.TopicPartition{Topic: t.Topic, Partition: p.Partition},
-					Offset: p.StartOffset, LeaderEpoch: p.LeaderEpoch}, p.ErrorCode)
+			tp := wire.TopicPartition{Topic: t.Topic, Partition: p.Partition}
+			// A start of -1 is a partition that the group has not begun on.
+			c.add(Commit{TopicPartition: tp, Offset: p.StartOffset, LeaderEpoch: p.LeaderEpoch, None: p.StartOffset == -1}, p.ErrorCode)
+			if p.Lag != -1 {
+				c.Lags[tp] = p.Lag
 			}
 		}
 	}

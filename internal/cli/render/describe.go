@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // List writes group names, or with a type or state column the Java tool's table.
@@ -57,14 +59,20 @@ func (v *OffsetsView) Write(w io.Writer, g *kgroups.Group) {
 	if v.Verbose {
 		columns = append(columns, fixed("LEADER-EPOCH", 15))
 	}
-	columns = append(columns, fixed("CURRENT-OFFSET", 15), fixed("LOG-END-OFFSET", 15), fixed("LAG", 15))
+	shared := g.Partitions[0].Share != nil
+	columns = append(columns, fixed(map[bool]string{false: "CURRENT-OFFSET", true: "START-OFFSET"}[shared], 15), fixed("LOG-END-OFFSET", 15), fixed("LAG", 15))
 	if !v.TimeLagAt.IsZero() {
 		columns = append(columns, fixed("TIME-LAG", 10))
 	}
 	if v.Verbose && !v.TimeLagAt.IsZero() {
 		columns = append(columns, fixed("LAST-COMMIT", 20))
 	}
-	t := javaTable(append(columns, fitted("CONSUMER-ID", 15), fitted("HOST", 15), fixed("CLIENT-ID", 0))...)
+	if shared {
+		columns = append(columns, fixed("CONSUMER-IDS", 0))
+	} else {
+		columns = append(columns, fitted("CONSUMER-ID", 15), fitted("HOST", 15), fixed("CLIENT-ID", 0))
+	}
+	t := javaTable(columns...)
 	t.text, t.cells = v.last.text[:0], v.last.cells[:0]
 	defer func() { v.last = *t }()
 	for i := range g.Partitions {
@@ -83,9 +91,12 @@ func (v *OffsetsView) Write(w io.Writer, g *kgroups.Group) {
 		if v.Verbose && !v.TimeLagAt.IsZero() {
 			t.add(instant(p.CommitTime))
 		}
-		if p.Owner != nil {
+		switch {
+		case shared:
+			t.add(orMissing(strings.Join(p.Share.Owners, ",")))
+		case p.Owner != nil:
 			t.add(p.Owner.ID, p.Owner.Host, p.Owner.ClientID)
-		} else {
+		default:
 			t.add(missing, missing, missing)
 		}
 	}
@@ -115,6 +126,10 @@ func spanIf(d time.Duration, known bool) string {
 
 // Members writes the table of --describe --members.
 func Members(w io.Writer, g *kgroups.Group, verbose bool) {
+	if len(g.Members) > 0 && g.Members[0].Tasks != nil {
+		streamsMembers(w, g, verbose)
+		return
+	}
 	has := func(is func(kgroups.Member) bool) bool { return slices.ContainsFunc(g.Members, is) }
 	static := has(func(m kgroups.Member) bool { return m.InstanceID != "" })
 	mixed := has(func(m kgroups.Member) bool { return m.Protocol == kgroups.TypeClassic }) &&
@@ -147,6 +162,26 @@ func Members(w io.Writer, g *kgroups.Group, verbose bool) {
 		}
 		if verbose && mixed {
 			t.add(fmt.Sprint(m.Protocol == kgroups.TypeConsumer))
+		}
+	}
+	t.writeSpaced(w)
+}
+
+func streamsMembers(w io.Writer, g *kgroups.Group, verbose bool) {
+	titles := []string{"PROCESS", "ACTIVE-TASKS", "STANDBY-TASKS", "WARM-UP-TASKS"}
+	if verbose {
+		titles = append(titles, "EPOCH", "PARTITIONS")
+	}
+	t := memberTable(titles...)
+	tasks := func(tasks []kgroups.Task) string {
+		return Partitions(each.Map(tasks, func(t kgroups.Task) kgroups.TopicPartition {
+			return kgroups.TopicPartition{Topic: t.Subtopology, Partition: t.Partition}
+		}))
+	}
+	for _, m := range g.Members {
+		t.addMember(g.Name, m)
+		if t.add(m.Tasks.ProcessID, tasks(m.Tasks.Active), tasks(m.Tasks.Standby), tasks(m.Tasks.WarmUp)); verbose {
+			t.add(number(m.Epoch), Partitions(m.Assignment))
 		}
 	}
 	t.writeSpaced(w)

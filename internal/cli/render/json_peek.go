@@ -68,7 +68,7 @@ func PeekJSON(peeks []kgroups.GroupPeek, skip SkipCommand) *PeekDocument {
 				doc.MemberID = &p.Owner.ID
 			}
 			if len(p.Records) > 0 {
-				doc.SkipCommand = new(skip(g.Group, p.Name()))
+				doc.SkipCommand = new(skip(g, p.Name()))
 			}
 			return doc
 		}), errorOf(g.Err)}

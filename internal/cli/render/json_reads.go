@@ -33,19 +33,20 @@ type DescribeDocument struct {
 }
 
 type groupJSON struct {
-	Group       string                `json:"group"`
-	Type        *kgroups.GroupType    `json:"type"`
-	State       *kgroups.GroupState   `json:"state"`
-	Coordinator *brokerJSON           `json:"coordinator"`
-	Assignor    *string               `json:"assignor"`
-	Epoch       *int32                `json:"epoch"`
-	TargetEpoch *int32                `json:"targetEpoch"`
-	Members     []describedMemberJSON `json:"members"`
-	TotalLag    *int64                `json:"totalLag"`
-	ExpiredLag  *int64                `json:"expiredLag"`
-	LagComplete bool                  `json:"lagComplete"`
-	Partitions  []partitionJSON       `json:"partitions"`
-	Error       *errorJSON            `json:"error"`
+	Group          string                `json:"group"`
+	Type           *kgroups.GroupType    `json:"type"`
+	State          *kgroups.GroupState   `json:"state"`
+	Coordinator    *brokerJSON           `json:"coordinator"`
+	Assignor       *string               `json:"assignor"`
+	Epoch          *int32                `json:"epoch"`
+	TargetEpoch    *int32                `json:"targetEpoch"`
+	Members        []describedMemberJSON `json:"members"`
+	InternalTopics []string              `json:"internalTopics"`
+	TotalLag       *int64                `json:"totalLag"`
+	ExpiredLag     *int64                `json:"expiredLag"`
+	LagComplete    bool                  `json:"lagComplete"`
+	Partitions     []partitionJSON       `json:"partitions"`
+	Error          *errorJSON            `json:"error"`
 }
 
 type brokerJSON struct {
@@ -59,6 +60,34 @@ type describedMemberJSON struct {
 	Target   []topicPartitionJSON `json:"targetAssignment"`
 	Epoch    *int32               `json:"epoch"`
 	Protocol *kgroups.GroupType   `json:"protocol"`
+	Tasks    *tasksJSON           `json:"tasks"`
+}
+
+type tasksJSON struct {
+	ProcessID string     `json:"processId"`
+	Active    []taskJSON `json:"active"`
+	Standby   []taskJSON `json:"standby"`
+	WarmUp    []taskJSON `json:"warmUp"`
+}
+
+type taskJSON struct {
+	Subtopology string `json:"subtopology"`
+	Partition   int32  `json:"partition"`
+}
+
+func tasksOf(t *kgroups.Tasks) *tasksJSON {
+	if t == nil {
+		return nil
+	}
+	convert := func(t kgroups.Task) taskJSON { return taskJSON(t) }
+	return &tasksJSON{t.ProcessID, each.Map(t.Active, convert), each.Map(t.Standby, convert), each.Map(t.WarmUp, convert)}
+}
+
+func ownersOf(p kgroups.Partition) []string {
+	if p.Owner != nil {
+		return []string{p.Owner.ID}
+	}
+	return append([]string{}, cmp.Or(p.Share, &kgroups.SharePartition{}).Owners...)
 }
 
 type partitionJSON struct {
@@ -74,6 +103,7 @@ type partitionJSON struct {
 	ExpiredLag     *int64     `json:"expiredLag"`
 	TimeLagMs      *int64     `json:"timeLagMs"`
 	MemberID       *string    `json:"memberId"`
+	MemberIDs      []string   `json:"memberIds"`
 	Error          *errorJSON `json:"error"`
 }
 
@@ -84,8 +114,9 @@ func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDoc
 		doc := groupJSON{Group: g.Name, Type: nullIfEmpty(g.Type), State: nullIfEmpty(g.State), Assignor: nullIfEmpty(g.Assignor),
 			Coordinator: nullUnless(brokerJSON(g.Coordinator), g.Coordinator.Host != ""),
 			Epoch:       nullUnless(g.Epoch, hasEpochs), TargetEpoch: nullUnless(g.TargetEpoch, hasEpochs), Error: errorOf(g.Err),
+			InternalTopics: append([]string{}, g.InternalTopics...),
 			Members: each.Map(g.Members, func(m kgroups.Member) describedMemberJSON {
-				return describedMemberJSON{memberOf(m), partitionsJSON(m.Target), nullUnless(m.Epoch, hasEpochs), nullIfEmpty(m.Protocol)}
+				return describedMemberJSON{memberOf(m), partitionsJSON(m.Target), nullUnless(m.Epoch, hasEpochs), nullIfEmpty(m.Protocol), tasksOf(m.Tasks)}
 			})}
 		if opts.Detail >= kgroups.DetailLag {
 			sum := g.TotalLag()
@@ -108,7 +139,7 @@ func partitionOf(p kgroups.Partition) partitionJSON {
 		LeaderEpoch: nullUnless(p.LeaderEpoch, p.LeaderEpoch >= 0), LogEnd: offsetJSON(logOf(p).End), Lag: nullUnless(p.Lag()),
 		NegativeOffset: nullUnless(p.Commit.At, p.Commit.At < 0), LogStart: offsetJSON(logOf(p).Start), ExpiredLag: nullUnless(p.Expired()),
 		Metadata: nullUnless(p.Metadata, p.Commit.Valid || p.Commit.At < 0), CommitTime: nullUnless(p.CommitTime.UTC(), !p.CommitTime.IsZero()),
-		MemberID: nullIfEmpty(cmp.Or(p.Owner, &kgroups.Member{}).ID), Error: errorOf(p.Err())}
+		MemberIDs: ownersOf(p), MemberID: nullIfEmpty(cmp.Or(p.Owner, &kgroups.Member{}).ID), Error: errorOf(p.Err())}
 }
 
 // WatchDocument is one line of --describe --watch.
@@ -199,9 +230,10 @@ type ExportDocument struct {
 }
 
 type groupOffsetsJSON struct {
-	Group   string       `json:"group"`
-	Offsets []commitJSON `json:"offsets"`
-	Error   *errorJSON   `json:"error"`
+	Group   string             `json:"group"`
+	Type    *kgroups.GroupType `json:"type"`
+	Offsets []commitJSON       `json:"offsets"`
+	Error   *errorJSON         `json:"error"`
 }
 
 type commitJSON struct {
@@ -213,7 +245,7 @@ type commitJSON struct {
 // ExportJSON returns the document of --export-offsets.
 func ExportJSON(groups []kgroups.GroupOffsets) *ExportDocument {
 	return &ExportDocument{Groups: each.Map(groups, func(g kgroups.GroupOffsets) groupOffsetsJSON {
-		return groupOffsetsJSON{g.Group, each.Map(g.Commits, func(c kgroups.Commit) commitJSON {
+		return groupOffsetsJSON{g.Group, nullIfEmpty(g.Type), each.Map(g.Commits, func(c kgroups.Commit) commitJSON {
 			return commitJSON{topicPartitionJSON(c.TopicPartition), c.Offset, c.Metadata}
 		}), errorOf(g.Err)}
 	})}

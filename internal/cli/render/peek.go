@@ -10,7 +10,7 @@ import (
 )
 
 // SkipCommand returns the reset that skips records of a partition, which is given as --topic takes it.
-type SkipCommand func(group, partition string) string
+type SkipCommand func(group kgroups.GroupPeek, partition string) string
 
 // PeekView says how records are shown.
 type PeekView struct {
@@ -49,7 +49,7 @@ func Peek(w io.Writer, g kgroups.GroupPeek, view PeekView) {
 		fmt.Fprintln(w, "Long records are cut. --json, or a pipe, has them whole.")
 	}
 	if len(shown) > 0 {
-		fmt.Fprintf(w, skipAdvice, view.Skip(g.Group, partitionToFillIn(shown)))
+		fmt.Fprintf(w, skipAdvice, view.Skip(g, partitionToFillIn(shown)))
 	}
 }
 

@@ -211,6 +211,9 @@ func (w *Watch) rows(width int) (lines []string, marked []bool) {
 		})
 		for _, p := range partitions {
 			owner := cmp.Or(p.Owner, &kgroups.Member{})
+			if p.Share != nil && len(p.Share.Owners) > 0 {
+				owner.ID = Count(len(p.Share.Owners), "member")
+			}
 			expired, _ := p.Expired()
 			add(trendKey{g.Name, p.TopicPartition}, "  "+p.Name(), markExpired(numberIf(p.Lag()), expired), spanIf(p.TimeLag(w.sample.Time)),
 				orMissing(strings.TrimSpace(owner.Name()+" "+owner.Host)))
