@@ -37,6 +37,14 @@ func (n *night) waits(member int, records int64, since float64) {
 	p.Log.Stable.At, p.Log.End.At, p.Unread = p.Commit.At+records, p.Commit.At+records, &Unread{Offset: p.Commit, Time: second(since)}
 }
 
+// lived adds former members of one host and client id, each with the seconds at which it joined and left.
+func (n *night) lived(times ...float64) {
+	for i := 0; i < len(times); i += 2 {
+		n.past.Members = append(n.past.Members,
+			grouplog.Tenure{ID: fmt.Sprint("old-", i/2), ClientID: "app", Joined: second(times[i]), Left: second(times[i+1])})
+	}
+}
+
 func (n *night) judge() Diagnosis {
 	at := second(300).Add(n.skew)
 	e := evidence{Window: defaultWindow, Logs: map[string]*loggedPast{"g": &n.past}, Arrivals: []arrival{},
@@ -101,6 +109,18 @@ func TestJudgeWithTheLog(t *testing.T) {
 			n.commits(b, 0, 240, 10)
 			n.waits(b, 120, 240)
 		}, "undecided[b]", ""},
+		"a crash loop whose dead members overlap": {func(n *night) {
+			n.commits(b, 0, 200, 0)
+			n.lived(0, 245, 215, 265, 230, 280)
+		}, "crash-loop[old-2]", "has gone 3 times"},
+		"a staggered start and a rolling restart soon after": {func(n *night) {
+			n.commits(b, 2, 300, 0)
+			n.lived(200, 250, 210, 260, 220, 270)
+		}, "", ""},
+		"a crash loop that has ended": {func(n *night) {
+			n.commits(b, 2, 300, 0)
+			n.lived(0, 100, 103, 115, 118, 130)
+		}, "", ""},
 		"it polls and gets nowhere": {func(n *night) {
 			n.past.Partitions[a].Commits = nil
 			n.commits(a, 0, 300, 10)

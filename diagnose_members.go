@@ -1,9 +1,7 @@
 package kgroups
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -30,6 +28,14 @@ func (j *judge) lastChange() time.Time {
 	return latest(append(slices.Clone(j.changes), time.Time{})...)
 }
 
+// firstJoin is zero if the group may have had members all along. Commits before it were an operator's.
+func (j *judge) firstJoin() time.Time {
+	if len(j.past.Members) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(j.past.Members, func(a, b grouplog.Tenure) int { return a.Joined.Compare(b.Joined) }).Joined
+}
+
 func (j *judge) judgeAway(tracks []track) {
 	for _, m := range j.last().Members {
 		if !m.away() {
@@ -49,65 +55,6 @@ func (j *judge) judgeAway(tracks []track) {
 			j.doubt(m, held, patience, m.Name()+" has only just shut down, and may be restarting")
 		}
 	}
-}
-
-const (
-	// crashes is how many short lives in a row make a crash loop. A rolling restart ends each member's once.
-	crashes   = 3
-	shortLife = 2 * time.Minute
-)
-
-// judgeCrashLoops reports whether it found any.
-func (j *judge) judgeCrashLoops(tracks []track) (found bool) {
-	byProcess := map[[3]string][]grouplog.Tenure{}
-	for _, t := range j.past.Members {
-		// A dynamic member comes back under a new id, and is known by its address and client id.
-		process := [3]string{t.InstanceID}
-		if t.InstanceID == "" {
-			process = [3]string{"", Member{Host: t.Host}.addr().String(), t.ClientID}
-		}
-		byProcess[process] = append(byProcess[process], t)
-	}
-	for _, process := range slices.SortedFunc(maps.Keys(byProcess), func(a, b [3]string) int { return slices.Compare(a[:], b[:]) }) {
-		lives := shortLivesInARow(byProcess[process])
-		if len(lives) < crashes {
-			continue
-		}
-		first, last := lives[0], lives[len(lives)-1]
-		span := last.Left.Sub(first.Joined)
-		// Supervisors double their pauses. One that has lasted much longer than the others is the end of the loop.
-		if j.likelyNow().Sub(last.Left) > 2*span/time.Duration(len(lives))+restartPatience {
-			continue
-		}
-		m := Member{ID: last.ID, InstanceID: last.InstanceID, ClientID: last.ClientID, Host: last.Host}
-		for _, t := range byProcess[process] {
-			if now := j.last().member(t.ID); now != nil && !t.Joined.Before(last.Left) {
-				m = *now
-			}
-		}
-		standing := pick(tracks, func(t track) bool {
-			return t.backlog && !j.movesOf(t, time.Time{}).last().at.After(lives[len(lives)-2].Joined)
-		})
-		evidence := fmt.Sprintf("%s (host %s) has joined and gone again %d times in %s",
-			cmp.Or(m.InstanceID, "client '"+m.ClientID+"'"), m.Host, len(lives), roughly(span))
-		if len(standing) > 0 {
-			evidence += fmt.Sprintf("; %s stood still meanwhile, so a record there may bring it down", namesOf(standing))
-		}
-		j.report(FindingCrashLoop, []Member{m}, standing, evidence)
-		found = true
-	}
-	return found
-}
-
-// shortLivesInARow returns the most tenures that were short, and began only once the one before had ended.
-func shortLivesInARow(tenures []grouplog.Tenure) (lives []grouplog.Tenure) {
-	for _, t := range slices.SortedFunc(slices.Values(tenures), func(a, b grouplog.Tenure) int { return a.Left.Compare(b.Left) }) {
-		short := !t.Joined.IsZero() && !t.Left.IsZero() && t.Left.Sub(t.Joined) < shortLife
-		if short && (len(lives) == 0 || !t.Joined.Before(lives[len(lives)-1].Left)) {
-			lives = append(lives, t)
-		}
-	}
-	return lives
 }
 
 // churnChanges is one more than a restart causes: a leave and a join.

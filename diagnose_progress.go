@@ -66,7 +66,7 @@ func (j *judge) workers(tracks []track) (workers []*worker) {
 		w.waiting = slices.DeleteFunc(slices.Clone(w.tracks), func(t track) bool { return !t.backlog })
 		w.own, w.whole = j.rhythmOf(partitionsIn(w.tracks), w.tenure.Changed), j.rhythmOf(partitionsIn(w.tracks), time.Time{})
 		w.longest = j.longestOf(w)
-		longest, j.fastest = max(longest, w.longest), max(j.fastest, w.whole.fastest())
+		longest, j.fastest = max(longest, j.yardstickOf(w)), max(j.fastest, w.whole.fastest())
 		// Only a member that commits when idle too shows by a gap that the application can be busy for so long.
 		if w.whole.repeats() {
 			longestByClock = max(longestByClock, w.longest)
@@ -76,7 +76,7 @@ func (j *judge) workers(tracks []track) (workers []*worker) {
 	j.longest = longest
 	for _, w := range workers {
 		if w.longest = max(w.longest, longestByClock); len(w.own.gaps()) < enoughGaps || !j.logged {
-			w.longest = longest
+			w.longest = max(w.longest, longest)
 		}
 		if j.streams && w.longest == 0 {
 			w.longest = streamsInterval
@@ -86,12 +86,20 @@ func (j *judge) workers(tracks []track) (workers []*worker) {
 	return workers
 }
 
+// yardstickOf is what a member's gaps say of peers that have too few. Idle times before a steady flow do not outweigh the user's own window.
+func (j *judge) yardstickOf(w *worker) time.Duration {
+	if j.Chosen && j.logged && w.own.steady() && !w.whole.repeats() {
+		return min(w.longest, 3*w.own.usual())
+	}
+	return w.longest
+}
+
 func (j *judge) longestOf(w *worker) time.Duration {
 	longest := w.own.longest()
 	if len(w.own.gaps()) < enoughGaps {
 		// Its partitions may have had several owners, whose commits would fill each other's gaps.
 		for _, t := range w.tracks {
-			before := j.rhythmOf([]Partition{t.Partition}, time.Time{})
+			before := j.rhythmOf([]Partition{t.Partition}, j.firstJoin())
 			longest = max(longest, slices.DeleteFunc(before, func(b beat) bool { return b.at.After(w.tenure.Changed) }).longest())
 		}
 	}
@@ -147,7 +155,7 @@ func (j *judge) pauseOn(w *worker, waiting []track, r rhythm, since time.Time, l
 	if usual := r.usual(); usual > 0 && !w.whole.repeats() {
 		bar = min(bar, overdue(3*usual))
 	}
-	unseen := !j.logged && len(r) == 0
+	unseen := !j.logged && len(r) == 0 || j.Chosen && p.certain >= max(j.floor(), longest)
 	if p.late = unseen || p.likely > bar && (longest > 0 || j.logged); p.late && longest > 0 {
 		p.allowed = max(j.allowance(longest), j.floor(), j.restartAllowance(w), j.timeForBurst(w, waiting, since))
 	}
@@ -193,8 +201,8 @@ func (j *judge) timeForBurst(w *worker, waiting []track, since time.Time) time.D
 	if w.whole.repeats() {
 		records = min(records, javaBatch)
 	}
-	if records == 0 {
-		return 0
+	if records == 0 || w.own.steady() && records <= w.own.usualStep()*5/4 {
+		return 0 // no more than it takes between any two commits
 	}
 	return time.Duration(min(1.5*float64(records)/j.fastest, longestPoll.Seconds()) * float64(time.Second))
 }

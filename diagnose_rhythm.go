@@ -146,8 +146,11 @@ func (r rhythm) endsOnBeat() bool {
 
 // steady reports whether each of the last commits moved, and came without a pause.
 func (r rhythm) steady() bool {
-	most := 2*r.usual() + time.Second/2
-	return len(r) > steadyGaps && all(r[len(r)-steadyGaps:], func(b beat) bool { return b.step > 0 && b.gap > 0 && b.gap <= most })
+	most, n := 2*r.usual()+time.Second/2, steadyGaps
+	if r.usual() >= streamsInterval*9/10 {
+		n = 2 // a minute of flow
+	}
+	return len(r) > n && all(r[len(r)-n:], func(b beat) bool { return b.step > 0 && b.gap > 0 && b.gap <= most })
 }
 
 // allowance is how long a member may go without a commit, if the longest that it is known to take is longest.
@@ -159,4 +162,6 @@ func (j *judge) allowance(longest time.Duration) time.Duration {
 }
 
 // overdue is from when a pause is more than the longest that is known.
-func overdue(longest time.Duration) time.Duration { return longest*6/5 + time.Second }
+func overdue(longest time.Duration) time.Duration {
+	return longest + min(longest/5, 2*time.Second) + time.Second
+}

@@ -147,7 +147,8 @@ func crashLoop(g *group) {
 		time.Sleep(down)
 		g.start(victim)
 		g.noteNewcomers(up / 2)
-		if restarts == 4 {
+		// Kafka notices the death of a dynamic member a session later, and that of its successors after another.
+		if restarts == 7 {
 			g.ask()
 		}
 		g.noteNewcomers(up / 2)
