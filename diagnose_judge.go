@@ -114,9 +114,9 @@ type judge struct {
 	// changes holds, sorted, when members came, went or got other partitions.
 	changes []time.Time
 	streams bool
-	// longest is the longest gap between any member's commits, and fastest the most records a second of any.
-	longest time.Duration
-	fastest float64
+	// longest and usual are those gaps between commits, and fastest the records a second, each the most of any member.
+	longest, usual time.Duration
+	fastest        float64
 	// paused holds the partitions that stand still in a group that commits and gets nowhere.
 	paused []*worker
 }

@@ -67,6 +67,7 @@ func (j *judge) workers(tracks []track) (workers []*worker) {
 		w.own, w.whole = j.rhythmOf(partitionsIn(w.tracks), w.tenure.Changed), j.rhythmOf(partitionsIn(w.tracks), time.Time{})
 		w.longest = j.longestOf(w)
 		longest, j.fastest = max(longest, j.yardstickOf(w)), max(j.fastest, w.whole.fastest())
+		j.usual = max(j.usual, w.own.usual())
 		// Only a member that commits when idle too shows by a gap that the application can be busy for so long.
 		if w.whole.repeats() {
 			longestByClock = max(longestByClock, w.longest)
@@ -86,10 +87,12 @@ func (j *judge) workers(tracks []track) (workers []*worker) {
 	return workers
 }
 
-// yardstickOf is what a member's gaps say of peers that have too few. Idle times before a steady flow do not outweigh the user's own window.
+// yardstickOf is what a member's gaps say of peers that have too few.
+// Old ones may have been idle times, and do not outweigh the user's own window.
 func (j *judge) yardstickOf(w *worker) time.Duration {
-	if j.Chosen && j.logged && w.own.steady() && !w.whole.repeats() {
-		return min(w.longest, 3*w.own.usual())
+	watched := slices.DeleteFunc(slices.Clone(w.own), func(b beat) bool { return j.past.Now.Sub(b.at) > j.observed() })
+	if j.Chosen && j.logged && len(watched.gaps()) >= enoughGaps && !w.whole.repeats() {
+		return watched.longest()
 	}
 	return w.longest
 }
@@ -152,7 +155,7 @@ func (j *judge) pauseOn(w *worker, waiting []track, r rhythm, since time.Time, l
 
 	// Long gaps among short ones may have been idle times, which excuse nothing while a record waits.
 	bar := overdue(longest)
-	if usual := r.usual(); usual > 0 && !w.whole.repeats() {
+	if usual := cmp.Or(r.usual(), j.usual); usual > 0 && !w.whole.repeats() {
 		bar = min(bar, overdue(3*usual))
 	}
 	unseen := !j.logged && len(r) == 0 || j.Chosen && p.certain >= max(j.floor(), longest)

@@ -66,7 +66,7 @@ func TestDiagnoseTellsKilledAndFrozenFromSlow(t *testing.T) {
 
 		s.traffic(t, 1<<20)
 		s.awaitDiagnosis(t, 3, "lag-growing", "member-stalled:frozen", "member-stalled:killed")
-		s.kgroups(t, "--remove-members", "--stalled", "--member-regex", "killed|frozen|slow").expect(t, 0, removalSucceeded)
+		s.kgroups(t, "--remove-members", "--stalled", "--timeout", "120000", "--member-regex", "killed|frozen|slow").expect(t, 0, removalSucceeded)
 		group := s.awaitMembers(t, 2)
 		if _, ok := group.Member("slow"); !ok {
 			t.Errorf("the slow member was removed: %+v", group)
