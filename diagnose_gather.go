@@ -58,8 +58,9 @@ func (l *logReader) read(ctx context.Context, r *wire.Router, s Snapshot) {
 			l.err = err
 			continue
 		}
-		now := &loggedPast{Past: *past, Now: past.Until}
+		now := &loggedPast{Past: *past, Now: past.Until, Before: past.Until}
 		if before := l.pasts[need.Group]; before != nil {
+			now.Before = before.Before
 			now.Now, now.Exact = latest(past.Until, before.Now.Add(began.Sub(l.readAt))), before.Exact || past.Until.After(before.Until)
 		}
 		pasts[need.Group] = now

@@ -139,7 +139,10 @@ func (j *judge) pauseOn(w *worker, waiting []track, r rhythm, since time.Time, l
 		return p
 	}
 	for _, t := range waiting {
-		p.certain = max(p.certain, min(t.still, j.past.Now.Sub(since)))
+		if since.After(j.past.Before) {
+			t.still = min(t.still, j.past.Now.Sub(since))
+		}
+		p.certain = max(p.certain, t.still)
 		if written, known := t.writtenAt(); j.logged && known {
 			began := latest(since, written)
 			p.likely = max(p.likely, j.likelyNow().Sub(began))

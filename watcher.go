@@ -86,7 +86,7 @@ func (w *watcher) read(ctx context.Context) watchReading {
 		r.span = now.Time.Sub(past[0].Time)
 	}
 	r.full = len(past) > 0 && r.span >= e.Window
-	if w.log != nil && (r.full || !e.Chosen) {
+	if w.log != nil && (r.full || !e.Chosen || len(past) == 0) {
 		w.log.read(ctx, router, now)
 		e.Logs = w.log.pasts
 		for name, logged := range e.Logs {
