@@ -50,7 +50,7 @@ type Standing string
 const (
 	// StandingBehind has lag. Peek reads from the commit.
 	StandingBehind Standing = "behind"
-	// StandingCaughtUp is a commit at the log's end.
+	// StandingCaughtUp is a commit at the log's end, or a share group's partition without lag.
 	StandingCaughtUp Standing = "caught-up"
 	// StandingNoCommit has no commit. Peek reads from the log's start.
 	StandingNoCommit Standing = "no-commit"
@@ -70,6 +70,8 @@ type PartitionPeek struct {
 	Log    Log
 	// Owner is the member that the partition is assigned to, or nil.
 	Owner *Member
+	// Share is set in a share group. Commit is then the start offset, and records beyond it may be finished already.
+	Share *SharePartition
 	// Standing is empty if the commit or the log's offsets could not be read.
 	Standing Standing
 	// Records is in order, and ends before Log.End.
@@ -157,7 +159,7 @@ func readPeekedLogs(ctx context.Context, r *wire.Router, groups []Group, selecti
 }
 
 func planPeek(p Partition) PartitionPeek {
-	peek := PartitionPeek{TopicPartition: p.TopicPartition, Commit: p.Commit, Log: *p.Log, Owner: p.Owner, Err: p.Err()}
+	peek := PartitionPeek{TopicPartition: p.TopicPartition, Commit: p.Commit, Log: *p.Log, Owner: p.Owner, Share: p.Share, Err: p.Err()}
 	switch {
 	case peek.Err != nil:
 	case p.Commit.negative():
@@ -168,7 +170,7 @@ func planPeek(p Partition) PartitionPeek {
 		peek.Standing = StandingBelowStart
 	case p.Commit.At > p.Log.End.At:
 		peek.Standing = StandingBeyondEnd
-	case p.Commit.At == p.Log.End.At:
+	case p.Commit.At == p.Log.End.At, p.Share != nil && p.Share.LagKnown && p.Share.Lag == 0:
 		peek.Standing = StandingCaughtUp
 	default:
 		peek.Standing = StandingBehind
@@ -190,7 +192,7 @@ func readRecords(ctx context.Context, r *wire.Router, peeks []GroupPeek, perPart
 	for _, g := range peeks {
 		for i := range g.Partitions {
 			p := &g.Partitions[i]
-			if from := max(p.Commit.At, p.Log.Start.At); p.Err == nil && from < p.Log.End.At {
+			if from := max(p.Commit.At, p.Log.Start.At); p.Err == nil && p.Standing != StandingCaughtUp && from < p.Log.End.At {
 				keep := func(record *logs.Record) bool { return keeper.keep(p, record) }
 				partitions, wants = append(partitions, p), append(wants, logs.Want{TopicPartition: p.twin(), From: from, Each: keep})
 			}

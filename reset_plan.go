@@ -58,7 +58,8 @@ func planResets(f resetFacts, opts ResetOptions) ([]GroupReset, error) {
 var errMixedGroup = fmt.Errorf("%w: this KIP-848 group has classic members; if one rejoins first, Java's KIP-848 consumers exit, "+
 	"and a cooperative one can ignore the reset unseen; stop the application and reset then", ErrRefused)
 
-var errForceDoesNotHold = fmt.Errorf("%w: the members of such a group may read on from where they were, even if removed; "+
+var errForceDoesNotHold = fmt.Errorf("%w: a running share or streams group cannot be reset by force, "+
+	"since a removed member may read on from where it was, or exit; "+
 	"stop the application and reset then, or remove its members first if they are dead", ErrRefused)
 
 // typesToCreate holds the types whose requests create a missing group of a kind. A consumer group's are the default.

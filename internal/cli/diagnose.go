@@ -68,7 +68,7 @@ func (cl *cluster) advise(f kgroups.Finding) render.Advice {
 		topics = append(topics, withValue(flagTopic, topic)...)
 	}
 	preview := func(when string, target *flag) render.Advice {
-		words := slices.Concat(kindWords(f.Type.Kind()), topics, []string{target.String(), flagForce.String(), flagDryRun.String()})
+		words := previewWords(f.Type.Kind(), append(topics, target.String()))
 		return render.Advice{When: when + " (a preview; --execute does it)", Command: cl.groupCommand(flagResetOffsets, f.Group, words...)}
 	}
 

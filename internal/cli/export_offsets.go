@@ -21,6 +21,7 @@ func prepareExport(args arguments) (job, error) {
 		a.noMatch(len(offsets), err)
 		a.warnOfNegativeCommits(offsets)
 		if a.text() {
+			a.noteKindsInCSV(offsets)
 			printErr := a.printCSV(cl, offsets)
 			return errors.Join(a.report(ctx, cl, err), printErr)
 		}

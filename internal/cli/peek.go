@@ -60,8 +60,8 @@ func (a arguments) records() (int, error) {
 
 // skipCommand returns a reset that does not run until the user has chosen an offset, and then is a dry run.
 func (cl *cluster) skipCommand(g kgroups.GroupPeek, partition string) string {
-	words := append(withValue(flagTopic, partition), flagToOffset.String(), flagToOffset.value, flagForce.String(), flagDryRun.String())
-	return cl.groupCommand(flagResetOffsets, g.Group, append(kindWords(g.Type.Kind()), words...)...)
+	words := append(withValue(flagTopic, partition), flagToOffset.String(), flagToOffset.value)
+	return cl.groupCommand(flagResetOffsets, g.Group, previewWords(g.Type.Kind(), words)...)
 }
 
 // suggestTopics offers the group's own topics for those that do not exist. If it cannot read them, it prints nothing.

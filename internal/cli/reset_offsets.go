@@ -23,7 +23,7 @@ func resetOffsetsAction() *action {
 			[]*flag{flagCreate, flagDryRun, flagExecute, flagExport, flagForce, flagGrace, flagWait, flagWaitTimeout, flagBackup, flagNoBackup}),
 		ownHelp: map[*flag]string{
 			flagExecute: "Commit the new offsets.",
-			flagForce:   "Reset a running group: remove all members and commit before they are back. They rejoin and go on from the new offsets.",
+			flagForce:   "Reset a running consumer group: remove all members and commit before they are back. They rejoin and go on from the new offsets.",
 			flagWait:    "Wait for the group to have no members, then reset it.",
 		},
 		examples: []string{

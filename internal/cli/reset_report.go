@@ -103,6 +103,9 @@ func (a *app) commentOnReset(g kgroups.GroupReset) {
 	hadCommits := slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return p.Old.Valid })
 	if g.State == kgroups.StateDead && g.Err == nil && !hadCommits {
 		a.notef("Group '%s' did not exist; a reset creates it.", g.Group)
+		if g.Type.Kind() == kgroups.KindStreams {
+			a.notef("Kafka shows it as a consumer group until the application joins and takes the offsets over.")
+		}
 	}
 	a.warnOfOtherLogs(g)
 	if g.Err == nil {

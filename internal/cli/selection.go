@@ -176,3 +176,26 @@ func kindWords(kind kgroups.GroupKind) []string {
 	}
 	return []string{flagGroupType.String(), string(kind)}
 }
+
+// previewWords makes a suggested reset a dry run, and a forced one where the kind allows that.
+func previewWords(kind kgroups.GroupKind, words []string) []string {
+	if kind == kgroups.KindConsumer {
+		words = append(words, flagForce.String())
+	}
+	return slices.Concat(kindWords(kind), words, []string{flagDryRun.String()})
+}
+
+// noteKindsInCSV keeps a share or streams group from being restored as a consumer group.
+func (a *app) noteKindsInCSV(offsets []kgroups.GroupOffsets) {
+	for _, kind := range groupKinds[1:] {
+		var groups []string
+		for _, g := range offsets {
+			if g.Type.Kind() == kind && len(g.Commits) > 0 {
+				groups = append(groups, g.Group)
+			}
+		}
+		if len(groups) > 0 {
+			a.notef("A CSV does not hold a group's kind: restore %s with %s %s.", someQuoted(groups), flagGroupType, kind)
+		}
+	}
+}

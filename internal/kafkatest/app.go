@@ -9,6 +9,7 @@ import (
 // The libraries that only StartApp runs. It also runs Java and Franz.
 const (
 	Streams    Library = "streams"
+	JavaShare  Library = "java-share"
 	Librdkafka Library = "librdkafka"
 	Sarama     Library = "sarama"
 	KafkaGo    Library = "kafka-go"
@@ -19,10 +20,12 @@ const (
 // Mode is a way of rebalancing other than the library's default.
 type Mode string
 
-// Java has both modes, and Franz, whose default is cooperative, has ModeKIP848.
+// Java has the first two modes, and Franz, whose default is cooperative, has ModeKIP848.
+// ModeKIP1071 is for Streams, which then also keeps state in two internal topics.
 const (
 	ModeCooperative Mode = "cooperative"
 	ModeKIP848      Mode = "kip-848"
+	ModeKIP1071     Mode = "kip-1071"
 )
 
 // Commits is a way of committing other than the library's default.
@@ -87,8 +90,8 @@ func (c *Cluster) appArgs(t testing.TB, opts AppOptions) []string {
 }
 
 func (o AppOptions) supported() bool {
-	hasMode := o.Mode == "" || o.Library == Java || o.Library == Franz && o.Mode == ModeKIP848
-	plain := o.Library == KafkaGo || o.Library == KafkaJS || o.Library == AIOKafka
+	hasMode := o.Mode == "" || o.Library == Java || o.Library == Franz && o.Mode == ModeKIP848 || o.Library == Streams && o.Mode == ModeKIP1071
+	plain := o.Library == KafkaGo || o.Library == KafkaJS || o.Library == AIOKafka || o.Library == JavaShare
 	if plain && (o.Commits != "" || o.Session != 0) || o.Library == Streams && o.Commits == CommitsManual {
 		return false
 	}

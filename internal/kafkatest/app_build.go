@@ -18,6 +18,8 @@ func appCommand(t testing.TB, library Library) *exec.Cmd {
 		return javaAppCommand(t, consumerAppClasspath, "ConsumerApp")
 	case Streams:
 		return javaAppCommand(t, streamsAppClasspath, "StreamsApp")
+	case JavaShare:
+		return javaAppCommand(t, hostClasspath, "ShareApp")
 	case Franz, Sarama, KafkaGo:
 		return exec.Command(filepath.Join(ready(t, goApps), "apps"))
 	case Librdkafka, AIOKafka:

@@ -42,7 +42,7 @@ func (c *Cluster) StartHost(t testing.TB, log io.Writer) *Host {
 // StartApp is Cluster.StartApp for an application that is only ever stopped in order. It cannot be killed or frozen.
 func (h *Host) StartApp(t testing.TB, opts AppOptions) *Consumer {
 	t.Helper()
-	if opts.Library != Java && opts.Library != Streams {
+	if opts.Library != Java && opts.Library != Streams && opts.Library != JavaShare {
 		t.Fatalf("%s does not run in a JVM", opts.Library)
 	}
 	args := h.cluster.appArgs(t, opts)

@@ -38,7 +38,8 @@ type Traits struct {
 	// SharedPartitions is set if several members read a partition at once. The broker then keeps the offsets and
 	// works out the lag, deletes offsets by the topic only, and creates the group for any name that it is given.
 	SharedPartitions bool
-	// ForcedResetHolds is set if members that were removed go on from the offsets that they then find.
+	// ForcedResetHolds is set if members that were removed go on from the offsets that they then find. A share
+	// consumer keeps its session with the leader, and an exactly-once Streams application can shut itself down.
 	ForcedResetHolds bool
 	// Removable is set if members are known to get over a removal.
 	Removable bool

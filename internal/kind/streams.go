@@ -17,7 +17,7 @@ const Streams Type = "Streams"
 type streams struct{ committed }
 
 func (streams) Traits() Traits {
-	return Traits{Type: Streams, Name: "streams", Family: StreamsFamily, ForcedResetHolds: true, describedBy: kmsg.StreamsGroupDescribe, since: "4.2",
+	return Traits{Type: Streams, Name: "streams", Family: StreamsFamily, describedBy: kmsg.StreamsGroupDescribe, since: "4.2",
 		Removable: true, Epochs: true, StateStores: true, ReturnsWithin: 8 * time.Second,
 		sessionConfig: "streams.session.timeout.ms"}
 }

@@ -61,3 +61,19 @@ func TestRemovalIsRefusedBefore24(t *testing.T) {
 	}
 	w.runLine("--describe --group billing --members").expect(t, 0, "pod-1")
 }
+
+func TestOtherKindsAreRefusedByAnOlderBroker(t *testing.T) {
+	w := plainWorld(t, speaking(t, "4.0"))
+	w.addIdle("billing")
+	before := w.state()
+	for kind, since := range map[string]string{"share": "4.1", "streams": "4.2"} {
+		for _, line := range []string{"--list", "--describe --all-groups", "--export-offsets --group billing", "--delete --group billing",
+			"--delete-offsets --group billing --topic audit", "--reset-offsets --group new --create --topic audit --to-earliest --execute"} {
+			w.runLine(line+" --group-type "+kind).expect(t, 1, kind+" groups need Kafka "+since+" or later")
+		}
+	}
+	w.runLine("--list --group-type all").expect(t, 0, "billing")
+	if !maps.Equal(before, w.state()) || w.read("new") != nil {
+		t.Errorf("the state went from %v to %v", before, w.state())
+	}
+}

@@ -74,11 +74,13 @@ func partitionToFillIn(sorted []kgroups.TopicPartition) string {
 }
 
 func (v PeekView) writePartition(w io.Writer, p kgroups.PartitionPeek) (cut bool) {
-	owner := "no owner"
-	if p.Owner != nil {
+	position, owner := "commit", "no owner"
+	if p.Share != nil {
+		position, owner = "start offset", Count(len(p.Share.Owners), "owner")
+	} else if p.Owner != nil {
 		owner = "owner " + Escape(p.Owner.Name())
 	}
-	fmt.Fprintf(w, "%s  commit %s, log end %s, %s\n", v.Style.paint(bold, Escape(p.Name())), offset(p.Commit), offset(p.Log.End), owner)
+	fmt.Fprintf(w, "%s  %s %s, log end %s, %s\n", v.Style.paint(bold, Escape(p.Name())), position, offset(p.Commit), offset(p.Log.End), owner)
 	for _, line := range standingNotes(p) {
 		fmt.Fprintf(w, "  %s\n", v.Style.paint(yellow, line))
 	}
@@ -112,9 +114,17 @@ func standingNotes(p kgroups.PartitionPeek) []string {
 		if len(p.Records) == 0 && p.Err == nil {
 			return []string{"No record is left: the lag is transaction markers, or aborted or compacted records."}
 		}
+		if p.Share != nil {
+			return []string{"The group may have finished some of these: Kafka does not tell which."}
+		}
 		return nil
 	}
 	notes := []string{why, "A consumer starts where its auto.offset.reset says."}
+	if p.Share != nil && p.Standing != kgroups.StandingNoCommit {
+		return notes[:1]
+	} else if p.Share != nil {
+		notes[1] = "The group starts where its share.auto.offset.reset says."
+	}
 	switch {
 	case len(p.Records) > 0:
 		notes = append(notes, "With earliest it reads these, the oldest records. With latest it skips them.")

@@ -23,10 +23,10 @@ public class Host {
 
     static void run(App app) {
         try {
-            if (app.get("library").equals("streams")) {
-                StreamsApp.run(app);
-            } else {
-                ConsumerApp.run(app);
+            switch (app.get("library")) {
+                case "streams" -> StreamsApp.run(app);
+                case "java-share" -> ShareApp.run(app);
+                default -> ConsumerApp.run(app);
             }
         } finally {
             System.out.println(app.prefix() + "exited");

@@ -5,11 +5,14 @@ import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.kstream.Consumed;
+import org.apache.kafka.streams.kstream.Grouped;
+import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Produced;
 import org.apache.kafka.streams.processor.api.ContextualProcessor;
 import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.state.Stores;
 
-/** A Kafka Streams topology without state. */
+/** A Kafka Streams topology without state, unless it runs on the streams protocol. */
 public class StreamsApp {
     public static void main(String[] args) {
         App.runAlone(args, StreamsApp::run);
@@ -36,6 +39,11 @@ public class StreamsApp {
         if (app.transactional()) {
             settings.put("processing.guarantee", "exactly_once_v2");
             handled.to(app.get("output"), Produced.with(Serdes.ByteArray(), Serdes.ByteArray()));
+        }
+        if (app.get("mode").equals("kip-1071")) {
+            settings.put("group.protocol", "streams");
+            handled.groupBy((key, value) -> value, Grouped.with("values", Serdes.ByteArray(), Serdes.ByteArray()))
+                .count(Materialized.as(Stores.inMemoryKeyValueStore("counts")));
         }
 
         try (KafkaStreams streams = new KafkaStreams(builder.build(), settings)) {

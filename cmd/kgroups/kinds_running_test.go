@@ -1,0 +1,202 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+// kindScene is a share or streams group of two real members, on two partitions of ten records.
+type kindScene struct {
+	scene
+	t    *testing.T
+	kind string
+	app  kafkatest.AppOptions
+}
+
+// do runs a line, in which G is the group, T the topic and K the kind. Runs of spaces in the output become one.
+func (s kindScene) do(line string, exit int, phrases ...string) result {
+	s.t.Helper()
+	fill := func(text string) string {
+		return regexp.MustCompile(`\b[GTK]\b`).ReplaceAllStringFunc(text, strings.NewReplacer("G", s.group, "T", s.topic, "K", s.kind).Replace)
+	}
+	r := run(s.t, s.Bootstrap(), strings.Fields(fill(line))...)
+	r.stdout = regexp.MustCompile(` +`).ReplaceAllString(r.stdout, " ")
+	r.expect(s.t, exit)
+	for _, phrase := range phrases {
+		r.expect(s.t, exit, fill(phrase))
+	}
+	return r
+}
+
+// follow runs the command that a result prints.
+func (s kindScene) follow(r result, exit int, phrases ...string) {
+	s.t.Helper()
+	s.do(regexp.MustCompile(`--bootstrap-server .*`).FindString(r.stdout+r.stderr), exit, phrases...)
+}
+
+func (s kindScene) standsAt(offsets ...int64) {
+	s.t.Helper()
+	have, want := s.Committed(s.t, s.group, s.topic), map[int32]int64{}
+	if s.kind == "share" {
+		have = s.StartOffsets(s.t, s.group, s.topic)
+	}
+	for partition, at := range offsets {
+		want[int32(partition)] = at
+	}
+	if !maps.Equal(have, want) {
+		s.t.Fatalf("the group stands at %v, want %v", have, want)
+	}
+}
+
+func TestRealShareAndStreamsApplications(t *testing.T) {
+	t.Parallel()
+	kafkatest.SkipUnlessItRunsAllKinds(t)
+	c := kafkatest.Real(t)
+	host := c.StartHost(t, io.Discard)
+	for kind, app := range map[string]kafkatest.AppOptions{
+		"share":   {Library: kafkatest.JavaShare},
+		"streams": {Library: kafkatest.Streams, Mode: kafkatest.ModeKIP1071},
+	} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			s := kindScene{newScene(t, c, kafkatest.Classic, 2), t, kind, app}
+			s.app.Group, s.app.Topic = s.group, s.topic
+			s.produce(t, 10)
+			if kind == "share" {
+				s.SetStartOffsets(t, s.group, s.topic, map[int32]int64{0: 0, 1: 0})
+			} else {
+				s.SetGroupConfig(t, s.group, "streams.num.standby.replicas", "1")
+			}
+			members := []*kafkatest.Consumer{host.StartApp(t, s.app), host.StartApp(t, s.app)}
+			s.awaitAtWork(members)
+			s.checkViews()
+			s.checkRefusalsWhileRunning()
+
+			go func() { members[0].Stop(); members[1].Stop() }()
+			s.do("--reset-offsets --group G --group-type K --topic T --to-offset 4 --execute --wait", 0, "--group-type K")
+			s.standsAt(4, 4)
+			s.checkStoppedViews()
+			s.checkTraps()
+			s.checkChangesAndUndo()
+
+			again := host.StartApp(t, s.app)
+			kafkatest.Eventually(t, func() error {
+				if read := again.Records(); len(read) < 12 {
+					return fmt.Errorf("it has read %v", read)
+				}
+				return nil
+			})
+			if read := again.Records(); slices.ContainsFunc(read, func(p kafkatest.Position) bool { return p.Offset < 4 }) {
+				t.Errorf("after the undo, the application read %v", read)
+			}
+			s.do("--list --type --group-type all --group-regex G", 0, "G "+strings.ToUpper(kind[:1])+kind[1:])
+		})
+	}
+}
+
+func (s kindScene) awaitAtWork(members []*kafkatest.Consumer) {
+	kafkatest.Eventually(s.t, func() error {
+		r := s.kgroups(s.t, "--describe", "--json")
+		if len(members[0].Records())+len(members[1].Records()) < 20 || r.exit != 0 {
+			return fmt.Errorf("the records are not all read: %s", r)
+		}
+		g := decode[struct {
+			Groups []struct {
+				State       string
+				TotalLag    int64
+				LagComplete bool
+				Members     []struct {
+					Assignment []struct{}
+					Tasks      *struct{ Active, Standby []struct{} }
+				}
+			}
+		}](s.t, r).Groups[0]
+		settled := g.State == "Stable" && len(g.Members) == 2 && (g.LagComplete && g.TotalLag == 0 || s.kind != "share")
+		for _, m := range g.Members {
+			settled = settled && len(m.Assignment) > 0 && (s.kind == "share" || len(m.Tasks.Active) == 2 && len(m.Tasks.Standby) > 0)
+		}
+		if !settled {
+			return fmt.Errorf("the group has not settled: %s", r)
+		}
+		return nil
+	})
+}
+
+func (s kindScene) checkViews() {
+	s.do("--describe --group G --state", 0, "Stable 2")
+	s.do("--describe --group G --summary", 0, "G Stable 2")
+	s.do("--diagnose --group G --window 200ms", 0, "No problem found")
+	s.do("--list --group-topic T", 0, "No group matches")
+	s.do("--list --group-topic T --group-type K", 0, "G\n")
+	s.do("--remove-members --group-regex G --client-host 127.0.0.1", 1, "passed over share and streams groups, where 2 members match")
+	if s.kind == "share" {
+		// The start offset trails, so the lag is not the log's end less the start.
+		s.do("--describe --group G --time-lag", 0, "START-OFFSET", " 10 0 0s ")
+		s.do("--describe --group G --members --verbose", 0, "T:0", "T:1")
+		s.do("--peek --group G", 0, "Nothing to read")
+	} else {
+		s.do("--describe --group G", 0, "G T 1", "G G-values-repartition 0")
+		s.do("--describe --group G --members", 0, "PROCESS ACTIVE-TASKS STANDBY-TASKS WARM-UP-TASKS")
+	}
+}
+
+func (s kindScene) checkRefusalsWhileRunning() {
+	const reset = "--reset-offsets --group G --group-type K --topic T --to-earliest --execute"
+	if r := s.do(reset, 1, "the current state is Stable"); strings.Contains(r.stderr, "--force") {
+		s.t.Errorf("what would be refused is suggested: %s", r)
+	}
+	s.do(reset+" --force", 1, "cannot be reset by force")
+	s.do("--delete-offsets --group G --group-type K --topic T", 1)
+	s.do("--delete --group G --group-type K", 1, "the group is active")
+	s.do("--delete --group G --group-type K --force --dry-run", 0, "would be removed")
+}
+
+func (s kindScene) checkStoppedViews() {
+	s.do("--describe --group G", 0, "G T 0 4 10 6", "G T 1 4 10 6")
+	s.do("--export-offsets --group G", 0, "T,0,4\nT,1,4\n", "restore 'G' with --group-type K")
+	s.do("--diagnose --group G --window 200ms", 3, "unowned-backlog")
+	position := map[string]string{"share": "start offset", "streams": "commit"}[s.kind]
+	s.do("--peek --group G --topic T:0 --records 1", 0, "T:0 "+position+" 4, log end 10", "offset 4 ",
+		"--group-type K --topic T:0 --to-offset OFFSET --dry-run")
+}
+
+func (s kindScene) checkTraps() {
+	for _, change := range []string{"--reset-offsets --topic T --to-earliest --execute", "--delete-offsets --topic T", "--delete"} {
+		s.follow(s.do(change+" --group G", 1, "this is a K group"), 0)
+		s.do(change+" --group G --group-type "+map[string]string{"share": "streams", "streams": "share"}[s.kind], 1, "this is a K group")
+		s.do(change+" --group G-typo --group-type K", 1, "G-typo")
+	}
+	s.standsAt(4, 4)
+	if made := s.Listed(s.t, s.group+"-typo"); made.Group != "" {
+		s.t.Errorf("a mistyped name became %+v", made)
+	}
+	s.Commit(s.t, s.group+"-plain", s.topic, map[int32]int64{0: 1})
+	s.do("--export-offsets --group G-plain --group-type K", 1, "this is a consumer group")
+	s.do("--delete --group G-plain --group-type K", 1, "this is a consumer group")
+}
+
+func (s kindScene) checkChangesAndUndo() {
+	leaves := map[string]string{"share": "only the start offsets are saved", "streams": "(G-counts-changelog, G-values-repartition)"}[s.kind]
+	for _, change := range []struct {
+		line string
+		says []string
+		want []int64
+	}{
+		{"--reset-offsets --topic T --to-offset 999 --execute", []string{"beyond the log's end", leaves}, []int64{10, 10}},
+		{"--reset-offsets --topic T:1 --shift-by -9 --execute", nil, []int64{4, 0}},
+		{"--delete-offsets --topic T", nil, nil},
+		{"--delete", []string{leaves}, nil},
+	} {
+		r := s.do(change.line+" --group G --group-type K", 0, change.says...)
+		s.standsAt(change.want...)
+		s.follow(r, 0)
+		s.standsAt(4, 4)
+	}
+}
