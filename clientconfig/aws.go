@@ -3,22 +3,30 @@ package clientconfig
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
+	"net/url"
+	"os"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/aws/aws-msk-iam-sasl-signer-go/signer"
 	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
 	"github.com/twmb/franz-go/pkg/sasl"
-	mskiam "github.com/twmb/franz-go/pkg/sasl/aws"
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
 )
 
@@ -33,6 +41,10 @@ const (
 type awsUser struct {
 	mechanism string
 	options   jaasOptions
+	// At most one of profile and role is set. With neither, the default chain serves.
+	profile, role string
+	// region is the system property aws.region.
+	region string
 
 	mu     sync.Mutex
 	config *aws.Config // loaded at the first login
@@ -40,37 +52,85 @@ type awsUser struct {
 
 func awsLogin(s *settings, mechanism string, options jaasOptions) (sasl.Mechanism, error) {
 	s.warnOfOtherOptions(options, "aws", "ProfileName", "RoleArn", "RoleSessionName", "RoleExternalId", "StsRegion",
-		"RoleAccessKeyId", "RoleSecretAccessKey", "RoleSessionToken", "DebugCreds", "MaxRetries", "MaxBackOffTimeMs")
+		"RoleAccessKeyId", "RoleSecretAccessKey", "RoleSessionToken", "AddDefaultProviders", "DebugCreds", "MaxRetries", "MaxBackOffTimeMs")
 	if (options["awsRoleAccessKeyId"] == "") != (options["awsRoleSecretAccessKey"] == "") {
 		return nil, errors.New("set both of the JAAS options awsRoleAccessKeyId and awsRoleSecretAccessKey, or neither")
 	}
-	user := &awsUser{mechanism: mechanism, options: options}
+	for _, name := range []string{"aws.profile", "aws.accessKeyId"} {
+		if property := s.systemProperty(name); property.value != "" {
+			s.warn(property.key + " is ignored; use AWS_PROFILE or AWS_ACCESS_KEY_ID")
+		}
+	}
+	user := &awsUser{mechanism: mechanism, options: options, region: s.systemProperty("aws.region").value}
+	if err := user.chooseIdentity(s); err != nil {
+		return nil, err
+	}
 	return externalLogin{mechanism, user.authenticate}, nil
+}
+
+// chooseIdentity follows the order of MSK's library: the profile, the role, the
+// default chain. It chooses now, from files alone, so that it can warn.
+func (u *awsUser) chooseIdentity(s *settings) error {
+	profile, role := u.options["awsProfileName"], u.options["awsRoleArn"]
+	useDefaults, set := u.options["awsAddDefaultProviders"]
+	switch {
+	case profile != "" && !lacksCredentials(profile):
+		u.profile = profile
+		if role != "" {
+			s.warn("awsRoleArn is not used: as in Java, awsProfileName comes first; to assume the role as that profile, " +
+				"name it in AWS_PROFILE instead")
+		}
+	case role != "":
+		u.role = role
+		if profile != "" {
+			s.warn("the profile of awsProfileName is missing or has no credentials; assuming awsRoleArn instead, as in Java")
+		}
+	case set && useDefaults != "true":
+		return errors.New("awsAddDefaultProviders is off, so the login needs awsRoleArn, or an awsProfileName that has credentials")
+	case profile != "":
+		s.warn("the profile of awsProfileName is missing or has no credentials; using the default AWS credentials instead, as in Java")
+	}
+	return nil
+}
+
+func lacksCredentials(name string) bool {
+	profile, err := awsconfig.LoadSharedConfigProfile(context.Background(), name, func(o *awsconfig.LoadSharedConfigOptions) {
+		o.ConfigFiles = []string{cmp.Or(os.Getenv("AWS_CONFIG_FILE"), awsconfig.DefaultSharedConfigFilename())}
+		o.CredentialsFiles = []string{cmp.Or(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), awsconfig.DefaultSharedCredentialsFilename())}
+	})
+	if err != nil { // the login reports any other mistake
+		missing, ok := errors.AsType[awsconfig.SharedConfigProfileNotExistError](err)
+		return ok && missing.Profile == name
+	}
+	return cmp.Or(profile.Credentials.AccessKeyID, profile.RoleARN, profile.CredentialProcess, profile.SSOAccountID,
+		profile.LoginSession, profile.CredentialSource) == ""
 }
 
 func (u *awsUser) authenticate(ctx context.Context, address string) (sasl.Session, []byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, awsCredentialsTimeout)
 	defer cancel()
-	brokerRegion := regionOf(address)
-	config, err := u.loadConfig(ctx, brokerRegion)
+	host, _, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, nil, err
+	}
+	config, err := u.loadConfig(ctx, regionIn(host))
 	if err != nil {
 		return nil, nil, err
 	}
 	keys, err := config.Credentials.Retrieve(ctx)
-	if err != nil {
+	if err != nil && u.profile+u.role != "" {
+		return nil, nil, fmt.Errorf("no AWS credentials: %w; Java would go on as another identity: "+
+			"for that, remove awsProfileName or awsRoleArn", err)
+	} else if err != nil {
 		return nil, nil, fmt.Errorf("no AWS credentials: %w", err)
 	}
-	if u.mechanism == "AWS_MSK_IAM" {
-		auth := mskiam.Auth{AccessKey: keys.AccessKeyID, SecretKey: keys.SecretAccessKey, SessionToken: keys.SessionToken}
-		session, first, err := auth.AsManagedStreamingIAMMechanism().Authenticate(ctx, address)
-		if err != nil {
-			return nil, nil, fmt.Errorf("%w; set AWS_REGION", err)
-		}
-		return session, first, nil
-	}
-	region := cmp.Or(brokerRegion, config.Region)
+	region := cmp.Or(u.regionFor(ctx, host), config.Region)
 	if region == "" {
 		return nil, nil, fmt.Errorf("cannot determine the region of %s; set AWS_REGION", address)
+	}
+	if u.mechanism == "AWS_MSK_IAM" {
+		first, err := signedConnect(ctx, keys, host, region)
+		return iamSession{}, first, err
 	}
 	token, _, err := signer.GenerateAuthTokenFromCredentialsProvider(ctx, region, credentials.StaticCredentialsProvider{Value: keys})
 	if err != nil {
@@ -88,10 +148,9 @@ func (u *awsUser) loadConfig(ctx context.Context, brokerRegion string) (*aws.Con
 	choices := []func(*awsconfig.LoadOptions) error{
 		awsconfig.WithLogger(logging.Nop{}),
 		awsconfig.WithDefaultRegion(brokerRegion),
-		awsconfig.WithSharedConfigProfile(u.options["awsProfileName"]),
+		awsconfig.WithSharedConfigProfile(u.profile),
 	}
-	role := u.options["awsRoleArn"]
-	if id := u.options["awsRoleAccessKeyId"]; id != "" && role != "" {
+	if id := u.options["awsRoleAccessKeyId"]; id != "" && u.role != "" {
 		static := credentials.NewStaticCredentialsProvider(id, u.options["awsRoleSecretAccessKey"], u.options["awsRoleSessionToken"])
 		choices = append(choices, awsconfig.WithCredentialsProvider(static))
 	}
@@ -99,9 +158,9 @@ func (u *awsUser) loadConfig(ctx context.Context, brokerRegion string) (*aws.Con
 	if err != nil {
 		return nil, fmt.Errorf("AWS configuration: %w", err)
 	}
-	if role != "" {
+	if u.role != "" {
 		service := sts.NewFromConfig(config, func(o *sts.Options) { o.Region = cmp.Or(u.options["awsStsRegion"], o.Region, "aws-global") })
-		config.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(service, role, func(o *stscreds.AssumeRoleOptions) {
+		config.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(service, u.role, func(o *stscreds.AssumeRoleOptions) {
 			// A fixed default, because MSK refuses a new login under another name.
 			o.RoleSessionName = cmp.Or(u.options["awsRoleSessionName"], "aws-msk-iam-auth")
 			if id := u.options["awsRoleExternalId"]; id != "" {
@@ -113,12 +172,57 @@ func (u *awsUser) loadConfig(ctx context.Context, brokerRegion string) (*aws.Con
 	return u.config, nil
 }
 
-// regionOf returns the region in the name of an MSK broker, or "".
-func regionOf(address string) string {
-	host, _, _ := net.SplitHostPort(address)
-	match := regexp.MustCompile(`\.([a-z]+(?:-[a-z]+)+-\d+)\.(?:amazonaws\.com|amazonaws\.com\.cn|api\.aws)\.?$`).FindStringSubmatch(host)
-	if match == nil {
-		return ""
+// regionFor returns the region to sign for, or "". As in Java, the configured
+// region is that of the default profile, whichever profile logs in.
+func (u *awsUser) regionFor(ctx context.Context, host string) string {
+	// Java's OAuth handler never reads the name, so only one of Amazon's own may overrule the settings.
+	named := regionIn(host)
+	if named != "" && (u.mechanism == "AWS_MSK_IAM" || strings.Contains(host, ".amazonaws.") || strings.Contains(host, ".api.aws")) {
+		return named
 	}
-	return match[1]
+	defaults, _ := awsconfig.LoadDefaultConfig(ctx, awsconfig.WithLogger(logging.Nop{})) // empty after an error
+	return cmp.Or(u.region, defaults.Region, named)
+}
+
+// regionIn returns the last region that a host name spells, or "".
+func regionIn(host string) string {
+	regions := regexp.MustCompile(`(?:eusc-[a-z]{2}|[a-z]{2}(?:-gov|-iso[a-z]?)?)-(?:central|(?:north|south)(?:east|west)?|east|west)-\d`).
+		FindAllString(strings.ToLower(host), -1)
+	for _, region := range slices.Backward(regions) {
+		if slices.Contains([]string{"af", "ap", "ca", "cn", "eu", "il", "me", "mx", "sa", "us"}, region[:2]) {
+			return region
+		}
+	}
+	return ""
+}
+
+// signedConnect returns the one message of AWS_MSK_IAM. franz-go's mechanism
+// cannot be told a region.
+func signedConnect(ctx context.Context, keys aws.Credentials, host, region string) ([]byte, error) {
+	query := url.Values{"Action": {"kafka-cluster:Connect"}, "X-Amz-Expires": {"900"}}
+	request := &http.Request{Method: http.MethodGet, Header: http.Header{},
+		URL: &url.URL{Scheme: "https", Host: host, Path: "/", RawQuery: query.Encode()}}
+	noPayload := sha256.Sum256(nil)
+	location, _, err := v4.NewSigner().PresignHTTP(ctx, keys, request, hex.EncodeToString(noPayload[:]), "kafka-cluster", region, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	signed, err := url.Parse(location)
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	fields := map[string]string{"version": "2020_10_22", "host": host, "user-agent": "kgroups"}
+	for name, values := range signed.Query() {
+		fields[strings.ToLower(name)] = values[0]
+	}
+	return json.Marshal(fields)
+}
+
+type iamSession struct{}
+
+func (iamSession) Challenge(answer []byte) (done bool, reply []byte, err error) {
+	if len(answer) == 0 {
+		return false, nil, errors.New("the broker's answer to the AWS_MSK_IAM login is empty")
+	}
+	return true, nil, nil
 }

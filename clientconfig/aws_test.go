@@ -113,8 +113,8 @@ func TestMSK(t *testing.T) {
 		for options, want := range map[string]string{
 			``:                     "DEFAULT",
 			`awsProfileName="ops"`: "OPS",
-			`awsProfileName="ops" awsRoleArn="role" awsRoleSessionName="me" awsRoleExternalId="ext" awsStsRegion="us-west-2"`: "OPS,us-west-2,role,me,ext",
-			`awsRoleArn="role" awsRoleAccessKeyId="GIVEN" awsRoleSecretAccessKey="x"`:                                         "GIVEN,eu-west-1,role,aws-msk-iam-auth,",
+			`awsRoleArn="role" awsRoleSessionName="me" awsRoleExternalId="ext" awsStsRegion="us-west-2"`: "DEFAULT,us-west-2,role,me,ext",
+			`awsRoleArn="role" awsRoleAccessKeyId="GIVEN" awsRoleSecretAccessKey="x"`:                    "GIVEN,eu-west-1,role,aws-msk-iam-auth,",
 		} {
 			config := load(t, login+options+";", nil)
 			if err := connect(t, config, mockMSK(t, want+" in eu-west-1")); err != nil || len(config.Warnings) > 0 {
@@ -122,13 +122,46 @@ func TestMSK(t *testing.T) {
 			}
 		}
 		wantError(t, connect(t, load(t, login+";", nil), mockMSK(t, "someone else")), "the broker refused")
-		wantError(t, connect(t, load(t, login+`awsProfileName="missing";`, nil), mockMSK(t, "")), "profile, missing")
+	}
+}
 
-		// Only the message is made here: nothing is sent to this address.
-		message, err := firstMessage(t, load(t, login+";", nil), "b-1.demo.abc123.c2.kafka.ap-south-1.amazonaws.com:9098")
+func TestMSKChoosesTheIdentityAsJavaDoesAndSaysSo(t *testing.T) {
+	isolateAWS(t)
+	t.Setenv("AWS_CONFIG_FILE", write(t, "config", "[profile bare]\nregion=us-east-2\n[profile broken]\ncredential_process=false\n"))
+	for _, c := range []struct{ options, identity, warning string }{
+		{`awsProfileName="ops" awsRoleArn="role"`, "OPS", "awsRoleArn is not used"},
+		{`awsProfileName="missing" awsRoleArn="role"`, "DEFAULT,eu-west-1,role,aws-msk-iam-auth,", "assuming awsRoleArn instead"},
+		{`awsProfileName="missing"`, "DEFAULT", "using the default AWS credentials"},
+		{`awsProfileName="bare"`, "DEFAULT", "using the default AWS credentials"},
+	} {
+		config := load(t, mskLogin+c.options+";", nil)
+		if err := connect(t, config, mockMSK(t, c.identity+" in eu-west-1")); err != nil || !strings.Contains(fmt.Sprint(config.Warnings), c.warning) {
+			t.Errorf("%s: %v, %v", c.options, err, config.Warnings)
+		}
+	}
+	_, err := tryLoad(t, mskLogin+`awsProfileName="missing" awsAddDefaultProviders="false";`, nil)
+	wantError(t, err, "awsAddDefaultProviders is off")
+	_, err = firstMessage(t, load(t, mskLogin+`awsProfileName="broken";`, nil), "broker:9098")
+	wantError(t, err, "Java would go on as another identity")
+}
+
+func TestMSKRegion(t *testing.T) {
+	isolateAWS(t)
+	t.Setenv("AWS_REGION", "")
+	t.Setenv("AWS_CONFIG_FILE", write(t, "config", "[default]\nregion=ca-central-1\n[profile ops]\nregion=us-east-2\n"))
+	for _, c := range []struct{ login, host, jvm, want string }{
+		{mskLogin, "b-1.demo.abc123.c2.kafka.ap-south-1.amazonaws.com", "", "ap-south-1"},
+		{mskOAuthLogin, "b-1.demo.abc123.c2.kafka.ap-south-1.amazonaws.com", "", "ap-south-1"},
+		{mskLogin, "kafka-us-gov-west-1.example", "", "us-gov-west-1"},
+		{mskOAuthLogin, "kafka-us-gov-west-1.example", "", "ca-central-1"},
+		{mskLogin, "kafka-west-1.example", "", "ca-central-1"},
+		{mskLogin, "kafka.example", "-Daws.region=sa-east-1", "sa-east-1"},
+	} {
+		// Only the message is made here: nothing is sent to these hosts.
+		message, err := firstMessage(t, load(t, c.login+`awsProfileName="ops";`, env{"KAFKA_OPTS": c.jvm}), c.host+":9098")
 		must(t, err)
-		if got, err := signerOf(message); got != "DEFAULT in ap-south-1" {
-			t.Errorf("signed by %s, %v; want the broker's region", got, err)
+		if got, err := signerOf(message); got != "OPS in "+c.want {
+			t.Errorf("%s: signed by %s, %v; want %s", c.host, got, err, c.want)
 		}
 	}
 }

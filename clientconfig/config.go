@@ -20,8 +20,8 @@ import (
 type Options struct {
 	// Getenv looks up the variables that the environment config provider and
 	// the logins refer to, such as KAFKA_OPTS and KRB5CCNAME. Pass os.Getenv to
-	// behave like the Java tools; nil is an empty environment. The AWS SDK and
-	// the choice of an HTTP proxy always use the environment of the process.
+	// behave like the Java tools; nil is an empty environment. The clouds'
+	// libraries and the choice of an HTTP proxy always use that of the process.
 	Getenv func(string) string
 }
 
@@ -41,6 +41,8 @@ type Config struct {
 	opts      []kgo.Opt
 	protocol  protocol
 	mechanism string
+	// canonical is set if bootstrap servers go by their canonical names.
+	canonical bool
 	// loginHint is a likely reason for a refused login.
 	loginHint string
 	// clientCertExpiry is when the last client certificate ends; zero without one.
@@ -69,7 +71,7 @@ func Load(path string, opts Options) (*Config, error) {
 
 // Opts returns the client options for what the file sets, and no others. Put
 // defaults before them. With TLS they include a kgo.Dialer, which a later one
-// would replace.
+// would replace. They look up no name: for client.dns.lookup, see Seeds.
 func (c *Config) Opts() []kgo.Opt {
 	return slices.Clone(c.opts)
 }
@@ -87,6 +89,9 @@ func (c *Config) configure(s *settings) error {
 	}
 	if len(c.Servers) > 0 {
 		c.opts = append(c.opts, kgo.SeedBrokers(slices.Clone(c.Servers)...))
+	}
+	if c.canonical, err = wantsCanonicalNames(s.get("client.dns.lookup")); err != nil {
+		return err
 	}
 	if id := s.get("client.id"); id != "" {
 		c.opts = append(c.opts, kgo.ClientID(id))

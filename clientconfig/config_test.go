@@ -110,6 +110,12 @@ func TestRefusedFiles(t *testing.T) {
 		{providers + plainLogin + plainJAAS("${dir:"+t.TempDir()+":../pw}"), "only files directly in"},
 		{providers + plainLogin + plainJAAS("${env:PW}") + "config.providers.env.class=com.example.Vault", "com.example.Vault; only Kafka's"},
 		{ssl + "ssl.engine.factory.class=com.example.Engine", "com.example.Engine, which is not supported"},
+		{"client.dns.lookup=canonical", "client.dns.lookup is canonical; it must be"},
+		{ssl + "enable.ssl.certificate.verification=no", "(line 2): must be true or false"},
+		{ssl + "ssl.enabled.protocols=TLSv1.2\nssl.cipher.suites=TLS_AES_128_GCM_SHA256", "has no suite for the versions"},
+		{oauthLogin + oauthJAAS + `unsecuredLoginStringClaim_name="ops";`, "needs the JAAS option unsecuredLoginStringClaim_sub"},
+		{oauthLogin + oauthJAAS + `unsecuredLoginStringClaim_sub="ops" unsecuredLoginNumberClaim_exp="1";`, "cannot be set"},
+		{oauthLogin + "enable.sasl.oauthbearer.unsecure.jwt=true", "needs principal=NAME"},
 		{ssl + "ssl.enabled.protocols=TLSv1,TLSv1.1", "must include TLSv1.2"},
 		{ssl + `ssl.endpoint.identification.algorithm=""`, "empty (without quotes)"},
 		{ssl + "ssl.truststore.location=" + secrets, "is not JKS, PKCS12 or PEM"},
@@ -127,15 +133,17 @@ func TestRefusedFiles(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	login := plainLogin + plainJAAS(secret)
 	for text, want := range map[string]string{
-		login + "ssl.trustore.location=x":                   "ssl.trustore.location (line 4) is ignored; did you mean ssl.truststore.location?",
-		login + "bootstrap.server=x":                        "did you mean bootstrap.servers?",
-		login + "ssl.cipher.suites=x":                       "ssl.cipher.suites (line 4) is not supported",
-		login + `sasl.password"` + secret + `"`:             "the key on line 4 is not supported",
-		login + "enable.ssl.certificate.verification=false": "always verified",
-		login + "password=" + secret:                        "must end in a backslash",
-		plainLogin + plainJAAS("${env:"+secret+"}"):         "config.providers does not list env",
-		plainJAAS(secret):                                   "because security.protocol is PLAINTEXT: sasl.jaas.config",
-		secret:                                              "no key in this file",
+		login + "ssl.trustore.location=x":                                   "ssl.trustore.location (line 4) is ignored; did you mean ssl.truststore.location?",
+		login + "bootstrap.server=x":                                        "did you mean bootstrap.servers?",
+		login + "ssl.crl.location=x":                                        "ssl.crl.location (line 4) is not supported",
+		login + `sasl.password"` + secret + `"`:                             "the key on line 4 is not supported",
+		"security.protocol=SSL\nenable.ssl.certificate.verification=0":      "can pose as the broker",
+		"security.protocol=SSL\nssl.endpoint.identification.algorithm=none": "any certificate from a trusted authority",
+		"security.protocol=SSL\nssl.cipher.suites=HIGH:!aNULL":              "ssl.cipher.suites is ignored",
+		login + "password=" + secret:                                        "must end in a backslash",
+		plainLogin + plainJAAS("${env:"+secret+"}"):                         "config.providers does not list env",
+		plainJAAS(secret):                                                   "because security.protocol is PLAINTEXT: sasl.jaas.config",
+		secret:                                                              "no key in this file",
 	} {
 		warnings := load(t, text, nil).Warnings
 		if len(warnings) != 1 || !strings.Contains(warnings[0], want) || strings.Contains(warnings[0], secret) {

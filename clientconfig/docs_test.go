@@ -24,6 +24,12 @@ func TestManualListsEveryKeyAndItsExamplesLoad(t *testing.T) {
 	if len(examples) < 6 {
 		t.Errorf("found only %d examples", len(examples))
 	}
+	credentials := filepath.Join(t.TempDir(), "credentials")
+	if err := os.WriteFile(credentials, []byte("[ops]\naws_access_key_id=a\naws_secret_access_key=b"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", credentials)
+	t.Setenv("AWS_CONFIG_FILE", os.DevNull)
 	path := filepath.Join(t.TempDir(), "client.properties")
 	for _, example := range examples {
 		if err := os.WriteFile(path, example[1], 0o600); err != nil {

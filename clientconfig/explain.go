@@ -65,6 +65,11 @@ func (c *Config) credentialsName() string {
 
 func (c *Config) certificateCause(err error) string {
 	if unknown, ok := errors.AsType[x509.UnknownAuthorityError](err); ok && unknown.Cert != nil {
+		if errtext.InsecureSignature.In(err) {
+			return fmt.Sprintf("the certificate %q is signed with %s, which can be forged and is refused here; "+
+				"have it issued again with SHA-256, or add this very certificate to ssl.truststore.location",
+				unknown.Cert.Subject, unknown.Cert.SignatureAlgorithm)
+		}
 		return fmt.Sprintf("the broker's certificate comes from an unknown authority, %q; add that authority to ssl.truststore.location",
 			unknown.Cert.Issuer)
 	}
@@ -79,11 +84,17 @@ func (c *Config) certificateCause(err error) string {
 		return "the broker's certificate is not for the host name " + wrong.Host +
 			"; connect by a name that it lists, or leave ssl.endpoint.identification.algorithm empty to drop this check"
 	}
+	handshake, inHandshake := errors.AsType[*handshakeError](err)
 	switch {
+	case errtext.NegativeSerial.In(err):
+		return "the broker's certificate has a negative serial number; set GODEBUG=x509negativeserial=1, or have it issued again"
+	case errtext.HandshakeFailure.In(err) && inHandshake && !handshake.agreed:
+		return "the broker shares no cipher suite with this client; if it has only RSA key exchange, which lacks forward secrecy, " +
+			"name its suite in ssl.cipher.suites, such as TLS_RSA_WITH_AES_128_GCM_SHA256, or else enable an ECDHE suite on the broker"
 	case errtext.NoCommonVersion.In(err):
 		return "the broker shares no TLS version with this client; check ssl.enabled.protocols"
 	case errtext.HandshakeFailure.In(err):
-		return "the broker broke off the TLS handshake: it shares no cipher suite with this client, or " + c.clientCertificateCause()
+		return "the broker broke off the TLS handshake, probably because " + c.clientCertificateCause()
 	case errtext.CertificateRefused.In(err):
 		return "the broker refused the TLS connection: " + c.clientCertificateCause()
 	}

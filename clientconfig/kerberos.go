@@ -14,7 +14,9 @@ import (
 	"github.com/jcmturner/gokrb5/v8/client"
 	krb5 "github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/credentials"
+	"github.com/jcmturner/gokrb5/v8/iana/nametype"
 	"github.com/jcmturner/gokrb5/v8/keytab"
+	"github.com/jcmturner/gokrb5/v8/types"
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/kerberos"
 
@@ -80,10 +82,26 @@ func (u *kerberosUser) loadKeytab(files fileCache, path string) error {
 		name, realm := strings.Join(entry.Principal.Components, "/"), entry.Principal.Realm
 		if u.name == "" || name == u.name && realm == cmp.Or(u.realm, realm) {
 			u.name, u.realm, u.keytab = name, realm, table
+			u.preferKeytabTypes()
 			return nil
 		}
 	}
 	return fmt.Errorf("keytab %s has no key for %s@%s", path, u.name, u.realm)
+}
+
+// preferKeytabTypes asks first for the encryption types that the keytab has a
+// key for. The KDC may hold more, and answers in the first that it knows.
+func (u *kerberosUser) preferKeytabTypes() {
+	var held, others []int32
+	principal := types.NewPrincipalName(nametype.KRB_NT_PRINCIPAL, u.name)
+	for _, id := range u.config.LibDefaults.DefaultTktEnctypeIDs {
+		if _, _, err := u.keytab.GetEncryptionKey(principal, u.realm, 0, id); err == nil {
+			held = append(held, id)
+		} else {
+			others = append(others, id)
+		}
+	}
+	u.config.LibDefaults.DefaultTktEnctypeIDs = append(held, others...)
 }
 
 // authenticate uses a new client each time. That picks up a renewed ticket

@@ -14,11 +14,13 @@ import (
 var honouredKeys = []string{
 	"bootstrap.servers", "metadata.broker.list", "client.id", "security.protocol", "config.providers",
 	"default.api.timeout.ms", "request.timeout.ms", "socket.timeout.ms", "socket.connection.setup.timeout.ms",
+	"client.dns.lookup",
 
 	"ssl.truststore.location", "ssl.truststore.password", "ssl.truststore.certificates",
 	"ssl.keystore.location", "ssl.keystore.password", "ssl.keystore.key", "ssl.keystore.certificate.chain",
 	"ssl.key.password", "ssl.endpoint.identification.algorithm", "ssl.enabled.protocols", "ssl.engine.factory.class",
 	"ssl.ca.location", "ssl.ca.pem", "ssl.certificate.location", "ssl.certificate.pem", "ssl.key.location", "ssl.key.pem",
+	"ssl.cipher.suites", "enable.ssl.certificate.verification",
 
 	"sasl.mechanism", "sasl.mechanisms", "sasl.jaas.config", "sasl.username", "sasl.password",
 	"sasl.login.class", "sasl.login.callback.handler.class", "sasl.client.callback.handler.class",
@@ -28,6 +30,7 @@ var honouredKeys = []string{
 	"sasl.oauthbearer.client.credentials.client.id", "sasl.oauthbearer.client.credentials.client.secret",
 	"sasl.oauthbearer.client.id", "sasl.oauthbearer.client.secret", "sasl.oauthbearer.extensions",
 	"sasl.oauthbearer.method", "sasl.oauthbearer.jwt.retriever.class", "sasl.oauthbearer.jwt.validator.class",
+	"enable.sasl.oauthbearer.unsecure.jwt", "sasl.oauthbearer.config",
 }
 
 // needlessKeys tune what this package works out by itself. They earn no warning.
@@ -62,12 +65,8 @@ func (s *settings) reviewKeys(p protocol) error {
 		}
 		switch {
 		case slices.Contains(needlessKeys, key):
-		case meant != "":
+		case meant != "" && key != "ssl.crl.location": // a key of librdkafka's, and no slip
 			s.warn(fmt.Sprintf("%s is ignored; did you mean %s?", describeKey(entry), meant))
-		case key == "enable.ssl.certificate.verification":
-			if !strings.EqualFold(s.get(key), "true") {
-				s.warn(describeKey(entry) + " is ignored: certificates are always verified")
-			}
 		case isSecurityKey(key):
 			s.warn(describeKey(entry) + " is not supported and is ignored")
 		case (key == "username" || key == "password") && s.entries["sasl.jaas.config"].Value != "":

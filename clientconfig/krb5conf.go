@@ -12,9 +12,15 @@ import (
 )
 
 func (s *settings) kerberosConfig() (*krb5.Config, error) {
-	path := cmp.Or(s.systemProperty("java.security.krb5.conf").value, s.getenv("KRB5_CONFIG"), "/etc/krb5.conf")
+	named := cmp.Or(s.systemProperty("java.security.krb5.conf").value, s.getenv("KRB5_CONFIG"))
+	path := cmp.Or(named, "/etc/krb5.conf")
+	realm, kdcs := s.systemProperty("java.security.krb5.realm").value, s.systemProperty("java.security.krb5.kdc").value
+	if (realm == "") != (kdcs == "") {
+		return nil, errors.New("set both of -Djava.security.krb5.realm and -Djava.security.krb5.kdc, or neither")
+	}
 	text, err := s.kerberosConfigText(path, 0)
-	if err != nil {
+	// Without a file, the principal names the realm and DNS its KDC.
+	if _, statErr := os.Stat(path); err != nil && (named != "" || statErr == nil) {
 		return nil, fmt.Errorf("GSSAPI needs a krb5.conf: %w", err)
 	}
 	var config *krb5.Config
@@ -24,6 +30,13 @@ func (s *settings) kerberosConfig() (*krb5.Config, error) {
 	})
 	if _, harmless := errors.AsType[krb5.UnsupportedDirective](err); err != nil && !harmless {
 		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if realm != "" {
+		given := krb5.Realm{Realm: realm}
+		for host := range strings.SplitSeq(kdcs, ":") {
+			given.KDC = append(given.KDC, host+":88")
+		}
+		config.LibDefaults.DefaultRealm, config.Realms = realm, append(config.Realms, given)
 	}
 	return config, nil
 }
@@ -80,9 +93,30 @@ func mergeSections(text string) string {
 			sections[section] = append(sections[section], line)
 		}
 	}
+	sections["libdefaults"] = withJavaDefaults(sections["libdefaults"])
 	var merged strings.Builder
 	for _, name := range []string{"libdefaults", "realms", "domain_realm"} {
 		fmt.Fprintf(&merged, "[%s]\n%s\n", name, strings.Join(sections[name], "\n"))
 	}
 	return merged.String()
+}
+
+// withJavaDefaults adds what Java assumes and the library does not: KDCs are
+// found in DNS, and the SHA-2 encryption types are on.
+func withJavaDefaults(lines []string) []string {
+	const (
+		aes      = "aes256-cts-hmac-sha1-96 aes128-cts-hmac-sha1-96 aes256-cts-hmac-sha384-192 aes128-cts-hmac-sha256-128"
+		defaults = aes + " des3-cbc-sha1-kd arcfour-hmac-md5"
+	)
+	values := map[string]string{}
+	for _, line := range lines {
+		name, value, _ := strings.Cut(line, "=")
+		values[trim(name)] = trim(value)
+	}
+	lines = append(lines, "dns_lookup_kdc = "+cmp.Or(values["dns_lookup_kdc"], values["dns_fallback"], "true"))
+	for _, name := range []string{"default_tkt_enctypes", "default_tgs_enctypes"} {
+		types := cmp.Or(values[name], values["permitted_enctypes"], defaults)
+		lines = append(lines, name+" = "+strings.NewReplacer(",", " ", "DEFAULT", defaults).Replace(types))
+	}
+	return lines
 }

@@ -27,10 +27,17 @@ func oauthLogin(s *settings, mechanism string, options jaasOptions) (sasl.Mechan
 	var source tokenSource
 	var extensions map[string]string
 	var err error
-	switch s.get(loginHandlerKey, clientHandlerKey) {
-	case awsOAuthHandler:
+	switch handler := s.get(loginHandlerKey, clientHandlerKey); {
+	case handler == awsOAuthHandler:
 		return awsLogin(s, mechanism, options)
-	case strimziHandler:
+	case handler == googleHandler:
+		source = googleTokens(s)
+	case handler == unsecuredHandler, handler == "" && len(options.withPrefix(unsecuredPrefix)) > 0:
+		extensions = options.withPrefix(unsecuredPrefix + "Extension_")
+		source, err = kafkaUnsecuredTokens(options)
+	case s.isOn("enable.sasl.oauthbearer.unsecure.jwt", false) && !strings.EqualFold(s.get("sasl.oauthbearer.method"), "oidc"):
+		source, extensions, err = librdkafkaUnsecuredTokens(s.get("sasl.oauthbearer.config"))
+	case handler == strimziHandler:
 		extensions = options.withPrefix("oauth.sasl.extension.")
 		source, err = strimziTokens(s, options)
 	default:
@@ -70,7 +77,8 @@ func kafkaTokens(s *settings, options jaasOptions) (tokenSource, error) {
 	}
 	location := s.first("sasl.oauthbearer.token.endpoint.url")
 	if location.value == "" {
-		return nil, errors.New("OAUTHBEARER needs sasl.oauthbearer.token.endpoint.url; unsecured test tokens are not supported")
+		return nil, errors.New("OAUTHBEARER needs sasl.oauthbearer.token.endpoint.url, " +
+			"or for a test cluster the JAAS option unsecuredLoginStringClaim_sub")
 	}
 	if strings.HasPrefix(location.value, "file:") {
 		return tokenFile(pathOfFileURL(location.value)), nil
@@ -88,7 +96,7 @@ func kafkaTokens(s *settings, options jaasOptions) (tokenSource, error) {
 	if strings.EqualFold(s.get("sasl.oauthbearer.header.urlencode"), "true") {
 		endpoint.clientID, endpoint.secret = url.QueryEscape(endpoint.clientID), url.QueryEscape(endpoint.secret)
 	}
-	return endpoint.source(s, location, options, "")
+	return endpoint.source(s, location, options.lookup, "")
 }
 
 // strimziTokens reads the settings of Strimzi's handler, which takes each as a
@@ -96,9 +104,16 @@ func kafkaTokens(s *settings, options jaasOptions) (tokenSource, error) {
 func strimziTokens(s *settings, options jaasOptions) (tokenSource, error) {
 	s.warnOfOtherOptions(options, "oauth.", "token.endpoint.uri", "client.id", "client.secret", "scope", "audience",
 		"access.token", "sasl.extension.", "ssl.", "username.claim")
-	get := func(name string) string {
+	lookup := func(name string) (string, bool) {
 		variable := strings.ToUpper(strings.ReplaceAll(name, ".", "_"))
-		return cmp.Or(s.systemProperty(name).value, s.getenv(variable), options[name])
+		if value := cmp.Or(s.systemProperty(name).value, s.getenv(variable), s.getenv(name)); value != "" {
+			return value, true
+		}
+		return options.lookup(name)
+	}
+	get := func(name string) string {
+		value, _ := lookup(name)
+		return value
 	}
 	if path := get("oauth.access.token.location"); path != "" {
 		return tokenFile(path), nil
@@ -119,16 +134,15 @@ func strimziTokens(s *settings, options jaasOptions) (tokenSource, error) {
 		return nil, errors.New("the Strimzi handler needs oauth.token.endpoint.uri, " +
 			"oauth.client.id and oauth.client.secret in sasl.jaas.config")
 	}
-	return endpoint.source(s, location, options, "oauth.")
+	return endpoint.source(s, location, lookup, "oauth.")
 }
 
 // endpointDialer reads the TLS settings for the token endpoint. They are JAAS
 // options, apart from those for the brokers.
-func endpointDialer(s *settings, options jaasOptions, prefix string) (*tlsDialer, error) {
-	get := func(names ...string) setting { return setting{prefix + names[0], trim(options[prefix+names[0]])} }
-	lookup := func(name string) (string, bool) {
-		value, ok := options[name]
-		return trim(value), ok
+func endpointDialer(s *settings, lookup optionLookup, prefix string) (*tlsDialer, error) {
+	get := func(names ...string) setting {
+		value, _ := lookup(prefix + names[0])
+		return setting{prefix + names[0], trim(value)}
 	}
 	trust, password := storeSource{get("ssl.truststore.certificates"), get("ssl.truststore.location")}, get("ssl.truststore.password")
 	if !trust.isSet() {

@@ -137,4 +137,13 @@ func TestTokenEndpointIsVerified(t *testing.T) {
 	ca := write(t, "ca.pem", pemOf("CERTIFICATE", server.Certificate().Raw))
 	_, err = firstMessage(t, load(t, clientCredentials(url, `ssl.truststore.location="`+ca+`"`), nil), "broker:9092")
 	must(t, err)
+
+	strimzi := oauthLogin + strimziHandler + oauthJAAS + `oauth.token.endpoint.uri="` + url + `" oauth.client.id="id" oauth.client.secret="s";`
+	for _, variables := range []env{
+		{"OAUTH_SSL_TRUSTSTORE_LOCATION": ca}, {"oauth.ssl.truststore.location": ca}, {"KAFKA_OPTS": "-Doauth.ssl.truststore.location=" + ca},
+	} {
+		if _, err := firstMessage(t, load(t, strimzi, variables), "broker:9092"); err != nil {
+			t.Errorf("%v: %v", variables, err)
+		}
+	}
 }

@@ -50,7 +50,7 @@ func loginMethods() map[string]loginMethod {
 		"AWS_MSK_IAM":   {[]string{awsModule}, []string{awsClientHandler}, awsLogin},
 		"OAUTHBEARER": {
 			[]string{oauthModule},
-			[]string{oauthHandler, oldOAuthHandler, strimziHandler, awsOAuthHandler},
+			[]string{oauthHandler, oldOAuthHandler, unsecuredHandler, strimziHandler, awsOAuthHandler, googleHandler},
 			oauthLogin,
 		},
 	}
@@ -58,6 +58,14 @@ func loginMethods() map[string]loginMethod {
 
 // jaasOptions are the options of the login module; nil if there is no module.
 type jaasOptions map[string]string
+
+// optionLookup returns an option's value, and whether it is set.
+type optionLookup func(name string) (string, bool)
+
+func (o jaasOptions) lookup(name string) (string, bool) {
+	value, ok := o[name]
+	return value, ok
+}
 
 func (o jaasOptions) isTrue(name string) bool { return strings.EqualFold(o[name], "true") }
 
@@ -125,7 +133,7 @@ func (s *settings) loginModules() ([]jaas.Module, error) {
 		}
 		return []jaas.Module{module}, nil
 	}
-	if s.get("sasl.username", "sasl.kerberos.keytab", "sasl.oauthbearer.client.id") != "" {
+	if s.get("sasl.username", "sasl.kerberos.keytab", "sasl.oauthbearer.client.id", "sasl.oauthbearer.config") != "" {
 		return nil, nil
 	}
 	return s.jaasFileModules()

@@ -15,8 +15,10 @@ import (
 // settings is a properties file while it is being interpreted.
 type settings struct {
 	entries map[string]properties.Entry
-	// latin1 is set if the file had no byte order mark.
+	// latin1 is set if the file was read as Latin-1.
 	latin1 bool
+	// kcat is set if the file was read by kcat's rules, not Java's.
+	kcat   bool
 	getenv func(string) string
 	files  fileCache
 	// providerFiles holds the files that the file config provider has parsed.
@@ -36,6 +38,9 @@ func readSettings(path string, getenv func(string) string) (*settings, error) {
 	text, marked, err := s.files.readText(path)
 	if err != nil {
 		return nil, err
+	}
+	if s.entries, s.kcat = kcatEntries(text); s.kcat {
+		return s, nil
 	}
 	if s.latin1 = !marked; s.latin1 {
 		text = properties.FromLatin1(text)
@@ -112,7 +117,11 @@ func (s *settings) warn(warning string) {
 // encodingHint names the likely cause if a secret under one of keys is refused.
 func (s *settings) encodingHint(keys ...string) string {
 	for _, key := range keys {
-		if value := s.entries[key].Value; s.latin1 && utf8.RuneCountInString(value) != len(value) {
+		value := s.entries[key].Value
+		if s.kcat && strings.Contains(value, `\`) {
+			return ". The likely cause: " + key + " has a backslash, which in a file for kcat stands for itself and starts no escape"
+		}
+		if s.latin1 && utf8.RuneCountInString(value) != len(value) {
 			return ". The likely cause: " + key +
 				` has non-ASCII characters, and a file without a byte order mark is read as Latin-1, as in Java; write them as \uXXXX`
 		}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/kgroups/kgroups/clientconfig/internal/certstore"
 )
@@ -48,6 +50,15 @@ func (s *settings) trustedRoots(src storeSource, password setting) (*x509.CertPo
 	certs, err := certstore.Trusted(data, password.value)
 	if err != nil {
 		return nil, s.storeError(name, err, password, password)
+	}
+	// OpenSSL, and so librdkafka, checks the dates of a root. Java does not.
+	if !strings.HasPrefix(name, "ssl.ca.") {
+		if !slices.ContainsFunc(certs, func(c *x509.Certificate) bool { return c.NotAfter.After(time.Now()) }) {
+			s.warn(name + " holds only expired certificates; they are still trusted as authorities, as in Java")
+		}
+		for _, cert := range certs {
+			cert.NotBefore, cert.NotAfter = time.Time{}, time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
+		}
 	}
 	pool := x509.NewCertPool()
 	for _, cert := range certs {

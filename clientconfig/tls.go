@@ -42,6 +42,10 @@ func (c *Config) configureTLS(s *settings, timeout time.Duration) error {
 	if dialer.minVersion, dialer.maxVersion, err = tlsVersions(splitList(s.get("ssl.enabled.protocols"))); err != nil {
 		return err
 	}
+	if err := dialer.limitCipherSuites(s); err != nil {
+		return err
+	}
+	dialer.skipChain = s.skipsVerification()
 	for _, cert := range dialer.certificates {
 		if cert.Leaf.NotAfter.After(c.clientCertExpiry) {
 			c.clientCertExpiry = cert.Leaf.NotAfter
@@ -51,8 +55,8 @@ func (c *Config) configureTLS(s *settings, timeout time.Duration) error {
 	return nil
 }
 
-func skipsHostName(lookup func(string) (string, bool), key string) (bool, error) {
-	switch algorithm, set := lookup(key); strings.ToLower(algorithm) {
+func skipsHostName(lookup optionLookup, key string) (bool, error) {
+	switch algorithm, set := lookup(key); strings.ToLower(trim(algorithm)) {
 	case "", "none":
 		return set, nil
 	case "https":
@@ -79,6 +83,8 @@ type tlsDialer struct {
 	roots                  *x509.CertPool
 	certificates           []tls.Certificate
 	skipHostName           bool
+	skipChain              bool
+	cipherSuites           []uint16 // nil for Go's defaults
 	minVersion, maxVersion uint16
 	timeout                time.Duration
 }
@@ -87,6 +93,8 @@ type tlsDialer struct {
 type handshakeError struct {
 	address string
 	err     error
+	// agreed is set if the server had chosen a cipher suite.
+	agreed bool
 }
 
 func (e *handshakeError) Error() string {
@@ -115,7 +123,7 @@ func (d *tlsDialer) dial(ctx context.Context, network, address string) (net.Conn
 	}
 	if err != nil {
 		_ = plain.Close()
-		return nil, &handshakeError{address, err}
+		return nil, &handshakeError{address, err, conn.ConnectionState().CipherSuite != 0}
 	}
 	return &freshConn{Conn: conn}, nil
 }
@@ -144,6 +152,7 @@ func (d *tlsDialer) config(host string) *tls.Config {
 		Certificates: d.certificates,
 		MinVersion:   d.minVersion,
 		MaxVersion:   d.maxVersion,
+		CipherSuites: d.cipherSuites,
 		// Go's own check cannot leave out the host name, so verify replaces it.
 		InsecureSkipVerify: true,
 		VerifyConnection:   func(state tls.ConnectionState) error { return d.verify(host, state.PeerCertificates) },
@@ -151,6 +160,9 @@ func (d *tlsDialer) config(host string) *tls.Config {
 }
 
 func (d *tlsDialer) verify(host string, chain []*x509.Certificate) error {
+	if d.skipChain {
+		return nil
+	}
 	if len(chain) == 0 {
 		return errors.New("the server sent no certificate")
 	}

@@ -85,6 +85,7 @@ func TestServerVerification(t *testing.T) {
 	ca := newAuthority(t)
 	trusting := "security.protocol=SSL\nssl.ca.location=" + write(t, "ca.pem", ca.certPEM()) + "\n"
 	const noHostName = "ssl.endpoint.identification.algorithm=\n"
+	const noVerification = "enable.ssl.certificate.verification=false\n"
 	for name, c := range map[string]struct {
 		server           keyPair
 		host, text, want string
@@ -96,7 +97,8 @@ func TestServerVerification(t *testing.T) {
 		"address as common name":        {ca.issue(t, "127.0.0.1"), "127.0.0.1", trusting, "not for the host name 127.0.0.1"},
 		"no host name check":            {ca.issue(t, "x"), "127.0.0.1", trusting + noHostName, ""},
 		"chain is still checked":        {newAuthority(t).issue(t, "x"), "127.0.0.1", trusting + noHostName, "unknown authority"},
-		"verification cannot be off":    {newAuthority(t).issue(t, "x"), "127.0.0.1", trusting + "enable.ssl.certificate.verification=false", "unknown authority"},
+		"no verification":               {newAuthority(t).issue(t, "x"), "127.0.0.1", trusting + noVerification, ""},
+		"Java's file is verified":       {newAuthority(t).issue(t, "x"), "127.0.0.1", trusting + noVerification + "ssl.truststore.type=PEM", "unknown authority"},
 		"system roots":                  {ca.issue(t, "x", "127.0.0.1"), "127.0.0.1", "security.protocol=SSL", `unknown authority, "CN=Test CA"`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -141,7 +143,7 @@ func TestStoreForms(t *testing.T) {
 	}
 	must(t, connect(t, load(t, base, variables), address))
 
-	_, err = tryLoad(t, base+"ssl.key.password=é"+secret, nil)
+	_, err = tryLoad(t, base+"ssl.keystore.type=PEM\nssl.key.password=é"+secret, nil)
 	wantError(t, err, "wrong password for the private key; check ssl.key.password. The likely cause")
 	_, err = tryLoad(t, base+"ssl.key.password=", nil)
 	wantError(t, err, "needs a password: set ssl.key.password")

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/kgroups/kgroups/clientconfig/internal/errtext"
 )
 
 // tokenCache shares a token among connections for half its life, so that a
@@ -50,12 +52,12 @@ type tokenEndpoint struct {
 	client *http.Client
 }
 
-func (e *tokenEndpoint) source(s *settings, location setting, options jaasOptions, tlsPrefix string) (tokenSource, error) {
+func (e *tokenEndpoint) source(s *settings, location setting, lookup optionLookup, tlsPrefix string) (tokenSource, error) {
 	var err error
 	if e.url, err = url.Parse(location.value); err != nil || e.url.Host == "" || e.url.Scheme != "https" && e.url.Scheme != "http" {
 		return nil, fmt.Errorf("%s is not an http or https URL", location.key)
 	}
-	dialer, err := endpointDialer(s, options, tlsPrefix)
+	dialer, err := endpointDialer(s, lookup, tlsPrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +75,7 @@ func (e *tokenEndpoint) source(s *settings, location setting, options jaasOption
 	cache := new(tokenCache)
 	return func(ctx context.Context) (string, error) {
 		token, err := cache.get(ctx, e.fetch)
-		if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok && !errtext.InsecureSignature.In(err) {
 			err = fmt.Errorf("%w; name its authority with the JAAS option %sssl.truststore.location", err, tlsPrefix)
 		}
 		if err != nil {

@@ -1,3 +1,6 @@
+// Java accepts certificates with a negative serial number, which says nothing about their strength.
+//go:debug x509negativeserial=1
+
 // Command kgroups inspects and repairs Kafka consumer groups.
 package main
 

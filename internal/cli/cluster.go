@@ -70,7 +70,7 @@ func (a *app) connect(ctx context.Context, o clusterOptions) (*cluster, error) {
 
 	opts := append(defaultClientOpts(cl.timeout), config.Opts()...)
 	// Retries are left to the library, which knows which requests may be repeated.
-	opts = append(opts, kgo.SeedBrokers(servers...), kgo.RequestRetries(0))
+	opts = append(opts, kgo.SeedBrokers(config.Seeds(ctx)...), kgo.RequestRetries(0))
 	if a.args.has(flagDebug) {
 		opts = append(opts, kgo.WithHooks(newDebugLog(a.rawErr)))
 	}

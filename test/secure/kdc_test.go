@@ -34,6 +34,7 @@ udp_preference_limit = 1
 TEST.EXAMPLE = {
  kdc_listen = %s
  kdc_tcp_listen = %[1]s
+ supported_enctypes = aes256-cts:normal aes128-cts:normal aes256-sha2:normal aes128-sha2:normal
  database_name = %s
  key_stash_file = %s
 }
@@ -51,6 +52,10 @@ kdc = FILE:%s
 	s.run(t, "kadmin.local addprinc -randkey +requires_preauth ops")
 	s.run(t, "kadmin.local ktadd -k stale.keytab ops")
 	s.run(t, "kadmin.local ktadd -k ops.keytab ops") // replaces the key above
+	for _, kind := range []string{"aes128-sha2", "aes256-sha2"} {
+		s.run(t, "kadmin.local addprinc -randkey +requires_preauth ops/"+kind)
+		s.run(t, fmt.Sprintf("kadmin.local ktadd -k %s.keytab -e %[1]s:normal ops/%[1]s", kind))
+	}
 
 	kdc, err := kafkatest.Start(s.command("krb5kdc", "-n"))
 	must(t, err)
@@ -62,4 +67,17 @@ kdc = FILE:%s
 		return nil
 	})
 	return service
+}
+
+func TestKerberosSessionWithSHA2Only(t *testing.T) {
+	t.Parallel()
+	s := secured(t)
+	for _, kind := range []string{"aes128-cts-hmac-sha256-128", "aes256-cts-hmac-sha384-192"} {
+		conf := s.write(t, kind+".conf", s.read(t, "krb5.conf")+"[libdefaults]\npermitted_enctypes = "+kind+"\n")
+		cmd := s.kgroupsCommand(t, s.address("SASL_SSL"), s.properties(t, saslSSL+keytabLogin("ops.keytab")), "--list")
+		cmd.Env = append(cmd.Env, "JAVA_TOOL_OPTIONS=-Djava.security.krb5.conf="+conf)
+		if got := start(t, cmd).finish(t); got.code != 0 || !strings.Contains(s.read(t, "kdc.log"), "ses="+kind) {
+			t.Errorf("%s: %s\n%s", kind, got, s.read(t, "kdc.log"))
+		}
+	}
 }

@@ -75,6 +75,7 @@ config.providers.env.class=org.apache.kafka.common.config.provider.EnvVarConfigP
 		{"inline PEM", "SSL", java, ssl + "ssl.truststore.type=PEM\nssl.keystore.type=PEM\n" + inline("ssl.truststore.certificates", "ca.crt") +
 			inline("ssl.keystore.key", "client.key") + inline("ssl.keystore.certificate.chain", "client.crt")},
 		{"TLS 1.2", "SSL", java, ssl + trustJKS + keyP12 + "ssl.enabled.protocols=TLSv1.2"},
+		{"cipher suites", "SSL", java, ssl + trustJKS + keyP12 + "ssl.cipher.suites=TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384"},
 		{"PLAIN", "SASL_PLAINTEXT", java, saslPlaintext + passwordLogin("PLAIN", loginPassword)},
 		{"PLAIN over TLS, saved on Windows", "SASL_SSL", java, strings.ReplaceAll(saslSSL+passwordLogin("PLAIN", loginPassword), "\n", "\r\n")},
 		{"SCRAM-SHA-256", "SASL_PLAINTEXT", java, saslPlaintext + passwordLogin("SCRAM-SHA-256", loginPassword)},
@@ -86,6 +87,13 @@ config.providers.env.class=org.apache.kafka.common.config.provider.EnvVarConfigP
 		{"OAUTHBEARER", "SASL_SSL", java, saslSSL + s.oauthLogin(loginPassword, "kafka")},
 		{"GSSAPI by keytab", "SASL_SSL", java, saslSSL + keytabLogin("ops.keytab")},
 		{"GSSAPI by ticket cache", "SASL_PLAINTEXT", java, saslPlaintext + kerberos + "useTicketCache=true;"},
+		{"GSSAPI by a SHA-256 key", "SASL_SSL", java, saslSSL + strings.Replace(keytabLogin("aes128-sha2.keytab"), "ops@", "ops/aes128-sha2@", 1)},
+		{"GSSAPI by a SHA-384 key", "SASL_SSL", java, saslSSL + strings.Replace(keytabLogin("aes256-sha2.keytab"), "ops@", "ops/aes256-sha2@", 1)},
+		{"unsecured OAUTHBEARER", "TESTING", java, saslPlaintext + "sasl.mechanism=OAUTHBEARER\nsasl.jaas.config=" + oauthModule +
+			` required unsecuredLoginStringClaim_sub="ops" unsecuredLoginListClaim_scope="|a|b";`},
+		{"librdkafka with an unsecured token", "TESTING", kcat, saslPlaintext +
+			"sasl.mechanisms=OAUTHBEARER\nenable.sasl.oauthbearer.unsecure.jwt=true\nsasl.oauthbearer.config=principal=ops scope=a,b"},
+		{"librdkafka with a backslash and UTF-8", "TESTING", kcat, saslPlaintext + "sasl.mechanisms=PLAIN\nsasl.username=ops\nsasl.password=" + secret + `\usersü`},
 		// Not SCRAM: Kafka 4.4 refuses that login from Debian's kcat.
 		{"librdkafka with PLAIN", "SASL_SSL", kcat, "security.protocol=sasl_ssl\nssl.ca.location=$DIR/ca.crt\nsasl.mechanisms=PLAIN\nsasl.username=ops\nsasl.password=" + loginPassword},
 		{"librdkafka with an AES key", "SSL", kcat, kcatTLS + "ssl.key.location=$DIR/client-aes.key"},

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,6 +38,8 @@ const (
 	scramModule     = securityPackage + "scram.ScramLoginModule"
 	oauthModule     = securityPackage + "oauthbearer.OAuthBearerLoginModule"
 	kerberosModule  = "com.sun.security.auth.module.Krb5LoginModule"
+
+	rsaSuite = "TLS_RSA_WITH_AES_128_GCM_SHA256"
 )
 
 // site is the broker with all that surrounds it. Its one user is "ops", by
@@ -109,12 +112,24 @@ func startSite(t *testing.T) *site {
 			properties[prefix+strings.ToLower(mechanism)+".sasl.jaas.config"] = modules[mechanism]
 		}
 	}
+	for _, listener := range []string{"sha1", "negative", "rsakex", "oldroot"} {
+		properties["listener.name."+listener+".ssl.keystore.location"] = s.path(listener + ".pem")
+	}
+	maps.Copy(properties, map[string]string{
+		"listener.name.rsakex.ssl.enabled.protocols": "TLSv1.2",
+		"listener.name.rsakex.ssl.cipher.suites":     rsaSuite,
+
+		"listener.name.testing.sasl.enabled.mechanisms":      "PLAIN,OAUTHBEARER",
+		"listener.name.testing.plain.sasl.jaas.config":       plainModule + ` required user_ops="` + secret + `\\\\users\u00fc";`,
+		"listener.name.testing.oauthbearer.sasl.jaas.config": oauthModule + ` required unsecuredLoginStringClaim_sub="broker";`,
+	})
 	properties["num.network.threads"] = "1"
 	s.Cluster = kafkatest.StartReal(t, kafkatest.RealOptions{
 		Shared: true,
 		Listeners: map[string]string{
 			"SSL": "SSL", "SASL_PLAINTEXT": "SASL_PLAINTEXT", "SASL_SSL": "SASL_SSL",
-			"EXPIRED": "SSL", "MISNAMED": "SSL", "BRIEF": "SASL_PLAINTEXT",
+			"EXPIRED": "SSL", "MISNAMED": "SSL", "BRIEF": "SASL_PLAINTEXT", "TESTING": "SASL_PLAINTEXT",
+			"SHA1": "SSL", "NEGATIVE": "SSL", "RSAKEX": "SSL", "OLDROOT": "SSL",
 		},
 		Properties: properties,
 		JVM: []string{

@@ -25,6 +25,7 @@ func (s *site) makeStores(t *testing.T) {
 		s.run(t, fmt.Sprintf("openssl x509 -req -in request -CA ca.crt -CAkey ca.key -CAcreateserial -days %d -extfile extensions -out %s.crt", c.days, c.name))
 		s.write(t, c.name+".pem", s.read(t, c.name+".key")+s.read(t, c.name+".crt"))
 	}
+	s.makeOldCertificates(t)
 	s.run(t, "openssl pkcs8 -topk8 -v1 PBE-SHA1-3DES -in client.key -out client-3des.key -passout pass:"+keyPassword)
 	s.run(t, "openssl pkcs8 -topk8 -v2 aes-256-cbc -in client.key -out client-aes.key -passout pass:"+keyPassword)
 	s.run(t, "openssl rsa -traditional -aes128 -in client.key -out client-old.key -passout pass:"+keyPassword)
@@ -42,4 +43,23 @@ func (s *site) makeStores(t *testing.T) {
 	trust("both.jks", "JKS")
 	s.write(t, "both.p12", s.read(t, "client.p12"))
 	trust("both.p12", "PKCS12")
+}
+
+// makeOldCertificates makes brokers' certificates that Java takes and Go by default does not.
+func (s *site) makeOldCertificates(t *testing.T) {
+	s.write(t, "extensions", "basicConstraints=critical,CA:true")
+	s.run(t, "openssl req -new -key other.key -subj /CN=Expired-CA -out request")
+	s.run(t, "openssl x509 -req -in request -signkey other.key -days 0 -extfile extensions -out expired-ca.crt")
+
+	s.write(t, "extensions", "subjectAltName=IP:127.0.0.1")
+	s.run(t, "openssl req -new -key client.key -subj /CN=broker -out request")
+	for name, signing := range map[string]string{
+		"sha1":     "-CA ca.crt -CAkey ca.key -set_serial 2 -sha1",
+		"negative": "-CA ca.crt -CAkey ca.key -set_serial -7",
+		"rsakex":   "-CA ca.crt -CAkey ca.key -set_serial 3",
+		"oldroot":  "-CA expired-ca.crt -CAkey other.key -set_serial 4",
+	} {
+		s.run(t, fmt.Sprintf("openssl x509 -req -in request %s -days 2 -extfile extensions -out %s.crt", signing, name))
+		s.write(t, name+".pem", s.read(t, "client.key")+s.read(t, name+".crt"))
+	}
 }

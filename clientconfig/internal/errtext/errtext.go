@@ -21,6 +21,9 @@ const (
 	LoginMissing      Phrase = "is SASL missing?"
 	DuringAPIVersions Phrase = "ApiVersions"
 
+	InsecureSignature Phrase = "insecure algorithm"
+	NegativeSerial    Phrase = "negative serial number"
+
 	JKSBadDigest Phrase = "got invalid digest"
 
 	PKCS8WrongPassword Phrase = "incorrect password"

@@ -21,6 +21,9 @@ func TestLibrariesStillUseThePhrases(t *testing.T) {
 		"github.com/pavlo-v-chernykh/keystore-go/v4": {
 			JKSBadDigest,
 		},
+		"crypto/x509": {
+			InsecureSignature, NegativeSerial,
+		},
 		"github.com/youmark/pkcs8": {
 			PKCS8WrongPassword,
 		},

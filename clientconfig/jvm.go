@@ -9,20 +9,59 @@ import (
 	"github.com/kgroups/kgroups/clientconfig/internal/jaas"
 )
 
-// systemProperty returns the last -Dname=value of KAFKA_OPTS, which Kafka's
-// scripts split at white space and hand to Java.
+// jvmVariables reach the JVM of Kafka's tools, in this order. Java reads quotes
+// in its own variables; Kafka's scripts only split theirs at white space.
+var jvmVariables = []struct {
+	name  string
+	split func(string) []string
+}{
+	{"JAVA_TOOL_OPTIONS", quotedFields},
+	{"JDK_JAVA_OPTIONS", quotedFields},
+	{"KAFKA_HEAP_OPTS", strings.Fields},
+	{"KAFKA_JVM_PERFORMANCE_OPTS", strings.Fields},
+	{"KAFKA_GC_LOG_OPTS", strings.Fields},
+	{"KAFKA_JMX_OPTS", strings.Fields},
+	{"KAFKA_LOG4J_OPTS", strings.Fields},
+	{"KAFKA_OPTS", strings.Fields},
+	{"_JAVA_OPTIONS", quotedFields},
+}
+
+// systemProperty returns the last -Dname=value that the JVM would be given.
 func (s *settings) systemProperty(name string) setting {
 	found := setting{key: "-D" + name + " in KAFKA_OPTS"}
-	for word := range strings.FieldsSeq(s.getenv("KAFKA_OPTS")) {
-		if value, ok := strings.CutPrefix(word, "-D"+name+"="); ok {
-			found.value = value
+	for _, variable := range jvmVariables {
+		for _, word := range variable.split(s.getenv(variable.name)) {
+			if value, ok := strings.CutPrefix(word, "-D"+name+"="); ok {
+				found = setting{"-D" + name + " in " + variable.name, value}
+			}
 		}
 	}
 	return found
 }
 
-// jaasFileModules returns the KafkaClient section of the JAAS file that
-// KAFKA_OPTS names, or nothing if it names none.
+// quotedFields splits at white space outside quotes. A backslash is no escape.
+func quotedFields(text string) []string {
+	var words []string
+	var word strings.Builder
+	var quote rune
+	for _, r := range text {
+		switch {
+		case quote != 0 && r == quote:
+			quote = 0
+		case quote == 0 && (r == '"' || r == '\''):
+			quote = r
+		case quote == 0 && r <= ' ':
+			words = append(words, word.String())
+			word.Reset()
+		default:
+			word.WriteRune(r)
+		}
+	}
+	return append(words, word.String())
+}
+
+// jaasFileModules returns the KafkaClient section of the JAAS file that a
+// system property names, or nothing if there is none.
 func (s *settings) jaasFileModules() ([]jaas.Module, error) {
 	property := s.systemProperty("java.security.auth.login.config")
 	if property.value == "" {
