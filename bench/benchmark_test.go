@@ -24,7 +24,7 @@ const (
 
 var (
 	// datasetJobs share one cluster on each broker.
-	datasetJobs = []string{jobDescribeOne, jobResetOne, jobDescribeAll, jobResetAll, jobRemove, jobMembers}
+	datasetJobs = []string{jobDescribeOne, jobResetOne, jobDescribeAll, jobResetAll, jobFilter, jobRemove, jobMembers}
 	allJobs     = slices.Concat([]string{jobHelp}, datasetJobs, []string{jobRecovery}, costJobs)
 	allBrokers  = []string{fakeBroker, realBroker}
 	allTools    = []string{toolKgroups, toolKadm, toolKadmLoop, toolJava, toolRpk, toolKcl, toolKafkactl, toolKaf}
@@ -33,7 +33,7 @@ var (
 	jobsFlag    = flag.String("jobs", strings.Join(allJobs, ","), "jobs to run")
 	brokersFlag = flag.String("brokers", strings.Join(allBrokers, ","), "clusters to run them on")
 	toolsFlag   = flag.String("tools", strings.Join(allTools, ","), "tools to run, of those that are installed")
-	sizesFlag   = flag.String("sizes", "100,1000,10000", "numbers of groups for describe-all and reset-all; reset-many takes the largest")
+	sizesFlag   = flag.String("sizes", "100,1000,10000", "numbers of groups for describe-all and reset-all; filter and reset-many take the largest")
 	scalesFlag  = flag.String("scales", "1,10", "multiples of the data in zeros, codecs and shared-log")
 	rowsFlag    = flag.Int("rows", offsetcsv.MaxRows, "rows of the file that from-file previews and executes")
 	kgroupsFlag = flag.String("kgroups", "", "a kgroups binary to measure in place of this checkout's")
@@ -141,6 +141,8 @@ func (b *benchmark) runOn(t *testing.T, broker string) {
 		run(jobDescribeAll, func(t testing.TB) job { return data.describeAll(t, size) })
 		run(jobResetAll, func(t testing.TB) job { return data.resetAll(t, size) })
 	}
+	run(jobFilter, func(t testing.TB) job { return data.listAll(t, slices.Max(b.sizes)) })
+	run(jobFilter, func(t testing.TB) job { return data.describeFiltered(t, slices.Max(b.sizes)) })
 	// These come last because they add groups, which "all" would include.
 	run(jobRemove, func(testing.TB) job { return data.removeMember() })
 	run(jobMembers, func(t testing.TB) job { return data.describeMembers(t, *membersFlag) })

@@ -19,6 +19,8 @@ const (
 	jobResetOne    = "reset-one"
 	jobDescribeAll = "describe-all"
 	jobResetAll    = "reset-all"
+	jobFilter      = "filter"
+	jobList        = "list" // a part of jobFilter
 	jobRemove      = "remove"
 	jobMembers     = "members"
 	jobRecovery    = "recovery"
@@ -97,6 +99,32 @@ func (d *dataset) describeAll(t testing.TB, groups int) job {
 	j := d.describeJob(jobDescribeAll, "Describe all, "+thousands(groups)+" groups", describeAllGroups, "", d.standings(0, groups))
 	j.size = groups
 	return j
+}
+
+// filtered is how many groups the filter job chooses.
+const filtered = 10
+
+// describeFiltered chooses the first few of the groups by a pattern.
+func (d *dataset) describeFiltered(t testing.TB, groups int) job {
+	d.ensureGroups(t, groups)
+	chosen := min(filtered, groups)
+	j := d.describeJob(jobFilter, fmt.Sprintf("Describe %d of %s groups by `--group-regex`", chosen, thousands(groups)),
+		describeByRegex, "", d.standings(0, chosen))
+	j.size = groups
+	return j
+}
+
+// listAll is what describeFiltered is measured against.
+func (d *dataset) listAll(t testing.TB, groups int) job {
+	d.ensureGroups(t, groups)
+	return job{name: jobList, title: "List " + thousands(groups) + " groups", size: groups, command: listGroups,
+		prepare: func(testing.TB) subject { return subject{} },
+		check: func(_ testing.TB, _ subject, out output) error {
+			if names := strings.Fields(out.stdout); len(names) != groups || names[groups-1] != groupName(groups-1) {
+				return fmt.Errorf("it lists %d groups", len(names))
+			}
+			return nil
+		}}
 }
 
 // describeMembers adds a group and a topic, with a partition for each member.

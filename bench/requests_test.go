@@ -135,6 +135,20 @@ func TestRequestsToDescribeAllGroups(t *testing.T) {
 	}
 }
 
+func TestAFilterReadsOnlyItsGroups(t *testing.T) {
+	d := smallDataset(t)
+	j := d.describeFiltered(t, 200)
+	coordinators := map[int32]bool{}
+	for g := range filtered {
+		coordinators[d.Fake.CoordinatorFor(groupName(g))] = true
+	}
+	n := len(coordinators)
+	s := expectTraffic(t, d, j, counts{"Metadata": 2, "ListGroups": 3, "DescribeGroups": 1 + n, "OffsetFetch": n, "ListOffsets": 3})
+	if s.mostGroups > filtered {
+		t.Errorf("a request carried %d groups, want at most %d", s.mostGroups, filtered)
+	}
+}
+
 func TestRequestsToResetAllGroups(t *testing.T) {
 	const groups = 60
 	d := smallDataset(t)

@@ -5,6 +5,7 @@ package bench
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 )
@@ -70,8 +71,19 @@ func (b *benchmark) targetRows() (rows [][]string) {
 	for _, broker := range allBrokers {
 		add("Describe all ("+broker+")", "time and memory grow no faster than the output", b.growth(broker, jobDescribeAll))
 		add("Reset all ("+broker+")", "time and memory grow no faster than the output", b.growth(broker, jobResetAll))
+		add("Describe by `--group-regex` ("+broker+")", "at most twice the time of a listing", b.filterAgainstListing(broker))
 	}
 	return append(rows, b.costRows()...)
+}
+
+func (b *benchmark) filterAgainstListing(broker string) finding {
+	size := slices.Max(b.sizes)
+	filter, list := b.find(broker, jobFilter, size, toolKgroups), b.find(broker, jobList, size, toolKgroups)
+	if filter == nil || list == nil || filter.direct.err != nil || list.direct.err != nil {
+		return noFinding
+	}
+	ratio := seconds(&filter.direct) / seconds(&list.direct)
+	return judge(ratio <= 2, fmt.Sprintf("%.2fx", ratio))
 }
 
 func seconds(s *series) float64 { return s.median().Seconds() }

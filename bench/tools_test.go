@@ -42,6 +42,8 @@ const (
 	previewFile
 	applyFile
 	listAsUser
+	listGroups
+	describeByRegex
 )
 
 // tool is a program under comparison. Its commands and config have blanks for
@@ -77,6 +79,8 @@ func kgroupsTool(path string) tool {
 	commands[diagnose] = server + "--diagnose --all-groups --window 300ms --json"
 	commands[previewFile] = server + "--reset-offsets --from-file {file} --dry-run --timeout 100000"
 	commands[applyFile] = server + "--reset-offsets --from-file {file} --execute --timeout 100000"
+	commands[listGroups] = server + "--list"
+	commands[describeByRegex] = server + "--describe --group-regex group-0000[0-9]"
 	commands[listAsUser] = server + "--list --command-config {file}"
 	return tool{name: toolKgroups, program: []string{path}, commands: commands, readLag: readJavaTable}
 }
