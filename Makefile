@@ -9,7 +9,7 @@ NFPM          := $(TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST      := dist
 
-.PHONY: build dist docs demo sandbox test lint go-test fuzz soak test-matrix bench rewind-trial rewind-scale diagnosis-trial
+.PHONY: build dist docs demo sandbox test lint go-test fuzz soak test-matrix bench rewind-trial rewind-scale diagnosis-trial kinds-trial
 
 build:
 	CGO_ENABLED=0 go build -o bin/kgroups ./cmd/kgroups
@@ -54,6 +54,9 @@ rewind-trial:
 # TRIAL takes -clients REGEXP, -scenarios REGEXP, -record DIR and -kgroups PATH.
 diagnosis-trial:
 	go test -count=1 -timeout 1h -v ./test/diagnosis -run TestTrial -trial $(TRIAL)
+
+kinds-trial:
+	go test -count=1 -timeout 20m -v ./test/cluster -run TestKinds -kinds
 
 rewind-scale:
 	go test -count=1 -timeout 2h -v ./cmd/kgroups -run TestForcedResetHolds -runs 100 -parallel 4

@@ -145,7 +145,11 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 	}
 	tasks := make([]*removeTask, len(removals))
 	for i := range removals {
-		tasks[i] = newRemoveTask(r, &removals[i], snapshot.group(removals[i].Group).kind(), opts)
+		g := snapshot.group(removals[i].Group)
+		if g.Type == "" && len(groups.kinds) == 1 {
+			g.Type = typeOfKind[groups.kinds[0]]
+		}
+		tasks[i] = newRemoveTask(r, &removals[i], g.kind(), opts)
 	}
 	return removals, carryOut(ctx, r, tasks, opts.DryRun, nil)
 }

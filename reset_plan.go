@@ -62,8 +62,8 @@ var errForceDoesNotHold = fmt.Errorf("%w: a running share or streams group canno
 	"since a removed member may read on from where it was, or exit; "+
 	"stop the application and reset then, or remove its members first if they are dead", ErrRefused)
 
-// typesToCreate holds the types whose requests create a missing group of a kind. A consumer group's are the default.
-var typesToCreate = map[GroupKind]GroupType{KindShare: TypeShare, KindStreams: TypeStreams}
+// typeOfKind holds the types whose requests serve a missing or hidden group of a kind. A consumer group's are the default.
+var typeOfKind = map[GroupKind]GroupType{KindShare: TypeShare, KindStreams: TypeStreams}
 
 // creates reports whether a missing group is created. Among several kinds, nothing tells as which.
 func (f resetFacts) creates(opts ResetOptions) bool {
@@ -86,7 +86,7 @@ func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 			continue
 		}
 		if g.require(f.kinds); errors.Is(g.Err, ErrGroupNotFound) && !opts.AllTopics && f.creates(opts) {
-			g.Type, g.State, g.Err = typesToCreate[f.kinds[0]], StateDead, nil
+			g.Type, g.State, g.Err = typeOfKind[f.kinds[0]], StateDead, nil
 		}
 		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Streams: g.looksLikeStreams(), InternalTopics: g.InternalTopics}
 		reset.Err, reset.Forcible = cmp.Or(g.Err, checkTakeover(&g, opts.Force)), g.traits().ForcedResetHolds && !g.mixesProtocols()

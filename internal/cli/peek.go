@@ -15,7 +15,7 @@ import (
 
 func peekAction() *action {
 	return &action{flag: flagPeek, summary: "Show the next records that a group would read",
-		flags: []*flag{flagGroup, flagUnnamedGroup, flagTopic, flagRecords}, prepare: preparePeek,
+		flags: []*flag{flagGroup, flagUnnamedGroup, flagGroupType, flagTopic, flagRecords}, prepare: preparePeek,
 		ownHelp: map[*flag]string{
 			flagGroup: "The group.",
 			flagTopic: "A topic, or some of its partitions. May be repeated. Default: all that the group is assigned or has a commit on.",

@@ -51,7 +51,8 @@ func parseStreamsGroup(d kmsg.StreamsGroupDescribeResponseGroup) Group {
 			internal, inputs = slices.Concat(internal, repartitioned, changelogs), append(inputs, s.SourceTopics...)
 		}
 	}
-	g := Group{Name: d.Group, Type: Streams, ProtocolType: "streams", State: d.State, Epoch: d.Epoch, TargetEpoch: d.AssignmentEpoch}
+	g := Group{Name: d.Group, Type: Streams, ProtocolType: "streams", State: d.State, Assignor: wire.Text(d.AssignorName),
+		Epoch: d.Epoch, TargetEpoch: d.AssignmentEpoch}
 	// An input can serve as its own changelog.
 	internal = slices.DeleteFunc(internal, func(topic string) bool { return slices.Contains(inputs, topic) })
 	g.InternalTopics, g.Allowed = slices.Compact(slices.Sorted(slices.Values(internal))), wire.Allowed(d.AuthorizedOperations)

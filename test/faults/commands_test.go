@@ -51,7 +51,9 @@ var (
 func (g generator) command(w *world, rng *rand.Rand) *command {
 	c := &command{name: g.name, json: oneIn(rng, 2), goals: state{},
 		requests: []kmsg.Key{kmsg.ApiVersions, kmsg.Metadata}}
-	g.generate(c, w, rng)
+	if g.generate(c, w, rng); w.share {
+		c.forShareGroups()
+	}
 	if c.json {
 		c.add("--json")
 	}
@@ -301,6 +303,9 @@ func deleteGroups(c *command, w *world, rng *rand.Rand) {
 func deleteOffsets(c *command, w *world, rng *rand.Rand) {
 	// The embedded broker deletes no offsets of a KIP-848 group that has members.
 	g := pick(rng, slices.DeleteFunc(slices.Clone(w.groups), func(g *group) bool { return g.kip848 })...)
+	if w.share && len(g.members) > 0 {
+		g = pick(rng, w.groups...) // a second try, since any member stands in the way
+	}
 	topic, scope := somePartitions(rng)
 	c.add("--delete-offsets", "--topic", topic)
 	c.on(g)

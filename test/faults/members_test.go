@@ -71,7 +71,7 @@ func (w *world) form(g *group) {
 	for i := range g.members {
 		answers[i] = w.join(g, &g.members[i])
 	}
-	if g.kip848 || len(g.members) == 0 {
+	if g.kip848 || w.share || len(g.members) == 0 {
 		return
 	}
 	// The first had a generation to itself, and the others wait for it to join again.
@@ -108,7 +108,10 @@ func heartbeatRequest(g *group, m member, epoch int32) kmsg.Request {
 
 // join returns once the broker has the member, whose id it fills in.
 func (w *world) join(g *group, m *member) (answer func() kmsg.Response) {
-	if g.kip848 {
+	if w.share {
+		m.id = fmt.Sprintf("member-%d", len(w.instances))
+		answer = w.send(g.name, m.clientID, shareHeartbeat(g, *m, 0))
+	} else if g.kip848 {
 		m.id = fmt.Sprintf("member-%d", len(w.instances))
 		answer = w.send(g.name, m.clientID, heartbeatRequest(g, *m, 0))
 	} else {
@@ -130,7 +133,9 @@ func (w *world) join(g *group, m *member) (answer func() kmsg.Response) {
 }
 
 func (w *world) leave(g *group, m member) {
-	if g.kip848 {
+	if w.share {
+		w.ask(g.name, m.clientID, shareHeartbeat(g, m, -1))
+	} else if g.kip848 {
 		w.ask(g.name, m.clientID, heartbeatRequest(g, m, -1))
 	} else {
 		w.ask(g.name, m.clientID, &kmsg.LeaveGroupRequest{Version: 2, Group: g.name, MemberID: m.id})

@@ -163,6 +163,7 @@ func (r report) readRecords(group, stdout string) {
 	for line := range strings.Lines(stdout) {
 		var name string
 		var offset, end int64
+		line = strings.Replace(line, "start offset", "commit", 1)
 		if _, err := fmt.Sscanf(line, "%s commit %d, log end %d,", &name, &offset, &end); err == nil {
 			topic, cell, _ := strings.Cut(name, ":")
 			at = partitionOf(topic, cell)

@@ -13,10 +13,12 @@ import (
 )
 
 var (
-	writeKeys    = []kmsg.Key{kmsg.LeaveGroup, kmsg.ConsumerGroupHeartbeat, kmsg.OffsetCommit, kmsg.OffsetDelete, kmsg.DeleteGroups}
-	describeKeys = []kmsg.Key{kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe, kmsg.OffsetFetch}
-	holdKeys     = []kmsg.Key{kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat}
-	groupKeys    = slices.Concat(writeKeys, describeKeys, holdKeys)
+	writeKeys = []kmsg.Key{kmsg.LeaveGroup, kmsg.ConsumerGroupHeartbeat, kmsg.OffsetCommit, kmsg.OffsetDelete, kmsg.DeleteGroups,
+		kmsg.ShareGroupHeartbeat, kmsg.AlterShareGroupOffsets, kmsg.DeleteShareGroupOffsets}
+	describeKeys = []kmsg.Key{kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe, kmsg.OffsetFetch,
+		kmsg.ShareGroupDescribe, kmsg.DescribeShareGroupOffsets}
+	holdKeys  = []kmsg.Key{kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat}
+	groupKeys = slices.Concat(writeKeys, describeKeys, holdKeys)
 	// harmlessKeys cannot change a group, so the state is not compared around them.
 	harmlessKeys = append([]kmsg.Key{kmsg.Metadata, kmsg.FindCoordinator, kmsg.ListGroups, kmsg.ListOffsets, kmsg.Fetch}, describeKeys...)
 )
@@ -184,7 +186,7 @@ func (s *saboteur) serve(call *kafkatest.Call) kmsg.Response {
 	case d.is(groupHidden):
 		errs = append(errs, kfake.Fault{Keys: append([]kmsg.Key{kmsg.FindCoordinator}, describeKeys...), Group: d.group.name, Err: d.err})
 	case d.is(partitionFails):
-		keys := []kmsg.Key{kmsg.OffsetCommit, kmsg.OffsetDelete, kmsg.Fetch}
+		keys := []kmsg.Key{kmsg.OffsetCommit, kmsg.OffsetDelete, kmsg.AlterShareGroupOffsets, kmsg.Fetch}
 		if !d.acts {
 			keys = append(keys, kmsg.ListOffsets)
 		}
@@ -229,17 +231,20 @@ func (s *saboteur) showElections(p *kmsg.MetadataResponseTopicPartition) {
 
 // forward hands a request to the broker, with errors for this request alone, and notes what it changed.
 func (s *saboteur) forward(call *kafkatest.Call, errs ...kfake.Fault) kmsg.Response {
-	if len(errs) > 0 {
-		for i := range errs {
-			errs[i].Count = -1
+	send := func() kmsg.Response {
+		if len(errs) > 0 {
+			for i := range errs {
+				errs[i].Count = -1
+			}
+			defer s.Fake.Fault(errs...).Remove()
 		}
-		defer s.Fake.Fault(errs...).Remove()
+		return s.fenceOrForward(call)
 	}
 	if slices.Contains(harmlessKeys, call.Key) {
-		return call.Forward()
+		return send()
 	}
 	before := s.state()
-	resp := s.fenceOrForward(call)
+	resp := send()
 	after := s.state()
 	for _, side := range []state{before, after} {
 		for i := range side {

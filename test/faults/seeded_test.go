@@ -59,7 +59,12 @@ func runCase(t *testing.T, seed uint64) *trial {
 	for try := 0; ; try++ {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		w := newWorld(t, rng)
-		w.populate(rng, everyFeature)
+		// The embedded broker has no streams groups.
+		if w.share = seed%5 == 0; w.share {
+			w.populate(rng, features{})
+		} else {
+			w.populate(rng, everyFeature)
+		}
 		// What changes something gets most of the cases.
 		c := pick(rng, slices.Concat(readers, readers[1:2], writers, writers, writers[:2], writers[:2])...).command(w, rng)
 		s := newSchedule(c, rng)
@@ -82,6 +87,9 @@ func (tr *trial) labels() []string {
 	for _, c := range tr.claims {
 		labels = append(labels, "outcome "+c.outcome)
 	}
+	if tr.world.share && len(tr.changes) > 0 {
+		labels = append(labels, "share "+tr.name)
+	}
 	slices.Sort(labels)
 	return slices.Compact(labels)
 }
@@ -94,6 +102,9 @@ func requireCoverage(t *testing.T, seen map[string]int) {
 	}
 	for _, g := range slices.Concat(readers, writers) {
 		wanted = append(wanted, g.name+" json=true", g.name+" json=false")
+	}
+	for _, g := range writers[:2] {
+		wanted = append(wanted, "share "+g.name)
 	}
 	for _, kind := range slices.Concat(passingKinds, lastingKinds, churnKinds) {
 		wanted = append(wanted, string(kind))

@@ -98,6 +98,8 @@ type world struct {
 	// instances maps the id of every member there ever was to its instance id.
 	instances map[string]string
 	stateHome string
+	// share is set if all groups are share groups. Their start offsets stand in for commits.
+	share bool
 }
 
 func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
@@ -143,7 +145,11 @@ func (w *world) add(g *group, offset func() int64) {
 		req.Topics = append(req.Topics, kmsg.OffsetCommitRequestTopic{Topic: p.topic,
 			Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: p.number, Offset: offset(), LeaderEpoch: -1}}})
 	}
-	w.ask(g.name, "setup", req)
+	if w.share {
+		w.ask(g.name, "setup", asStartOffsets(req))
+	} else {
+		w.ask(g.name, "setup", req)
+	}
 	w.groups = append(w.groups, g)
 	w.form(g)
 	if have, want := len(w.read(g.name)), 1+len(g.members)+len(partitions); have != want {
@@ -151,7 +157,7 @@ func (w *world) add(g *group, offset func() int64) {
 	}
 }
 
-// read returns what the broker itself holds of a group, asked by no request.
+// read returns what the broker itself holds of a group. Only start offsets take a request.
 func (w *world) read(name string) state {
 	info := w.Fake.GroupInfo(name)
 	if info == nil {
@@ -167,6 +173,9 @@ func (w *world) read(name string) state {
 		for number, c := range commits {
 			s[partitionItem(commit, name, partition{topic, number})] = c.Offset
 		}
+	}
+	if w.share {
+		w.readStartOffsets(name, s)
 	}
 	return s
 }

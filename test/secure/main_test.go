@@ -300,10 +300,22 @@ func (s *site) grant(t *testing.T, name string, permissions ...permission) {
 // the name of an empty group that has committed offset 2 on it.
 func (s *site) stoppedGroup(t *testing.T) string {
 	t.Helper()
+	return s.stoppedGroupOfKind(t, "")
+}
+
+func (s *site) stoppedGroupOfKind(t *testing.T, kind string) string {
+	t.Helper()
+	create := s.Commit
+	switch kind {
+	case "share":
+		create = s.SetStartOffsets
+	case "streams":
+		create = s.StoppedStreamsGroup
+	}
 	name := kafkatest.Name("orders")
 	s.CreateTopic(t, name, 1)
 	s.Produce(t, name, 5, 0)
-	s.Commit(t, name, name, map[int32]int64{0: 2})
+	create(t, name, name, map[int32]int64{0: 2})
 	return name
 }
 

@@ -14,7 +14,9 @@ type action struct {
 	args string
 	// member is the protocol of a dead member, if the group is to have one.
 	member kafkatest.Protocol
-	needs  []permission
+	// kind is share or streams, or empty for a consumer group.
+	kind  string
+	needs []permission
 	// prints is in the output, and leaves is the group's state, if it worked.
 	prints, leaves string
 }
@@ -27,23 +29,26 @@ const (
 	noCommits = "0 members, commits map[]"
 )
 
-func (s *site) state(t *testing.T, group string) string {
+func (s *site) state(t *testing.T, kind, group string) string {
 	t.Helper()
+	if kind == "share" {
+		return fmt.Sprintf("0 members, commits %v", s.StartOffsets(t, group, group))
+	}
 	return fmt.Sprintf("%d members, commits %v", len(s.Describe(t, group).Members), s.Committed(t, group, group))
 }
 
 // attempt runs an action as a user with just these permissions.
 func (s *site) attempt(t *testing.T, a action, permissions []permission) (got outcome, worked, changed bool) {
 	t.Helper()
-	name := s.stoppedGroup(t)
+	name := s.stoppedGroupOfKind(t, a.kind)
 	if a.member != "" {
 		s.addDeadMember(t, name, a.member)
 	}
 	s.grant(t, name, permissions...)
-	before := s.state(t, name)
+	before := s.state(t, a.kind, name)
 	file := s.properties(t, saslPlaintext+passwordLogin("PLAIN", loginPassword))
 	got = s.kgroups(t, s.address("SASL_PLAINTEXT"), file, strings.Fields(strings.ReplaceAll(a.args, "NAME", name))...)
-	after := s.state(t, name)
+	after := s.state(t, a.kind, name)
 	output := strings.Join(strings.Fields(got.stdout), " ") + " "
 	// 3 is a finding of --diagnose, not a failure.
 	worked = (got.code == 0 || got.code == 3) && strings.Contains(output, strings.ReplaceAll(a.prints, "NAME", name)) && (a.leaves == "" || after == a.leaves)
@@ -55,7 +60,7 @@ func TestLeastPermissions(t *testing.T) {
 	s := secured(t)
 	describeBoth := []permission{groupDescribe, topicDescribe}
 	const reset = "--reset-offsets --group NAME --topic NAME --to-earliest"
-	for _, a := range []action{
+	actions := []action{
 		{args: "--list", needs: []permission{groupDescribe}, prints: "NAME "},
 		{args: "--describe --group NAME --state", member: classic, needs: []permission{groupDescribe}, prints: "Stable"},
 		{args: "--describe --group NAME --state", member: kip848, needs: describeBoth, prints: "Stable"},
@@ -78,9 +83,26 @@ func TestLeastPermissions(t *testing.T) {
 		{args: "--delete --group NAME --force", member: classic, needs: []permission{groupDelete, groupRead}, leaves: noCommits},
 		{args: "--delete --group NAME --force", member: kip848, needs: []permission{groupDelete, groupRead, topicDescribe}, leaves: noCommits},
 		{args: "--delete-offsets --group NAME --topic NAME", needs: []permission{groupDelete, topicRead}, leaves: noCommits},
-	} {
-		t.Run(a.args+" "+string(a.member), func(t *testing.T) {
+	}
+	for _, kind := range []string{"share", "streams"} {
+		typed := " --group-type " + kind
+		describe := []permission{groupDescribe}
+		if kind == "streams" {
+			describe = describeBoth
+		}
+		actions = append(actions,
+			action{args: "--describe --group NAME --state", kind: kind, needs: describe, prints: "Empty"},
+			action{args: "--describe --group NAME", kind: kind, needs: describeBoth, prints: "NAME NAME 0 2 5 3"},
+			action{args: reset + " --execute" + typed, kind: kind, needs: []permission{groupRead, topicRead}, leaves: rewound},
+			action{args: "--delete-offsets --group NAME --topic NAME" + typed, kind: kind, needs: []permission{groupDelete, topicRead}, leaves: noCommits},
+			action{args: "--delete --group NAME" + typed, kind: kind, needs: append([]permission{groupDelete}, describe[1:]...), leaves: noCommits})
+	}
+	for _, a := range actions {
+		t.Run(a.args+" "+string(a.member)+a.kind, func(t *testing.T) {
 			t.Parallel()
+			if a.kind != "" {
+				kafkatest.SkipUnlessItRunsAllKinds(t)
+			}
 			if got, worked, _ := s.attempt(t, a, a.needs); !worked {
 				t.Errorf("%v is not enough: %s", a.needs, got)
 			}
