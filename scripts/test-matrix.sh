@@ -5,7 +5,7 @@ set -u
 cd "$(dirname "$0")/.." || exit 1
 
 status=0 summary=
-for version in ${KAFKA_VERSIONS:-2.4.0 4.0.2 4.2.2 4.4.0}; do
+for version in ${KAFKA_VERSIONS:-2.4.0 3.6.1 3.9.2 4.0.2 4.2.2 4.4.0}; do
 	echo "== Kafka $version"
 	packages="./cmd/kgroups ./test/cluster ./test/secure ./test/compat" note=
 	case $version in

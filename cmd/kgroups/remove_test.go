@@ -40,10 +40,15 @@ func TestSurvivorsTakeOverFromAKilledStaticMember(t *testing.T) {
 		proxy := s.Proxy(t, 0)
 		reason := "pod of " + s.group + " is gone"
 		run(t, proxy.Addrs[0], "--remove-members", "--group", s.group, "--member", "victim", "--reason", reason).expect(t, 0, removalSucceeded)
-		if sent := proxy.Requests(); sent[kmsg.LeaveGroup] != 1 || sent[kmsg.OffsetCommit]+sent[kmsg.OffsetDelete]+sent[kmsg.ConsumerGroupHeartbeat] != 0 {
-			t.Errorf("want one LeaveGroup and no other write, have %v", sent)
+		// Kafka 3 takes no LeaveGroup for a KIP-848 member, so a heartbeat follows, which has no reason.
+		heartbeats := 0
+		if s.protocol != kafkatest.Classic && !s.Jars.AtLeast(4, 0) {
+			heartbeats = 1
 		}
-		if s.Jars.AtLeast(3, 2) && !strings.Contains(s.Brokers[0].Log(), reason) {
+		if sent := proxy.Requests(); sent[kmsg.LeaveGroup] != 1 || sent[kmsg.ConsumerGroupHeartbeat] != heartbeats || sent[kmsg.OffsetCommit]+sent[kmsg.OffsetDelete] != 0 {
+			t.Errorf("want one LeaveGroup, %d heartbeats and no other write, have %v", heartbeats, sent)
+		}
+		if s.Jars.AtLeast(3, 2) && heartbeats == 0 && !strings.Contains(s.Brokers[0].Log(), reason) {
 			t.Error("the reason is not in the broker's log")
 		}
 

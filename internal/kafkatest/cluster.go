@@ -76,7 +76,7 @@ func (c *Cluster) connect(t testing.TB, cleanup func(func())) {
 func (c *Cluster) Bootstrap() string { return strings.Join(c.Addrs, ",") }
 
 // HasConsumerProtocol reports whether the cluster runs KIP-848 groups.
-func (c *Cluster) HasConsumerProtocol() bool { return c.Fake != nil || c.Jars.AtLeast(4, 0) }
+func (c *Cluster) HasConsumerProtocol() bool { return c.Fake != nil || c.Jars.AtLeast(3, 9) }
 
 // NewClient returns a client of the cluster that is closed with the test.
 func (c *Cluster) NewClient(t testing.TB, opts ...kgo.Opt) *kgo.Client {

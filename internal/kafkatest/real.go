@@ -103,6 +103,9 @@ func StartReal(t testing.TB, opts RealOptions) *Cluster {
 		if opts.DefaultGroups {
 			maps.DeleteFunc(settings, func(key, _ string) bool { return strings.HasPrefix(key, "group.") })
 		}
+		if c.HasConsumerProtocol() && !c.Jars.AtLeast(4, 0) { // a preview, which is off by default
+			settings["group.coordinator.rebalance.protocols"] = "classic,consumer"
+		}
 		maps.Copy(settings, opts.Properties)
 		b.configure(t, settings)
 		if zooKeeper == "" {
