@@ -10,6 +10,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 DIST      := dist
 
 .PHONY: build dist docs demo sandbox test lint go-test fuzz soak test-matrix bench rewind-trial rewind-scale diagnosis-trial kinds-trial
+.PHONY: test-tunnels
 
 build:
 	CGO_ENABLED=0 go build -o bin/kgroups ./cmd/kgroups
@@ -46,6 +47,9 @@ soak:
 
 test-matrix:
 	scripts/test-matrix.sh
+
+test-tunnels:
+	go test -count=1 -v ./test/tunnel -run TestBrokersWithInnerNames -real
 
 # TRIAL takes -runs N, -clients REGEXP and -kgroups PATH.
 rewind-trial:

@@ -30,6 +30,8 @@ import (
 // Client operates on the groups of one cluster. It is safe for concurrent use.
 type Client struct {
 	kafka *kgo.Client
+	// pin is nil if any cluster will do.
+	pin *pin
 }
 
 // New returns a Client that borrows cl. The caller keeps cl and closes it.
@@ -39,10 +41,14 @@ func New(cl *kgo.Client) *Client {
 
 // route starts an operation.
 func (c *Client) route(ctx context.Context) *wire.Router {
-	return wire.NewRouter(ctx, c.kafka, wire.Blame{
+	r := wire.NewRouter(ctx, c.kafka, wire.Blame{
 		Broker:   func(addr string, err error) error { return &BrokerError{Addr: addr, Err: err} },
 		Deadline: func(done, total int, needed time.Duration) error { return &DeadlineError{done, total, needed} },
 	})
+	if c.pin != nil {
+		r.Admit, r.AdmitEach = c.pin.admit, c.pin.EachBroker
+	}
+	return r
 }
 
 // Outcome says what became of one item of an operation that changes something.

@@ -22,15 +22,20 @@ func wantsCanonicalNames(lookup string) (bool, error) {
 // Seeds returns the addresses for kgo.SeedBrokers. They are Servers, unless
 // client.dns.lookup asks for canonical names: then each server is replaced by
 // the names of its addresses, which TLS and Kerberos go on to check. A server
-// that does not resolve is kept, so that connecting to it reports why.
+// that does not resolve is kept, so that connecting to it reports why. So is one
+// that is reached through the Tunnel, since names may mean something else there.
 func (c *Config) Seeds(ctx context.Context) []string {
-	if !c.canonical {
+	if !c.canonical || c.Tunnel.Proxy != nil {
 		return slices.Clone(c.Servers)
 	}
 	ctx, cancel := context.WithTimeout(ctx, defaultDialTimeout)
 	defer cancel()
 	var seeds []string
 	for _, server := range c.Servers {
+		if c.Tunnel.Target(server) != server {
+			seeds = append(seeds, server)
+			continue
+		}
 		for _, seed := range canonicalAddresses(ctx, server) {
 			if !slices.Contains(seeds, seed) {
 				seeds = append(seeds, seed)

@@ -37,6 +37,13 @@ type Config struct {
 	// Warnings names the keys that look misspelt, and the security keys that
 	// have no effect.
 	Warnings []string
+	// Guards is for the caller to enforce.
+	Guards Guards
+	// Tunnel may be changed before Opts is called.
+	Tunnel Tunnel
+
+	tlsDialer   *tlsDialer
+	dialTimeout time.Duration
 
 	opts      []kgo.Opt
 	protocol  protocol
@@ -70,10 +77,10 @@ func Load(path string, opts Options) (*Config, error) {
 }
 
 // Opts returns the client options for what the file sets, and no others. Put
-// defaults before them. With TLS they include a kgo.Dialer, which a later one
-// would replace. They look up no name: for client.dns.lookup, see Seeds.
+// defaults before them. With TLS or a tunnel they include a kgo.Dialer, which a later
+// one would replace. They look up no name: for client.dns.lookup, see Seeds.
 func (c *Config) Opts() []kgo.Opt {
-	return slices.Clone(c.opts)
+	return slices.Concat(c.opts, c.tunnelOpts())
 }
 
 func (c *Config) configure(s *settings) error {
@@ -82,6 +89,9 @@ func (c *Config) configure(s *settings) error {
 		return err
 	}
 	if err := s.reviewKeys(c.protocol); err != nil {
+		return err
+	}
+	if err := c.configureOwnKeys(s); err != nil {
 		return err
 	}
 	if c.Servers, err = parseServers(s.get("bootstrap.servers", "metadata.broker.list")); err != nil {
@@ -102,7 +112,7 @@ func (c *Config) configure(s *settings) error {
 		c.opts = append(c.opts, kgo.RequestTimeoutOverhead(min(max(timeout, time.Second), 15*time.Minute)))
 	}
 	dialTimeout := s.millis("socket.connection.setup.timeout.ms")
-	if dialTimeout > 0 {
+	if c.dialTimeout = dialTimeout; dialTimeout > 0 {
 		c.opts = append(c.opts, kgo.DialTimeout(dialTimeout))
 	}
 	if c.protocol.tls {

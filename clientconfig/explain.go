@@ -23,8 +23,8 @@ import (
 // Explain wraps a connection or login error with its cause in plain words and
 // what to do about it. It returns any other error, and nil, unchanged.
 func (c *Config) Explain(err error) error {
-	if err == nil {
-		return nil
+	if _, explained := errors.AsType[*tunnelError](err); explained || err == nil {
+		return err
 	}
 	if failure, ok := errors.AsType[*credentialsError](err); ok {
 		if !failure.refused || c.loginHint == "" {

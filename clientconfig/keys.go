@@ -51,7 +51,7 @@ func (s *settings) reviewKeys(p protocol) error {
 	recognised := len(entries) == 0
 	for _, entry := range entries {
 		key := entry.Key
-		if slices.Contains(honouredKeys, key) {
+		if slices.Contains(honouredKeys, key) || slices.Contains(ownKeys, key) {
 			recognised = true
 			if !p.tls && strings.HasPrefix(key, "ssl.") || !p.sasl && strings.HasPrefix(key, "sasl.") {
 				switchedOff = append(switchedOff, key)

@@ -51,7 +51,7 @@ func (c *Config) configureTLS(s *settings, timeout time.Duration) error {
 			c.clientCertExpiry = cert.Leaf.NotAfter
 		}
 	}
-	c.opts = append(c.opts, kgo.Dialer(dialer.dial))
+	c.tlsDialer, c.opts = dialer, append(c.opts, kgo.Dialer(dialer.dial))
 	return nil
 }
 
@@ -80,6 +80,7 @@ func tlsVersions(enabled []string) (lowest, highest uint16, err error) {
 
 // tlsDialer makes TLS connections that are verified by Java's rules.
 type tlsDialer struct {
+	tunnel                 Tunnel
 	roots                  *x509.CertPool
 	certificates           []tls.Certificate
 	skipHostName           bool
@@ -108,7 +109,7 @@ func (d *tlsDialer) dial(ctx context.Context, network, address string) (net.Conn
 	if err != nil {
 		return nil, err
 	}
-	plain, err := (&net.Dialer{Timeout: d.timeout}).DialContext(ctx, network, address)
+	plain, err := d.tunnel.dial(ctx, network, address, d.timeout)
 	if err != nil {
 		return nil, err
 	}

@@ -18,5 +18,6 @@ needs "the tests with librdkafka consumers" kcat kcat
 needs "the test with aiokafka consumers" python3-pip python3 pip3
 needs "the Kerberos tests" "krb5-kdc krb5-admin-server krb5-user" krb5kdc kadmin.local kinit
 needs "the tests with key stores made by openssl" openssl openssl
+needs "the tests through a SOCKS proxy" "microsocks libnss-wrapper" microsocks
 needs "the tests in a terminal" "tmux zsh fish bash-completion" tmux zsh fish
 needs "the tests of the packages" "dpkg rpm git" dpkg rpm git

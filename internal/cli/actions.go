@@ -49,7 +49,8 @@ func (a *action) takes(f *flag) bool {
 // actions returns all actions, in the order of the help.
 func actions() []*action {
 	all := []*action{removeMembersAction(), diagnoseAction(), peekAction(), describeAction(), listAction(), resetOffsetsAction(),
-		exportOffsetsAction(), deleteAction(), deleteOffsetsAction(), validateRegexAction(), completionAction(), versionAction()}
+		exportOffsetsAction(), deleteAction(), deleteOffsetsAction(), listClustersAction(), validateRegexAction(), completionAction(),
+		versionAction()}
 	for _, a := range all {
 		// An action that takes --all-groups takes --unnamed-group too. --remove-members does not, since that group can have no members.
 		if i := slices.Index(a.flags, flagAllGroups); i >= 0 && a.flag != flagRemoveMembers {

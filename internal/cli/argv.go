@@ -147,6 +147,8 @@ func memberHint(f *flag) string {
 func strayWord(word string, previous *flag, args arguments) error {
 	err := usage("unexpected word '%s'", word)
 	switch {
+	case previous == flagProxy: // the word may be the rest of a password
+		return usage("unexpected word after the value of %s", flagProxy).withHint("Write a space in the login as %%20.")
 	case resemblesFlag(word) && (hasDash(word) || previous == nil || previous.arity != manyValues || allFlags()[word] != nil):
 		return err.withHint("%s", flagHint(word))
 	case previous != nil && previous.arity == manyValues:

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -22,6 +25,7 @@ import (
 
 // clusterOptions says how to reach a cluster. The config file fills in what is left empty.
 type clusterOptions struct {
+	name       string
 	servers    string
 	configPath string
 	timeout    time.Duration
@@ -41,6 +45,14 @@ func (a *app) clusterOptions() clusterOptions {
 
 // cluster is one Kafka cluster that a command talks to.
 type cluster struct {
+	// name is set for a named cluster.
+	name string
+	// typedID and typedTunnel come from flags, which printed commands repeat.
+	typedID     string
+	typedTunnel clientconfig.Tunnel
+	answered    atomic.Pointer[kgroups.Cluster]
+	reached     reachedBrokers
+
 	client     *kgroups.Client
 	config     *clientconfig.Config
 	configPath string
@@ -53,15 +65,25 @@ type cluster struct {
 
 // connect returns a cluster, which the caller must close. Connections open when they are first needed.
 func (a *app) connect(ctx context.Context, o clusterOptions) (*cluster, error) {
+	tunnel, err := a.args.tunnel()
+	if err = firstOf(err, a.resolveName(&o)); err != nil {
+		return nil, err
+	}
 	config, err := a.loadConfig(ctx, o)
 	if err != nil {
 		return nil, err
+	}
+	if o.name != "" && len(config.Servers) == 0 {
+		return nil, fmt.Errorf("%s: a named cluster needs bootstrap.servers", o.configPath)
 	}
 	servers, err := parseServers(cmp.Or(o.servers, strings.Join(config.Servers, ",")))
 	if err != nil {
 		return nil, err
 	}
 	cl := &cluster{config: config, configPath: o.configPath, servers: servers, timeout: cmp.Or(o.timeout, config.Timeout, defaultTimeout)}
+	cl.name, cl.typedID, cl.typedTunnel = o.name, a.args.value(flagClusterID), tunnel
+	config.Tunnel.Redirects = slices.Concat(tunnel.Redirects, config.Tunnel.Redirects)
+	config.Tunnel.Proxy = cmp.Or(tunnel.Proxy, config.Tunnel.Proxy)
 	if o.serversFromEnv {
 		cl.overruled = overruledServers(config.Servers, servers)
 	}
@@ -70,7 +92,7 @@ func (a *app) connect(ctx context.Context, o clusterOptions) (*cluster, error) {
 
 	opts := append(defaultClientOpts(cl.timeout), config.Opts()...)
 	// Retries are left to the library, which knows which requests may be repeated.
-	opts = append(opts, kgo.SeedBrokers(config.Seeds(ctx)...), kgo.RequestRetries(0))
+	opts = append(opts, kgo.SeedBrokers(config.Seeds(ctx)...), kgo.RequestRetries(0), kgo.WithHooks(&cl.reached))
 	if a.args.has(flagDebug) {
 		opts = append(opts, kgo.WithHooks(newDebugLog(a.rawErr)))
 	}
@@ -78,7 +100,7 @@ func (a *app) connect(ctx context.Context, o clusterOptions) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	cl.client, cl.close = kgroups.New(client), client.Close
+	cl.client, cl.close = kgroups.New(client).Pin(a.pin(cl)), client.Close
 	return cl, nil
 }
 
@@ -135,7 +157,8 @@ func parseServers(list string) ([]string, error) {
 		servers = append(servers, net.JoinHostPort(cmp.Or(host, "localhost"), port))
 	}
 	if len(servers) == 0 {
-		return nil, usage("no server is given").withHint("Add %s HOST:PORT, or set KGROUPS_BOOTSTRAP_SERVER.", flagBootstrapServer)
+		return nil, usage("no server is given").
+			withHint("Add %s HOST:PORT or %s NAME, or set KGROUPS_BOOTSTRAP_SERVER.", flagBootstrapServer, flagCluster)
 	}
 	return servers, nil
 }
@@ -150,7 +173,19 @@ func (cl *cluster) explain(err error) string {
 
 // command returns a line to paste that reaches the same cluster from any folder.
 func (cl *cluster) command(words ...string) string {
-	line := append([]string{"kgroups"}, withValue(flagBootstrapServer, strings.Join(cl.servers, ","))...)
+	line := slices.Concat([]string{"kgroups"}, cl.addressWords(), tunnelWords(cl.typedTunnel))
+	if cl.typedID != "" {
+		line = append(line, withValue(flagClusterID, cl.typedID)...)
+	}
+	return render.Command(append(line, words...)...)
+}
+
+// addressWords returns the flags that choose the cluster.
+func (cl *cluster) addressWords() []string {
+	if cl.name != "" {
+		return withValue(flagCluster, cl.name)
+	}
+	line := withValue(flagBootstrapServer, strings.Join(cl.servers, ","))
 	if path := cl.configPath; path != "" {
 		if absolute, err := filepath.Abs(path); err == nil {
 			path = absolute
@@ -160,7 +195,7 @@ func (cl *cluster) command(words ...string) string {
 		}
 		line = append(line, withValue(flagCommandConfig, path)...)
 	}
-	return render.Command(append(line, words...)...)
+	return line
 }
 
 // groupCommand is command for an action on one group.

@@ -46,6 +46,9 @@ func (a *app) offer(ctx context.Context, typed []string, word string) offer {
 		}
 	case owner.value == "FILE":
 		o.files = true
+	case owner == flagCluster:
+		folder, _ := readClusterFolder(a.Getenv)
+		values = folder.names
 	case owner == flagCompletion:
 		values = shellNames()
 	case owner == flagGroupType:
@@ -113,7 +116,8 @@ func flagCandidates(args arguments, word string) (candidates []candidate) {
 // liveNames asks the cluster that the flags typed so far lead to, and gives up in silence.
 func (a *app) liveNames(ctx context.Context, f *flag) []string {
 	// An empty value comes from an unset variable. Ask nobody, since the default may be another cluster.
-	if slices.ContainsFunc(a.args.among(flagBootstrapServer, flagCommandConfig), func(f *flag) bool { return a.args.value(f) == "" }) {
+	choosing := a.args.among(flagBootstrapServer, flagCommandConfig, flagCluster, flagClusterID)
+	if slices.ContainsFunc(choosing, func(f *flag) bool { return a.args.value(f) == "" }) {
 		return nil
 	}
 	// Return in time even if a login hangs, which also blocks closing the client.

@@ -63,8 +63,8 @@ func TestCompletionOffers(t *testing.T) {
 		"--del":          "words|--delete|--delete-offsets",
 		"--gro":          "words|--group|--group-regex|--group-state|--group-topic|--group-type",
 		"--group-type s": "words|share|streams",
-		"--list --json ": "words|--bootstrap-server|--command-config|--debug|--exclude-group-regex|--group-regex|--group-state|" +
-			"--group-topic|--group-type|--help|--state|--timeout|--type",
+		"--list --json ": "words|--bootstrap-server|--cluster|--cluster-id|--command-config|--connect-to|--debug|" +
+			"--exclude-group-regex|--group-regex|--group-state|--group-topic|--group-type|--help|--proxy|--state|--timeout|--type",
 		"--list --state --ty":                     "words|--type",
 		"--list --state Stable,E":                 "words Stable,|Empty",
 		"--list --type=Classic,Cl":                "words --type=Classic,",

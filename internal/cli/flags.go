@@ -43,7 +43,8 @@ var (
 	flagDebug = &flag{"debug", noValue, "", false, "Log connections and requests to stderr."}
 	flagHelp  = &flag{"help", noValue, "", true, "List the actions; with an action, print its flags and the exit codes."}
 
-	commonFlags = []*flag{flagBootstrapServer, flagCommandConfig, flagTimeout, flagJSON, flagDebug, flagHelp}
+	commonFlags = []*flag{flagBootstrapServer, flagCommandConfig, flagCluster, flagClusterID, flagConnectTo, flagProxy,
+		flagTimeout, flagJSON, flagDebug, flagHelp}
 )
 
 // Flags that choose an action.

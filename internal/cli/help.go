@@ -70,7 +70,7 @@ const commonCommands = `kgroups: ` + tagline + `
   Preview a rewind      kgroups --reset-offsets --group GROUP --all-topics \
                             --by-duration 1h --force --dry-run
 
-Each needs --bootstrap-server HOST:PORT, or KGROUPS_BOOTSTRAP_SERVER set.
+Each needs --bootstrap-server HOST:PORT, or --cluster NAME.
 For everything else: kgroups --help
 `
 

@@ -41,6 +41,8 @@ type app struct {
 	document render.Document
 	// timeoutFlag is the value of --timeout, or zero.
 	timeoutFlag time.Duration
+	// target is the cluster of the job, if it has one.
+	target *cluster
 }
 
 // Run runs the command line in args, whose first word is the program's name,
@@ -58,7 +60,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	switch {
 	case err == nil:
 		return exitDone
-	case a.args.java && (wrongUsage || javaCallsItUsage(err) || errors.Is(err, errDeclined)):
+	case a.args.java && (wrongUsage || javaCallsItUsage(err) || wasGuarded(err)):
 		return exitFailed
 	case a.args.java:
 		return exitDone
@@ -99,8 +101,8 @@ func (a *app) run(ctx context.Context, program string, words []string) error {
 		err = usage("%v", err)
 	}
 	if wrong, ok := errors.AsType[*usageError](err); ok {
-		a.errorf("%s", wrong.message)
-		a.notef("%s", cmp.Or(wrong.hint, a.helpPointer()))
+		a.errorf("%s", withoutLogins(wrong.message))
+		a.notef("%s", cmp.Or(withoutLogins(wrong.hint), a.helpPointer()))
 		return err
 	}
 	if a.args.has(flagJSON) && (!j.endless || err != nil) {
@@ -109,7 +111,7 @@ func (a *app) run(ctx context.Context, program string, words []string) error {
 		if a.args.has(flagWatch) {
 			name = flagWatch.name
 		}
-		render.WriteJSON(a.stdout(), name, cmp.Or(a.document, render.Document(&render.Envelope{})), errs, j.endless)
+		render.WriteJSON(a.stdout(), name, a.target.reference(), cmp.Or(a.document, render.Document(&render.Envelope{})), errs, j.endless)
 	}
 	return err
 }
@@ -156,6 +158,10 @@ func (a *app) perform(ctx context.Context, j job) error {
 		return a.report(ctx, nil, err)
 	}
 	defer cl.close()
+	a.target = cl
+	if err := a.checkGuards(cl); err != nil {
+		return a.report(ctx, cl, err)
+	}
 	asked := time.Now()
 	if err := a.confirmCluster(ctx, cl); err != nil {
 		return a.report(ctx, cl, err)
@@ -167,7 +173,9 @@ func (a *app) perform(ctx context.Context, j job) error {
 		defer cancel()
 		a.progress("Waiting for the cluster")
 	}
-	return j.run(ctx, a, cl)
+	err = j.run(ctx, a, cl)
+	a.suggestTunnel(cl, err)
+	return err
 }
 
 // text reports whether results are printed as text.

@@ -152,8 +152,8 @@ func (u *undo) finish(changed, running, dryRun bool) render.Change {
 			if running {
 				words = append(words, flagForce.String())
 			}
-			u.notef("To undo: %s", u.cluster.command(words...))
-			commands = append(commands, u.cluster.command(words...))
+			u.notef("To undo: %s", u.cluster.pinnedCommand(words...))
+			commands = append(commands, u.cluster.pinnedCommand(words...))
 			change.Backup, change.Undo = cmp.Or(change.Backup, new(f.Path())), new(strings.Join(commands, " && "))
 		}
 	}

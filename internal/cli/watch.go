@@ -71,7 +71,7 @@ func (a *app) appendSample(cl *cluster, view *render.Watch, sample kgroups.Sampl
 	if a.text() {
 		fmt.Fprintf(a.stdout(), "%s\n\n", strings.Join(view.Frame(render.Size{}), "\n"))
 	} else {
-		render.WriteJSON(a.stdout(), flagWatch.name, view.JSON(cl.advise), leaves(err), true)
+		render.WriteJSON(a.stdout(), flagWatch.name, cl.reference(), view.JSON(cl.advise), leaves(err), true)
 	}
 	return a.flush()
 }

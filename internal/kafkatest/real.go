@@ -25,6 +25,8 @@ type RealOptions struct {
 	// Listeners maps the names of further listeners to their security
 	// protocols. Each gets a port of its own: see Broker.Listeners.
 	Listeners map[string]string
+	// AdvertisedHosts gives listeners, by name, another host to advertise for each broker. They still listen on loopback.
+	AdvertisedHosts map[string]func(broker int32) string
 	// Properties override the broker settings that the tests run with.
 	Properties map[string]string
 	// DefaultGroups leaves the group settings that Properties does not name at Kafka's defaults.
@@ -96,7 +98,7 @@ func StartReal(t testing.TB, opts RealOptions) *Cluster {
 		zooKeeper = startZooKeeper(t, c.Jars, filepath.Join(root, "zookeeper"), cleanup)
 	}
 	for _, b := range c.Brokers {
-		settings := b.settings(c.Brokers, protocols)
+		settings := b.settings(c.Brokers, protocols, opts.AdvertisedHosts)
 		if zooKeeper != "" {
 			useZooKeeper(settings, zooKeeper)
 		}
@@ -122,14 +124,16 @@ func StartReal(t testing.TB, opts RealOptions) *Cluster {
 	return c
 }
 
-func (b *Broker) settings(all []*Broker, protocols map[string]string) map[string]string {
+func (b *Broker) settings(all []*Broker, protocols map[string]string, hosts map[string]func(int32) string) map[string]string {
 	var voters, listeners, advertised, protocolMap []string
 	for _, peer := range all {
 		voters = append(voters, fmt.Sprintf("%d@%s", peer.ID, peer.Listeners["CONTROLLER"]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(protocols)) {
 		listeners = append(listeners, name+"://"+b.Listeners[name])
-		if name != "CONTROLLER" {
+		if host := hosts[name]; host != nil {
+			advertised = append(advertised, name+"://"+strings.Replace(b.Listeners[name], "127.0.0.1", host(b.ID), 1))
+		} else if name != "CONTROLLER" {
 			advertised = append(advertised, name+"://"+b.Listeners[name])
 		}
 		protocolMap = append(protocolMap, name+":"+protocols[name])

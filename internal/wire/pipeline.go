@@ -57,10 +57,8 @@ func (r *Router) Send(ctx context.Context, node int32, calls ...Call) {
 	}
 }
 
-// Pipeline sends requests to a broker in order without waiting for answers in
-// between. Kafka serves a connection's requests one by one, so each sees the
-// effect of those before it, and all cost one round trip together.
-func (r *Router) Pipeline(ctx context.Context, node int32, reqs ...kmsg.Request) []Answer {
+// pipeline is Pipeline without the check of the broker's cluster.
+func (r *Router) pipeline(ctx context.Context, node int32, reqs ...kmsg.Request) []Answer {
 	answers := make([]Answer, len(reqs))
 	conn := r.connection(node)
 	var inFlight sync.WaitGroup

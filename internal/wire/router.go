@@ -33,6 +33,11 @@ func (b Broker) Addr() string { return net.JoinHostPort(b.Host, strconv.Itoa(int
 // It addresses brokers itself because franz-go's own routing resends requests
 // that must not be repeated blindly, and lets one broker fail a whole batch.
 type Router struct {
+	// Admit may be set before the first request. AdmitEach has it judge every broker that is addressed.
+	Admit         Admit
+	AdmitEach     bool
+	admittedNodes sync.Map
+
 	kafka *kgo.Client
 	blame Blame
 	pace  pace
@@ -113,10 +118,13 @@ func (r *Router) Discover(ctx context.Context, topics ...string) error {
 	if err != nil {
 		return r.noBrokerAnswered(err)
 	}
+	resp := shard.Resp.(*kmsg.MetadataResponse)
+	if err := r.admitted(resp); err != nil {
+		return err
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.lastToAnswer = r.kafka.Broker(int(shard.Meta.NodeID))
-	resp := shard.Resp.(*kmsg.MetadataResponse)
 	maps.Copy(r.topics, ParseTopics(resp))
 	clear(r.brokers)
 	for _, b := range resp.Brokers {

@@ -78,6 +78,9 @@ func (r *Router) LoadTopics(ctx context.Context, names []string, permissions boo
 		return err
 	}
 	resp := raw.(*kmsg.MetadataResponse)
+	if err := r.admitted(resp); err != nil {
+		return err
+	}
 	topics := ParseTopics(resp)
 	r.mu.Lock()
 	defer r.mu.Unlock()

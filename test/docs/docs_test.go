@@ -119,7 +119,8 @@ func TestTheDemoRuns(t *testing.T) {
 	demo := exec.Command("go", "run", "./examples/demo", "-kgroups", kafkatest.Binary(t))
 	demo.Dir = kafkatest.RepoRoot()
 	out, err := demo.CombinedOutput()
-	if err != nil || !strings.Contains(string(out), "--member billing-2 --wait\nDeletion of requested member(s) of consumer group was successful.") {
+	removed := regexp.MustCompile(`--member billing-2 --wait\nCluster: .*\nDeletion of requested member\(s\) .* was successful\.`)
+	if err != nil || !removed.Match(out) {
 		t.Errorf("%v\n%s", err, out)
 	}
 }

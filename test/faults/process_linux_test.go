@@ -132,7 +132,7 @@ func TestClosedPipeEndsQuietly(t *testing.T) {
 		p.Stdout = writer
 		r := p.finish()
 		must(t, writer.Close())
-		if r.expect(t, 0, note); r.stderr != lineWith(r.stderr, "To undo: ") {
+		if r.expect(t, 0, note); r.stderr != lineWith(r.stderr, "Cluster: ")+lineWith(r.stderr, "To undo: ") {
 			t.Errorf("%s is not quiet: %s", line, r.stderr)
 		}
 	}

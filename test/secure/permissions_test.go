@@ -115,7 +115,7 @@ func TestLeastPermissions(t *testing.T) {
 				// Kafka hides what a user may not describe; other refusals have a name.
 				case needed.operation != groupDescribe.operation && !strings.Contains(strings.ToUpper(got.stderr), needed.operation.String()):
 					t.Errorf("the lack of %v is not named: %s", needed, got)
-				case worked && got.stderr == "":
+				case worked && strings.Count(got.stderr, "\n") == strings.Count(got.stderr, "Cluster: "):
 					t.Errorf("%v is enough: %s", fewer, got)
 				}
 			}

@@ -21,6 +21,8 @@ const (
 var environment = []cli.Entry{
 	{Term: "KGROUPS_BOOTSTRAP_SERVER", Meaning: "The default for --bootstrap-server."},
 	{Term: "KGROUPS_COMMAND_CONFIG", Meaning: "The default for --command-config."},
+	{Term: "KGROUPS_CLUSTER", Meaning: "The default for --cluster. Not together with those two."},
+	{Term: "XDG_CONFIG_HOME", Meaning: "Named clusters are in kgroups/clusters under it. Default: ~/.config, or %AppData% on Windows."},
 	{Term: "XDG_STATE_HOME", Meaning: "Backups of offsets go into kgroups/backups under it. " +
 		"Default: ~/.local/state, or %LocalAppData% on Windows."},
 	{Term: "NO_COLOR", Meaning: "Turns colour off."},

@@ -20,8 +20,9 @@ type Document interface{ envelope() *Envelope }
 
 // Envelope is what every document starts with.
 type Envelope struct {
-	Version int    `json:"version"`
-	Action  string `json:"action"`
+	Version int               `json:"version"`
+	Action  string            `json:"action"`
+	Cluster *ClusterReference `json:"cluster"`
 	// Errors holds every error of the command, those of single items too.
 	Errors []failureJSON `json:"errors"`
 }
@@ -55,8 +56,8 @@ type topicPartitionJSON struct {
 }
 
 // WriteJSON writes a document, indented or as one line.
-func WriteJSON(w io.Writer, action string, doc Document, errs []error, oneLine bool) {
-	*doc.envelope() = Envelope{Version: jsonVersion, Action: action, Errors: each.Map(errs, func(err error) failureJSON {
+func WriteJSON(w io.Writer, action string, cluster *ClusterReference, doc Document, errs []error, oneLine bool) {
+	*doc.envelope() = Envelope{Version: jsonVersion, Action: action, Cluster: cluster, Errors: each.Map(errs, func(err error) failureJSON {
 		if e, ok := errors.AsType[*kgroups.GroupError](err); ok {
 			return failureJSON{*errorOf(e.Err), &e.Group, each.Map(e.Partitions, scopeOf)}
 		}
@@ -76,6 +77,7 @@ var errorCodes = []struct {
 	cause error
 }{
 	{"outcome-unknown", kgroups.ErrOutcomeUnknown},
+	{"wrong-cluster", kgroups.ErrWrongCluster},
 	{"wait-expired", kgroups.ErrWaitExpired},
 	{"group-not-found", kgroups.ErrGroupNotFound},
 	{"not-a-consumer-group", kgroups.ErrNotConsumerGroup},

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/render"
+)
+
+var flagClusterID = &flag{"cluster-id", oneValue, "ID", false,
+	"Do nothing unless the cluster has this id. In the config file: kgroups.cluster.id."}
+
+var errReadOnly = fmt.Errorf("%w: the cluster is read-only", kgroups.ErrRefused)
+
+// wasGuarded reports whether err kept the command from the wrong cluster, or from a forbidden change.
+func wasGuarded(err error) bool {
+	return errors.Is(err, errDeclined) || errors.Is(err, errReadOnly) || errors.Is(err, kgroups.ErrWrongCluster)
+}
+
+// willChange is false for a dry run, and while a command line is being completed.
+func (a *app) willChange() bool { return a.action != nil && a.action.willChange(a.args) }
+
+// checkGuards refuses what the config file forbids, before a connection opens.
+func (a *app) checkGuards(cl *cluster) error {
+	guards := cl.config.Guards
+	if cl.typedID != "" && guards.ClusterID != "" && cl.typedID != guards.ClusterID {
+		return fmt.Errorf("%w: %s is %s, but kgroups.cluster.id of %s is %s",
+			kgroups.ErrWrongCluster, flagClusterID, cl.typedID, cl.configPath, guards.ClusterID)
+	}
+	if guards.ReadOnly && a.willChange() {
+		return fmt.Errorf("%w, by kgroups.read.only of %s; only %s is allowed", errReadOnly, cl.configPath, flagDryRun)
+	}
+	return nil
+}
+
+// pin holds the whole command to one cluster, and names that cluster before a change.
+func (a *app) pin(cl *cluster) kgroups.PinOptions {
+	id, redirected := cmp.Or(cl.typedID, cl.config.Guards.ClusterID), len(cl.config.Tunnel.Redirects) > 0
+	return kgroups.PinOptions{ClusterID: id, EachBroker: redirected, Confirmed: func(answered kgroups.Cluster) {
+		cl.answered.Store(&answered)
+		if !a.willChange() {
+			return
+		}
+		where := strings.Join(cl.servers, ",")
+		if cl.name != "" {
+			where = cl.name + " at " + where
+		}
+		line := render.Escape(fmt.Sprintf("Cluster: %s, id %s", where, cmp.Or(answered.ID, "unknown")))
+		if a.canRedraw(a.Err) {
+			line = "\r" + clearLine + line // over the progress line
+		}
+		fmt.Fprintln(a.rawErr, line)
+	}}
+}
+
+// identity is empty until the cluster has answered.
+func (cl *cluster) identity() kgroups.Cluster { return *cmp.Or(cl.answered.Load(), &kgroups.Cluster{}) }
+
+// reference is how the JSON names the cluster. cl may be nil.
+func (cl *cluster) reference() *render.ClusterReference {
+	if cl == nil {
+		return nil
+	}
+	return render.ReferToCluster(cl.name, cl.identity().ID, cl.servers)
+}
+
+// pinnedCommand is command for a line that is kept for later, when the same address may lead elsewhere.
+func (cl *cluster) pinnedCommand(words ...string) string {
+	if id := cl.identity().ID; id != "" && cl.typedID == "" {
+		words = append(withValue(flagClusterID, id), words...)
+	}
+	return cl.command(words...)
+}

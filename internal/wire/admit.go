@@ -1,0 +1,49 @@
+package wire
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/each"
+)
+
+// Admit judges the cluster that has answered. Its error fails the request, and is not retried.
+type Admit func(clusterID string, brokers []Broker) error
+
+// admitted runs before the router learns anything from metadata, so that it knows no broker of a refused cluster.
+func (r *Router) admitted(resp *kmsg.MetadataResponse) error {
+	if r.Admit == nil {
+		return nil
+	}
+	return r.Admit(Text(resp.ClusterID), each.Map(resp.Brokers, func(b kmsg.MetadataResponseBroker) Broker {
+		return Broker{b.NodeID, b.Host, b.Port}
+	}))
+}
+
+// Pipeline sends requests to a broker in order without waiting for answers in
+// between. Kafka serves a connection's requests one by one, so each sees the
+// effect of those before it, and all cost one round trip together.
+//
+// With AdmitEach, the first requests to a broker are led by one for its cluster's id. They
+// all fail if that is refused, and since a change follows a read, it is then never sent.
+func (r *Router) Pipeline(ctx context.Context, node int32, reqs ...kmsg.Request) []Answer {
+	if _, done := r.admittedNodes.Load(node); done || !r.AdmitEach {
+		return r.pipeline(ctx, node, reqs...)
+	}
+	answers := r.pipeline(ctx, node, slices.Concat([]kmsg.Request{MetadataRequest([]string{})}, reqs)...)
+	err := answers[0].Err
+	if err == nil {
+		if err = r.admitted(answers[0].Resp.(*kmsg.MetadataResponse)); err == nil {
+			r.admittedNodes.Store(node, true)
+			return answers[1:]
+		}
+		err = fmt.Errorf("at %s: %w", r.Broker(node).Addr(), err)
+	}
+	for i := range answers {
+		answers[i].Resp, answers[i].Err = nil, err
+	}
+	return answers[1:]
+}

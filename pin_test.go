@@ -1,0 +1,33 @@
+package kgroups
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+func TestAPinAdmitsOneCluster(t *testing.T) {
+	for _, c := range []struct {
+		pinned  string
+		answers []string
+		// admitted is how many of the answers pass; the rest are refused.
+		admitted int
+	}{
+		{"a", []string{"a", "a", "b", ""}, 2},
+		{"a", []string{"A"}, 0},
+		{"", []string{"a", "a", "b"}, 2},
+		{"", []string{"", ""}, 2},
+	} {
+		confirmations := 0
+		client := New(nil).Pin(PinOptions{ClusterID: c.pinned, Confirmed: func(Cluster) { confirmations++ }})
+		for i, id := range c.answers {
+			if err := client.pin.admit(id, []wire.Broker{{Host: "kafka"}}); errors.Is(err, ErrWrongCluster) != (i >= c.admitted) {
+				t.Errorf("pinned to %q, answer %d of %q: %v", c.pinned, i, c.answers, err)
+			}
+		}
+		if confirmations != min(c.admitted, 1) {
+			t.Errorf("pinned to %q, %q were confirmed %d times", c.pinned, c.answers, confirmations)
+		}
+	}
+}
