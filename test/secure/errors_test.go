@@ -44,6 +44,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{"system roots", "SSL", ssl + keyP12, `unknown authority, "CN=Test-CA"`},
 		{"other authority, no host name check", "SSL", ssl + keyP12 + "ssl.truststore.location=$DIR/other.crt\nssl.endpoint.identification.algorithm=", "unknown authority"},
 		{"expired certificate", "EXPIRED", ssl + trustJKS, `"CN=broker" expired on`},
+		{"expired certificate in the trust store", "EXPIRED", ssl + "ssl.truststore.location=$DIR/expired.crt", `"CN=broker" expired on`},
 		{"SHA-1 signature", "SHA1", ssl + trustJKS, `"CN=broker" is signed with ECDSA-SHA1`},
 		{"RSA key exchange only", "RSAKEX", ssl + trustJKS, "name its suite in ssl.cipher.suites, such as " + rsaSuite},
 		{"expired root for librdkafka", "OLDROOT", ssl + "ssl.ca.location=$DIR/expired-ca.crt", `"CN=Expired-CA" expired on`},
