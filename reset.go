@@ -22,7 +22,7 @@ type ResetOptions struct {
 	// they are back, in a classic group as its only member. They lose their
 	// partitions, rejoin, and go on from the new offsets. It watches them do so, and
 	// a reset that is overwritten meanwhile ends as OutcomeUnknown. Nobody is removed unless every partition of the group can be reset.
-	// A KIP-848 group with classic members fails with ErrRefused. AllGroups leaves
+	// A running share or streams group, or a KIP-848 group with classic members, fails with ErrRefused. AllGroups leaves
 	// out running groups that have neither a commit nor a member on any of Topics.
 	Force bool
 	// Grace is how long Force watches for the removed members to come back, by

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"fmt"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -114,6 +117,37 @@ func TestShareAndStreamsGroups(t *testing.T) {
 			if members() != 0 {
 				t.Errorf("%d members are left, want none", members())
 			}
+
+			joinModernKind(t, s, kind, "last")
+			s.kgroups(t, "--delete", "--force", "--group-type", kind).expect(t, 0, "last")
+			if left := s.Listed(t, s.group); left.Group != "" {
+				t.Errorf("%+v is left", left)
+			}
 		})
+	}
+}
+
+func TestDeletingAcrossKinds(t *testing.T) {
+	t.Parallel()
+	kafkatest.SkipUnlessItRunsAllKinds(t)
+	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1)
+	s.produce(t, 5)
+	s.Commit(t, s.group+"-consumer", s.topic, map[int32]int64{0: 1})
+	s.SetStartOffsets(t, s.group+"-share", s.topic, map[int32]int64{0: 2})
+	s.StoppedStreamsGroup(t, s.group+"-streams", s.topic, map[int32]int64{0: 3})
+	offsets := func() string {
+		return fmt.Sprint(s.Committed(t, s.group+"-consumer", s.topic), s.StartOffsets(t, s.group+"-share", s.topic),
+			s.Committed(t, s.group+"-streams", s.topic))
+	}
+
+	r := run(t, s.Bootstrap(), "--delete", "--group-regex", s.group+"-.*", "--group-type", "all", "--execute")
+	if r.expect(t, 0); offsets() != "map[] map[] map[]" {
+		t.Fatalf("%s is left after %s", offsets(), r)
+	}
+	for _, undo := range regexp.MustCompile(`To undo: kgroups (.*)`).FindAllStringSubmatch(r.stderr, -1) {
+		run(t, s.Bootstrap(), strings.Fields(undo[1])...).expect(t, 0)
+	}
+	if offsets() != "map[0:1] map[0:2] map[0:3]" {
+		t.Errorf("%s is back after %s", offsets(), r)
 	}
 }

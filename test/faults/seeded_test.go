@@ -87,7 +87,7 @@ func (tr *trial) labels() []string {
 	for _, c := range tr.claims {
 		labels = append(labels, "outcome "+c.outcome)
 	}
-	if tr.world.share && len(tr.changes) > 0 {
+	if tr.share && len(tr.changes) > 0 {
 		labels = append(labels, "share "+tr.name)
 	}
 	slices.Sort(labels)
