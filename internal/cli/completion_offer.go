@@ -56,11 +56,13 @@ func (a *app) offer(ctx context.Context, typed []string, word string) offer {
 	case owner == flagState || owner == flagType || owner == flagGroupState:
 		earlier := word[:strings.LastIndexByte(word, ',')+1]
 		o.lead, word = o.lead+earlier, word[len(earlier):]
-		values = asStrings(listableStates)
-		if owner == flagType {
+		switch owner {
+		case flagType:
 			values = asStrings(listableTypes)
-		} else if owner == flagGroupState {
+		case flagGroupState:
 			values = asStrings(groupStates)
+		default:
+			values = asStrings(listableStates)
 		}
 		values = without(values, strings.Split(earlier, ","))
 	case slices.Contains([]*flag{flagGroup, flagMember, flagClientID, flagClientHost, flagTopic, flagGroupTopic, flagOwnerOf}, owner):
