@@ -31,9 +31,9 @@ func (n *night) commits(member int, from, until float64, step int64) {
 	p.Log.Stable, p.Log.End, n.arrived = p.Commit, p.Commit, p.Commit.At+step
 }
 
-// waits gives a member a backlog, whose first record was written then.
-func (n *night) waits(member int, records int64, since float64) {
-	p := &n.group.Partitions[member]
+// waits gives member b a backlog, whose first record was written then.
+func (n *night) waits(records int64, since float64) {
+	p := &n.group.Partitions[1]
 	p.Log.Stable.At, p.Log.End.At, p.Unread = p.Commit.At+records, p.Commit.At+records, &Unread{Offset: p.Commit, Time: second(since)}
 }
 
@@ -82,19 +82,19 @@ func TestJudgeWithTheLog(t *testing.T) {
 		"one beat missed":                              {func(n *night) { n.commits(b, 0, 290, 0) }, "undecided[b]", ""},
 		"our clock is an hour ahead":                   {func(n *night) { n.commits(b, 2, 300, 0); n.skew = time.Hour }, "undecided[a] undecided[b]", ""},
 		"our clock is an hour behind":                  {func(n *night) { n.commits(b, 4, 274, 0); n.skew = -time.Hour }, "member-silent[b]", ""},
-		"killed on a busy topic":                       {func(n *night) { n.commits(b, 4, 274, 10); n.waits(b, 50, 274) }, "member-silent[b] member-stalled[b]", ""},
+		"killed on a busy topic":                       {func(n *night) { n.commits(b, 4, 274, 10); n.waits(50, 274) }, "member-silent[b] member-stalled[b]", ""},
 		"commits on progress, and has nothing to read": {func(n *night) { n.commits(b, 0, 100, 10) }, "", ""},
-		"a record with an old timestamp has just come": {func(n *night) { n.commits(b, 0, 100, 10); n.waits(b, 1, 20) }, "undecided[b]", ""},
+		"a record with an old timestamp has just come": {func(n *night) { n.commits(b, 0, 100, 10); n.waits(1, 20) }, "undecided[b]", ""},
 		"its first burst": {func(n *night) {
 			n.commits(b, 0, 270, 0)
-			n.waits(b, 400, 271)
+			n.waits(400, 271)
 			n.arrived = 400
 		}, "undecided[b]", "might take 5m0s"},
 		"a batch as long as one before": {func(n *night) {
 			n.commits(b, 0, 100, 0)
 			n.commits(b, 140, 140, 400)
 			n.commits(b, 145, 270, 0)
-			n.waits(b, 400, 271)
+			n.waits(400, 271)
 		}, "", ""},
 		"a static member that closed in order": {func(n *night) {
 			n.group.Members[b].InstanceID = "b"
@@ -107,7 +107,7 @@ func TestJudgeWithTheLog(t *testing.T) {
 			n.commits(a, 0, 240, 10)
 			n.commits(a, 300, 300, 120)
 			n.commits(b, 0, 240, 10)
-			n.waits(b, 120, 240)
+			n.waits(120, 240)
 		}, "undecided[b]", ""},
 		"a crash loop whose dead members overlap": {func(n *night) {
 			n.commits(b, 0, 200, 0)
@@ -126,7 +126,7 @@ func TestJudgeWithTheLog(t *testing.T) {
 			n.commits(a, 0, 300, 10)
 			n.commits(b, 0, 250, 10)
 			n.commits(b, 255, 300, 0)
-			n.waits(b, 100, 250)
+			n.waits(100, 250)
 			n.arrived += 10
 		}, "partition-stuck[b]", ""},
 	} {

@@ -49,7 +49,7 @@ type Selector struct {
 	Silent time.Duration
 }
 
-// UntilSettled, as Selector.Stalled or Silent, watches as long as Diagnose does without a window.
+// UntilSettled is a value for Selector.Stalled or Silent, which then watch as long as Diagnose does without a window.
 const UntilSettled time.Duration = math.MaxInt64
 
 // Removal is the result of removing members from one group.
