@@ -20,7 +20,7 @@ func TestAKilledJavaMemberOnAQuietTopicIsSilent(t *testing.T) {
 	start("idle")
 	s.awaitMembers(t, 2)
 
-	// Two beats in a row show the clock, and the first commit is none.
+	// Two gaps in a row show the clock, and the first commit seen may be from before the rebalance.
 	seen := [2]map[time.Time]bool{{}, {}}
 	kafkatest.Eventually(t, func() error {
 		type position struct{ CommitTime time.Time }
@@ -32,7 +32,7 @@ func TestAKilledJavaMemberOnAQuietTopicIsSilent(t *testing.T) {
 				seen[i][p.CommitTime] = true
 			}
 		}
-		if min(len(seen[0]), len(seen[1])) < 3 {
+		if min(len(seen[0]), len(seen[1])) < 4 {
 			return fmt.Errorf("commit times %v", seen)
 		}
 		return nil
