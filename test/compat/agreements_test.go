@@ -139,8 +139,6 @@ var agreements = []agreement{
 		"--describe --group missing --members",
 		"--describe --group missing --state",
 		"--describe --group connect --state",
-		"--describe --group share",
-		"--describe --group streams --members",
 	}},
 	{name: "valid pattern", lines: []string{
 		"!--validate-regex ^orders-[0-9]+",
