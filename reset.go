@@ -174,7 +174,9 @@ func (o ResetOptions) validate() error {
 	switch {
 	case o.To.kind == noTarget:
 		return invalid("no target is set")
-	case countTrue(len(o.Topics) > 0, o.AllTopics, o.To.kind == toOffsets) != 1:
+	case o.To.kind == toResolved && len(o.Topics) > 0 && o.AllTopics:
+		return invalid("Topics and AllTopics exclude each other")
+	case o.To.kind != toResolved && countTrue(len(o.Topics) > 0, o.AllTopics, o.To.kind == toOffsets) != 1:
 		return invalid("set exactly one of Topics, AllTopics and a ToOffsets target")
 	case o.Grace < 0:
 		return invalid("Grace is negative")

@@ -17,9 +17,10 @@ func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection, 
 		return f, err
 	}
 	resets := f.admit(opts)
-	if !slices.ContainsFunc(resets, func(g GroupReset) bool { return g.Err == nil }) {
+	if !slices.ContainsFunc(resets, admitted) {
 		return f, nil
 	}
+	f.resolve(ctx, r, resets, opts, admitted)
 	if err := f.readTopics(ctx, r, resets, opts); err != nil {
 		return f, err
 	}
@@ -27,7 +28,7 @@ func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection, 
 	bounds, named := logs.Set{}, expand(opts.Topics, f.topics)
 	for _, reset := range resets {
 		if reset.Err == nil {
-			for _, c := range wantedOf(f.group(reset.Group), named, opts) {
+			for _, c := range f.wantedOf(reset.Group, named, opts) {
 				bounds.Add(c.twin())
 			}
 		}
@@ -60,7 +61,7 @@ func (f *resetFacts) readTopics(ctx context.Context, r *wire.Router, resets []Gr
 		names[t.Topic] = true
 	}
 	for _, reset := range resets {
-		for _, c := range wantedOf(f.group(reset.Group), nil, opts) {
+		for _, c := range f.wantedOf(reset.Group, nil, opts) {
 			names[c.Topic] = true
 		}
 	}
@@ -70,7 +71,7 @@ func (f *resetFacts) readTopics(ctx context.Context, r *wire.Router, resets []Gr
 	return f.checkNamedPartitions(resets, opts)
 }
 
-// checkBeforeWaiting finds a mistyped topic or partition before anyone stops an application for the reset.
+// checkBeforeWaiting finds a mistyped topic or partition, or a target that resolves for no group, before anyone stops an application for the reset.
 func (c *Client) checkBeforeWaiting(ctx context.Context, groups GroupSelection, opts ResetOptions) (err error) {
 	r := c.route(ctx)
 	defer r.Close()
@@ -79,8 +80,17 @@ func (c *Client) checkBeforeWaiting(ctx context.Context, groups GroupSelection, 
 		return err
 	}
 	resets := f.admit(opts)
-	if !slices.ContainsFunc(resets, func(g GroupReset) bool { return errors.Is(g.Err, ErrGroupActive) }) {
+	active := func(g GroupReset) bool { return errors.Is(g.Err, ErrGroupActive) }
+	if !slices.ContainsFunc(resets, active) {
 		return nil // there will be no wait
+	}
+	f.resolve(ctx, r, resets, opts, func(g GroupReset) bool { return admitted(g) || active(g) })
+	var hopeless failures
+	for _, reset := range resets {
+		hopeless.group(reset.Group, f.resolved[reset.Group].err)
+	}
+	if len(hopeless) > 0 && len(hopeless) == len(f.resolved) {
+		return hopeless.err()
 	}
 	return f.readTopics(ctx, r, resets, opts)
 }

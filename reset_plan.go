@@ -18,6 +18,8 @@ type resetFacts struct {
 	kinds  []GroupKind
 	topics map[string]wire.Topic
 	logs   map[TopicPartition]*targetLog
+	// resolved is by group, if the target is a resolver.
+	resolved map[string]resolution
 }
 
 // targetLog is what a target is worked out from.
@@ -30,7 +32,7 @@ type targetLog struct {
 // planResets is pure. An error means that nothing may be changed.
 func planResets(f resetFacts, opts ResetOptions) ([]GroupReset, error) {
 	resets := f.admit(opts)
-	if !slices.ContainsFunc(resets, func(g GroupReset) bool { return g.Err == nil }) {
+	if !slices.ContainsFunc(resets, admitted) {
 		return resets, nil
 	}
 	if err := f.checkNamedPartitions(resets, opts); err != nil {
@@ -42,16 +44,21 @@ func planResets(f resetFacts, opts ResetOptions) ([]GroupReset, error) {
 	named := expand(opts.Topics, f.topics)
 	for i := range resets {
 		if reset, g := &resets[i], f.group(resets[i].Group); reset.Err == nil {
-			reset.Partitions = each.Map(wantedOf(g, named, opts), func(c Commit) PartitionReset {
+			reset.Partitions = each.Map(f.wantedOf(g.Name, named, opts), func(c Commit) PartitionReset {
 				old := commits{partitions: g.Partitions}.of(c.TopicPartition)
 				return PartitionReset{TopicPartition: c.TopicPartition, Outcome: OutcomePlanned, log: f.logs[c.TopicPartition],
 					Old: old.Commit, Requested: c.Offset, metadata: metadataOf(old.Metadata, c.Metadata)}
 			})
 			f.aim(reset, g, opts)
+			if annotate := f.resolved[g.Name].annotate; annotate != nil {
+				annotate(reset)
+			}
 		}
 	}
 	return resets, nil
 }
+
+func admitted(g GroupReset) bool { return g.Err == nil }
 
 // errMixedGroup also stands for a group whose remaining members are all classic:
 // Kafka does not show whether those would let go of their positions.
@@ -67,7 +74,8 @@ var typeOfKind = map[GroupKind]GroupType{KindShare: TypeShare, KindStreams: Type
 
 // creates reports whether a missing group is created. Among several kinds, nothing tells as which.
 func (f resetFacts) creates(opts ResetOptions) bool {
-	return len(f.kinds) == 1 && (f.kinds[0] == KindConsumer || opts.Create)
+	hasPartitions := !opts.AllTopics || opts.To.kind == toResolved
+	return hasPartitions && len(f.kinds) == 1 && (f.kinds[0] == KindConsumer || opts.Create)
 }
 
 // subject returns the group of a reset, with the type that it will have.
@@ -77,15 +85,16 @@ func (f resetFacts) subject(reset GroupReset) *Group {
 	return &g
 }
 
-// admit decides which groups can be reset at all. It needs only the snapshot.
+// admit decides which groups can be reset at all. It needs only the snapshot, and heeds what is resolved.
 func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 	var resets []GroupReset
 	for _, g := range f.Groups {
 		hasNoOffsets := opts.To.kind == toOffsets && len(opts.To.offsets[g.Name]) == 0
-		if hasNoOffsets && f.listed {
+		unresolved := f.resolved[g.Name].err
+		if f.listed && (hasNoOffsets || errors.Is(unresolved, ErrNoOffsets)) {
 			continue
 		}
-		if g.require(f.kinds); errors.Is(g.Err, ErrGroupNotFound) && !opts.AllTopics && f.creates(opts) {
+		if g.require(f.kinds); errors.Is(g.Err, ErrGroupNotFound) && f.creates(opts) {
 			g.Type, g.State, g.Err = typeOfKind[f.kinds[0]], StateDead, nil
 		}
 		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Streams: g.looksLikeStreams(), InternalTopics: g.InternalTopics}
@@ -102,6 +111,8 @@ func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 			reset.Err = errForceDoesNotHold
 		case hasNoOffsets:
 			reset.Err = ErrNoOffsets
+		default:
+			reset.Err = unresolved
 		}
 		resets = append(resets, reset)
 	}
@@ -135,8 +146,11 @@ func expand(selections []TopicSelection, topics map[string]wire.Topic) []TopicPa
 }
 
 // wantedOf returns the partitions to reset in a group, sorted, with their offsets if the target gives any.
-func wantedOf(g *Group, named []TopicPartition, opts ResetOptions) []Commit {
+func (f resetFacts) wantedOf(group string, named []TopicPartition, opts ResetOptions) []Commit {
+	g := f.group(group)
 	switch {
+	case opts.To.kind == toResolved:
+		return f.resolved[group].commits
 	case opts.To.kind == toOffsets:
 		return opts.To.offsets[g.Name]
 	case !opts.AllTopics:
@@ -154,13 +168,13 @@ func wantedOf(g *Group, named []TopicPartition, opts ResetOptions) []Commit {
 
 // checkNamedPartitions fails if the caller named a partition that does not exist.
 func (f resetFacts) checkNamedPartitions(resets []GroupReset, opts ResetOptions) error {
-	if opts.AllTopics {
+	if opts.AllTopics || opts.To.kind == toResolved && len(opts.Topics) == 0 {
 		return nil
 	}
 	named := expand(opts.Topics, f.topics)
 	var missing failures
 	for _, reset := range resets {
-		for _, c := range wantedOf(f.group(reset.Group), named, opts) {
+		for _, c := range f.wantedOf(reset.Group, named, opts) {
 			if err := f.topics[c.Topic].Check(c.twin()); errors.Is(err, wire.ErrNoSuchPartition) || c.Partition < 0 {
 				missing.partition(reset.Group, c.TopicPartition, err)
 			}
@@ -180,7 +194,7 @@ func (f resetFacts) aim(reset *GroupReset, g *Group, opts ResetOptions) {
 			continue
 		}
 		p.Outcome = OutcomeFailed
-		if spoiled == nil && (evicting || opts.AllOrNothing || errors.Is(p.Err, ErrNoCommit)) {
+		if spoiled == nil && (evicting || opts.AllOrNothing || f.resolved[g.Name].whole || errors.Is(p.Err, ErrNoCommit)) {
 			spoiled = p
 		}
 	}

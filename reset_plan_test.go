@@ -53,6 +53,10 @@ func TestPlanResets(t *testing.T) {
 	leaderless := func(f *resetFacts) { f.logs[second].End = Offset{Err: kerr.LeaderNotAvailable} }
 	uncommitted := func(f *resetFacts) { f.Groups[0].Partitions = f.Groups[0].Partitions[:1] }
 	missing := func(f *resetFacts) { f.Groups[0] = Group{Name: "g", Err: ErrGroupNotFound} }
+	resolved := func(res resolution) func(*resetFacts) {
+		return func(f *resetFacts) { f.resolved = map[string]resolution{"g": res} }
+	}
+	both := []Commit{{TopicPartition: first, Offset: 5}, {TopicPartition: second, Offset: 60}}
 	topic := func(name string, partitions ...int32) []TopicSelection { return []TopicSelection{{name, partitions}} }
 
 	for name, c := range map[string]struct {
@@ -83,7 +87,12 @@ func TestPlanResets(t *testing.T) {
 		"a file of another group":    {opts: file("h", 20), groupErr: ErrNoOffsets},
 		"a file from a longer log":   {opts: file("g", 101), want: "100:beyond-end?"},
 		"a file older than this log": {opts: file("g", 20), edits: edits(func(f *resetFacts) { f.logs[first].byTime = offsetAt(10) }), want: "20?"},
-		"a share group":              {opts: all(ToLatest()), edits: edits(func(f *resetFacts) { f.Groups[0].Type = TypeShare }), groupErr: ErrNotConsumerGroup},
+		"resolved, for a new group":  {opts: all(resolvedBy(nil)), edits: edits(missing, resolved(resolution{commits: both})), want: "10:below-start 60"},
+		"resolved in part":           {opts: all(resolvedBy(nil)), edits: edits(leaderless, resolved(resolution{commits: both})), want: "10:below-start failed"},
+		"resolved as a whole": {opts: all(resolvedBy(nil)), edits: edits(leaderless, resolved(resolution{commits: both, whole: true})),
+			want: "failed failed", groupErr: kerr.LeaderNotAvailable},
+		"unresolved":    {opts: forced(resolvedBy(nil)), edits: edits(running, resolved(resolution{err: ErrRefused})), groupErr: ErrRefused},
+		"a share group": {opts: all(ToLatest()), edits: edits(func(f *resetFacts) { f.Groups[0].Type = TypeShare }), groupErr: ErrNotConsumerGroup},
 		"a listed group of another topic": {opts: ResetOptions{To: ToLatest(), Topics: topic("other"), Force: true},
 			edits: edits(running, func(f *resetFacts) { f.listed = true })},
 		"a mixed group": {opts: forced(ToLatest()), groupErr: ErrRefused,

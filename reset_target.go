@@ -16,6 +16,7 @@ type Target struct {
 	amount  int64
 	time    time.Time
 	offsets map[string][]Commit
+	resolve resolver
 	err     error
 }
 
@@ -30,6 +31,7 @@ const (
 	shiftBy
 	toTime
 	toOffsets
+	toResolved
 )
 
 // ToEarliest targets the start of each log.
@@ -94,7 +96,7 @@ func (p *PartitionReset) fromOtherLog() bool {
 // followsCommits reports whether the target depends on where the group stands.
 func (t Target) followsCommits() bool { return t.kind == shiftBy || t.kind == toCurrent }
 
-// aim works out a partition's new offset from its Old and its log. For ToOffsets, Requested is already set.
+// aim works out a partition's new offset from its Old and its log. For ToOffsets and a resolver, Requested is already set.
 func (t Target) aim(p *PartitionReset) error {
 	if err := cmp.Or(p.Old.Err, p.log.err()); err != nil {
 		return err

@@ -19,7 +19,7 @@ func (a *app) printResets(cl *cluster, resets []kgroups.GroupReset, err error) e
 		if a.args.java && errors.Is(g.Err, kerr.LeaderNotAvailable) {
 			return false
 		}
-		return errors.Is(g.Err, kgroups.ErrGroupActive) || errors.Is(g.Err, kgroups.ErrNoOffsets) ||
+		return errors.Is(g.Err, kgroups.ErrGroupActive) || errors.Is(g.Err, kgroups.ErrNoOffsets) && a.args.has(flagFromFile) ||
 			len(g.Partitions) > 0 && !errors.Is(g.Err, kgroups.ErrNoCommit)
 	})
 	switch {
@@ -55,7 +55,7 @@ func (a *app) printResetRefusal(err error, resets []kgroups.GroupReset) bool {
 	switch {
 	case a.args.java && a.args.has(flagExport) && errors.Is(err, kgroups.ErrGroupNotFound) && len(resets) > 1:
 		a.warnf("%v", err) // it has no rows to miss, and an error line would keep the others' from importing
-	case errors.Is(err, kgroups.ErrNoOffsets):
+	case errors.Is(err, kgroups.ErrNoOffsets) && a.args.has(flagFromFile):
 		a.javaErrorf("No reset plan for group %s found.", e.Group)
 		a.notef("The file names other groups. To copy offsets, use the three columns that --export-offsets writes for one --group.")
 	case found && errors.Is(err, kgroups.ErrGroupActive) && !a.args.has(flagForce):
