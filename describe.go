@@ -81,6 +81,9 @@ func describe(ctx context.Context, r *wire.Router, groups GroupSelection, opts D
 	case opts.Detail == DetailLag:
 		attachLogs(logsCtx, r, s.Groups, logs.End)
 	}
+	for i := range s.Groups {
+		s.Groups[i].dropImplied(r)
+	}
 	if opts.CommitTimes {
 		timesCtx, cancel := wire.OptionalStep(ctx, logPatience)
 		defer cancel()
@@ -123,17 +126,35 @@ func addUnowned(ctx context.Context, r *wire.Router, groups []Group) {
 	assigned := each.Map(groups, Group.assignedTopics)
 	topics, _ := r.AwaitTopics(ctx, sortedSet(slices.Concat(assigned...)), false)
 	for i := range groups {
-		g := &groups[i]
-		var unowned []Partition
-		for _, name := range assigned[i] {
-			for partition := range int32(len(topics[name].Leaders)) {
-				if tp := (TopicPartition{name, partition}); g.Err == nil && !g.traits().SharedPartitions && g.partition(tp) == nil {
-					unowned = append(unowned, Partition{TopicPartition: tp, LeaderEpoch: -1})
-				}
+		if g := &groups[i]; !g.traits().SharedPartitions {
+			g.addMissing(topics, assigned[i])
+		}
+	}
+}
+
+// addMissing adds the partitions of the named topics that have neither an owner nor a commit.
+func (g *Group) addMissing(topics map[string]wire.Topic, names []string) {
+	var missing []Partition
+	for _, name := range names {
+		for partition := range int32(len(topics[name].Leaders)) {
+			if tp := (TopicPartition{name, partition}); g.Err == nil && g.partition(tp) == nil {
+				missing = append(missing, Partition{TopicPartition: tp, LeaderEpoch: -1})
 			}
 		}
-		g.addPartitions(unowned)
 	}
+	g.addPartitions(missing)
+}
+
+// dropImplied drops the partitions that a task implies and that do not exist. A topology that
+// merges two topics has as many tasks as the larger has partitions. The topics must have been looked up.
+func (g *Group) dropImplied(r *wire.Router) {
+	g.Partitions = slices.DeleteFunc(g.Partitions, func(p Partition) bool {
+		if p.Owner == nil || p.Owner.Tasks == nil || p.Commit != (Offset{}) {
+			return false
+		}
+		leaders := r.KnownTopic(p.Topic).Leaders
+		return len(leaders) > 0 && int(p.Partition) >= len(leaders)
+	})
 }
 
 // attachLogs reads one Log for each partition, however many groups are on it.

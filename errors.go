@@ -31,7 +31,7 @@ var (
 	ErrGroupActive = errors.New("group is active")
 	// ErrNoOffsets is a group that a ToOffsets target has nothing for.
 	ErrNoOffsets = errors.New("no offsets for the group")
-	// ErrNoCommit is a partition that ShiftBy has nothing to start from on.
+	// ErrNoCommit is a partition on which ShiftBy has nothing to start from, or Check nothing to measure from.
 	ErrNoCommit = errors.New("no committed offset")
 	// ErrRefused is a guard against touching more than was meant, or against holding too many records.
 	ErrRefused = errors.New("refused")

@@ -23,8 +23,7 @@ func (g Group) TotalLag() LagTotal {
 	for _, p := range g.Partitions {
 		lag, known := p.Lag()
 		if !known {
-			// A log that holds no records has no lag, commit or not.
-			t.Complete = t.Complete && p.Err() == nil && p.Log != nil && p.Log.End.Valid && p.Log.End.At == p.Log.Start.At
+			t.Complete = t.Complete && p.holdsNothing()
 			continue
 		}
 		expired, _ := p.Expired()
@@ -34,6 +33,11 @@ func (g Group) TotalLag() LagTotal {
 		}
 	}
 	return t
+}
+
+// holdsNothing reports whether the log is known to be empty. It then has no lag, commit or not.
+func (p Partition) holdsNothing() bool {
+	return p.Err() == nil && p.Log != nil && p.Log.End.Valid && p.Log.End.At == p.Log.Start.At
 }
 
 // TimeLag returns how old the oldest unread record is at a time, which is zero if there
@@ -56,7 +60,7 @@ func (g Group) TimeLag(now time.Time) (oldest time.Duration, complete bool) {
 	complete = len(g.Partitions) > 0
 	for _, p := range g.Partitions {
 		age, known := p.TimeLag(now)
-		oldest, complete = max(oldest, age), complete && known
+		oldest, complete = max(oldest, age), complete && (known || p.holdsNothing())
 	}
 	return oldest, complete
 }

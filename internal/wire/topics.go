@@ -91,6 +91,23 @@ func (r *Router) LoadTopics(ctx context.Context, names []string, permissions boo
 	return nil
 }
 
+// AllPartitions returns the partitions that have a leader, of all topics that the user may describe. It makes one try.
+func (r *Router) AllPartitions(ctx context.Context) (partitions []TopicPartition) {
+	if r.LoadTopics(ctx, nil, false) != nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for name, t := range r.topics {
+		for partition, leader := range t.Leaders {
+			if leader >= 0 {
+				partitions = append(partitions, TopicPartition{name, int32(partition)})
+			}
+		}
+	}
+	return partitions
+}
+
 // lookUpTopics returns the topics, asking for those not yet known, or with fresh for all.
 func (r *Router) lookUpTopics(ctx context.Context, names []string, fresh, permissions bool) (map[string]Topic, error) {
 	r.mu.Lock()
