@@ -106,7 +106,10 @@ func (c *console) finish() error {
 }
 
 // progress shows, on a terminal and after a second, what is taking time. The next output clears it.
-func (c *console) progress(doing string) {
+func (c *console) progress(doing string) { c.progressOf(func() string { return doing }) }
+
+// progressOf is progress for a text that changes. doing is called from another goroutine.
+func (c *console) progressOf(doing func() string) {
 	c.stopProgress()
 	c.flush()
 	if !c.canRedraw(c.Err) {
@@ -121,7 +124,7 @@ func (c *console) progress(doing string) {
 		for seconds := 1; ; seconds++ {
 			select {
 			case <-tick.C:
-				fmt.Fprintf(c.rawErr, "%s%s... %ds", clearLine, doing, seconds)
+				fmt.Fprintf(c.rawErr, "%s%s... %ds", clearLine, doing(), seconds)
 			case <-stop:
 				if seconds > 1 {
 					fmt.Fprint(c.rawErr, clearLine)

@@ -15,7 +15,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/kafkatest"
@@ -187,52 +186,8 @@ func TestTransactionsOnKafka(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSubject(t, kafkatest.Real(t), 1), kafkatest.Context(t)
 	s.Produce(t, s.topic, 1, 0)
-	// Older versions name topics, and keep the producer's epoch.
-	client := s.NewClient(t, kgo.MaxVersions(kversion.V2_8_0()))
-	id := kafkatest.Name("transaction")
-	// commitIn commits in a new transaction, and returns how to end that.
-	commitIn := func(offset int64) func(commit bool) {
-		var producer *kmsg.InitProducerIDResponse
-		ask := func(try func() (int16, error)) {
-			kafkatest.Eventually(t, func() error {
-				code, err := try()
-				return errors.Join(err, kerr.ErrorForCode(code))
-			})
-		}
-		ask(func() (_ int16, err error) {
-			req := &kmsg.InitProducerIDRequest{TransactionalID: &id, TransactionTimeoutMillis: 300000, ProducerID: -1, ProducerEpoch: -1}
-			if producer, err = req.RequestWith(ctx, client); err != nil {
-				return 0, err
-			}
-			return producer.ErrorCode, nil
-		})
-		pid, epoch := producer.ProducerID, producer.ProducerEpoch
-		ask(func() (int16, error) {
-			resp, err := (&kmsg.AddOffsetsToTxnRequest{TransactionalID: id, ProducerID: pid, ProducerEpoch: epoch, Group: s.group}).
-				RequestWith(ctx, client)
-			if err != nil {
-				return 0, err
-			}
-			return resp.ErrorCode, nil
-		})
-		ask(func() (int16, error) {
-			partitions := []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: offset}}
-			resp, err := (&kmsg.TxnOffsetCommitRequest{TransactionalID: id, ProducerID: pid, ProducerEpoch: epoch, Group: s.group, Generation: -1,
-				Topics: []kmsg.TxnOffsetCommitRequestTopic{{Topic: s.topic, Partitions: partitions}},
-			}).RequestWith(ctx, client)
-			if err != nil {
-				return 0, err
-			}
-			return resp.Topics[0].Partitions[0].ErrorCode, nil
-		})
-		return func(commit bool) {
-			resp, err := (&kmsg.EndTxnRequest{TransactionalID: id, ProducerID: pid, ProducerEpoch: epoch, Commit: commit}).RequestWith(ctx, client)
-			must(t, err)
-			must(t, kerr.ErrorForCode(resp.ErrorCode))
-		}
-	}
-	commitIn(1)(false)
-	end := commitIn(2)
+	s.CommitInTransaction(t, s.group, s.topic, 1)(false)
+	end := s.CommitInTransaction(t, s.group, s.topic, 2)
 	open := s.past()
 	if got := s.offsets(open); len(got) > 0 {
 		t.Errorf("an aborted and an open transaction gave %v", got)

@@ -63,6 +63,9 @@ func WriteJSON(w io.Writer, action string, cluster *ClusterReference, doc Docume
 		}
 		return failureJSON{*errorOf(err), nil, []scopeJSON{}}
 	})}
+	if history, ok := doc.(*HistoryDocument); ok {
+		w = history.afterEvents(w)
+	}
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	if !oneLine {

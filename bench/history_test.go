@@ -1,0 +1,167 @@
+//go:build linux
+
+package bench
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+const (
+	jobHistory      = "history"
+	coordinatorsLog = "__consumer_offsets"
+	// The log holds rounds in which each of so many groups commits on each of so many partitions.
+	historyGroups, historyPartitions = 10, 50
+	historyCap                       = 20 * time.Minute
+)
+
+var logMegabytesFlag = flag.Int("log-mb", 1000, "megabytes of __consumer_offsets that the history job reads")
+
+// commitLog is a real broker whose one partition of __consumer_offsets is full of commits, and not compacted.
+type commitLog struct {
+	*kafkatest.Cluster
+	rounds int
+}
+
+// newCommitLog writes the records itself, since committing them would take many times as long.
+func newCommitLog(t *testing.T, size int) *commitLog {
+	l := &commitLog{Cluster: kafkatest.StartReal(t, kafkatest.RealOptions{Properties: map[string]string{
+		"offsets.topic.num.partitions": "1", "log.cleaner.min.compaction.lag.ms": "31536000000", "log.index.size.max.bytes": "10485760"}})}
+	// Only this client id may write to an internal topic.
+	producer := l.NewClient(t, kgo.ClientID("__admin_client"), kgo.DefaultProduceTopic(coordinatorsLog), kgo.DisableIdempotentWrite(),
+		kgo.MaxProduceRequestsInflightPerBroker(5), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(32<<10))
+	done := kgo.AbortingFirstErrPromise(producer)
+	const recordOverhead = 8
+	at := time.Now().Add(-24 * time.Hour)
+	for written := 0; written < size; l.rounds++ {
+		for i := range historyGroups * historyPartitions {
+			key := kmsg.OffsetCommitKey{Version: 1, Group: groupName(i / historyPartitions), Topic: topicName(0), Partition: int32(i % historyPartitions)}
+			value := kmsg.OffsetCommitValue{Version: 3, Offset: int64(l.rounds), CommitTimestamp: at.UnixMilli()}
+			record := &kgo.Record{Key: key.AppendTo(nil), Value: value.AppendTo(nil), Timestamp: at}
+			producer.Produce(t.Context(), record, done.Promise())
+			written += len(record.Key) + len(record.Value) + recordOverhead
+		}
+		at = at.Add(100 * time.Millisecond)
+	}
+	must(t, done.Err())
+	return l
+}
+
+// logReader is a command that goes through the log for one group, and the check of the lines that it printed.
+type logReader struct {
+	words []string
+	line  func([]byte)
+	check func() error
+}
+
+func (l *commitLog) history(program []string) logReader {
+	var out []byte
+	return logReader{
+		words: slices.Concat(program, []string{"--bootstrap-server", l.Bootstrap(), "--history", "--group", groupName(0), "--since", "48h",
+			"--json", "--timeout", fmt.Sprint(historyCap.Milliseconds())}),
+		line: func(line []byte) { out = append(out, line...) },
+		check: func() error {
+			var doc struct {
+				Events []struct{ Offsets []struct{ To, Commits int } }
+			}
+			if err := json.Unmarshal(out, &doc); err != nil {
+				return err
+			}
+			want := slices.Repeat([]struct{ To, Commits int }{{l.rounds - 1, l.rounds}}, historyPartitions)
+			if len(doc.Events) != 1 || !slices.Equal(doc.Events[0].Offsets, want) {
+				return fmt.Errorf("%d events are not one run of %d rounds", len(doc.Events), l.rounds)
+			}
+			return nil
+		}}
+}
+
+// consoleConsumer has its output searched for the group, as grep would.
+func (l *commitLog) consoleConsumer(t *testing.T, java []string) logReader {
+	ends, err := l.Admin.ListEndOffsets(kafkatest.Context(t), coordinatorsLog)
+	must(t, errors.Join(err, ends.Error()))
+	found, name := 0, []byte(groupName(0))
+	return logReader{
+		words: slices.Concat(java[:len(java)-1], []string{"org.apache.kafka.tools.consumer.ConsoleConsumer", "--bootstrap-server", l.Bootstrap(),
+			"--topic", coordinatorsLog, "--partition", "0", "--offset", "earliest", "--max-messages", fmt.Sprint(ends[coordinatorsLog][0].Offset),
+			"--formatter", "org.apache.kafka.tools.consumer.OffsetsMessageFormatter"}),
+		line: func(line []byte) {
+			if bytes.Contains(line, name) {
+				found++
+			}
+		},
+		check: func() error {
+			if found != l.rounds*historyPartitions {
+				return fmt.Errorf("it printed %d of %d commits", found, l.rounds*historyPartitions)
+			}
+			return nil
+		}}
+}
+
+// timed takes the output through a pipe, since the console consumer prints several times the size of the log.
+func (r logReader) timed(t *testing.T, stopwatch string) (got sample, err error) {
+	reading := filepath.Join(t.TempDir(), "reading")
+	cmd := exec.Command(stopwatch, append([]string{reading, historyCap.String()}, r.words...)...)
+	var stderr strings.Builder
+	cmd.Env = []string{"HOME=" + t.TempDir()}
+	cmd.Stderr, cmd.Stdout = &stderr, &kafkatest.LineWriter{Line: func(line []byte) {
+		got.outputBytes += len(line)
+		r.line(line)
+	}}
+	process, err := kafkatest.Start(cmd)
+	must(t, err)
+	process.Wait()
+	figures, err := os.ReadFile(reading)
+	must(t, err)
+	var exitCode int
+	_, err = fmt.Sscan(string(figures), &got.elapsed, &got.peakKiB, &exitCode)
+	must(t, err)
+	switch {
+	case got.elapsed >= historyCap:
+		return got, errCapped
+	case exitCode != 0:
+		return got, fmt.Errorf("exit code %d: %.300s", exitCode, stderr.String())
+	}
+	return got, r.check()
+}
+
+func (b *benchmark) measureHistory(t *testing.T) {
+	progress("filling %d MB of %s", *logMegabytesFlag, coordinatorsLog)
+	l := newCommitLog(t, *logMegabytesFlag*1e6)
+	title := fmt.Sprintf("`--history` of one of %d groups in %s MB of commits", historyGroups, thousands(*logMegabytesFlag))
+	faster := target{"10x as fast as the console consumer", func(r *result) finding {
+		return ahead(r, b.find(realBroker, jobHistory, 0, toolJava), seconds, 10)
+	}}
+	for _, tl := range b.tools {
+		r := &result{broker: realBroker, job: jobHistory, title: title, tool: tl.name, targets: []target{memoryUnder(100), faster},
+			trafficErr: notRun("a cost job"), delayed: series{err: notRun("a cost job")}}
+		switch tl.name {
+		case toolKgroups:
+			for r.direct.wantsMore(*capFlag) {
+				r.direct.record(l.history(tl.program).timed(t, b.stopwatch))
+			}
+		case toolJava:
+			progress("%s: timing the console consumer, once", title)
+			r.direct.record(l.consoleConsumer(t, tl.program).timed(t, b.stopwatch))
+		default:
+			continue
+		}
+		if b.results = append(b.results, r); isFailure(r.direct.err) {
+			t.Errorf("%s: %v", tl.name, r.direct.err)
+		}
+	}
+}
