@@ -55,7 +55,7 @@ func TestTheDocsCommandsRun(t *testing.T) {
 			blocks++
 			t.Run(fmt.Sprintf("%s-%d", filepath.Base(page), i+1), func(t *testing.T) {
 				t.Parallel()
-				server, dir := startBilling(t), t.TempDir()
+				server, dir := startBilling(t, strings.Contains(block[1], "--history")), t.TempDir()
 				if err := os.WriteFile(filepath.Join(dir, "client.properties"), []byte("bootstrap.servers="+server), 0o600); err != nil {
 					t.Fatal(err)
 				}
@@ -71,8 +71,11 @@ func TestTheDocsCommandsRun(t *testing.T) {
 }
 
 // startBilling starts the docs' example: group billing on topic orders, with billing-2 dead.
-func startBilling(t *testing.T) (server string) {
+func startBilling(t *testing.T, withLog bool) (server string) {
 	c := kafkatest.Fake(t)
+	if withLog { // the embedded broker has none, and leaves this one empty
+		c.CreateTopic(t, "__consumer_offsets", 1)
+	}
 	c.CreateTopic(t, "orders", 4)
 	c.Produce(t, "orders", 5, kafkatest.Partitions(4)...)
 	c.Commit(t, "billing", "orders", map[int32]int64{0: 0, 1: 0, 2: 0, 3: 0})
