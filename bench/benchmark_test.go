@@ -79,6 +79,9 @@ func TestBenchmark(t *testing.T) {
 		}
 	}
 	b.measureCosts(t)
+	if b.wants(jobHistory) && slices.Contains(b.brokers, realBroker) {
+		t.Run(jobHistory, b.measureHistory)
+	}
 }
 
 func newBenchmark(t *testing.T) *benchmark {

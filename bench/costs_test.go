@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// The cost jobs each fill a kfake cluster of their own, and bring their targets with them.
+// The cost jobs each fill a cluster of their own, and bring their targets with them.
 const (
 	jobZeros     = "zeros"
 	jobCodecs    = "codecs"
@@ -22,7 +22,7 @@ const (
 	jobDenied    = "denied"
 )
 
-var costJobs = []string{jobZeros, jobCodecs, jobSharedLog, jobResetMany, jobFromFile, jobDenied}
+var costJobs = []string{jobZeros, jobCodecs, jobSharedLog, jobResetMany, jobFromFile, jobDenied, jobHistory}
 
 // target is a bound on what kgroups may spend on a job.
 type target struct {
