@@ -114,7 +114,7 @@ func TestNothingIsDoneOnTheWrongCluster(t *testing.T) {
 	server := "bootstrap.servers=" + proxy.Addrs[0]
 	d := newDesk(t, map[string]string{"pinned": server + "\nkgroups.cluster.id=prod-id", "free": server})
 	reads := []string{"--list", "--describe --group g", "--describe --all-groups --watch", "--diagnose --group g",
-		"--peek --group g", "--export-offsets --group g"}
+		"--peek --group g", "--export-offsets --group g", "--check --group g --wait"}
 	for _, action := range slices.Concat(changes, reads) {
 		for _, flags := range []string{"--cluster pinned", "--cluster free --cluster-id prod-id", "--cluster pinned --cluster-id other-id"} {
 			d.run(t, "kgroups "+flags+" "+action).expect(t, 1, "prod-id", "other-id")

@@ -64,6 +64,8 @@ func TestAStaticMemberThatShutDownIsAway(t *testing.T) {
 	gone.Stop()
 
 	s.awaitDiagnosis(t, 3, "member-away:gone")
+	s.asLines(t).do("--check --group G --min-members 2", 3, "fails 1; away: gone")
+	s.asLines(t).do("--check --group G", 3, "owned fails 1 of 2")
 	s.kgroups(t, "--remove-members", "--silent", "--window", "1s").expect(t, 0, removalSucceeded)
 	if group := s.awaitMembers(t, 1); group.Members[0].InstanceID != "stays" {
 		t.Errorf("the wrong member is left: %+v", group)

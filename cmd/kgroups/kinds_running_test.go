@@ -133,6 +133,9 @@ func (s kindScene) checkViews() {
 	s.do("--describe --group G --state", 0, "Stable 2")
 	s.do("--describe --group G --summary", 0, "G Stable 2")
 	s.do("--diagnose --group G --window 200ms", 0, "No problem found")
+	s.do("--check --group G --wait", 0, "G stable holds Stable", "G owned holds")
+	s.do("--check --group-regex G --group-type K --min-members 3", 3, "G min-members 3 fails 2")
+	s.do("--check --group-regex G", 1, "no group matches")
 	s.do("--list --group-topic T", 0, "No group matches")
 	s.do("--list --group-topic T --group-type K", 0, "G\n")
 	s.do("--remove-members --group-regex G --client-host 127.0.0.1", 1, "passed over share and streams groups, where 2 members match")
@@ -141,6 +144,7 @@ func (s kindScene) checkViews() {
 		s.do("--describe --group G --time-lag", 0, "START-OFFSET", " 10 0 0s ")
 		s.do("--describe --group G --members --verbose", 0, "T:0", "T:1")
 		s.do("--peek --group G", 0, "Nothing to read")
+		s.do("--check --group G --caught-up --max-lag 0 --max-time-lag 1ms", 0)
 	} else {
 		s.do("--describe --group G", 0, "G T 1", "G G-values-repartition 0")
 		s.do("--describe --group G --members", 0, "PROCESS ACTIVE-TASKS STANDBY-TASKS WARM-UP-TASKS")
@@ -160,6 +164,7 @@ func (s kindScene) checkRefusalsWhileRunning() {
 
 func (s kindScene) checkStoppedViews() {
 	s.do("--describe --group G", 0, "G T 0 4 10 6", "G T 1 4 10 6")
+	s.do("--check --group G", 3, "G stable fails Empty", "G owned fails 0 of")
 	s.do("--export-offsets --group G", 0, "T,0,4\nT,1,4\n", "restore 'G' with --group-type K")
 	s.do("--diagnose --group G --window 200ms", 3, "unowned-backlog")
 	position := map[string]string{"share": "start offset", "streams": "commit"}[s.kind]

@@ -71,20 +71,10 @@ func TestPeekKeepsEveryByte(t *testing.T) {
 func TestPeekAmongTransactions(t *testing.T) {
 	t.Parallel()
 	s := peekScene(t, kafkatest.Real(t))
-	end := func(producer *kgo.Client, how kgo.TransactionEndTry, stable int64) {
-		must(t, producer.EndTransaction(kafkatest.Context(t), how))
-		kafkatest.Eventually(t, func() error {
-			listed, err := s.Admin.ListCommittedOffsets(kafkatest.Context(t), s.topic)
-			if at := listed[s.topic][0].Offset; err == nil && at != stable {
-				err = fmt.Errorf("the log is stable up to %d", at)
-			}
-			return err
-		})
-	}
-	end(s.openTransaction(t), kgo.TryAbort, 2)
+	s.endTransaction(t, s.openTransaction(t), kgo.TryAbort, 2)
 	s.kgroups(t, "--peek").expect(t, 0, "No record is left")
 
-	end(s.openTransaction(t), kgo.TryCommit, 4)
+	s.endTransaction(t, s.openTransaction(t), kgo.TryCommit, 4)
 	s.openTransaction(t)
 	s.produce(t, 1)
 	var have string

@@ -48,7 +48,7 @@ func (a *action) takes(f *flag) bool {
 
 // actions returns all actions, in the order of the help.
 func actions() []*action {
-	all := []*action{removeMembersAction(), diagnoseAction(), peekAction(), historyAction(), describeAction(), listAction(), resetOffsetsAction(),
+	all := []*action{removeMembersAction(), diagnoseAction(), checkAction(), peekAction(), historyAction(), describeAction(), listAction(), resetOffsetsAction(),
 		exportOffsetsAction(), deleteAction(), deleteOffsetsAction(), listClustersAction(), validateRegexAction(), completionAction(),
 		versionAction()}
 	for _, a := range all {

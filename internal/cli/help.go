@@ -48,7 +48,7 @@ func helpFor(shown []*action) Help {
 			{fmt.Sprint(exitFailed), "Something failed, in whole or in part."},
 			{fmt.Sprint(exitUsage), "Wrong usage; nothing was sent."},
 			{fmt.Sprint(exitNotAsWanted), "The command ran, but a group is not as wanted: " +
-				"a member came back, a wait ran out, or a diagnosis found a problem."},
+				"a member came back, a wait ran out, a check failed, or a diagnosis found a problem."},
 		},
 	}
 }

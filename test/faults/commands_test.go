@@ -44,7 +44,7 @@ type generator struct {
 
 var (
 	readers = []generator{{"list", list}, {"describe", describe}, {"export-offsets", export}, {"diagnose", diagnose}, {"watch", watch},
-		{"peek", peek}}
+		{"peek", peek}, {"check", check}}
 	writers = []generator{{"remove-members", removeMembers}, {"reset-offsets", resetOffsets}, {"delete", deleteGroups}, {"delete-offsets", deleteOffsets}}
 )
 
@@ -161,6 +161,19 @@ func diagnose(c *command, w *world, rng *rand.Rand) {
 	if c.json {
 		c.shows = []aspect{existence}
 	}
+}
+
+// check has no transactions to pass over, so a group's whole lag is left to go.
+func check(c *command, w *world, rng *rand.Rand) {
+	c.judges, c.shows = true, []aspect{size, totalLag}
+	c.add("--check", "--min-members", fmt.Sprint(rng.IntN(2)))
+	c.onSome(w, rng)
+	if c.sends(kmsg.OffsetFetch, kmsg.ListOffsets); oneIn(rng, 2) {
+		c.add("--max-lag", pick(rng, "0", "1000"))
+		return
+	}
+	c.add("--caught-up")
+	c.sends(kmsg.Fetch)
 }
 
 func watch(c *command, w *world, rng *rand.Rand) {

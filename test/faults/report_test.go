@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -56,6 +57,14 @@ type partitionJSON struct {
 	Records                              []struct{ Offset int64 }
 }
 
+type conditionJSON struct {
+	Condition string
+	Measured  *int64
+}
+
+// measures says what the conditions of a check show.
+var measures = map[string]aspect{"min-members": size, "max-lag": totalLag, "caught-up": totalLag}
+
 type document struct {
 	Version int
 	Errors  []struct{ Code string }
@@ -65,6 +74,7 @@ type document struct {
 		Partitions, Offsets   []partitionJSON
 		TotalLag              *int64
 		LagComplete           bool
+		Conditions            []conditionJSON
 		Error                 *struct{ Code string }
 	}
 }
@@ -95,7 +105,10 @@ func (r report) fromJSON(c *command, stdout string) (report, error) {
 		} else if g.Error == nil {
 			r.shown[groupItem(existence, g.Group)] = present
 		}
-		if g.State != "" {
+		for _, condition := range g.Conditions {
+			r.show(groupItem(measures[condition.Condition], g.Group), condition.Measured)
+		}
+		if g.State != "" && g.Conditions == nil {
 			r.shown[groupItem(size, g.Group)] = int64(len(g.Members))
 		}
 		if g.LagComplete {
@@ -247,6 +260,10 @@ func (r report) readRow(c *command, header, line string, cells []string) error {
 				return fmt.Errorf("neither a number nor - in %q", line)
 			}
 			r.show(partitionItem(a, name, partitionOf(cells[1], cells[2])), number(cells[3+i]))
+		}
+	case has("VERDICT"):
+		if i := slices.IndexFunc(cells, func(cell string) bool { return cell == "holds" || cell == "fails" }); i >= 0 {
+			r.show(groupItem(measures[cells[1]], name), number(cells[i+1]))
 		}
 	case has("TOTAL-LAG"):
 		r.show(groupItem(size, name), number(cells[2]))

@@ -50,7 +50,7 @@ func (s *site) attempt(t *testing.T, a action, permissions []permission) (got ou
 	got = s.kgroups(t, s.address("SASL_PLAINTEXT"), file, strings.Fields(strings.ReplaceAll(a.args, "NAME", name))...)
 	after := s.state(t, a.kind, name)
 	output := strings.Join(strings.Fields(got.stdout), " ") + " "
-	// 3 is a finding of --diagnose, not a failure.
+	// 3 is an answer of --diagnose or --check, not a failure.
 	worked = (got.code == 0 || got.code == 3) && strings.Contains(output, strings.ReplaceAll(a.prints, "NAME", name)) && (a.leaves == "" || after == a.leaves)
 	return got, worked, after != before
 }
@@ -69,6 +69,12 @@ func TestLeastPermissions(t *testing.T) {
 		{args: "--describe --group NAME", needs: describeBoth, prints: "NAME NAME 0 2 5 3"},
 		{args: "--describe --group NAME --time-lag", needs: []permission{groupDescribe, topicRead}, prints: "NAME NAME 0 2 5 3"},
 		{args: "--diagnose --group NAME --window 1s", needs: []permission{groupDescribe, topicRead}, prints: "NAME:0"},
+		{args: "--check --group NAME --min-members 1", member: classic, needs: []permission{groupDescribe}, prints: "holds 1"},
+		{args: "--check --group NAME --min-members 1", member: kip848, needs: describeBoth, prints: "holds 1"},
+		{args: "--check --group NAME", member: classic, needs: describeBoth, prints: "owned holds"},
+		{args: "--check --group NAME --max-lag 3", needs: describeBoth, prints: "holds 3"},
+		{args: "--check --group NAME --max-time-lag 1h", needs: []permission{groupDescribe, topicRead}, prints: "holds"},
+		{args: "--check --group NAME --caught-up", needs: []permission{groupDescribe, topicRead}, prints: "fails 3 to go"},
 		{args: "--peek --group NAME", needs: []permission{groupDescribe, topicRead}, prints: "offset 2 "},
 		{args: "--export-offsets --group NAME", needs: describeBoth, prints: "NAME,0,2"},
 		{args: "--remove-members --group NAME --member dead", member: classic, needs: []permission{groupRead}, leaves: noMembers},

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+// asLines lets a test write its commands as lines.
+func (s scene) asLines(t *testing.T) kindScene { return kindScene{scene: s, t: t} }
+
+// endTransaction waits until the first partition is stable up to an offset.
+func (s scene) endTransaction(t *testing.T, producer *kgo.Client, how kgo.TransactionEndTry, stable int64) {
+	t.Helper()
+	must(t, producer.EndTransaction(kafkatest.Context(t), how))
+	kafkatest.Eventually(t, func() error {
+		listed, err := s.Admin.ListCommittedOffsets(kafkatest.Context(t), s.topic)
+		if at := listed[s.topic][0].Offset; err == nil && at != stable {
+			err = fmt.Errorf("the log is stable up to %d", at)
+		}
+		return err
+	})
+}
+
+func TestCheckAmongTransactions(t *testing.T) {
+	t.Parallel()
+	s := peekScene(t, kafkatest.Real(t)).asLines(t)
+	const caughtUp = "--check --group G --caught-up"
+	s.endTransaction(t, s.openTransaction(t), kgo.TryCommit, 2)
+	s.do(caughtUp, 3, "2 to go")
+
+	// A consumer commits the offset after its last record, which is the marker's.
+	s.Commit(t, s.group, s.topic, map[int32]int64{0: 1})
+	s.do(caughtUp+" --max-time-lag 1ms", 0)
+	s.do("--check --group G --max-lag 0", 3, "fails 1 ")
+
+	open := s.openTransaction(t)
+	s.do(caughtUp, 3, "a transaction is open on T:0")
+	s.endTransaction(t, open, kgo.TryAbort, 4)
+	s.do(caughtUp, 0)
+
+	s.produce(t, 1)
+	s.do(caughtUp, 3, "4 to go")
+}
+
+func TestCheckSeesPartitionsThatTheMembersHaveNotNoticed(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1).asLines(t)
+	s.crashAt(t, 1)
+	s.do("--check --group G", 0)
+	_, err := s.Admin.UpdatePartitions(kafkatest.Context(t), 2, s.topic)
+	must(t, err)
+	kafkatest.Eventually(t, func() error {
+		topics, err := s.Admin.ListEndOffsets(kafkatest.Context(t), s.topic)
+		if len(topics[s.topic]) != 2 || topics.Error() != nil {
+			return fmt.Errorf("%v, %w", topics, err)
+		}
+		return nil
+	})
+	s.do("--check --group G", 3, "stable holds", "owned fails 1 of 2; unowned: T:1")
+}
+
+func TestCheckOfStoppedShareAndStreamsGroups(t *testing.T) {
+	t.Parallel()
+	kafkatest.SkipUnlessItRunsAllKinds(t)
+	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1).asLines(t)
+	s.produce(t, 5)
+	for name, at := range map[string]int64{"-behind": 2, "-done": 5} {
+		s.SetStartOffsets(t, s.group+name+"-share", s.topic, map[int32]int64{0: at})
+		s.StoppedStreamsGroup(t, s.group+name+"-streams", s.topic, map[int32]int64{0: at})
+	}
+	const conditions = " --group-type all --max-lag 2 --max-time-lag 1h --caught-up"
+	s.do("--check --group-regex G-done-.*"+conditions, 0, "Passed: 2 of 2")
+	s.do("--check --group-regex G-behind-.*"+conditions, 3, "-share max-lag 2 fails 3", "-streams max-lag 2 fails 3",
+		"-share max-time-lag 1h0m0s holds", "-streams max-time-lag 1h0m0s holds", "-share caught-up fails 3", "-streams caught-up fails 3")
+	s.do("--check --group G-done-share --group-type streams --wait", 1, "this is a share group")
+}
+
+// A topology that merges two topics has a task for each partition of the larger.
+func TestATaskImpliesNoPartitionThatDoesNotExist(t *testing.T) {
+	t.Parallel()
+	kafkatest.SkipUnlessItRunsAllKinds(t)
+	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 2).asLines(t)
+	s.CreateTopic(t, s.topic+"-small", 1)
+	beat := kmsg.NewPtrStreamsGroupHeartbeatRequest()
+	beat.Group, beat.MemberID, beat.ProcessID, beat.RebalanceTimeoutMillis = s.group, "merger", new("merger"), 60_000
+	beat.ActiveTasks, beat.StandbyTasks, beat.WarmupTasks = []kmsg.TaskIDs{}, []kmsg.TaskIDs{}, []kmsg.TaskIDs{}
+	beat.Topology = &kmsg.StreamsGroupHeartbeatRequestTopology{Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{
+		{SubtopologyID: "0", SourceTopics: []string{s.topic, s.topic + "-small"}}}}
+	kafkatest.Eventually(t, func() error {
+		raw, err := s.AskCoordinator(t, s.group, beat)
+		if err != nil {
+			return err
+		}
+		resp := raw.(*kmsg.StreamsGroupHeartbeatResponse)
+		if err := kerr.ErrorForCode(resp.ErrorCode); err != nil || len(resp.ActiveTasks) > 0 {
+			return err
+		}
+		beat.MemberEpoch, beat.Topology = resp.MemberEpoch, nil
+		return fmt.Errorf("no task at epoch %d", resp.MemberEpoch)
+	})
+	s.do("--check --group G", 0, "owned holds 3 of 3")
+	s.do("--check --group G --caught-up --max-lag 0", 0)
+	s.do("--describe --group G", 0, "T-small 0")
+}
