@@ -100,13 +100,22 @@ func (a *ambush) forcedReset(t *testing.T, acted bool) func(*testing.T) {
 		})
 	}
 	awaitEnd(t, partitions*records)
+	removed := a.Describe(t, group).Members[0].ID
 	if acted {
 		// A live consumer would replay the records while the command is held, and once more after its second try.
 		consumer.Kill()
 	}
 	finish := a.hold(t, kmsg.OffsetCommit, acted, "--reset-offsets", "--group", group, "--all-topics", "--shift-by", fmt.Sprint(-shift), "--force", "--execute")
 	return func(t *testing.T) {
-		if r := finish(); r.exit != 0 {
+		r := finish()
+		// Kafka stores the member beside our hold if it rejoins before it is removed. Then the new coordinator has it.
+		if r.exit == 1 && strings.Contains(r.stderr, "a new coordinator has brought the removed members back") && !acted {
+			if g := a.Describe(t, group); len(g.Members) != 1 || g.Members[0].ID != removed {
+				t.Errorf("%s is not back in %+v: %s", removed, g, r)
+			}
+			return
+		}
+		if r.exit != 0 {
 			t.Fatal(r)
 		}
 		if acted {
