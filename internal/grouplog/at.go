@@ -1,0 +1,105 @@
+package grouplog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// Standing is where a group stood at a time.
+type Standing struct {
+	// Commits is sorted. It lacks the partitions that had no commit, and those of Lost.
+	Commits []OffsetCommitted
+	// Lost holds the partitions, sorted, whose commit of then may have been taken from the log.
+	Lost []wire.TopicPartition
+	// ProvenFrom is the earliest time from which none of Lost is. It is zero if there is no such time.
+	ProvenFrom time.Time
+	// Compacted is set if records from after the time may be gone, so that a deleted commit may have left no trace.
+	Compacted bool
+	Err       error
+}
+
+// Question asks for a group's commits.
+type Question struct {
+	Group string
+	// Only, if set, narrows the question, which spares reading the log from its start.
+	Only []wire.TopicPartition
+	// Current names the partitions that have a commit today.
+	Current []wire.TopicPartition
+}
+
+const firstWindow, windowGrowth = 1 << 14, 16 // offsets
+
+var (
+	errCleanerAtWork = errors.New(OffsetsTopic + " was being compacted while it was read; try again")
+	errCutBack       = errors.New(OffsetsTopic + " was cut back while it was read; try again")
+)
+
+// At answers each question with the commits that were in effect at a time, by the brokers' clock.
+func At(ctx context.Context, r *wire.Router, at time.Time, questions []Question) []Standing {
+	topics, err := r.AwaitTopics(ctx, []string{OffsetsTopic}, true)
+	topic := topics[OffsetsTopic]
+	if err = cmp.Or(err, topic.Check(wire.TopicPartition{}), wire.ToRead.CheckTopic(topic.Allowed)); err != nil {
+		return each.Map(questions, func(Question) Standing { return Standing{Err: err} })
+	}
+	bounds, asked := logs.Set{}, map[wire.TopicPartition][]Question{}
+	for _, q := range questions {
+		tp := partitionOf(q.Group, len(topic.Leaders))
+		bounds.Add(tp)
+		asked[tp] = append(asked[tp], q)
+	}
+	bounds.Read(ctx, r, logs.Start, logs.End, logs.ByTime(at.Add(time.Millisecond)))
+
+	replays := map[wire.TopicPartition]*replay{}
+	for window := int64(firstWindow); len(bounds) > 0; window *= windowGrowth {
+		var wants []logs.Want
+		for tp, b := range bounds {
+			replays[tp] = newReplay(asked[tp], *b, window)
+			if p := replays[tp]; p.err == nil {
+				wants = append(wants, logs.Want{TopicPartition: tp, From: p.next, Until: logs.OffsetAt(p.until), Each: p.add})
+			}
+		}
+		for i, result := range logs.Read(ctx, r, logs.Raw, wants) {
+			replays[wants[i].TopicPartition].finish(result)
+		}
+		maps.DeleteFunc(bounds, func(tp wire.TopicPartition, _ *logs.Bounds) bool { return replays[tp].settled() })
+	}
+	confirm(ctx, r, replays)
+	return each.Map(questions, func(q Question) Standing { return replays[partitionOf(q.Group, len(topic.Leaders))].standing(q) })
+}
+
+// confirm looks again for each deciding record that has a gap after it. Had the cleaner
+// taken a newer record of its key ahead of the reader, it would have taken this one first.
+func confirm(ctx context.Context, r *wire.Router, replays map[wire.TopicPartition]*replay) {
+	var wants []logs.Want
+	missing := map[wire.TopicPartition]int{}
+	for tp, p := range replays {
+		for _, offset := range slices.Sorted(p.beforeGaps) {
+			missing[tp]++
+			wants = append(wants, logs.Want{TopicPartition: tp, From: offset, Until: logs.OffsetAt(offset + 1), NoPayload: true,
+				Each: func(*logs.Record) bool { missing[tp]--; return false }})
+		}
+	}
+	for i, result := range logs.Read(ctx, r, logs.Raw, wants) {
+		if tp := wants[i].TopicPartition; missing[tp] > 0 {
+			replays[tp].err = cmp.Or(replays[tp].err, result.Err)
+		}
+	}
+	for tp, count := range missing {
+		if count > 0 {
+			replays[tp].err = cmp.Or(replays[tp].err, errCleanerAtWork)
+		}
+	}
+}
+
+func unreadableAt(offset int64, err error) error {
+	return fmt.Errorf("cannot read the group's record at offset %d of %s: %w", offset, OffsetsTopic, err)
+}
