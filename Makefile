@@ -1,4 +1,4 @@
-GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT_VERSION := v2.12.2
 NFPM_VERSION          := v2.48.0
 
 # Tools are built into the user's cache, which keeps them out of go.mod.
@@ -10,7 +10,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 DIST      := dist
 
 .PHONY: build dist docs demo sandbox test lint go-test fuzz soak test-matrix bench rewind-trial rewind-scale diagnosis-trial kinds-trial
-.PHONY: test-tunnels
+.PHONY: linter-path linter-version test-packages test-tunnels
 
 build:
 	CGO_ENABLED=0 go build -o bin/kgroups ./cmd/kgroups
@@ -30,14 +30,24 @@ sandbox: build
 
 test: lint go-test
 
+# Without cgo, lint shares its builds with the binary that the tests run. GOGC trades memory for a faster compiler.
 lint: $(GOLANGCI_LINT)
-	go vet ./...
-	$(GOLANGCI_LINT) run ./...
+	CGO_ENABLED=0 GOGC=400 go vet ./...
+	CGO_ENABLED=0 GOGC=400 $(GOLANGCI_LINT) run ./...
 
-# test/install needs nfpm, whose first build should not count against the timeout.
-go-test: $(NFPM)
-	go test -race -count=1 -timeout 14m ./...
+linter-path:
+	@echo $(GOLANGCI_LINT)
+
+linter-version:
+	@echo $(GOLANGCI_LINT_VERSION:v%=%)
+
+go-test:
+	GOGC=400 go list -race -test -deps -export ./... >/dev/null
+	go test -race -vet=off -count=1 -p 3 -timeout 14m ./...
 	@scripts/left-out.sh
+
+test-packages: $(NFPM)
+	CI=true go test -count=1 -v ./test/install -run TestPackages -packages
 
 fuzz:
 	scripts/fuzz.sh

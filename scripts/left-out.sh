@@ -20,4 +20,4 @@ needs "the Kerberos tests" "krb5-kdc krb5-admin-server krb5-user" krb5kdc kadmin
 needs "the tests with key stores made by openssl" openssl openssl
 needs "the tests through a SOCKS proxy" "microsocks libnss-wrapper" microsocks
 needs "the tests in a terminal" "tmux zsh fish bash-completion" tmux zsh fish
-needs "the tests of the packages" "dpkg rpm git" dpkg rpm git
+needs "the test of installing from a clone" git git

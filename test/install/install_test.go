@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"debug/buildinfo"
 	"debug/elf"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -72,8 +73,12 @@ func TestLibraryFromAnotherModule(t *testing.T) {
 	removesMember(t, filepath.Join(dir, "bin", "evict"), "billing", "billing-0", config)
 }
 
+var buildsPackages = flag.Bool("packages", false, "build and test the packages, which takes minutes on a cold cache")
+
 func TestPackages(t *testing.T) {
-	t.Parallel()
+	if !*buildsPackages {
+		t.Skip("make test-packages runs it")
+	}
 	kafkatest.Need(t, "make", "git", "dpkg", "tar", "gzip")
 	repo, dist, root := kafkatest.RepoRoot(), t.TempDir(), t.TempDir()
 	commit := run(t, repo, "git", "rev-parse", "HEAD")
