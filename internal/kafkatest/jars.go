@@ -56,7 +56,7 @@ func (d Distribution) HasKRaft() bool { return d.AtLeast(3, 3) }
 // start fast. args are JVM options, then a main class or source file, then its arguments.
 func (d Distribution) Java(args ...string) *exec.Cmd {
 	tuning := []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx1g",
-		"-XX:-PrintWarnings", "-XX:-BytecodeVerificationRemote", "-cp", d.Classpath}
+		"-XX:+UnlockDiagnosticVMOptions", "-XX:-PrintWarnings", "-XX:-BytecodeVerificationRemote", "-cp", d.Classpath}
 	return exec.Command("java", append(tuning, args...)...)
 }
 
