@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"net/netip"
 	"regexp"
@@ -26,6 +27,9 @@ type RemoveMembersOptions struct {
 	IfExists bool
 	// EvenIfEveryone lets a Selector empty every group of AllGroups.
 	EvenIfEveryone bool
+	// MaxRemovals, if not nil, is the most members that may go, in all groups together. If
+	// more would, nobody does, and the call fails with ErrTooManyRemovals, in a dry run too.
+	MaxRemovals *int
 	// DryRun plans the removal and sends nothing.
 	DryRun bool
 }
@@ -47,7 +51,12 @@ type Selector struct {
 	Stalled time.Duration
 	// Silent is Stalled for the members that are silent or away. It also leaves those that are known to be alive.
 	Silent time.Duration
+	// NotIn, if not nil, takes the members that it does not list.
+	NotIn *Roster
 }
+
+// ErrTooManyRemovals is a removal beyond MaxRemovals. It matches ErrRefused.
+var ErrTooManyRemovals = fmt.Errorf("%w: too many removals", ErrRefused)
 
 // UntilSettled is a value for Selector.Stalled or Silent, which then watch as long as Diagnose does without a window.
 const UntilSettled time.Duration = math.MaxInt64
@@ -62,7 +71,9 @@ type Removal struct {
 	Members []MemberResult
 	// Spared holds the findings about members that Stalled or Silent left alone: those undecided, and those alive.
 	Spared []Finding
-	// LogErr is that of the Diagnosis behind Stalled or Silent.
+	// Verdicts says for each member, sorted by name, why it stays or goes under NotIn. It is empty if the Roster covers none.
+	Verdicts []RosterVerdict
+	// LogErr says why Stalled, Silent or NotIn had to do without the coordinator's log.
 	LogErr error
 	// Before holds the id of every member from before the removal, by which
 	// WaitForRemoval tells newcomers. It is empty if the group could not be described.
@@ -117,11 +128,12 @@ func (c *Client) RemoveMembersFromConsumerGroup(ctx context.Context, group strin
 
 // RemoveMembersFromGroups is RemoveMembersFromConsumerGroup for several groups.
 // A Selector fails with ErrMemberNotFound only if it matches in none of them.
-// AllGroups takes a Selector only, and reports only the groups that matched or failed.
+// AllGroups takes a Selector only, and reports only the groups that matched, failed or have Verdicts.
 func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelection, opts RemoveMembersOptions) ([]Removal, error) {
 	if err := errors.Join(groups.validate(), opts.validate(groups)); err != nil {
 		return nil, err
 	}
+	began := time.Now()
 	r := c.route(ctx)
 	defer r.Close()
 
@@ -139,8 +151,14 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 	if err != nil {
 		return nil, err
 	}
-	removals, err := planRemovals(snapshot, groups, opts, diagnosis)
-	if err != nil {
+	removals := planRemovals(snapshot, groups, opts, diagnosis)
+	if roster := opts.Selector.NotIn; roster != nil {
+		joins := readJoins(ctx, r, snapshot, removals, cmp.Or(roster.Since, began.Add(-DefaultRosterGrace)))
+		for i := range removals {
+			removals[i].keepNewcomers(snapshot.group(removals[i].Group), joins[removals[i].Group])
+		}
+	}
+	if err := guardRemovals(snapshot, groups, opts, removals); err != nil {
 		return removals, errors.Join(err)
 	}
 	tasks := make([]*removeTask, len(removals))
@@ -160,6 +178,8 @@ func (o RemoveMembersOptions) validate(groups GroupSelection) error {
 		return invalid("set exactly one of Members, All and Selector")
 	case groups.listed && !selecting:
 		return invalid("AllGroups takes a Selector, not Members or All")
+	case o.MaxRemovals != nil && *o.MaxRemovals < 0:
+		return invalid("MaxRemovals is negative")
 	}
 	return errors.Join(validateNames("member id", o.Members), o.Selector.validate())
 }

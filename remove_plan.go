@@ -13,35 +13,72 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// planRemovals decides who goes. Its error is one that is about no single group.
-func planRemovals(s Snapshot, groups GroupSelection, opts RemoveMembersOptions, diagnosis Diagnosis) ([]Removal, error) {
-	var removals []Removal
-	var matched, survivors int
-	var failed bool
+// planRemovals decides who goes, group by group.
+func planRemovals(s Snapshot, groups GroupSelection, opts RemoveMembersOptions, diagnosis Diagnosis) (removals []Removal) {
+	var listed *rosterIndex
+	if roster := opts.Selector.NotIn; roster != nil {
+		listed = new(indexRoster(roster.Names, roster.Addresses))
+	}
 	for i := range s.Groups {
 		g := &s.Groups[i]
 		if groups.kinds != nil {
 			g.require(groups.kinds)
 		}
 		removal := planRemoval(g, opts, diagnosis)
-		matched += len(removal.Members)
-		survivors += len(g.Members) - len(removal.Members)
-		failed = failed || removal.Err != nil
-		if !groups.listed || len(removal.Members)+len(removal.Spared) > 0 || removal.Err != nil {
+		if listed != nil && removal.Err == nil {
+			listed.narrow(&removal, g, !groups.listed)
+		}
+		if !groups.listed || len(removal.Members)+len(removal.Spared)+len(removal.Verdicts) > 0 || removal.Err != nil {
 			removals = append(removals, removal)
 		}
 	}
+	return removals
+}
 
-	if opts.Selector.isSet() && matched == 0 && !opts.IfExists && !failed {
-		return removals, fmt.Errorf("%w: the selection matches nobody", ErrMemberNotFound)
+// guardRemovals fails the plans that go too far when taken together. Its error is one that is about no single group.
+func guardRemovals(s Snapshot, groups GroupSelection, opts RemoveMembersOptions, removals []Removal) error {
+	var members, matched, planned int
+	var failed bool
+	for _, g := range s.Groups {
+		members += len(g.Members)
 	}
-	if groups.everything && matched > 0 && survivors == 0 && !opts.EvenIfEveryone {
+	for _, r := range removals {
+		matched, planned, failed = matched+len(r.Members), planned+r.countPlanned(), failed || r.Err != nil
+	}
+	switch cutOff := opts.Selector.NotIn.checkEnd(removals); {
+	case opts.Selector.isSet() && matched == 0 && !opts.IfExists && !failed:
+		return fmt.Errorf("%w: the selection matches nobody", ErrMemberNotFound)
+	case cutOff != nil:
+		refusePlanned(removals, cutOff)
+	case opts.MaxRemovals != nil && planned > *opts.MaxRemovals:
+		refusePlanned(removals, fmt.Errorf("%w: %d would go and at most %d may, so nobody does", ErrTooManyRemovals, planned, *opts.MaxRemovals))
+	case groups.everything && matched > 0 && matched == members && !opts.EvenIfEveryone:
 		err := fmt.Errorf("%w: the selection matches every member of every group, as a shared NAT address would", ErrRefused)
 		for i := range removals {
 			removals[i].fail(err)
 		}
 	}
-	return removals, nil
+	return nil
+}
+
+func (r *Removal) countPlanned() (count int) {
+	for _, m := range r.Members {
+		if m.Outcome == OutcomePlanned {
+			count++
+		}
+	}
+	return count
+}
+
+// refusePlanned leaves the other outcomes, and their errors, as they are.
+func refusePlanned(removals []Removal, err error) {
+	for _, r := range removals {
+		for i := range r.Members {
+			if m := &r.Members[i]; m.Outcome == OutcomePlanned {
+				m.Outcome, m.Err = OutcomeFailed, err
+			}
+		}
+	}
 }
 
 func (r *Removal) fail(err error) {
@@ -126,17 +163,17 @@ func absentMember(id string, members []Member, ifExists bool) MemberResult {
 }
 
 func (s Selector) isSet() bool {
-	return len(s.Hosts)+len(s.ClientIDs)+len(s.Patterns)+len(s.OwnersOf) > 0 || s.diagnoses()
+	return len(s.Hosts)+len(s.ClientIDs)+len(s.Patterns)+len(s.OwnersOf) > 0 || s.diagnoses() || s.NotIn != nil
 }
 
 func (s Selector) validate() error {
 	if slices.Contains(s.Patterns, nil) || slices.ContainsFunc(s.Hosts, func(p netip.Prefix) bool { return !p.IsValid() }) || min(s.Stalled, s.Silent) < 0 {
 		return invalid("the Selector holds a nil pattern, an invalid range or a negative duration")
 	}
-	return validateTopics(s.OwnersOf)
+	return cmp.Or(validateTopics(s.OwnersOf), s.NotIn.validate())
 }
 
-// choose returns the matching members. The zero Selector matches all.
+// choose returns the members that match all but NotIn. The zero Selector matches all.
 func (s Selector) choose(g *Group, diagnosis Diagnosis) ([]Member, error) {
 	if len(s.OwnersOf) > 0 && g.stoppedToRebalance() && all(g.Members, func(m Member) bool { return len(m.Assignment) == 0 }) {
 		return nil, fmt.Errorf("%w: the group is rebalancing and does not show who owns what; try again, or choose by id or host", ErrRefused)

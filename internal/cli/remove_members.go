@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -15,21 +16,23 @@ import (
 	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
-var selectorFlags = []*flag{flagClientHost, flagClientID, flagMemberRegex, flagOwnerOf, flagStalled, flagSilent}
+var selectorFlags = []*flag{flagClientHost, flagClientID, flagMemberRegex, flagOwnerOf, flagStalled, flagSilent, flagNotIn}
 
 func removeMembersAction() *action {
 	return &action{flag: flagRemoveMembers, summary: "Evict members, so that their partitions move now",
 		changes: true, prepare: prepareRemoval,
 		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagMember, flagAllMembers}, selectorFlags,
-			[]*flag{flagWindow, flagIfExists, flagReason, flagWait, flagWaitTimeout, flagForce, flagDryRun, flagExecute}),
+			[]*flag{flagWindow, flagGrace, flagMaxRemovals, flagIfExists, flagReason, flagWait, flagWaitTimeout, flagForce, flagDryRun, flagExecute}),
 		ownHelp: map[*flag]string{
 			flagAllGroups: "Every consumer group. Takes selectors only.",
 			flagWait:      "Watch until the group has settled, then show who owns the freed partitions. Exits 3 if a removed member is back or the group does not settle.",
+			flagGrace:     "With --not-in: a member stays if it joined after the list was made, or up to this long before. Default: 30s.",
 			flagForce:     "Go on even if the selectors would empty every group.",
 		},
 		examples: []string{
 			"--remove-members --group billing --member billing-2 --wait",
 			"--remove-members --all-groups --client-host 10.0.3.17 --dry-run",
+			"--remove-members --group billing --not-in pods.txt --max-removals 2 --if-exists",
 		}}
 }
 
@@ -37,14 +40,35 @@ func prepareRemoval(args arguments) (job, error) {
 	groups, groupsErr := args.groups(flagRemoveMembers)
 	selector, selectorErr := parseSelector(args)
 	wait, waitErr := args.wait()
-	if err := firstOf(groupsErr, checkWhomToRemove(args), selectorErr, waitErr, args.atMostOne(flagDryRun, flagExecute)); err != nil {
+	most, mostErr := parseMaxRemovals(args)
+	grace, graceErr := args.duration(flagGrace, kgroups.DefaultRosterGrace)
+	if err := firstOf(groupsErr, checkWhomToRemove(args), selectorErr, waitErr, mostErr,
+		args.onlyWith(flagGrace, flagNotIn), graceErr, args.atMostOne(flagDryRun, flagExecute)); err != nil {
 		return job{}, err
 	}
 	opts := kgroups.RemoveMembersOptions{Members: args.values[flagMember], All: args.has(flagAllMembers), Selector: selector,
-		Reason: args.value(flagReason), IfExists: args.has(flagIfExists), EvenIfEveryone: args.has(flagForce), DryRun: args.dryRun()}
-	return job{extraTime: timeToDiagnose(selector) + wait, run: func(ctx context.Context, a *app, cl *cluster) error {
+		Reason: args.value(flagReason), IfExists: args.has(flagIfExists), EvenIfEveryone: args.has(flagForce), MaxRemovals: most, DryRun: args.dryRun()}
+	began := time.Now()
+	return job{extraTime: timeToDiagnose(selector) + wait, run: func(ctx context.Context, a *app, cl *cluster) (err error) {
+		if args.has(flagNotIn) {
+			if opts.Selector.NotIn, err = a.readRoster(ctx, cl, began, grace); err != nil {
+				return a.report(ctx, cl, err)
+			}
+		}
 		return a.removeMembers(ctx, cl, groups, opts, wait)
 	}}, nil
+}
+
+// parseMaxRemovals returns nil if the flag is not given.
+func parseMaxRemovals(args arguments) (*int, error) {
+	if !args.has(flagMaxRemovals) {
+		return nil, nil
+	}
+	most, err := strconv.Atoi(args.value(flagMaxRemovals))
+	if err != nil || most < 0 {
+		return nil, usage("%s takes a number of members, from 0 up, not '%s'", flagMaxRemovals, args.value(flagMaxRemovals))
+	}
+	return &most, nil
 }
 
 func checkWhomToRemove(args arguments) error {
@@ -131,12 +155,7 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 		a.errorf("Deletion of requested member(s) of consumer group failed due to %s", cause)
 	}
 	if a.text() {
-		if err == nil && opts.DryRun {
-			a.printf("Dry run: no member was removed.")
-		} else if err == nil {
-			a.printf("Deletion of requested member(s) of consumer group was successful.")
-		}
-		render.Removals(a.stdout(), removals)
+		a.printRemovals(removals, opts, err == nil)
 	}
 	var missing []string
 	var logErr error
@@ -153,13 +172,18 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 			missing = append(missing, removal.Group)
 		}
 	}
-	a.noteUnreadLog(logErr)
+	if opts.Selector.NotIn == nil {
+		a.noteUnreadLog(logErr)
+	} else {
+		a.noteUnlisted(removals, opts.DryRun, logErr)
+	}
 	a.warnOfOtherKinds(removeCtx, cl, groups, opts.Selector)
 	a.notePreview(len(removals))
 	a.suggestGroups(removeCtx, cl, missing)
 	a.hint(removeCtx, cl, leaves(err))
 	refusedWithMembers := slices.ContainsFunc(removals, func(r kgroups.Removal) bool { return r.Err != nil && len(r.Members) > 0 })
-	if errors.Is(err, kgroups.ErrRefused) && a.args.lists() && refusedWithMembers {
+	if errors.Is(err, kgroups.ErrRefused) && a.args.lists() && refusedWithMembers && opts.Selector.NotIn == nil &&
+		!errors.Is(err, kgroups.ErrTooManyRemovals) {
 		a.notef("If every one of them is meant, add %s.", flagForce)
 	}
 
@@ -171,6 +195,23 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 	}
 	a.document = render.RemovalJSON(removals, recoveries, opts.DryRun, cl.advise)
 	return err
+}
+
+func (a *app) printRemovals(removals []kgroups.Removal, opts kgroups.RemoveMembersOptions, succeeded bool) {
+	switch nobody := !slices.ContainsFunc(removals, func(r kgroups.Removal) bool { return len(r.Members) > 0 }); {
+	case !succeeded:
+	case opts.DryRun:
+		a.printf("Dry run: no member was removed.")
+	case nobody && opts.Selector.NotIn != nil:
+		a.printf("No member had to be removed.")
+	default:
+		a.printf("Deletion of requested member(s) of consumer group was successful.")
+	}
+	if opts.DryRun && opts.Selector.NotIn != nil {
+		render.RosterVerdicts(a.stdout(), removals)
+	} else {
+		render.Removals(a.stdout(), removals)
+	}
 }
 
 // warnOfOtherKinds names the share and streams groups in which a removal across consumer groups would have matched too.

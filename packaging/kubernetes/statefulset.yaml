@@ -1,5 +1,5 @@
-# Untried: this has never been applied to a cluster. It needs Kubernetes 1.29 or
-# later, for sidecars. Both images and the broker's address are yours to set.
+# Removes a pod's static member when the StatefulSet shrinks. It needs Kubernetes 1.29 or later,
+# for sidecars. Both images and the broker's address are yours to set: see docs/install.md.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -39,6 +39,10 @@ spec:
   template:
     metadata:
       labels: { app: billing }
+      # Under a service mesh, the proxy has to outlast leave-on-scale-down.
+      annotations:
+        sidecar.istio.io/nativeSidecar: "true"
+        config.beta.linkerd.io/proxy-enable-native-sidecar: "true"
     spec:
       serviceAccountName: billing
       # The consumer's own shutdown, and then up to 26 s for the sidecar.

@@ -22,22 +22,27 @@ func Removals(w io.Writer, removals []kgroups.Removal) {
 	t := memberTable("FREED-PARTITIONS", "OUTCOME")
 	for _, removal := range removals {
 		for _, m := range removal.Members {
-			shown, freed := m.Member, Partitions(m.Assignment)
+			shown := m.Member
 			if shown.Name() == "" {
 				shown.ID = m.Requested
 			}
-			if m.Outcome != kgroups.OutcomeDone && m.Outcome != kgroups.OutcomePlanned {
-				freed = missing
-			} else if len(m.Assignment) == 0 && (m.AssignmentUnreadable || removal.State == "" || !removal.Type.HasEpochs() && removal.State.Rebalancing()) {
-				freed = "(not shown)"
-			}
 			t.addMember(removal.Group, shown)
-			t.add(freed, removalOutcome(m))
+			t.add(freedBy(m, removal), removalOutcome(m))
 		}
 	}
 	if len(t.cells) > 0 {
 		t.writeSpaced(w)
 	}
+}
+
+func freedBy(m kgroups.MemberResult, removal kgroups.Removal) string {
+	switch {
+	case m.Outcome != kgroups.OutcomeDone && m.Outcome != kgroups.OutcomePlanned:
+		return missing
+	case len(m.Assignment) == 0 && (m.AssignmentUnreadable || removal.State == "" || !removal.Type.HasEpochs() && removal.State.Rebalancing()):
+		return "(not shown)"
+	}
+	return Partitions(m.Assignment)
 }
 
 func removalOutcome(m kgroups.MemberResult) string {

@@ -18,6 +18,7 @@ type removalJSON struct {
 	State    *kgroups.GroupState `json:"state"`
 	Members  []memberResultJSON  `json:"members"`
 	Spared   []findingJSON       `json:"spared"`
+	Verdicts []verdictJSON       `json:"verdicts"`
 	Recovery *recoveryJSON       `json:"recovery"`
 	Error    *errorJSON          `json:"error"`
 }
@@ -58,7 +59,7 @@ func RemovalJSON(removals []kgroups.Removal, recoveries map[string]kgroups.Recov
 	return &RemovalDocument{DryRun: dryRun, Groups: each.Map(removals, func(r kgroups.Removal) removalJSON {
 		recovery, waited := recoveries[r.Group]
 		return removalJSON{r.Group, nullIfEmpty(r.Type), nullIfEmpty(r.State), each.Map(r.Members, memberResultOf),
-			findingsJSON(r.Spared, advise), nullUnless(recoveryOf(recovery), waited), errorOf(r.Err)}
+			findingsJSON(r.Spared, advise), each.Map(r.Verdicts, verdictOf), nullUnless(recoveryOf(recovery), waited), errorOf(r.Err)}
 	})}
 }
 
