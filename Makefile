@@ -10,7 +10,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 DIST      := dist
 
 .PHONY: build dist docs demo sandbox test lint go-test fuzz soak test-matrix bench rewind-trial rewind-scale diagnosis-trial kinds-trial
-.PHONY: linter-path linter-version test-packages test-tunnels
+.PHONY: linter-path linter-version test-packages test-tunnels kubernetes-trial
 
 build:
 	CGO_ENABLED=0 go build -o bin/kgroups ./cmd/kgroups
@@ -71,6 +71,10 @@ diagnosis-trial:
 
 kinds-trial:
 	go test -count=1 -timeout 20m -v ./test/cluster -run TestKinds -kinds
+
+# Needs etcd, kube-apiserver and kubectl on the PATH.
+kubernetes-trial:
+	go test -count=1 -timeout 20m -v ./test/kubernetes -run TestTrial -trial
 
 rewind-scale:
 	go test -count=1 -timeout 2h -v ./cmd/kgroups -run TestForcedResetHolds -runs 100 -parallel 4

@@ -218,6 +218,12 @@ func removeMembers(c *command, w *world, rng *rand.Rand) {
 			c.judges, c.extra = true, 100*time.Millisecond
 			c.add("--wait", "--wait-timeout", c.extra.String())
 		}
+	case way == 2 && oneIn(rng, 2) && slices.ContainsFunc(running, startsWithStatic):
+		c.on(running[slices.IndexFunc(running, startsWithStatic)])
+		listed := c.groups[0].members[0].instanceID
+		c.stdin = "pod/" + listed + "\n"
+		c.add("--not-in", "-", "--if-exists", "--max-removals", fmt.Sprint(len(c.groups[0].members)-1))
+		goes = func(m member) bool { return m.instanceID != "" && m.instanceID != listed }
 	case way == 2:
 		c.on(w.groups[rng.IntN(len(w.groups)):]...)
 		c.add("--all-members")
@@ -237,6 +243,8 @@ func removeMembers(c *command, w *world, rng *rand.Rand) {
 	c.removes()
 	c.maybeDryRun(rng)
 }
+
+func startsWithStatic(g *group) bool { return g.members[0].instanceID != "" }
 
 // somePartitions returns a value for --topic and what it stands for.
 func somePartitions(rng *rand.Rand) (string, []partition) {

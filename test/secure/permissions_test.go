@@ -139,6 +139,31 @@ func weaken(permissions []permission, i int) []permission {
 	return fewer
 }
 
+func TestRemovalByAList(t *testing.T) {
+	t.Parallel()
+	s := secured(t)
+	for protocol, needs := range map[kafkatest.Protocol][]permission{classic: {groupRead}, kip848: {groupRead, topicDescribe}} {
+		name := s.stoppedGroup(t)
+		s.Consume(t, kafkatest.ConsumerOptions{Group: name, Topic: name, InstanceID: "live", Protocol: protocol})
+		dead := s.Consume(t, kafkatest.ConsumerOptions{Group: name, Topic: name, InstanceID: "dead", Protocol: protocol})
+		s.AwaitStable(t, name, 2, 1)
+		dead.Kill()
+		remove := func() outcome {
+			return s.kgroups(t, s.address("SASL_PLAINTEXT"), s.properties(t, saslPlaintext+passwordLogin("PLAIN", loginPassword)),
+				"--remove-members", "--group", name, "--not-in", s.write(t, name+".txt", "live\n"))
+		}
+		s.grant(t, name, weaken(needs, len(needs)-1)...)
+		if got := remove(); got.code != 1 || !strings.Contains(got.stderr, "needs "+needs[len(needs)-1].operation.String()) {
+			t.Errorf("%s, with too few permissions: %s", protocol, got)
+		}
+		s.grant(t, name, needs[len(needs)-1])
+		got := remove()
+		if got.code != 0 || !strings.Contains(got.stderr, "needs READ on the topic __consumer_offsets") || len(s.Describe(t, name).Members) != 1 {
+			t.Errorf("%s: %s", protocol, got)
+		}
+	}
+}
+
 // READ implies DESCRIBE, so it takes a DENY to make this user.
 func TestRemovalByAUserWhoMayNotDescribeTheGroup(t *testing.T) {
 	t.Parallel()
