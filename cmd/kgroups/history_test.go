@@ -257,7 +257,7 @@ func TestHistoryOfACompactedLog(t *testing.T) {
 	setSegmentAge("50")
 	kafkatest.Eventually(t, func() error {
 		c.Commit(t, "neighbour", s.topic, map[int32]int64{0: 1})
-		if p := s.history(t); !p.Coverage.Compacted || strings.Contains(p.kinds(), "jump-back") {
+		if p := s.history(t); !p.Events[len(p.Events)-1].Remnant {
 			return fmt.Errorf("the log has %s", p.kinds())
 		}
 		return nil

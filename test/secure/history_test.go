@@ -1,0 +1,45 @@
+package secure_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+// It is not parallel, since the other tests count on a user who may not read the log.
+func TestHistoryNeedsOnlyToReadTheLog(t *testing.T) {
+	const log = "__consumer_offsets"
+	s := secured(t)
+	name := s.stoppedGroupOfKind(t, "")
+	file := s.properties(t, saslPlaintext+passwordLogin("PLAIN", loginPassword))
+	history := func() outcome { return s.kgroups(t, s.address("SASL_PLAINTEXT"), file, "--history", "--group", name) }
+	t.Cleanup(func() { s.revokeOnTopic(t, log) })
+	for _, tooLittle := range [][]permission{nil, {topicDescribe}} {
+		s.grant(t, log, tooLittle...)
+		if got := history(); got.code != 1 || got.stdout != "" || !strings.Contains(got.stderr, "needs READ on the topic "+log) {
+			t.Errorf("with %v: %s", tooLittle, got)
+		}
+	}
+	s.grant(t, log, topicRead)
+	if got := history(); got.code != 0 || !strings.Contains(got.stdout, name+":0  to 2") {
+		t.Errorf("READ on the log is not enough: %s", got)
+	}
+}
+
+func (s *site) revokeOnTopic(t *testing.T, topic string) {
+	acls := kadm.NewACLs().Topics(topic).ResourcePatternType(kadm.ACLPatternLiteral).Allow("User:ops").AllowHosts().Operations(kadm.OpAny)
+	_, err := s.Admin.DeleteACLs(context.Background(), acls)
+	must(t, err)
+	kafkatest.Eventually(t, func() error {
+		left, err := s.Admin.DescribeACLs(context.Background(), acls)
+		if err == nil && len(left[0].Described) > 0 {
+			err = fmt.Errorf("the broker still has %v", left[0].Described)
+		}
+		return err
+	})
+}
