@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -49,8 +50,8 @@ func (a arguments) since(now time.Time) (time.Time, error) {
 		return time.Time{}, nil
 	}
 	value := strings.TrimSpace(a.value(flagSince))
-	// Only a date has one of these after its first character.
 	since, err := timearg.ParseTime(value)
+	// Only a time has one of these after its first character.
 	if strings.LastIndexAny(value, "-/:") <= 0 {
 		var ago time.Duration
 		ago, err = timearg.ParseDuration(value)
@@ -79,7 +80,7 @@ func (a *app) history(ctx context.Context, cl *cluster, group kgroups.GroupSelec
 		a.progressOf(func() string { return fmt.Sprintf("Reading the coordinator's log, %d%%", percent.Load()) })
 	}
 	showProgress()
-	progressShown, heard := true, true
+	progressShown, heard, toFile := true, true, isRegularFile(a.Out)
 	opts.Progress = func(share float64) {
 		percent.Store(int64(100 * share))
 		if heard = a.flush(); !progressShown {
@@ -88,9 +89,9 @@ func (a *app) history(ctx context.Context, cl *cluster, group kgroups.GroupSelec
 		}
 	}
 	coverage, err := cl.client.History(ctx, group, opts, func(e kgroups.HistoryEvent) bool {
-		// Output that goes elsewhere need not clear the progress.
+		// What goes into a pipe may come out on the terminal, so only output to a file leaves the progress standing.
 		out := io.Writer(a.out)
-		if a.interleaved {
+		if !toFile {
 			out, progressShown = a.stdout(), false
 		}
 		write(out, e)
@@ -102,6 +103,15 @@ func (a *app) history(ctx context.Context, cl *cluster, group kgroups.GroupSelec
 		a.document = doc.End(coverage)
 	}
 	return a.report(ctx, cl, err)
+}
+
+func isRegularFile(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode().IsRegular()
 }
 
 // restoreCommand returns the dry run that puts offsets back to where they stood before an event, or nothing.

@@ -104,8 +104,7 @@ func (h *History) describeRun(e kgroups.HistoryEvent) (headline string, details 
 	switch {
 	case e.Remnant:
 		headline += ", left by compaction"
-	case len(e.Offsets) == 1:
-	case measured:
+	case measured && (len(e.Offsets) > 1 || !e.Offsets[0].From.Valid || e.Offsets[0].AcrossGap):
 		headline += fmt.Sprintf(", %+d in all", advance)
 	}
 	headline += byWhom(e)
