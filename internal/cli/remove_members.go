@@ -178,7 +178,9 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 		a.noteUnlisted(removals, opts.DryRun, logErr)
 	}
 	a.warnOfOtherKinds(removeCtx, cl, groups, opts.Selector)
-	a.notePreview(len(removals))
+	if !errors.Is(err, kgroups.ErrTooManyRemovals) {
+		a.notePreview(len(removals))
+	}
 	a.suggestGroups(removeCtx, cl, missing)
 	a.hint(removeCtx, cl, leaves(err))
 	refusedWithMembers := slices.ContainsFunc(removals, func(r kgroups.Removal) bool { return r.Err != nil && len(r.Members) > 0 })

@@ -169,7 +169,7 @@ func (s *site) tryCronJob(t *testing.T, protocol kafkatest.Protocol) {
 	job.run(t, app, 1, "needs READ on the group")
 	if protocol == kafkatest.KIP848 {
 		setACLs(t, s.kafka, least[:2]...)
-		job.run(t, app, 1, "needs DESCRIBE on the topic")
+		job.run(t, app, 1, "needs DESCRIBE on every topic")
 	}
 	setACLs(t, s.kafka, least[1:]...)
 	job.run(t, app, 1, "needs READ on the topic "+offsetsTopic, "MAX_REMOVALS=1")

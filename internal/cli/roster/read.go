@@ -74,6 +74,7 @@ func add(list *kgroups.Roster, line string) (entry string, err error) {
 	if before, _, commented := strings.Cut(line, "#"); commented && (before == "" || before != strings.TrimSpace(before)) {
 		line = strings.TrimSpace(before)
 	}
+	line = strings.TrimRight(line, ",;") // a spreadsheet's empty columns
 	if len(line) >= 2 && line[0] == '"' && line[len(line)-1] == '"' {
 		line = line[1 : len(line)-1]
 	}

@@ -25,6 +25,7 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 		"CR":         strings.ReplaceAll(clean, "\n", "\r"),
 		"joined":     "\ufeffapp-0\n\ufeffapp-1\n10.0.0.1\nfd00::1\n\x1a",
 		"by hand":    "# live\n\n  app-0\u00a0\napp-1\t# new\n \n#app-2\n10.0.0.1\nfd00::1\n",
+		"a sheet":    "app-0,\n\"app-1\";;\n,\n10.0.0.1,\nfd00::1,\n",
 		"jq":         "\"app-0\"\n\"app-1\"\n\"10.0.0.1\"\n\"fd00::1\"\n",
 		"Kafka":      "app-0\napp-1\n/10.0.0.1\n/[fd00:0:0:0:0:0:0:1]\n",
 		"endpoints":  "app-0\napp-1\n10.0.0.1:8080\n[fd00::1]:8080\n",
