@@ -29,7 +29,7 @@ var (
 	ErrMemberReturned = errors.New("member returned")
 	// ErrGroupActive means that members stand in the way of a reset or a deletion.
 	ErrGroupActive = errors.New("group is active")
-	// ErrNoOffsets is a group that a ToOffsets target has nothing for.
+	// ErrNoOffsets is a group, or a named topic, that the target has nothing for.
 	ErrNoOffsets = errors.New("no offsets for the group")
 	// ErrNoCommit is a partition on which ShiftBy has nothing to start from, or Check nothing to measure from.
 	ErrNoCommit = errors.New("no committed offset")

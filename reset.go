@@ -10,8 +10,8 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// ResetOptions say which offsets move where. Set Topics or AllTopics, unless
-// the target is ToOffsets, which names its own partitions.
+// ResetOptions say which offsets move where. Set Topics or AllTopics, unless the target names its
+// own partitions: ToOffsets takes neither, and FromGroup is narrowed by Topics.
 type ResetOptions struct {
 	To     Target
 	Topics []TopicSelection
@@ -74,6 +74,8 @@ type GroupReset struct {
 	// Streams is set if the group is recognisably a Kafka Streams application,
 	// whose state stores a reset does not rewind.
 	Streams bool
+	// Source is set for a FromGroup target, once the source has been read.
+	Source *SourceGroup
 	// Err is a failure of the group as a whole.
 	Err error
 }
@@ -93,6 +95,8 @@ type PartitionReset struct {
 	// OtherLog is set if a ToOffsets target cannot have come from this log: it lies
 	// beyond the end, or past records that are all later than ResetOptions.SavedAt.
 	OtherLog bool
+	// Source is set for a FromGroup target.
+	Source *SourcePartition
 
 	// unsure is set once a commit may have taken effect.
 	unsure   bool
@@ -138,7 +142,7 @@ const (
 // is changed. A partition without a leader spoils only itself, and a group that
 // is active (ErrGroupActive), forbidden or of another kind only itself.
 func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts ResetOptions) ([]GroupReset, error) {
-	if err := errors.Join(groups.validate(), opts.validate()); err != nil {
+	if err := errors.Join(groups.validate(), opts.validate(), opts.To.source.checkTargets(groups)); err != nil {
 		return nil, err
 	}
 	if opts.Wait > 0 {

@@ -31,6 +31,11 @@ type clusterOptions struct {
 	timeout    time.Duration
 	// serversFromEnv is set if the servers were not typed, and so may be left over from other work.
 	serversFromEnv bool
+	// typedID and typedTunnel come from flags.
+	typedID     string
+	typedTunnel clientconfig.Tunnel
+	// onlyRead is set for a cluster that even a change leaves alone.
+	onlyRead bool
 }
 
 // clusterOptions returns the options of the cluster that the flags and the environment name.
@@ -64,11 +69,25 @@ type cluster struct {
 }
 
 // connect returns a cluster, which the caller must close. Connections open when they are first needed.
-func (a *app) connect(ctx context.Context, o clusterOptions) (*cluster, error) {
-	tunnel, err := a.args.tunnel()
+func (a *app) connect(ctx context.Context, o clusterOptions) (cl *cluster, err error) {
+	o.typedID = a.args.value(flagClusterID)
+	o.typedTunnel, err = a.args.tunnel()
 	if err = firstOf(err, a.resolveName(&o)); err != nil {
 		return nil, err
 	}
+	return a.open(ctx, o)
+}
+
+// connectToSource is connect for --from-cluster. Its file alone says how: the flags are about the other cluster.
+func (a *app) connectToSource(ctx context.Context) (*cluster, error) {
+	o := clusterOptions{timeout: a.timeoutFlag, onlyRead: true}
+	if err := a.lookUpCluster(a.args.value(flagFromCluster), &o); err != nil {
+		return nil, err
+	}
+	return a.open(ctx, o)
+}
+
+func (a *app) open(ctx context.Context, o clusterOptions) (*cluster, error) {
 	config, err := a.loadConfig(ctx, o)
 	if err != nil {
 		return nil, err
@@ -81,9 +100,9 @@ func (a *app) connect(ctx context.Context, o clusterOptions) (*cluster, error) {
 		return nil, err
 	}
 	cl := &cluster{config: config, configPath: o.configPath, servers: servers, timeout: cmp.Or(o.timeout, config.Timeout, defaultTimeout)}
-	cl.name, cl.typedID, cl.typedTunnel = o.name, a.args.value(flagClusterID), tunnel
-	config.Tunnel.Redirects = slices.Concat(tunnel.Redirects, config.Tunnel.Redirects)
-	config.Tunnel.Proxy = cmp.Or(tunnel.Proxy, config.Tunnel.Proxy)
+	cl.name, cl.typedID, cl.typedTunnel = o.name, o.typedID, o.typedTunnel
+	config.Tunnel.Redirects = slices.Concat(o.typedTunnel.Redirects, config.Tunnel.Redirects)
+	config.Tunnel.Proxy = cmp.Or(o.typedTunnel.Proxy, config.Tunnel.Proxy)
 	if o.serversFromEnv {
 		cl.overruled = overruledServers(config.Servers, servers)
 	}
@@ -100,7 +119,7 @@ func (a *app) connect(ctx context.Context, o clusterOptions) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	cl.client, cl.close = kgroups.New(client).Pin(a.pin(cl)), client.Close
+	cl.client, cl.close = kgroups.New(client).Pin(a.pin(cl, a.willChange() && !o.onlyRead)), client.Close
 	return cl, nil
 }
 

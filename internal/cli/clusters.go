@@ -87,6 +87,10 @@ func (a *app) resolveName(o *clusterOptions) error {
 	if name == "" || err != nil {
 		return err
 	}
+	return a.lookUpCluster(name, o)
+}
+
+func (a *app) lookUpCluster(name string, o *clusterOptions) error {
 	folder, err := readClusterFolder(a.Getenv)
 	switch {
 	case err != nil:

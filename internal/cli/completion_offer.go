@@ -46,7 +46,7 @@ func (a *app) offer(ctx context.Context, typed []string, word string) offer {
 		}
 	case owner.value == "FILE":
 		o.files = true
-	case owner == flagCluster:
+	case owner == flagCluster || owner == flagFromCluster:
 		folder, _ := readClusterFolder(a.Getenv)
 		values = folder.names
 	case owner == flagCompletion:
@@ -65,7 +65,7 @@ func (a *app) offer(ctx context.Context, typed []string, word string) offer {
 			values = asStrings(listableStates)
 		}
 		values = without(values, strings.Split(earlier, ","))
-	case slices.Contains([]*flag{flagGroup, flagMember, flagClientID, flagClientHost, flagTopic, flagGroupTopic, flagOwnerOf}, owner):
+	case slices.Contains([]*flag{flagGroup, flagFromGroup, flagMember, flagClientID, flagClientHost, flagTopic, flagGroupTopic, flagOwnerOf}, owner):
 		values = without(a.liveNames(ctx, owner), a.args.values[owner])
 	}
 	for _, value := range values {
@@ -118,7 +118,7 @@ func flagCandidates(args arguments, word string) (candidates []candidate) {
 // liveNames asks the cluster that the flags typed so far lead to, and gives up in silence.
 func (a *app) liveNames(ctx context.Context, f *flag) []string {
 	// An empty value comes from an unset variable. Ask nobody, since the default may be another cluster.
-	choosing := a.args.among(flagBootstrapServer, flagCommandConfig, flagCluster, flagClusterID)
+	choosing := a.args.among(flagBootstrapServer, flagCommandConfig, flagCluster, flagClusterID, flagFromCluster)
 	if slices.ContainsFunc(choosing, func(f *flag) bool { return a.args.value(f) == "" }) {
 		return nil
 	}
@@ -134,7 +134,14 @@ func (a *app) liveNames(ctx context.Context, f *flag) []string {
 }
 
 func (a *app) fetchNames(ctx context.Context, f *flag) (names []string, err error) {
-	cl, err := a.connect(ctx, a.clusterOptions())
+	// The topics to choose from are the source's too.
+	ofSource := f == flagFromGroup || f == flagTopic && a.args.has(flagFromGroup)
+	var cl *cluster
+	if ofSource && a.args.has(flagFromCluster) {
+		cl, err = a.connectToSource(ctx)
+	} else {
+		cl, err = a.connect(ctx, a.clusterOptions())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -143,12 +150,14 @@ func (a *app) fetchNames(ctx context.Context, f *flag) (names []string, err erro
 	if kinds == nil {
 		kinds = groupKinds
 	}
-	if f == flagGroup {
+	if f == flagGroup || f == flagFromGroup {
 		listings, err := cl.client.List(ctx, kgroups.ListOptions{Kinds: kinds})
 		return each.Map(listings, func(l kgroups.Listing) string { return l.Name }), err
 	}
 	groups, opts := kgroups.AllGroups().OfKinds(kinds...), kgroups.DescribeOptions{}
-	if len(a.args.among(flagGroup, flagUnnamedGroup)) > 0 {
+	if ofSource {
+		groups = kgroups.Groups(a.args.value(flagFromGroup))
+	} else if len(a.args.among(flagGroup, flagUnnamedGroup)) > 0 {
 		groups, _ = a.args.groups(f)
 	}
 	if f == flagTopic || f == flagGroupTopic {

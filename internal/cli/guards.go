@@ -37,23 +37,28 @@ func (a *app) checkGuards(cl *cluster) error {
 }
 
 // pin holds the whole command to one cluster, and names that cluster before a change.
-func (a *app) pin(cl *cluster) kgroups.PinOptions {
+func (a *app) pin(cl *cluster, changing bool) kgroups.PinOptions {
 	id, redirected := cmp.Or(cl.typedID, cl.config.Guards.ClusterID), len(cl.config.Tunnel.Redirects) > 0
 	return kgroups.PinOptions{ClusterID: id, EachBroker: redirected, Confirmed: func(answered kgroups.Cluster) {
 		cl.answered.Store(&answered)
-		if !a.willChange() {
+		if !changing {
 			return
 		}
-		where := strings.Join(cl.servers, ",")
-		if cl.name != "" {
-			where = cl.name + " at " + where
-		}
-		line := render.Escape(fmt.Sprintf("Cluster: %s, id %s", where, cmp.Or(answered.ID, "unknown")))
+		line := render.Escape("Cluster: " + cl.whereabouts())
 		if a.canRedraw(a.Err) {
 			line = "\r" + clearLine + line // over the progress line
 		}
 		fmt.Fprintln(a.rawErr, line)
 	}}
+}
+
+// whereabouts names a cluster that has answered.
+func (cl *cluster) whereabouts() string {
+	where := strings.Join(cl.servers, ",")
+	if cl.name != "" {
+		where = cl.name + " at " + where
+	}
+	return fmt.Sprintf("%s, id %s", where, cmp.Or(cl.identity().ID, "unknown"))
 }
 
 // identity is empty until the cluster has answered.

@@ -14,12 +14,14 @@ import (
 
 var targetFlags = []*flag{
 	flagToEarliest, flagToLatest, flagToCurrent, flagToOffset, flagShiftBy, flagToDatetime, flagByDuration, flagFromFile,
+	flagFromGroup,
 }
 
 func resetOffsetsAction() *action {
 	return &action{flag: flagResetOffsets, summary: "Move committed offsets; a preview without --execute",
 		changes: true, prepare: prepareReset,
 		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagTopic, flagAllTopics}, targetFlags,
+			[]*flag{flagFromCluster, flagMirrorPrefix},
 			[]*flag{flagCreate, flagDryRun, flagExecute, flagExport, flagForce, flagGrace, flagWait, flagWaitTimeout, flagBackup, flagNoBackup}),
 		ownHelp: map[*flag]string{
 			flagExecute: "Commit the new offsets.",
@@ -29,6 +31,7 @@ func resetOffsetsAction() *action {
 		examples: []string{
 			"--reset-offsets --group billing --all-topics --by-duration 1h --dry-run",
 			"--reset-offsets --group billing --topic orders:3 --shift-by 1 --force --execute",
+			"--reset-offsets --group billing-v2 --from-group billing --dry-run",
 		}}
 }
 
@@ -57,13 +60,15 @@ func prepareReset(args arguments) (job, error) {
 		if r.opts.Topics, r.opts.AllTopics = nil, false; !args.java {
 			scopeErr = args.atMostOne(flagFromFile, flagTopic)
 		}
+	case args.has(flagFromGroup):
+		scopeErr = args.atMostOne(flagTopic, flagAllTopics)
 	case r.opts.AllTopics && args.java:
 		r.opts.Topics = nil
 	default:
 		scopeErr = args.exactlyOne(flagResetOffsets, flagTopic, flagAllTopics)
 	}
 	err := firstOf(groupsErr, args.exactlyOne(flagResetOffsets, targetFlags...), scopeErr, topicsErr, waitErr, r.parseTarget(args),
-		args.onlyWith(flagGrace, flagForce), graceErr,
+		r.parseSource(args), args.onlyWith(flagGrace, flagForce), graceErr,
 		args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagForce, flagWait),
 		args.onlyWith(flagCreate, flagGroupType), args.atMostOne(flagExport, flagJSON), args.atMostOne(flagBackup, flagNoBackup))
 	extra := r.opts.Wait
@@ -118,6 +123,17 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 			r.groups = kgroups.Groups(plan.groups...).OfKinds(r.kinds...)
 		}
 	}
+	from := cl
+	if a.args.has(flagFromCluster) {
+		var err error
+		if from, err = a.connectToSource(ctx); err != nil {
+			return a.report(ctx, nil, err)
+		}
+		defer from.close()
+	}
+	if a.args.has(flagFromGroup) {
+		r.opts.To = a.fromGroup(from, r.kinds)
+	}
 	if !r.instant.IsZero() {
 		a.notef("Looking for the first records from %s on.", r.instant.UTC().Format("2006-01-02T15:04:05.000Z"))
 	}
@@ -136,27 +152,33 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 		a.warnOfUnusedRows(plan, resets, err)
 	}
 
+	a.commentOnSource(from, resets)
 	changed := false
 	for _, g := range resets {
 		a.commentOnReset(g)
 		changed = changed || slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return mayHaveChanged(p.Outcome) })
 	}
 	leaderless := a.printLeaderlessAsJava(resets)
-	a.reportExcept(ctx, cl, err, func(err error) bool { return leaderless(err) || a.printResetRefusal(err, resets) })
+	ofTarget := a.reportSource(ctx, from, err)
+	a.reportExcept(ctx, cl, ofTarget, func(err error) bool { return leaderless(err) || a.printResetRefusal(err, resets) })
+	a.hintAtMirror(from, err)
 	printErr := a.printResets(cl, resets, err)
 	if a.noMatch(len(resets), err); len(resets) == 0 && err == nil {
 		a.notef("There is no group to reset.")
 	} else if r.opts.DryRun && !a.args.has(flagDryRun) && err == nil {
 		a.notef("Nothing was changed: this is a dry run. Add %s to apply it.", flagExecute)
 	}
-	if errors.Is(err, kgroups.ErrGroupNotFound) && a.args.has(flagGroupType) && !r.opts.AllTopics {
+	if errors.Is(ofTarget, kgroups.ErrGroupNotFound) && a.args.has(flagGroupType) && !r.opts.AllTopics {
 		a.notef("To create a missing group, give its one kind with %s, and add %s.", flagGroupType, flagCreate)
 	}
 	if undo.saved.Uncommitted > 0 {
 		undo.saved.Uncommitted -= cl.countFirstCommitsOfNewGroups(ctx, resets)
 	}
 	if change := undo.finish(changed, r.opts.Force, r.opts.DryRun); !a.text() {
-		a.document = render.ResetJSON(resets, change)
+		doc := render.ResetJSON(resets, change)
+		if a.document = doc; from != cl {
+			doc.SourceCluster = from.reference()
+		}
 	}
 	return errors.Join(err, printErr)
 }

@@ -27,6 +27,8 @@ func (a *app) printResets(cl *cluster, resets []kgroups.GroupReset, err error) e
 	case a.args.has(flagExport):
 		defer fmt.Fprintln(a.stdout())
 		return a.printCSV(cl, each.Map(resets, newOffsetsOf))
+	case a.args.has(flagFromGroup):
+		render.ResetsFromGroup(a.stdout(), resets, a.args.has(flagFromCluster))
 	case a.args.has(flagForce) && !a.args.has(flagExecute):
 		render.ResetPreview(a.stdout(), resets)
 	default:

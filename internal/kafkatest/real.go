@@ -1,6 +1,7 @@
 package kafkatest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,8 @@ type RealOptions struct {
 	JVM []string
 	// Format holds further arguments for the storage tool, such as --add-scram.
 	Format []string
+	// ClusterID, if set, replaces the id that all test clusters share. It is 16 bytes in base64, and needs KRaft.
+	ClusterID string
 	// Shared keeps the cluster until the end of the run, not of the test.
 	Shared bool
 }
@@ -111,7 +114,7 @@ func StartReal(t testing.TB, opts RealOptions) *Cluster {
 		maps.Copy(settings, opts.Properties)
 		b.configure(t, settings)
 		if zooKeeper == "" {
-			b.format(t, opts.Format)
+			b.format(t, cmp.Or(opts.ClusterID, "a2dyb3Vwcy10ZXN0LTAwMQ"), opts.Format)
 		}
 		b.launch(t)
 		cleanup(b.Kill)
@@ -196,9 +199,9 @@ func (b *Broker) configure(t testing.TB, settings map[string]string) {
 	must(t, os.WriteFile(b.configPath(), []byte(config.String()), 0o600))
 }
 
-func (b *Broker) format(t testing.TB, extra []string) {
+func (b *Broker) format(t testing.TB, clusterID string, extra []string) {
 	t.Helper()
-	args := append([]string{"kafka.tools.StorageTool", "format", "-t", "a2dyb3Vwcy10ZXN0LTAwMQ", "-c", b.configPath()}, extra...)
+	args := append([]string{"kafka.tools.StorageTool", "format", "-t", clusterID, "-c", b.configPath()}, extra...)
 	if out, err := b.jars.Java(args...).CombinedOutput(); err != nil {
 		t.Fatalf("formatting broker %d: %v\n%s", b.ID, err, out)
 	}

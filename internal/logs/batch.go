@@ -21,6 +21,8 @@ type Record struct {
 	// ProducerID is -1 if there is none.
 	ProducerID             int64
 	Transactional, Control bool
+	// AppendTime is set if the Timestamp is the broker's, and not the producer's.
+	AppendTime bool
 	// LeaderEpoch is that of the leader that appended it, or -1 in the old formats.
 	LeaderEpoch int32
 }
@@ -114,7 +116,7 @@ func (b *batch) stamp(r *Record, offset, timestamp int64) {
 		timestamp = b.maxTime
 	}
 	*r = Record{
-		Offset: offset, Timestamp: timestamp, Headers: r.Headers[:0],
+		Offset: offset, Timestamp: timestamp, Headers: r.Headers[:0], AppendTime: b.has(logAppendTime),
 		ProducerID: b.producerID, Transactional: b.has(transactional), Control: b.has(control), LeaderEpoch: -1,
 	}
 	if b.format == 2 {

@@ -49,8 +49,9 @@ type Router struct {
 	// reached is set once a broker has answered at its advertised address.
 	reached atomic.Bool
 
-	mu      sync.Mutex
-	brokers map[int32]Broker
+	mu        sync.Mutex
+	clusterID string
+	brokers   map[int32]Broker
 	// seeds maps a broker to the bootstrap connection that already leads to it.
 	seeds        map[int32]int32
 	lastToAnswer *kgo.Broker
@@ -81,6 +82,13 @@ func (r *Router) Broker(node int32) Broker {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return cmp.Or(r.brokers[node], Broker{ID: node})
+}
+
+// ClusterID is empty before Discover, and if the brokers give none.
+func (r *Router) ClusterID() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.clusterID
 }
 
 // Nodes returns the ids of the known brokers, sorted.
@@ -124,7 +132,7 @@ func (r *Router) Discover(ctx context.Context, topics ...string) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.lastToAnswer = r.kafka.Broker(int(shard.Meta.NodeID))
+	r.clusterID, r.lastToAnswer = Text(resp.ClusterID), r.kafka.Broker(int(shard.Meta.NodeID))
 	maps.Copy(r.topics, ParseTopics(resp))
 	clear(r.brokers)
 	for _, b := range resp.Brokers {

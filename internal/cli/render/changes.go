@@ -140,6 +140,10 @@ func ResetPreview(w io.Writer, resets []kgroups.GroupReset) {
 		}
 	}
 	t.writeSpaced(w)
+	resetRemovals(w, resets)
+}
+
+func resetRemovals(w io.Writer, resets []kgroups.GroupReset) {
 	Removals(w, each.Map(resets, func(g kgroups.GroupReset) kgroups.Removal {
 		return kgroups.Removal{Group: g.Group, Type: g.Type, State: g.State, Members: g.Removed}
 	}))

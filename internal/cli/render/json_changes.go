@@ -89,7 +89,9 @@ type Change struct {
 type ResetDocument struct {
 	Envelope
 	Change
-	Groups []resetJSON `json:"groups"`
+	// SourceCluster is that of --from-cluster.
+	SourceCluster *ClusterReference `json:"sourceCluster"`
+	Groups        []resetJSON       `json:"groups"`
 }
 
 type resetJSON struct {
@@ -101,17 +103,19 @@ type resetJSON struct {
 	CommitsMoving bool                 `json:"commitsMoving"`
 	AtRisk        bool                 `json:"atRisk"`
 	Streams       bool                 `json:"streams"`
+	Source        *sourceGroupJSON     `json:"source"`
 	Error         *errorJSON           `json:"error"`
 }
 
 type partitionResetJSON struct {
 	topicPartitionJSON
-	Old        *int64              `json:"oldOffset"`
-	New        *int64              `json:"newOffset"`
-	Adjustment *kgroups.Adjustment `json:"adjustment"`
-	OtherLog   bool                `json:"otherLog"`
-	Outcome    kgroups.Outcome     `json:"outcome"`
-	Error      *errorJSON          `json:"error"`
+	Old        *int64               `json:"oldOffset"`
+	New        *int64               `json:"newOffset"`
+	Adjustment *kgroups.Adjustment  `json:"adjustment"`
+	OtherLog   bool                 `json:"otherLog"`
+	Source     *sourcePartitionJSON `json:"source"`
+	Outcome    kgroups.Outcome      `json:"outcome"`
+	Error      *errorJSON           `json:"error"`
 }
 
 // ResetJSON returns the document of --reset-offsets.
@@ -119,8 +123,9 @@ func ResetJSON(resets []kgroups.GroupReset, change Change) *ResetDocument {
 	return &ResetDocument{Change: change, Groups: each.Map(resets, func(g kgroups.GroupReset) resetJSON {
 		return resetJSON{g.Group, nullIfEmpty(g.State), each.Map(g.Partitions, func(p kgroups.PartitionReset) partitionResetJSON {
 			return partitionResetJSON{topicPartitionJSON(p.TopicPartition), offsetJSON(p.Old), offsetJSON(p.New),
-				nullIfEmpty(p.Adjustment), p.OtherLog, p.Outcome, errorOf(p.Err)}
-		}), each.Map(g.Members, memberOf), each.Map(g.Removed, memberResultOf), g.CommitsMoving, g.AtRisk, g.Streams, errorOf(g.Err)}
+				nullIfEmpty(p.Adjustment), p.OtherLog, sourcePartitionOf(p), p.Outcome, errorOf(p.Err)}
+		}), each.Map(g.Members, memberOf), each.Map(g.Removed, memberResultOf), g.CommitsMoving, g.AtRisk, g.Streams,
+			sourceGroupOf(g.Source), errorOf(g.Err)}
 	})}
 }
 

@@ -1,0 +1,51 @@
+package kafkatest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+const mirrorMakerConfig = `clusters=source,target
+source.bootstrap.servers=%s
+target.bootstrap.servers=%s
+source->target.enabled=true
+source->target.topics=%s
+replication.factor=1
+checkpoints.topic.replication.factor=1
+heartbeats.topic.replication.factor=1
+offset-syncs.topic.replication.factor=1
+offset.storage.replication.factor=1
+status.storage.replication.factor=1
+config.storage.replication.factor=1
+scheduled.rebalance.max.delay.ms=0
+`
+
+// StartMirrorMaker runs Kafka's MirrorMaker 2, which copies the topics that match a pattern under the prefix "source.".
+// Its settings are the defaults, but for a single broker and for taking over at once from an earlier process.
+func StartMirrorMaker(t testing.TB, source, target *Cluster, topics string) *Process {
+	t.Helper()
+	release := target.Jars
+	jars, err := fetchJars("connect-mirror-"+release.Version, fmt.Sprintf(appPom, "connect-mirror", release.Version))
+	must(t, err)
+	dir := t.TempDir()
+	config, logPath := filepath.Join(dir, "mm2.properties"), filepath.Join(dir, "mm2.log")
+	must(t, os.WriteFile(config, fmt.Appendf(nil, mirrorMakerConfig, source.Bootstrap(), target.Bootstrap(), topics), 0o600))
+	log, err := os.Create(logPath)
+	must(t, err)
+	defer func() { _ = log.Close() }()
+
+	release.Classpath += string(os.PathListSeparator) + jars
+	cmd := release.Java("org.apache.kafka.connect.mirror.MirrorMaker", config, "--clusters", "target")
+	cmd.Stdout, cmd.Stderr = log, log
+	process, err := Start(cmd)
+	must(t, err)
+	t.Cleanup(func() {
+		if process.Kill(); t.Failed() {
+			text, _ := os.ReadFile(logPath)
+			t.Logf("the end of MirrorMaker's log:\n%s", text[max(0, len(text)-3000):])
+		}
+	})
+	return process
+}

@@ -1,0 +1,286 @@
+package mirror
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kgroups/kgroups/internal/logs"
+)
+
+var cases = flag.Int("cases", 2000, "how many random mirrors each property is tried on")
+
+// entry is a record of the model. origin is its offset in the source, or -1 if it was written to the mirror directly.
+type entry struct {
+	logs.Record
+	origin  int64
+	aborted bool
+}
+
+// model is a log in memory.
+type model struct {
+	start, end int64
+	entries    []entry
+}
+
+func (m *model) add(e entry) {
+	e.Offset, e.Size = m.end, 1
+	m.entries, m.end = append(m.entries, e), m.end+1
+}
+
+func (m *model) log() Log { return Log{m.start, m.end, m} }
+
+func (m *model) ByTime(timestamp int64) (logs.Offset, error) {
+	if i := slices.IndexFunc(m.entries, func(e entry) bool { return e.Timestamp >= timestamp }); i >= 0 {
+		return logs.OffsetAt(m.entries[i].Offset), nil
+	}
+	return logs.Offset{}, nil
+}
+
+func (m *model) Scan(mode logs.Mode, from, until int64, each func(*logs.Record) bool) error {
+	for _, e := range m.entries {
+		if e.Offset >= from && e.Offset < until && !e.Control && (mode == logs.Raw || !e.aborted) && !each(&e.Record) {
+			break
+		}
+	}
+	return nil
+}
+
+func (m *model) expire(before int64) {
+	m.start, m.entries = before, slices.DeleteFunc(m.entries, func(e entry) bool { return e.Offset < before })
+}
+
+// compact removes the records before an offset whose key comes again.
+func (m *model) compact(before int64) {
+	last := map[string]int64{}
+	for _, e := range m.entries {
+		if !e.aborted && !e.Control {
+			last[string(e.Key)] = e.Offset
+		}
+	}
+	m.entries = slices.DeleteFunc(m.entries, func(e entry) bool {
+		return e.Offset < before && !e.Control && e.Offset < last[string(e.Key)]
+	})
+}
+
+func (m *model) String() string {
+	words := []string{fmt.Sprintf("[%d,%d)", m.start, m.end)}
+	for _, e := range m.entries {
+		words = append(words, fmt.Sprintf("%d<%d:%s=%s@%d%s%s", e.Offset, e.origin, e.Key, e.Value, e.Timestamp,
+			map[bool]string{true: "(marker)"}[e.Control], map[bool]string{true: "(aborted)"}[e.aborted]))
+	}
+	return strings.Join(words, " ")
+}
+
+// world is a source, a commit in it, and a mirror. coming holds the origins that the mirror has yet to copy.
+type world struct {
+	source, mirror model
+	commit         int64
+	coming         []int64
+}
+
+// hazards says what a random world may hold, beyond equal and unordered times, transactions and a lag.
+type hazards struct{ twins, losses bool }
+
+func randomWorld(seed uint64, h hazards) *world {
+	random, w := rand.New(rand.NewPCG(seed, 0)), &world{}
+	oneIn := func(n int) bool { return random.IntN(n) == 0 }
+	unordered, transactions, untimed := oneIn(2), oneIn(3), h.losses && oneIn(10)
+	now := int64(100)
+	for i := range random.Int64N(40) {
+		now += random.Int64N(2)
+		e := entry{origin: i, Record: logs.Record{Timestamp: now, Key: fmt.Append(nil, random.IntN(5)), Value: fmt.Append(nil, i)}}
+		switch {
+		case transactions && oneIn(4):
+			e.Control, e.Timestamp = true, now+random.Int64N(30)
+		case transactions && oneIn(4):
+			e.aborted = true
+		case untimed && oneIn(3):
+			e.Timestamp = -1
+		case unordered && oneIn(3):
+			e.Timestamp += random.Int64N(41) - 20
+		case h.twins && i > 0 && oneIn(3):
+			twin := w.source.entries[random.Int64N(i)]
+			e.Timestamp, e.Key, e.Value = twin.Timestamp, twin.Key, twin.Value
+		}
+		w.source.add(e)
+	}
+	w.commit = random.Int64N(w.source.end + 1)
+	if oneIn(4) {
+		w.commit = w.source.end
+	}
+
+	// The mirror's plan is a list of origins, in which a restart steps back.
+	copiesAborted, hasMarkers, restarts := oneIn(2), oneIn(4), oneIn(3)
+	var plan []int64
+	next := int64(0)
+	if h.losses && oneIn(6) {
+		next = random.Int64N(w.source.end + 1)
+	}
+	for first := next; next < w.source.end; next++ {
+		if e := w.source.entries[next]; !e.Control && (!e.aborted || copiesAborted) {
+			plan = append(plan, next)
+		}
+		if restarts && oneIn(12) {
+			next = max(first, next-random.Int64N(5)) - 1
+		}
+	}
+	copied := len(plan)
+	if oneIn(3) {
+		copied = random.IntN(len(plan) + 1)
+	}
+	for _, origin := range plan[:copied] {
+		e := w.source.entries[origin]
+		if e.aborted = false; e.Timestamp < 0 {
+			e.Timestamp = now // a producer fills a missing time in
+		}
+		if w.mirror.add(e); hasMarkers && oneIn(4) {
+			w.mirror.add(entry{origin: -1, Record: logs.Record{Control: true, Timestamp: e.Timestamp + random.Int64N(30)}})
+		}
+	}
+	if w.coming = plan[copied:]; len(w.coming) == 0 && oneIn(4) {
+		w.mirror.add(entry{origin: -1, Record: logs.Record{Timestamp: now + 100, Key: []byte("own")}})
+	}
+	for _, m := range []*model{&w.source, &w.mirror} {
+		if h.losses && oneIn(3) {
+			m.compact(random.Int64N(m.end + 1))
+		}
+		if h.losses && oneIn(4) {
+			m.expire(random.Int64N(m.end + 1))
+		}
+	}
+	return w
+}
+
+// skipped returns a record that the group has yet to read, and would not get from that offset of the mirror on.
+func (w *world) skipped(offset int64) *entry {
+	for _, e := range w.mirror.entries {
+		if e.Offset >= offset || e.Control {
+			continue
+		}
+		original := slices.IndexFunc(w.source.entries, func(s entry) bool { return s.Offset == e.origin })
+		unread := e.origin >= w.commit && (e.origin < w.source.start || original >= 0 && !w.source.entries[original].aborted)
+		again := slices.Contains(w.coming, e.origin) || slices.ContainsFunc(w.mirror.entries, func(later entry) bool {
+			return later.Offset >= offset && later.origin == e.origin
+		})
+		if e.origin < 0 || unread && !again {
+			return &e
+		}
+	}
+	return nil
+}
+
+// short reaches let a small world stand for logs that are far longer than what is read of them.
+var short = []reach{
+	{unread: limit{2, 99}, read: limit{1, 99}, mirror: limit{3, 99}},
+	{unread: limit{5, 99}, read: limit{5, 99}, mirror: limit{9, 99}, fromOldest: true},
+}
+
+func TestNoRecordIsSkipped(t *testing.T) {
+	for name, c := range map[string]struct {
+		hazards
+		reaches []reach
+	}{
+		"everything, within reach": {hazards{twins: true, losses: true}, reaches},
+		"losses, beyond reach":     {hazards{losses: true}, short},
+		"twins, beyond reach":      {hazards{twins: true}, short},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			placed := 0
+			for seed := range uint64(*cases) {
+				w := randomWorld(seed, c.hazards)
+				place, err := translate(w.source.log(), w.mirror.log(), w.commit, c.reaches)
+				if errors.Is(err, ErrNoMatch) || errors.Is(err, ErrBeginsLate) {
+					continue
+				}
+				placed++
+				if e := w.skipped(place.Offset); e != nil || err != nil || place.Offset < w.mirror.start || place.Offset > w.mirror.end {
+					t.Fatalf("seed %d: commit %d became %+v, %v, which skips %+v\nsource %v\nmirror %v", seed, w.commit, place, err, e, &w.source, &w.mirror)
+				}
+			}
+			if placed < *cases*3/4 {
+				t.Errorf("only %d of %d commits were placed", placed, *cases)
+			}
+		})
+	}
+}
+
+// Going to the start never skips either. Where the mirror has the first unread record, the group must land on it.
+func TestAWholeMirrorIsNeverRefusedAndNothingReadIsRepeated(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(*cases) {
+		w := randomWorld(seed, hazards{})
+		place, err := Translate(w.source.log(), w.mirror.log(), w.commit)
+		first := slices.IndexFunc(w.source.entries, func(e entry) bool { return e.Offset >= w.commit && !e.Control && !e.aborted })
+		copied := slices.IndexFunc(w.mirror.entries, func(e entry) bool { return first >= 0 && e.origin == int64(first) })
+		// A copy of an aborted record is not known to be read, and may hold the group back.
+		plain := !slices.ContainsFunc(w.source.entries, func(e entry) bool { return e.aborted })
+		exact := copied >= 0 && place.Offset == int64(copied)
+		if plain && (err != nil || copied >= 0 && !exact) || exact != (place.Basis == SameRecord) {
+			t.Fatalf("seed %d: commit %d became %+v, %v\nsource %v\nmirror %v", seed, w.commit, place, err, &w.source, &w.mirror)
+		}
+	}
+}
+
+// parse reads a log such as "^2 a1 _ b2! c?": where it starts, then each record's value and time.
+// _ is a compacted offset, # a marker, ! an aborted record, ? no time, and * a time of the broker's.
+func parse(text string) *model {
+	m := &model{}
+	for word := range strings.FieldsSeq(text) {
+		e := entry{aborted: strings.HasSuffix(word, "!"), Record: logs.Record{Value: []byte(word[:1]), Timestamp: -1}}
+		_, _ = fmt.Sscan(strings.TrimRight(word[1:], "!*"), &e.Timestamp)
+		e.Control, e.AppendTime = word[0] == '#', strings.HasSuffix(word, "*")
+		switch word[0] {
+		case '^':
+			m.start, m.end = e.Timestamp, e.Timestamp
+		case '_':
+			m.end++
+		default:
+			m.add(e)
+		}
+	}
+	return m
+}
+
+func TestEachBasisAndRefusal(t *testing.T) {
+	for name, c := range map[string]struct {
+		source, mirror string
+		commit         int64
+		want           Place
+		err            error
+	}{
+		"other offsets":                   {"^10 a1 b2 c3", "a1 b2 c3", 11, Place{1, SameRecord, 2}, nil},
+		"equal times":                     {"a1 b1 c1 d1", "a1 b1 c1 d1", 2, Place{2, SameRecord, 1}, nil},
+		"a later record that is older":    {"a5 b6 c1", "a5 b6 c1", 1, Place{1, SameRecord, 6}, nil},
+		"a read record that is newer":     {"a9 b2 c3", "a9 b2 c3", 2, Place{2, SameRecord, 3}, nil},
+		"a marker and an aborted record":  {"a1 #2 x3! #4 b5", "a1 x3 b5", 1, Place{2, SameRecord, 5}, nil},
+		"a stretch that was copied twice": {"a1 b2 c3", "a1 b2 c3 b2 c3", 2, Place{2, SameRecord, 3}, nil},
+		"twins":                           {"a1 b2 b2 b2", "a1 b2 b2 b2", 3, Place{1, Earlier, 2}, nil},
+		"caught up":                       {"a1 b2 #3", "a1 b2", 3, Place{2, AfterLastRead, 2}, nil},
+		"caught up, and producers moved":  {"a1 b2", "a1 b2 n3 o4", 2, Place{2, AfterLastRead, 2}, nil},
+		"the unread is not copied yet":    {"a1 b2 c3", "a1 b2", 2, Place{2, AfterLastRead, 3}, nil},
+		"a mirror behind the commit":      {"a1 b2 c3 d4 e5 f6 g7 h8", "a1", 7, Place{1, MirrorBehind, 8}, nil},
+		"a mirror with nothing yet":       {"a1 b2", "", 1, Place{0, MirrorBehind, 2}, nil},
+		"compacted before an older one":   {"a5 b6 c1 d7", "a5 _ c1 d7", 1, Place{2, RecordMissing, 6}, nil},
+		"compacted, with a later twin":    {"b6 c1 b6", "_ c1 b6", 0, Place{1, RecordMissing, 6}, nil},
+		"an expired commit":               {"^2 c3", "a1 b2 c3", 1, Place{0, CommitExpired, 3}, nil},
+		"no timestamp":                    {"a1 b? c3", "a1 b9 c3", 1, Place{0, NoTimestamp, -1}, nil},
+		"an empty source":                 {"^5", "^3 a1", 5, Place{3, NoRecords, -1}, nil},
+		"a mirror that began late":        {"a1 b2 c3", "c3", 1, Place{}, ErrBeginsLate},
+		"a mirror that expired":           {"a1 b2 c3", "^2 c3", 1, Place{}, ErrBeginsLate},
+		"a mirror that expired wholly":    {"a1 b2 c3", "^3", 1, Place{}, ErrBeginsLate},
+		"the broker's times":              {"a1 b2", "a8* b9*", 1, Place{}, ErrAppendTime},
+		"a copier's times":                {"a1 b2", "a8 b9", 1, Place{}, ErrNoMatch},
+		"another topic":                   {"a1 b2", "x1 y2", 2, Place{}, ErrNoMatch},
+		"a commit beyond the end":         {"a1", "a1", 2, Place{}, ErrBeyondEnd},
+	} {
+		if have, err := Translate(parse(c.source).log(), parse(c.mirror).log(), c.commit); have != c.want || !errors.Is(err, c.err) {
+			t.Errorf("%s: have %+v, %v; want %+v, %v", name, have, err, c.want, c.err)
+		}
+	}
+}

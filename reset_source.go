@@ -1,0 +1,204 @@
+package kgroups
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// Source is the group that a FromGroup target takes its offsets from. It is only read.
+type Source struct {
+	Group string
+	// Kinds are those that the group may be of, besides KindConsumer.
+	Kinds []GroupKind
+	// Cluster, if set, is where the group is. The cluster of the reset then holds a
+	// mirror of its topics. It needs READ on the topics in both, even for a dry run.
+	Cluster *Client
+	// MirrorPrefix is what the mirror puts before each topic's name, such as "source.". It needs Cluster.
+	MirrorPrefix string
+}
+
+// FromGroup targets the commits of another group, for named groups only. It takes the source's partitions,
+// narrowed by ResetOptions.Topics, which name the topics of the reset's own cluster. A group changes as a whole
+// or not at all. A failure to read the source is a [*SourceError].
+//
+// Within one cluster the offsets are copied with their metadata. From another they are translated, so that records
+// may be read twice and none is skipped; PartitionReset.Source says how. Where no place is safe, the error is ErrRefused.
+func FromGroup(source Source) Target {
+	t := resolvedBy(source.resolve)
+	if t.source, t.err = &source, Groups(source.Group).OfKinds(source.Kinds...).validate(); source.MirrorPrefix != "" && source.Cluster == nil {
+		t.err = invalid("a MirrorPrefix needs the source's Cluster")
+	}
+	return t
+}
+
+// SourceError is a failure to read the source of a FromGroup target. Its causes are about that group and its cluster.
+type SourceError struct {
+	Group string
+	Err   error
+}
+
+func (e *SourceError) Error() string { return fmt.Sprintf("source group '%s': %v", e.Group, e.Err) }
+
+func (e *SourceError) Unwrap() error { return e.Err }
+
+// SourceGroup is what a FromGroup target found of its source.
+type SourceGroup struct {
+	Group string
+	State GroupState
+	// Running is set if it has members, or its commits moved while they were translated.
+	Running bool
+	// Uncommitted holds the partitions of its topics on which it has no commit, by their names in the reset's cluster. They are not reset.
+	Uncommitted []TopicPartition
+	// SameClusterID is set if Source.Cluster has the id of the reset's cluster, but other brokers.
+	SameClusterID bool
+}
+
+// SourcePartition is where the source of a FromGroup target stands on a partition.
+type SourcePartition struct {
+	// Topic is the name in the source's cluster.
+	Topic  string
+	Commit int64
+	// Lag is the source's. NewLag is that of the new offset, and 0 if there is none.
+	Lag, NewLag int64
+	// Time is that of the first unread record, or else of the last read one. It is zero if there is none, and for BasisCopied.
+	Time  time.Time
+	Basis Basis
+}
+
+// Basis says how a FromGroup target came by a partition's new offset.
+type Basis string
+
+// The bases of a new offset. Only the first three are exact; after the others, records may be read twice.
+const (
+	// BasisCopied is the source's own offset, within one cluster.
+	BasisCopied Basis = "copied"
+	// BasisSameRecord is the mirror's copy of the first unread record, with the same time, key and value.
+	BasisSameRecord Basis = "same-record"
+	// BasisAfterLastRead is just after the copy of the last read record.
+	BasisAfterLastRead Basis = "after-last-read"
+	// BasisRecordMissing is before all the unread records that the mirror has. It lacks the first, as after compaction.
+	BasisRecordMissing Basis = "record-missing"
+	// BasisMirrorBehind is the end of a mirror that has not yet got the last read record.
+	BasisMirrorBehind Basis = "mirror-behind"
+	// BasisEarlier is the last place that is known to be safe, where the exact one could not be told.
+	BasisEarlier Basis = "earlier"
+	// BasisCommitExpired is the mirror's start, since the commit lies below the start of the source's log.
+	BasisCommitExpired Basis = "commit-expired"
+	// BasisNoTimestamp is the mirror's start, since the record to go by has no timestamp.
+	BasisNoTimestamp Basis = "no-timestamp"
+	// BasisNoRecords is the mirror's start, since one of the logs has no record left to go by.
+	BasisNoRecords Basis = "no-records"
+)
+
+// checkTargets refuses to overwrite groups that nobody named, or the source itself. s may be nil.
+func (s *Source) checkTargets(groups GroupSelection) error {
+	switch {
+	case s == nil:
+	case groups.listed:
+		return invalid("one group's offsets are copied to named groups only")
+	case s.Cluster == nil && slices.Contains(groups.names, s.Group):
+		return invalid("group '%s' is both the source and the target", s.Group)
+	}
+	return nil
+}
+
+// sourceReading is the source on its way to a resolution.
+type sourceReading struct {
+	Source
+	// from is the router of the source's cluster, and to that of the reset.
+	from, to *wire.Router
+	group    SourceGroup
+	topics   map[string]wire.Topic
+	// commits are those in scope. found runs parallel to it, and both are sorted.
+	commits []Commit
+	found   []SourcePartition
+}
+
+func (s Source) resolve(ctx context.Context, r *wire.Router, groups []*Group, scope topicScope) map[string]resolution {
+	reading := sourceReading{Source: s, from: r, to: r}
+	if s.Cluster != nil {
+		reading.from = s.Cluster.route(ctx)
+		defer reading.from.Close()
+	}
+	err := reading.read(ctx, scope)
+	if err == nil && s.Cluster != nil {
+		err = reading.translate(ctx, groups)
+	}
+	res := resolution{commits: reading.commits, whole: true, annotate: reading.annotate, err: err}
+	resolutions := map[string]resolution{}
+	for _, g := range groups {
+		resolutions[g.Name] = res
+	}
+	return resolutions
+}
+
+func (s *sourceReading) blame(err error) error { return &SourceError{s.Group, err} }
+
+func (s *sourceReading) snapshot(ctx context.Context) (*Group, error) {
+	snapshot, err := readSnapshot(ctx, s.from, Groups(s.Group), reading{commits: true})
+	if err != nil {
+		return nil, err
+	}
+	g := &snapshot.Groups[0]
+	g.require(slices.Compact(slices.Sorted(slices.Values(append([]GroupKind{KindConsumer}, s.Kinds...)))))
+	return g, g.Err
+}
+
+// read takes the source's commits, under the names of the reset's cluster.
+func (s *sourceReading) read(ctx context.Context, scope topicScope) error {
+	g, err := s.snapshot(ctx)
+	if err != nil {
+		return s.blame(err)
+	}
+	for _, p := range g.Partitions {
+		c := p.asCommit()
+		if c.Topic = s.MirrorPrefix + c.Topic; p.Commit.Err != nil && scope.contains(c.TopicPartition) {
+			return s.blame(fmt.Errorf("%s: %w", p.Name(), p.Commit.Err))
+		} else if p.Commit.Valid {
+			s.commits = append(s.commits, c)
+		}
+	}
+	if len(s.commits) == 0 {
+		return s.blame(wire.Reword("it has no committed offsets", ErrNoOffsets))
+	}
+	if s.commits, err = scope.narrow(s.commits); err != nil {
+		return s.blame(err)
+	}
+	s.found = each.Map(s.commits, func(c Commit) SourcePartition {
+		return SourcePartition{Topic: strings.TrimPrefix(c.Topic, s.MirrorPrefix), Commit: c.Offset, Basis: BasisCopied}
+	})
+	names := sortedSet(each.Map(s.found, func(p SourcePartition) string { return p.Topic }))
+	if s.topics, err = s.from.AwaitTopics(ctx, names, false); err != nil {
+		return s.blame(err)
+	}
+	s.group = SourceGroup{Group: g.Name, State: g.State, Running: !g.State.inactive()}
+	for _, name := range names {
+		for partition := range int32(len(s.topics[name].Leaders)) {
+			if tp := (TopicPartition{s.MirrorPrefix + name, partition}); scope.contains(tp) && !g.commit(TopicPartition{name, partition}).Valid {
+				s.group.Uncommitted = append(s.group.Uncommitted, tp)
+			}
+		}
+	}
+	return nil
+}
+
+// annotate relies on the reset having exactly the partitions of commits, in their order.
+func (s *sourceReading) annotate(reset *GroupReset) {
+	reset.Source = new(s.group)
+	for i := range reset.Partitions {
+		p, found := &reset.Partitions[i], s.found[i]
+		if p.New.Valid {
+			found.NewLag = p.log.End.At - p.New.At
+		}
+		if found.Basis == BasisCopied && p.log.End.Valid {
+			found.Lag = p.log.End.At - found.Commit
+		}
+		p.Source = &found
+	}
+}
