@@ -10,7 +10,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 DIST      := dist
 
 .PHONY: build dist docs demo sandbox test lint go-test fuzz soak test-matrix bench rewind-trial rewind-scale diagnosis-trial kinds-trial
-.PHONY: linter-path linter-version test-packages test-tunnels kubernetes-trial
+.PHONY: linter-path linter-version test-packages mirror-trial test-tunnels kubernetes-trial
 
 build:
 	CGO_ENABLED=0 go build -o bin/kgroups ./cmd/kgroups
@@ -68,6 +68,10 @@ rewind-trial:
 # TRIAL takes -clients REGEXP, -scenarios REGEXP, -record DIR and -kgroups PATH.
 diagnosis-trial:
 	go test -count=1 -timeout 1h -v ./test/diagnosis -run TestTrial -trial $(TRIAL)
+
+mirror-trial:
+	go test -count=1 ./internal/logs/mirror -cases 100000
+	go test -count=1 -timeout 20m -v ./test/mirror -trial
 
 kinds-trial:
 	go test -count=1 -timeout 20m -v ./test/cluster -run TestKinds -kinds
