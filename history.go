@@ -107,7 +107,7 @@ func explainLogError(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, kerr.TopicAuthorizationFailed):
-		return wire.Reword("not authorized: a history needs READ on the topic "+grouplog.OffsetsTopic, err)
+		return wire.Reword("not authorized: a group's past needs READ on the topic "+grouplog.OffsetsTopic, err)
 	case errors.Is(err, kerr.UnknownTopicOrPartition):
 		return wire.Reword("the cluster shows no topic "+grouplog.OffsetsTopic+": no group has used it yet, or it keeps its groups elsewhere", err)
 	}

@@ -69,6 +69,8 @@ type GroupReset struct {
 	// a cooperative classic group that are not Java's. The reset takes their partitions
 	// from those that return within Grace, and ends as OutcomeUnknown unless all do.
 	AtRisk bool
+	// NoCommitThen holds the partitions that ToCommitsAt leaves alone: they have a commit now, and had none at its time.
+	NoCommitThen []TopicPartition
 	// InternalTopics are those of a streams group. A reset leaves them, and the local state, as they are.
 	InternalTopics []string
 	// Streams is set if the group is recognisably a Kafka Streams application,
@@ -92,8 +94,8 @@ type PartitionReset struct {
 	Adjustment Adjustment
 	Outcome    Outcome
 	Err        error
-	// OtherLog is set if a ToOffsets target cannot have come from this log: it lies
-	// beyond the end, or past records that are all later than ResetOptions.SavedAt.
+	// OtherLog is set if a ToOffsets or ToCommitsAt target cannot have come from this log: it lies
+	// beyond the end, or past records that are all later than ResetOptions.SavedAt or the target's time.
 	OtherLog bool
 	// Source is set for a FromGroup target.
 	Source *SourcePartition

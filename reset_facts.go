@@ -50,6 +50,8 @@ func (o ResetOptions) queries() []logs.Query {
 		return []logs.Query{logs.Start, logs.End, logs.ByTime(o.To.time)}
 	case o.To.kind == toOffsets && !o.SavedAt.IsZero():
 		return []logs.Query{logs.Start, logs.End, logs.ByTime(o.SavedAt).Optional()}
+	case o.To.looksBack():
+		return []logs.Query{logs.Start, logs.End, logs.ByTime(o.To.time).Optional()}
 	}
 	return []logs.Query{logs.Start, logs.End}
 }

@@ -190,7 +190,7 @@ func (f resetFacts) aim(reset *GroupReset, g *Group, opts ResetOptions) {
 	for i := range reset.Partitions {
 		p := &reset.Partitions[i]
 		if p.Err = cmp.Or(opts.To.aim(p), wire.ToRead.CheckTopic(f.topics[p.Topic].Allowed)); p.Err == nil {
-			p.OtherLog = opts.To.kind == toOffsets && p.fromOtherLog()
+			p.OtherLog = (opts.To.kind == toOffsets || opts.To.looksBack()) && p.fromOtherLog()
 			continue
 		}
 		p.Outcome = OutcomeFailed

@@ -247,6 +247,7 @@ func TestHistoryOfACompactedLog(t *testing.T) {
 	s.crashAt(t, 10)
 	s.kgroups(t, "--remove-members", "--member", "dead").expect(t, 0)
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 1})
+	lost := nextMillisecond(t)
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 2})
 	same(t, "before compaction", s.history(t).kinds("rebalanced", "commits"), "joined left empty jump-back outside-commit")
 
@@ -269,6 +270,7 @@ func TestHistoryOfACompactedLog(t *testing.T) {
 		t.Errorf("compacted until %v, and %+v", stretch.Until, p.Coverage)
 	}
 	s.kgroups(t, "--history").expect(t, 0, "anything else may have happened", "and compacted before")
+	s.refusesWhatWasCompacted(t, lost, map[int32]int64{0: 2, 1: 10})
 }
 
 func TestHistoryRefusesWrongUsage(t *testing.T) {

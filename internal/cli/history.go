@@ -130,7 +130,7 @@ func (a *app) restoreCommand(cl *cluster, e kgroups.HistoryEvent) string {
 			words = append(words, withValue(flagTopic, topic)...)
 		}
 	}
-	words = append(words, "--to-commits-at", render.Instant(e.Before))
+	words = append(words, flagToCommitsAt.String(), render.Instant(e.Before))
 	if e.Kind == kgroups.HistoryDeleted && kind != kgroups.KindConsumer {
 		words = append(words, flagCreate.String())
 	}

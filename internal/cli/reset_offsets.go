@@ -13,8 +13,8 @@ import (
 )
 
 var targetFlags = []*flag{
-	flagToEarliest, flagToLatest, flagToCurrent, flagToOffset, flagShiftBy, flagToDatetime, flagByDuration, flagFromFile,
-	flagFromGroup,
+	flagToEarliest, flagToLatest, flagToCurrent, flagToOffset, flagShiftBy, flagToDatetime, flagByDuration,
+	flagToCommitsAt, flagFromFile, flagFromGroup,
 }
 
 func resetOffsetsAction() *action {
@@ -98,6 +98,8 @@ func (r *resetRequest) parseTarget(args arguments) (err error) {
 			return usage("%s: %v", flagToDatetime, err)
 		}
 		r.opts.To = kgroups.ToTime(r.instant)
+	case args.has(flagToCommitsAt):
+		r.opts.To, err = args.commitsAt()
 	case args.has(flagByDuration):
 		ago, err := timearg.ParseDuration(args.value(flagByDuration))
 		if err == nil && ago < 0 && !args.java {

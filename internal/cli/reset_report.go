@@ -110,6 +110,7 @@ func (a *app) commentOnReset(g kgroups.GroupReset) {
 		}
 	}
 	a.warnOfOtherLogs(g)
+	a.warnOfNoCommitThen(g)
 	if g.Err == nil {
 		a.noteLeftBehind(g.Group, g.Type, g.InternalTopics)
 	}
@@ -141,12 +142,15 @@ func movesBack(p kgroups.PartitionReset) bool {
 }
 
 func (a *app) warnOfOtherLogs(g kgroups.GroupReset) {
-	warned := map[string]bool{}
+	warned, whose := map[string]bool{}, "the file's"
+	if a.args.has(flagToCommitsAt) {
+		whose = "the old"
+	}
 	for _, p := range g.Partitions {
 		if p.OtherLog && !warned[p.Topic] {
 			warned[p.Topic] = true
-			a.warnf("group '%s', topic '%s': the file's offsets cannot belong to this log; "+
-				"the topic may have been deleted and created again", g.Group, p.Topic)
+			a.warnf("group '%s', topic '%s': %s offsets cannot belong to this log; "+
+				"the topic may have been deleted and created again", g.Group, p.Topic, whose)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
 )
@@ -55,7 +56,7 @@ func TestTheDocsCommandsRun(t *testing.T) {
 			blocks++
 			t.Run(fmt.Sprintf("%s-%d", filepath.Base(page), i+1), func(t *testing.T) {
 				t.Parallel()
-				server, dir := startBilling(t, strings.Contains(block[1], "--history")), t.TempDir()
+				server, dir := startBilling(t, regexp.MustCompile("--history|--to-commits-at").MatchString(block[1])), t.TempDir()
 				if err := os.WriteFile(filepath.Join(dir, "client.properties"), []byte("bootstrap.servers="+server), 0o600); err != nil {
 					t.Fatal(err)
 				}
@@ -73,8 +74,14 @@ func TestTheDocsCommandsRun(t *testing.T) {
 // startBilling starts the docs' example: group billing on topic orders, with billing-2 dead.
 func startBilling(t *testing.T, withLog bool) (server string) {
 	c := kafkatest.Fake(t)
-	if withLog { // the embedded broker has none, and leaves this one empty
+	if withLog { // the embedded broker has none, and writes nothing to this one
 		c.CreateTopic(t, "__consumer_offsets", 1)
+		key, value := kmsg.OffsetCommitKey{Version: 1, Group: "billing", Topic: "orders"}, kmsg.OffsetCommitValue{Version: 3, Offset: 2}
+		commit := &kgo.Record{Topic: "__consumer_offsets", Key: key.AppendTo(nil), Value: value.AppendTo(nil),
+			Timestamp: time.Date(2026, time.March, 4, 10, 0, 0, 0, time.UTC)}
+		if err := c.Client.ProduceSync(t.Context(), commit).FirstErr(); err != nil {
+			t.Fatal(err)
+		}
 	}
 	c.CreateTopic(t, "orders", 4)
 	c.Produce(t, "orders", 5, kafkatest.Partitions(4)...)

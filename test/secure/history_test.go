@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
@@ -18,6 +19,10 @@ func TestHistoryNeedsOnlyToReadTheLog(t *testing.T) {
 	name := s.stoppedGroupOfKind(t, "")
 	file := s.properties(t, saslPlaintext+passwordLogin("PLAIN", loginPassword))
 	history := func() outcome { return s.kgroups(t, s.address("SASL_PLAINTEXT"), file, "--history", "--group", name) }
+	putBack := func() outcome {
+		return s.kgroups(t, s.address("SASL_PLAINTEXT"), file, "--reset-offsets", "--group", name, "--all-topics",
+			"--to-commits-at", time.Now().UTC().Format("2006-01-02T15:04:05.000"))
+	}
 	t.Cleanup(func() { s.revokeOnTopic(t, log) })
 	for _, tooLittle := range [][]permission{nil, {topicDescribe}} {
 		s.grant(t, log, tooLittle...)
@@ -28,6 +33,14 @@ func TestHistoryNeedsOnlyToReadTheLog(t *testing.T) {
 	s.grant(t, log, topicRead)
 	if got := history(); got.code != 0 || !strings.Contains(got.stdout, name+":0  to 2") {
 		t.Errorf("READ on the log is not enough: %s", got)
+	}
+	s.grant(t, name, groupDescribe, topicDescribe)
+	if got := putBack(); got.code != 0 {
+		t.Errorf("READ on the log is not enough for a reset: %s", got)
+	}
+	s.revokeOnTopic(t, log)
+	if got := putBack(); got.code != 1 || !strings.Contains(got.stderr, "needs READ on the topic "+log) {
+		t.Errorf("a reset without READ on the log: %s", got)
 	}
 }
 

@@ -112,6 +112,9 @@ func errorOf(err error) *errorJSON {
 	if _, ok := errors.AsType[*kgroups.DeadlineError](err); ok {
 		return &errorJSON{"out-of-time", err.Error()}
 	}
+	if _, ok := errors.AsType[*kgroups.UnprovenError](err); ok {
+		return &errorJSON{"unproven", err.Error()}
+	}
 	if _, ok := errors.AsType[*kgroups.BrokerError](err); ok {
 		return &errorJSON{"connection-failed", err.Error()}
 	}

@@ -1,6 +1,9 @@
 package render
 
 import (
+	"errors"
+	"time"
+
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/each"
 )
@@ -105,6 +108,20 @@ type resetJSON struct {
 	Streams       bool                 `json:"streams"`
 	Source        *sourceGroupJSON     `json:"source"`
 	Error         *errorJSON           `json:"error"`
+	commitsAtJSON
+}
+
+type commitsAtJSON struct {
+	NoCommitThen       []topicPartitionJSON `json:"noCommitThen"`
+	EarliestProvenTime *time.Time           `json:"earliestProvenTime"`
+}
+
+func commitsAtOf(g kgroups.GroupReset) commitsAtJSON {
+	c := commitsAtJSON{NoCommitThen: partitionsJSON(g.NoCommitThen)}
+	if unproven, ok := errors.AsType[*kgroups.UnprovenError](g.Err); ok {
+		c.EarliestProvenTime = timeJSON(unproven.Earliest)
+	}
+	return c
 }
 
 type partitionResetJSON struct {
@@ -125,7 +142,7 @@ func ResetJSON(resets []kgroups.GroupReset, change Change) *ResetDocument {
 			return partitionResetJSON{topicPartitionJSON(p.TopicPartition), offsetJSON(p.Old), offsetJSON(p.New),
 				nullIfEmpty(p.Adjustment), p.OtherLog, sourcePartitionOf(p), p.Outcome, errorOf(p.Err)}
 		}), each.Map(g.Members, memberOf), each.Map(g.Removed, memberResultOf), g.CommitsMoving, g.AtRisk, g.Streams,
-			sourceGroupOf(g.Source), errorOf(g.Err)}
+			sourceGroupOf(g.Source), errorOf(g.Err), commitsAtOf(g)}
 	})}
 }
 
