@@ -111,7 +111,7 @@ func (s *sourceReading) translateOne(ctx context.Context, i int, original, copie
 	if ofSource, ok := errors.AsType[*mirror.SourceError](err); ok {
 		return s.blame(ofSource.Unwrap())
 	}
-	if wire.IsAny(err, mirror.ErrAppendTime, mirror.ErrBeyondEnd, mirror.ErrBeginsLate, mirror.ErrNoMatch) {
+	if wire.IsAny(err, mirror.ErrAppendTime, mirror.ErrBeyondEnd, mirror.ErrBeginsLate, mirror.ErrLeftOut, mirror.ErrNoMatch) {
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	// The metadata may speak of the source's offsets, or of records that are now read again.

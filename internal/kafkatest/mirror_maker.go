@@ -7,6 +7,9 @@ import (
 	"testing"
 )
 
+// mirrorMakerVersion does not follow the brokers', since MirrorMaker is only their client.
+const mirrorMakerVersion = "4.1.1"
+
 const mirrorMakerConfig = `clusters=source,target
 source.bootstrap.servers=%s
 target.bootstrap.servers=%s
@@ -26,8 +29,7 @@ scheduled.rebalance.max.delay.ms=0
 // Its settings are the defaults, but for a single broker and for taking over at once from an earlier process.
 func StartMirrorMaker(t testing.TB, source, target *Cluster, topics string) *Process {
 	t.Helper()
-	release := target.Jars
-	jars, err := fetchJars("connect-mirror-"+release.Version, fmt.Sprintf(appPom, "connect-mirror", release.Version))
+	jars, err := fetchJars("connect-mirror-"+mirrorMakerVersion, fmt.Sprintf(appPom, "connect-mirror", mirrorMakerVersion))
 	must(t, err)
 	dir := t.TempDir()
 	config, logPath := filepath.Join(dir, "mm2.properties"), filepath.Join(dir, "mm2.log")
@@ -36,7 +38,7 @@ func StartMirrorMaker(t testing.TB, source, target *Cluster, topics string) *Pro
 	must(t, err)
 	defer func() { _ = log.Close() }()
 
-	release.Classpath += string(os.PathListSeparator) + jars
+	release := Distribution{Version: mirrorMakerVersion, Classpath: jars}
 	cmd := release.Java("org.apache.kafka.connect.mirror.MirrorMaker", config, "--clusters", "target")
 	cmd.Stdout, cmd.Stderr = log, log
 	process, err := Start(cmd)

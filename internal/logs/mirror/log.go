@@ -107,7 +107,7 @@ func (l Log) from(offset int64, most limit) (records []record, err error) {
 
 // before returns the last records before an offset, the last first. Kafka reads only forwards, so it takes growing steps back.
 func (l Log) before(offset int64, most limit) (records []record, err error) {
-	for step := int64(firstStepBack); offset > l.Start; step *= 4 {
+	for step := int64(min(2*most.records, longestFirstStep)); offset > l.Start; step *= 4 {
 		var stretch []record
 		from := max(offset-step, l.Start)
 		err := l.Scan(logs.Committed, from, offset, func(r *logs.Record) bool {
@@ -127,7 +127,7 @@ func (l Log) before(offset int64, most limit) (records []record, err error) {
 	return records, nil
 }
 
-const firstStepBack = 8
+const longestFirstStep = 32
 
 // firstAt returns the offset that a search by time finds, or the end.
 func (l Log) firstAt(timestamp int64) (int64, error) {

@@ -32,6 +32,7 @@ var (
 	ErrAppendTime = errors.New("the mirror stamps records with its own time (message.timestamp.type=LogAppendTime), so they cannot be matched")
 	ErrBeyondEnd  = errors.New("the source's commit lies beyond the end of its log")
 	ErrBeginsLate = errors.New("the mirror does not reach back to the first unread record, so the group would miss records")
+	ErrLeftOut    = errors.New("the mirror leaves out records of this partition: it filters them, has lost them, or deals them out to other partitions")
 	ErrNoMatch    = errors.New("no record near the source's commit is on the mirror with the same time, key and value: " +
 		"it is no copy of this partition, changes records, or holds another stretch of it")
 )
@@ -53,7 +54,7 @@ type reach struct {
 
 // reaches holds a cheap search that settles most partitions, and a wide one for the others.
 var reaches = []reach{
-	{unread: limit{256, 256 << 10}, read: limit{4, 256 << 10}, mirror: limit{1024, 1 << 20}},
+	{unread: limit{256, 256 << 10}, read: limit{32, 256 << 10}, mirror: limit{1024, 1 << 20}},
 	{unread: limit{20_000, 8 << 20}, read: limit{20_000, 8 << 20}, mirror: limit{200_000, 32 << 20}, fromOldest: true},
 }
 
@@ -92,7 +93,7 @@ func translate(source, mirror Log, commit int64, reaches []reach) (best Place, e
 		if best.Basis == "" || place.Offset >= best.Offset {
 			best = place
 		}
-		if place.Basis != Earlier {
+		if place.Basis != Earlier && place.Basis != MirrorBehind && place.Basis != RecordMissing {
 			break
 		}
 	}
@@ -150,7 +151,11 @@ func (s *search) run(mirrorIsEmpty bool) (Place, error) {
 	if err != nil {
 		return Place{}, err
 	}
-	return s.judge(t)
+	place, err := s.judge(t)
+	if err != nil {
+		return place, err
+	}
+	return place, s.checkNoneLeftOut(place.Offset)
 }
 
 // SourceError is a failure to read the source, as opposed to the mirror.

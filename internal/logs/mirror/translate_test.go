@@ -195,7 +195,7 @@ func TestNoRecordIsSkipped(t *testing.T) {
 			for seed := range uint64(*cases) {
 				w := randomWorld(seed, c.hazards)
 				place, err := translate(w.source.log(), w.mirror.log(), w.commit, c.reaches)
-				if errors.Is(err, ErrNoMatch) || errors.Is(err, ErrBeginsLate) {
+				if errors.Is(err, ErrNoMatch) || errors.Is(err, ErrBeginsLate) || c.twins && errors.Is(err, ErrLeftOut) {
 					continue
 				}
 				placed++
@@ -203,7 +203,7 @@ func TestNoRecordIsSkipped(t *testing.T) {
 					t.Fatalf("seed %d: commit %d became %+v, %v, which skips %+v\nsource %v\nmirror %v", seed, w.commit, place, err, e, &w.source, &w.mirror)
 				}
 			}
-			if placed < *cases*3/4 {
+			if placed < *cases*2/3 {
 				t.Errorf("only %d of %d commits were placed", placed, *cases)
 			}
 		})
@@ -276,6 +276,9 @@ func TestEachBasisAndRefusal(t *testing.T) {
 		"a mirror that expired wholly":    {"a1 b2 c3", "^3", 1, Place{}, ErrBeginsLate},
 		"the broker's times":              {"a1 b2", "a8* b9*", 1, Place{}, ErrAppendTime},
 		"a copier's times":                {"a1 b2", "a8 b9", 1, Place{}, ErrNoMatch},
+		"records dealt out anew":          {"a1 b2 c3 d4", "x1 b2 y3 d4", 1, Place{}, ErrLeftOut},
+		"dealt out, and caught up":        {"a1 b2 c3 d4", "a1 y2 c3", 4, Place{}, ErrLeftOut},
+		"a lost stretch":                  {"a1 b2 c3 d4", "a1 d4", 1, Place{}, ErrLeftOut},
 		"another topic":                   {"a1 b2", "x1 y2", 2, Place{}, ErrNoMatch},
 		"a commit beyond the end":         {"a1", "a1", 2, Place{}, ErrBeyondEnd},
 	} {
