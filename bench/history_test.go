@@ -8,6 +8,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,11 +43,12 @@ type commitLog struct {
 func newCommitLog(t *testing.T, size int) *commitLog {
 	l := &commitLog{Cluster: kafkatest.StartReal(t, kafkatest.RealOptions{Properties: map[string]string{
 		"offsets.topic.num.partitions": "1", "log.cleaner.min.compaction.lag.ms": "31536000000", "log.index.size.max.bytes": "10485760"}})}
+	const recordOverhead, roundsPerFlush = 8, 100
 	// Only this client id may write to an internal topic.
 	producer := l.NewClient(t, kgo.ClientID("__admin_client"), kgo.DefaultProduceTopic(coordinatorsLog), kgo.DisableIdempotentWrite(),
-		kgo.MaxProduceRequestsInflightPerBroker(5), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(32<<10))
+		kgo.MaxProduceRequestsInflightPerBroker(5), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(32<<10),
+		kgo.ManualFlushing(), kgo.MaxBufferedRecords(2*roundsPerFlush*historyGroups*historyPartitions))
 	done := kgo.AbortingFirstErrPromise(producer)
-	const recordOverhead = 8
 	at := time.Now().Add(-24 * time.Hour)
 	for written := 0; written < size; l.rounds++ {
 		for i := range historyGroups * historyPartitions {
@@ -56,30 +58,32 @@ func newCommitLog(t *testing.T, size int) *commitLog {
 			producer.Produce(t.Context(), record, done.Promise())
 			written += len(record.Key) + len(record.Value) + recordOverhead
 		}
-		at = at.Add(100 * time.Millisecond)
+		if at = at.Add(100 * time.Millisecond); (l.rounds+1)%roundsPerFlush == 0 {
+			must(t, producer.Flush(t.Context()))
+		}
 	}
-	must(t, done.Err())
+	must(t, errors.Join(producer.Flush(t.Context()), done.Err()))
 	return l
 }
 
-// logReader is a command that goes through the log for one group, and the check of the lines that it printed.
+// logReader is a command that goes through the log for one group, and the check of what it printed.
 type logReader struct {
 	words []string
-	line  func([]byte)
+	out   io.Writer
 	check func() error
 }
 
 func (l *commitLog) history(program []string) logReader {
-	var out []byte
+	var out bytes.Buffer
 	return logReader{
 		words: slices.Concat(program, []string{"--bootstrap-server", l.Bootstrap(), "--history", "--group", groupName(0), "--since", "48h",
 			"--json", "--timeout", fmt.Sprint(historyCap.Milliseconds())}),
-		line: func(line []byte) { out = append(out, line...) },
+		out: &out,
 		check: func() error {
 			var doc struct {
 				Events []struct{ Offsets []struct{ To, Commits int } }
 			}
-			if err := json.Unmarshal(out, &doc); err != nil {
+			if err := json.Unmarshal(out.Bytes(), &doc); err != nil {
 				return err
 			}
 			want := slices.Repeat([]struct{ To, Commits int }{{l.rounds - 1, l.rounds}}, historyPartitions)
@@ -94,22 +98,31 @@ func (l *commitLog) history(program []string) logReader {
 func (l *commitLog) consoleConsumer(t *testing.T, java []string) logReader {
 	ends, err := l.Admin.ListEndOffsets(kafkatest.Context(t), coordinatorsLog)
 	must(t, errors.Join(err, ends.Error()))
-	found, name := 0, []byte(groupName(0))
+	search := &wordCounter{word: []byte(groupName(0))}
 	return logReader{
 		words: slices.Concat(java[:len(java)-1], []string{"org.apache.kafka.tools.consumer.ConsoleConsumer", "--bootstrap-server", l.Bootstrap(),
 			"--topic", coordinatorsLog, "--partition", "0", "--offset", "earliest", "--max-messages", fmt.Sprint(ends[coordinatorsLog][0].Offset),
 			"--formatter", "org.apache.kafka.tools.consumer.OffsetsMessageFormatter"}),
-		line: func(line []byte) {
-			if bytes.Contains(line, name) {
-				found++
-			}
-		},
+		out: search,
 		check: func() error {
-			if found != l.rounds*historyPartitions {
-				return fmt.Errorf("it printed %d of %d commits", found, l.rounds*historyPartitions)
+			if search.found != l.rounds*historyPartitions {
+				return fmt.Errorf("it printed %d of %d commits", search.found, l.rounds*historyPartitions)
 			}
 			return nil
 		}}
+}
+
+// wordCounter does not go by lines, since the formatter ends none.
+type wordCounter struct {
+	word, rest []byte
+	found      int
+}
+
+func (c *wordCounter) Write(p []byte) (int, error) {
+	c.rest = append(c.rest, p...)
+	c.found += bytes.Count(c.rest, c.word)
+	c.rest = append(c.rest[:0], c.rest[max(0, len(c.rest)-len(c.word)+1):]...)
+	return len(p), nil
 }
 
 // timed takes the output through a pipe, since the console consumer prints several times the size of the log.
@@ -118,10 +131,7 @@ func (r logReader) timed(t *testing.T, stopwatch string) (got sample, err error)
 	cmd := exec.Command(stopwatch, append([]string{reading, historyCap.String()}, r.words...)...)
 	var stderr strings.Builder
 	cmd.Env = []string{"HOME=" + t.TempDir()}
-	cmd.Stderr, cmd.Stdout = &stderr, &kafkatest.LineWriter{Line: func(line []byte) {
-		got.outputBytes += len(line)
-		r.line(line)
-	}}
+	cmd.Stderr, cmd.Stdout = &stderr, r.out
 	process, err := kafkatest.Start(cmd)
 	must(t, err)
 	process.Wait()
