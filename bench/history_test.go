@@ -152,7 +152,7 @@ func (r logReader) timed(t *testing.T, stopwatch string) (got sample, err error)
 func (b *benchmark) measureHistory(t *testing.T) {
 	progress("filling %d MB of %s", *logMegabytesFlag, coordinatorsLog)
 	l := newCommitLog(t, *logMegabytesFlag*1e6)
-	title := fmt.Sprintf("`--history` of one of %d groups in %s MB of commits", historyGroups, thousands(*logMegabytesFlag))
+	title := fmt.Sprintf("`--history` of one of %d groups in %s MB of commits (real)", historyGroups, thousands(*logMegabytesFlag))
 	faster := target{"10x as fast as the console consumer", func(r *result) finding {
 		return ahead(r, b.find(realBroker, jobHistory, 0, toolJava), seconds, 10)
 	}}

@@ -221,8 +221,8 @@ func TestHistoryOfStreamsAndShareGroups(t *testing.T) {
 	s.deleteGroup(t)
 	same(t, "a streams group's events", s.history(t).kinds(), "joined rebalanced left empty outside-commit deleted")
 	same(t, "its member", s.awaitHistory(t, "left").Members[0], pastMember{"founder", "", "/127.0.0.1"})
+	s.kgroups(t, "--history").expect(t, 0, "--group-type streams --all-topics --to-commits-at", "Z --create --dry-run")
 	s.restore(t, s.awaitHistory(t, "deleted"), map[int32]int64{0: 7})
-	same(t, "its type", s.Listed(t, s.group).GroupType, "streams")
 
 	s.group = kafkatest.Name("share")
 	s.SetStartOffsets(t, s.group, s.topic, map[int32]int64{0: 3})
