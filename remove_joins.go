@@ -10,6 +10,8 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
+var errBlankLog = errors.New("the cluster keeps no members in " + grouplog.OffsetsTopic)
+
 // readJoins asks the coordinator's log about the groups that would lose a member. It comes
 // after the snapshot, so that no member of the snapshot has joined later than the log's end.
 func readJoins(ctx context.Context, r *wire.Router, s Snapshot, removals []Removal, since time.Time) map[string]*grouplog.Joins {
@@ -37,6 +39,9 @@ func (r *Removal) keepNewcomers(g *Group, joins *grouplog.Joins) {
 		r.fail(fmt.Errorf("%w: the list is too old to tell who has joined after it, as %w; make a new one", ErrRefused, joins.Err))
 	case joins.Err != nil:
 		r.fail(fmt.Errorf("reading the coordinator's log, to tell who has just joined: %w", joins.Err))
+	case joins.Blank && !g.stoppedToRebalance():
+		// Kafka would have written the members down by now, so this service keeps them elsewhere.
+		r.LogErr = errBlankLog
 	default:
 		for i := range r.Verdicts {
 			if v := &r.Verdicts[i]; v.Reason == RosterNotListed {

@@ -131,6 +131,8 @@ func TestWhatTheLogSaysOfAnUnlistedMember(t *testing.T) {
 		"changed after a long time": {StateStable, grouplog.Joins{Written: written}, RosterJoinUnknown, 0},
 		"changing":                  {StatePreparingRebalance, grouplog.Joins{}, RosterJoinUnknown, 0},
 		"no log":                    {StateStable, grouplog.Joins{Err: wire.ErrNoSuchPartition}, RosterNotListed, 1},
+		"an empty log":              {StateStable, grouplog.Joins{Blank: true, Before: map[string]bool{}}, RosterNotListed, 1},
+		"a first rebalance":         {StatePreparingRebalance, grouplog.Joins{Blank: true, Before: map[string]bool{}}, RosterJustJoined, 0},
 		"no answer":                 {StateStable, grouplog.Joins{Err: context.DeadlineExceeded}, RosterNotListed, 0},
 		"an old list":               {StateStable, grouplog.Joins{Err: grouplog.ErrTooFarBack}, RosterNotListed, 0},
 	} {
@@ -138,7 +140,11 @@ func TestWhatTheLogSaysOfAnUnlistedMember(t *testing.T) {
 		g.State = c.state
 		r := plannedBy(t, Groups("g"), RemoveMembersOptions{Selector: Selector{NotIn: rosterOf("a")}}, g)[0]
 		r.keepNewcomers(&g, &c.joins)
-		if told := errors.Is(errors.Join(r.Err, r.LogErr), c.joins.Err); r.Verdicts[1].Reason != c.want || r.countPlanned() != c.planned || !told {
+		cause := c.joins.Err
+		if c.joins.Blank && c.planned > 0 {
+			cause = errBlankLog
+		}
+		if told := errors.Is(errors.Join(r.Err, r.LogErr), cause); r.Verdicts[1].Reason != c.want || r.countPlanned() != c.planned || !told {
 			t.Errorf("%s: %+v", name, r)
 		}
 	}

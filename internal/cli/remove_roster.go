@@ -90,7 +90,7 @@ func (a *app) noteUnlisted(removals []kgroups.Removal, dryRun bool, logErr error
 	if logErr == nil {
 		return
 	}
-	cause := "the cluster shows no topic __consumer_offsets"
+	cause := "the cluster shows no members in a topic __consumer_offsets"
 	if errors.Is(logErr, kerr.TopicAuthorizationFailed) {
 		cause = "that needs READ on the topic __consumer_offsets"
 	}

@@ -21,6 +21,8 @@ type Joins struct {
 	Written map[string]time.Time
 	// Before holds the members that a classic group last wrote down before then. It is nil if that is out of reach.
 	Before map[string]bool
+	// Blank is set if the group's partition of the log has no record at all.
+	Blank bool
 	// Err says why the log could not be read back to that time.
 	Err error
 }
@@ -88,6 +90,9 @@ func (s *joinSearch) run(ctx context.Context, r *wire.Router) error {
 	set.Read(ctx, r, logs.Start, logs.End)
 	if err := cmp.Or(bounds.Start.Err, bounds.End.Err); err != nil {
 		return err
+	}
+	for _, joins := range s.groups {
+		joins.Blank = bounds.End.At == bounds.Start.At
 	}
 	patient, cancel := context.WithTimeout(ctx, joinPatience)
 	defer cancel()
