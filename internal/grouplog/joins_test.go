@@ -40,7 +40,7 @@ func TestAJoinIsFoundBehindOtherGroupsCommits(t *testing.T) {
 	s.join(kafkatest.Classic, "new")
 	newcomer, _ := s.AwaitStable(t, s.group, 2, 50).Member("new")
 	s.await(func(p *Past) bool { return len(p.Members) == 2 })
-	s.fill(s.neighbour(), 50, firstStep/50+1, 0)
+	s.fill(s.neighbour(), 40, firstStep/40+1, 0)
 
 	joins := s.joinsSince(since, true)
 	if len(joins.Before) != 1 || !joins.Before[old.ID] || joins.Written[newcomer.ID].Before(since) {
