@@ -163,7 +163,7 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 	leaderless := a.printLeaderlessAsJava(resets)
 	ofTarget := a.reportSource(ctx, from, err)
 	a.reportExcept(ctx, cl, ofTarget, func(err error) bool { return leaderless(err) || a.printResetRefusal(err, resets) })
-	a.hintAtMirror(from, err)
+	a.hintAtMirror(err)
 	printErr := a.printResets(cl, resets, err)
 	if a.noMatch(len(resets), err); len(resets) == 0 && err == nil {
 		a.notef("There is no group to reset.")

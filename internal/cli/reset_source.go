@@ -82,7 +82,7 @@ func (a *app) reportSource(ctx context.Context, from *cluster, err error) error 
 }
 
 // hintAtMirror follows the errors of a move from another cluster.
-func (a *app) hintAtMirror(from *cluster, err error) {
+func (a *app) hintAtMirror(err error) {
 	_, ofSource := errors.AsType[*kgroups.SourceError](err)
 	switch prefix := a.args.value(flagMirrorPrefix); {
 	case !a.args.has(flagFromCluster):

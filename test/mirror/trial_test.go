@@ -230,7 +230,7 @@ func TestTrial(t *testing.T) {
 		}
 	}
 
-	// Killed, MirrorMaker has not saved how far it got, and copies records again when it is back.
+	// MirrorMaker saves its progress once a minute, so after a kill it may copy records again.
 	mirrorMaker.Kill()
 	s.produce(t)
 	lagging := s.moveGroups(t)
