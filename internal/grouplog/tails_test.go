@@ -97,10 +97,10 @@ func (s *subject) join(protocol kafkatest.Protocol, instance string) *kafkatest.
 	return s.Consume(s.t, kafkatest.ConsumerOptions{Protocol: protocol, Group: s.group, Topic: s.topic, InstanceID: instance})
 }
 
-// fill commits on 50 partitions, so many times, with metadata of a size.
-func (s *subject) fill(group string, times, size int) {
+// fill commits on so many partitions, so many times, with metadata of a size.
+func (s *subject) fill(group string, partitions int32, times, size int) {
 	var offsets kadm.Offsets
-	for p := range int32(50) {
+	for p := range partitions {
 		offsets.Add(kadm.Offset{Topic: s.topic, Partition: p, At: 1, LeaderEpoch: -1, Metadata: strings.Repeat("m", size)})
 	}
 	for range times {
@@ -125,7 +125,7 @@ func TestMembersOnKafka(t *testing.T) {
 			s.SkipUnlessItRuns(t, protocol)
 			// The reading begins after the log's start, where only the records themselves can show a join.
 			s.past()
-			s.fill(s.neighbour(), firstStep/50+1, 0)
+			s.fill(s.neighbour(), 50, firstStep/50+1, 0)
 			s.tails = Tails{}
 			read(t, s.Addrs, &s.tails, Need{Group: s.group})
 			s.Produce(t, s.topic, 3, 0, 1)
@@ -207,7 +207,7 @@ func TestBudgetOnKafka(t *testing.T) {
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 7})
 	committed := s.past().Of(s.first())[0].Time
 	busy := s.neighbour()
-	s.fill(busy, 50, 2000)
+	s.fill(busy, 50, 50, 2000)
 	far := Need{Group: s.group, Partitions: []wire.TopicPartition{s.first()}, Commits: 1}
 	near := Need{Group: busy, Partitions: far.Partitions, Commits: 1}
 	const plenty, little = 64 << 20, 3 << 20
@@ -245,7 +245,7 @@ func TestCompactionAndRestartOnKafka(t *testing.T) {
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 1})
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 2})
 	last := s.past().Of(s.first())[1]
-	s.fill(s.neighbour(), 30, 2000)
+	s.fill(s.neighbour(), 50, 30, 2000)
 	s.await(func(p *Past) bool {
 		s.tails = Tails{}
 		return p.From.After(last.Time) && slices.Equal(p.Of(s.first()), []Commit{last})
