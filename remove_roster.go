@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/kind"
 )
 
 // Roster lists the instances that are alive, as an orchestrator knows them.
@@ -136,6 +138,8 @@ func (x rosterIndex) judge(members []Member, selected map[string]bool) []RosterV
 			v.Reason, v.Entry = RosterAddressListed, addr.String()
 		case !selected[m.ID]:
 			v.Reason = RosterNotSelected
+		case kind.IsHolder(m.InstanceID): // a forced reset is under way
+			v.Reason = RosterJustJoined
 		case judged:
 			v.Reason = RosterNotListed
 		case len(x.addresses) == 0:

@@ -61,6 +61,7 @@ func TestWhomARosterCovers(t *testing.T) {
 		"threads": {"app-1", "app-1 app-1-2 app-1-12 app-10 app-1- app-1-x app-1-2-3 my-app-1",
 			"name-listed name-listed name-listed not-listed not-listed not-listed not-listed not-listed"},
 		"letter case":   {"WEB-1 app-1", "web-1-0 App-1 app-2", "name-listed name-listed not-listed"},
+		"a held group":  {"a", "a kgroups-hold-X", "name-listed just-joined"},
 		"names only":    {"a", "a@10.0.0.1 b@10.0.0.1 @10.0.0.2", "name-listed not-listed dynamic"},
 		"addresses":     {"10.0.0.1", "a@10.0.0.1 b@10.0.0.2 @10.0.0.1 @10.0.0.10", "address-listed not-listed address-listed not-listed"},
 		"IPv6":          {"fd00::1 ::ffff:10.0.0.1", "@[fd00:0:0:0:0:0:0:1] @fd00:0:0:0:0:0:0:2 @10.0.0.1", "address-listed not-listed address-listed"},

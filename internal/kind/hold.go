@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -55,6 +56,9 @@ func NewHold(r *wire.Router, group string, hints Hints, longest time.Duration) *
 	}
 	return h
 }
+
+// IsHolder reports whether an instance id is that of anyone's Hold.
+func IsHolder(instanceID string) bool { return strings.HasPrefix(instanceID, holderPrefix) }
 
 // Held reports whether we are the only member that has a generation.
 func (h *Hold) Held() bool { return h != nil && h.memberID != "" }

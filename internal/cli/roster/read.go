@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,24 +19,29 @@ import (
 // MaxBytes is the size of the largest list, as UTF-8.
 const MaxBytes = 16 << 20
 
+// pattern compiles on first use, so that other commands do not start slower.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
 var (
 	// name is what Kafka's own client allows in an instance id.
-	name         = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
-	dottedNumber = regexp.MustCompile(`^[0-9]+\.[0-9.]*$`)
+	name         = pattern(`^[a-zA-Z0-9._-]+$`)
+	dottedNumber = pattern(`^[0-9]+\.[0-9.]*$`)
 	lineEnds     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 	// mistakes are the lines that are refused by name, the most telling first.
 	mistakes = []struct {
-		line *regexp.Regexp
+		line func() *regexp.Regexp
 		is   string
 	}{
-		{regexp.MustCompile(`^No resources found`), "kubectl saying that no pod matches"},
-		{regexp.MustCompile(`^((?i:error|warning)[ :]|[EW]\d{4} |Unable to |The connection to )`), "a message from the command that makes the list"},
-		{regexp.MustCompile(`^(NAMESPACE|NAME)\s|^\S+\s+\d+/\d+\s`), "part of a table; give kubectl -o name"},
-		{regexp.MustCompile(`^(\{|\[\s*($|["{\]])|apiVersion:)`), "JSON or YAML; give kubectl -o name"},
-		{regexp.MustCompile(`[\s,;]`), `more than one word; write one name or address a line, which in a jsonpath takes {"\n"}`},
-		{regexp.MustCompile(`^[0-9a-fA-F.:]+/\d+$`), "a range; list each address"},
-		{regexp.MustCompile(`^[a-z.0-9]+/.`), "not a pod"},
+		{pattern(`^No resources found`), "kubectl saying that no pod matches"},
+		{pattern(`^((?i:error|warning)[ :]|[EW]\d{4} |Unable to |The connection to )`), "a message from the command that makes the list"},
+		{pattern(`^(NAMESPACE|NAME)\s|^\S+\s+\d+/\d+\s`), "part of a table; give kubectl -o name"},
+		{pattern(`^(\{|\[\s*($|["{\]])|apiVersion:)`), "JSON or YAML; give kubectl -o name"},
+		{pattern(`[\s,;]`), `more than one word; write one name or address a line, which in a jsonpath takes {"\n"}`},
+		{pattern(`^[0-9a-fA-F.:]+/\d+$`), "a range; list each address"},
+		{pattern(`^[a-z.0-9]+/.`), "not a pod"},
 	}
 )
 
@@ -85,12 +91,12 @@ func add(list *kgroups.Roster, line string) (entry string, err error) {
 		list.Addresses = append(list.Addresses, addr)
 		return addr.String(), nil
 	}
-	if entry = strings.TrimPrefix(strings.TrimPrefix(line, "pods/"), "pod/"); name.MatchString(entry) && !dottedNumber.MatchString(line) {
+	if entry = strings.TrimPrefix(strings.TrimPrefix(line, "pods/"), "pod/"); name().MatchString(entry) && !dottedNumber().MatchString(line) {
 		list.Names = append(list.Names, entry)
 		return entry, nil
 	}
 	for _, mistake := range mistakes {
-		if mistake.line.MatchString(line) {
+		if mistake.line().MatchString(line) {
 			return "", fmt.Errorf("%s is %s", excerpt(line), mistake.is)
 		}
 	}
