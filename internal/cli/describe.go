@@ -86,6 +86,8 @@ func (a *app) describe(ctx context.Context, cl *cluster, groups kgroups.GroupSel
 	return err
 }
 
+var kindTitles = map[kgroups.GroupKind]string{kgroups.KindConsumer: "Consumer", kgroups.KindShare: "Share", kgroups.KindStreams: "Streams"}
+
 func (a *app) printJavaTables(s kgroups.Snapshot) {
 	verbose := a.args.has(flagVerbose)
 	offsets := render.OffsetsView{Verbose: verbose}
@@ -98,9 +100,9 @@ func (a *app) printJavaTables(s kgroups.Snapshot) {
 			continue
 		}
 		if len(g.Members) == 0 && !g.State.Rebalancing() {
-			fmt.Fprintf(a.stderr(), "\nConsumer group '%s' has no active members.\n", render.Escape(g.Name))
+			fmt.Fprintf(a.stderr(), "\n%s group '%s' has no active members.\n", kindTitles[g.Type.Kind()], render.Escape(g.Name))
 		} else if g.State.Rebalancing() {
-			fmt.Fprintf(a.stderr(), "\nWarning: Consumer group '%s' is rebalancing.\n", render.Escape(g.Name))
+			fmt.Fprintf(a.stderr(), "\nWarning: %s group '%s' is rebalancing.\n", kindTitles[g.Type.Kind()], render.Escape(g.Name))
 		}
 		switch {
 		case a.args.has(flagMembers):

@@ -160,7 +160,7 @@ var differences = []difference{
 	underBothNames("dry-run", "--delete-offsets --group idle --topic orders:1 --dry-run",
 		behaviour{stdout: "orders 1 Successful", changes: "idle orders:1=none"}, behaviour{stdout: "orders 1 Would be deleted"}),
 	refusal("dry-run", "--delete --group idle --dry-run --execute", idleDeleted, "exclude each other"),
-	{"other-kinds", "--describe --group share", behaviour{stdout: "Error: "}, asJava, behaviour{stderr: "has no active members"}},
+	{"other-kinds", "--describe --group share", behaviour{stdout: "Error: "}, asJava, behaviour{stderr: "Share group 'share' has no active members"}},
 	{"other-kinds", "--describe --group streams --members", behaviour{stdout: "Error: "}, asJava, behaviour{stdout: "GROUP "}},
 	{"other-kinds", "--delete --group share", behaviour{stdout: "successful", changes: "share deleted"},
 		behaviour{stdout: "this is a share group"}, behaviour{exit: 1, stderr: "this is a share group"}},
