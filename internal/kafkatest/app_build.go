@@ -77,7 +77,7 @@ var goApps = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return dir, runIn(appSource("go", ""), "go", "build", "-buildvcs=false", "-o", filepath.Join(dir, "apps"), ".")
+	return dir, runIn(appSource("go", ""), "env", "CGO_ENABLED=0", "go", "build", "-buildvcs=false", "-o", filepath.Join(dir, "apps"), ".")
 })
 
 var (

@@ -127,7 +127,7 @@ func paste(t *testing.T, dir, server, command string) {
 func TestTheDemoRuns(t *testing.T) {
 	t.Parallel()
 	demo := exec.Command("go", "run", "./examples/demo", "-kgroups", kafkatest.Binary(t))
-	demo.Dir = kafkatest.RepoRoot()
+	demo.Dir, demo.Env = kafkatest.RepoRoot(), append(os.Environ(), "CGO_ENABLED=0") // shares the binary's build cache
 	out, err := demo.CombinedOutput()
 	removed := regexp.MustCompile(`--member billing-2 --wait\nCluster: .*\nDeletion of requested member\(s\) .* was successful\.`)
 	if err != nil || !removed.Match(out) {
