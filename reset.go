@@ -97,11 +97,11 @@ type PartitionReset struct {
 	// OtherLog is set if a ToOffsets or ToCommitsAt target cannot have come from this log: it lies
 	// beyond the end, or past records that are all later than ResetOptions.SavedAt or the target's time.
 	OtherLog bool
+	// unsure is set once a commit may have taken effect.
+	unsure bool
 	// Source is set for a FromGroup target.
 	Source *SourcePartition
 
-	// unsure is set once a commit may have taken effect.
-	unsure   bool
 	log      *targetLog
 	metadata *commitMetadata
 }

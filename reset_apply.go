@@ -26,13 +26,16 @@ type resetTask struct {
 	verdicts []kind.Verdict
 }
 
+// noMembers is never written. Thousands of tasks share it.
+var noMembers = &Group{}
+
 func newResetTask(r *wire.Router, result *GroupReset, before *Group, opts ResetOptions) *resetTask {
 	// Members may have joined a group that was empty when its plan was let through in part.
 	force := opts.Force && all(result.Partitions, func(p PartitionReset) bool { return p.Outcome == OutcomePlanned })
 	t := &resetTask{takeover: newTakeover(r, before, force, "offsets reset by kgroups"),
-		result: result, before: &Group{}, target: Target{kind: opts.To.kind, amount: opts.To.amount}, grace: cmp.Or(opts.Grace, DefaultGrace)}
+		result: result, before: noMembers, target: Target{kind: opts.To.kind, amount: opts.To.amount}, grace: cmp.Or(opts.Grace, DefaultGrace)}
 	if len(before.Members) > 0 {
-		*t.before = *before
+		t.before = new(*before)
 	}
 	if force && t.Kind.Traits().Holdable && len(before.Members) > 0 {
 		t.hold = kind.NewHold(r, before.Name, before.hints, t.grace)

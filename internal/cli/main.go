@@ -15,14 +15,16 @@ func Main() int {
 	// A closed pipe must not kill a command that has yet to say how to undo its change.
 	signal.Ignore(syscall.SIGPIPE)
 
-	defer runtime.KeepAlive(tuneCollector())
+	streams := Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		defer runtime.KeepAlive(tuneCollector())
+		streams.SpareMemory = func() { debug.SetGCPercent(frugalGrowthPercent) }
+	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	code := make(chan int, 1)
-	go func() {
-		code <- Run(ctx, os.Args, Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv})
-	}()
+	go func() { code <- Run(ctx, os.Args, streams) }()
 	select {
 	case c := <-code:
 		return c
@@ -39,13 +41,13 @@ func Main() int {
 	}
 }
 
+// How far the heap may grow between two collections.
+const growthPercent, frugalGrowthPercent = 40, 12
+
 // tuneCollector has a small job collect less garbage than Go would, and a large one hold less.
 // The ballast is never touched, so it takes no memory, but it puts off the first collections.
 func tuneCollector() (ballast []byte) {
-	const ballastSize, growthPercent, softLimit = 32 << 20, 40, 900 << 20
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return nil
-	}
+	const ballastSize, softLimit = 32 << 20, 900 << 20
 	debug.SetGCPercent(growthPercent)
 	debug.SetMemoryLimit(softLimit)
 	return make([]byte, ballastSize)
