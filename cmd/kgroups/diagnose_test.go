@@ -98,13 +98,15 @@ func TestDiagnoseNeverBlamesATransactionalConsumer(t *testing.T) {
 			}
 		}
 
+		// Both partitions are ready for its first poll. Two commits would make a rhythm that outlasts the window.
+		begin()
+		must(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
+		await("log ends", func() map[int32]int64 { return s.logEnds(t) }, 6)
 		// VerifiableConsumer commits the offset after its last record, which leaves the marker as lag.
 		opts := s.member(kafkatest.Java, "reader")
 		opts.Properties = map[string]string{"isolation.level": "read_committed"}
 		reader := s.Consume(t, opts)
 		s.awaitMembers(t, 1)
-		begin()
-		must(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
 		await("commits", func() map[int32]int64 { return s.Committed(t, s.group, s.topic) }, 5)
 		begin()
 		must(t, producer.EndTransaction(t.Context(), kgo.TryAbort))

@@ -133,8 +133,13 @@ func startRunningGroup(t *testing.T, c *kafkatest.Cluster, app application, memb
 		if opts.Cooperative = app.cooperative; app.static {
 			opts.InstanceID = fmt.Sprint("pod-", i)
 		}
+		opts.Properties = map[string]string{}
+		if app.library == kafkatest.Kcat {
+			// Removed amid its frequent commits, it can leave the next rebalance waiting for a whole session.
+			opts.Properties["session.timeout.ms"] = "20000"
+		}
 		if defaultHeartbeats && app.protocol == kafkatest.Classic {
-			opts.Properties = map[string]string{"heartbeat.interval.ms": "3000"}
+			opts.Properties["heartbeat.interval.ms"] = "3000"
 			opts.Franz = []kgo.Opt{kgo.HeartbeatInterval(3 * time.Second)}
 		}
 		g.consumers = append(g.consumers, g.start(t, opts))

@@ -167,7 +167,8 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 			a.notef("%s: %s", advice.When, advice.Command)
 		}
 		a.warnOfMixedProtocols(removal)
-		if opts.IfExists && removal.State == "" && removal.Err == nil && !slices.ContainsFunc(removal.Members, wasThere) {
+		isMissing := removal.State == "" || removal.State == kgroups.StateDead // as Kafka calls it before 4.0
+		if opts.IfExists && isMissing && removal.Err == nil && !slices.ContainsFunc(removal.Members, wasThere) {
 			a.warnf("group '%s' does not exist, which %s lets pass", removal.Group, flagIfExists)
 			missing = append(missing, removal.Group)
 		}
