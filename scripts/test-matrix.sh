@@ -11,10 +11,14 @@ for version in ${KAFKA_VERSIONS:-2.4.0 3.6.1 3.9.2 4.0.2 4.2.2 4.4.0}; do
 	case $version in
 	2.* | 3.*) packages="./cmd/kgroups ./test/cluster" note=" (test/secure and test/compat need 4.x)" ;;
 	esac
+	preview=true
+	case $version in
+	3.9.*) preview="env CI=true KAFKA_VERSION=$version KAFKA_PREVIEW=1 go test -count=1 ./cmd/kgroups -run TestSurvivorsTakeOver" ;;
+	esac
 	# CI=true makes a missing program a failure: a release that was skipped has not passed.
 	# One package runs at a time, since each starts brokers of its own.
 	# shellcheck disable=SC2086
-	if CI=true KAFKA_VERSION=$version go test -count=1 -p 1 -timeout 30m $packages "$@"; then
+	if CI=true KAFKA_VERSION=$version go test -count=1 -p 1 -timeout 30m $packages "$@" && $preview; then
 		summary="$summary
 Kafka $version: passed$note"
 	else

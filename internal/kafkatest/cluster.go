@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -75,8 +76,11 @@ func (c *Cluster) connect(t testing.TB, cleanup func(func())) {
 // Bootstrap returns the value for --bootstrap-server.
 func (c *Cluster) Bootstrap() string { return strings.Join(c.Addrs, ",") }
 
-// HasConsumerProtocol reports whether the cluster runs KIP-848 groups.
-func (c *Cluster) HasConsumerProtocol() bool { return c.Fake != nil || c.Jars.AtLeast(3, 9) }
+// HasConsumerProtocol reports whether the cluster runs KIP-848 groups. KAFKA_PREVIEW=1 switches on
+// the preview in 3.9, which only Java's client can use: franz-go falls back to the classic protocol.
+func (c *Cluster) HasConsumerProtocol() bool {
+	return c.Fake != nil || c.Jars.AtLeast(4, 0) || c.Jars.AtLeast(3, 9) && os.Getenv("KAFKA_PREVIEW") == "1"
+}
 
 // NewClient returns a client of the cluster that is closed with the test.
 func (c *Cluster) NewClient(t testing.TB, opts ...kgo.Opt) *kgo.Client {
