@@ -55,9 +55,7 @@ func TestAResetToTheCommitsOfATime(t *testing.T) {
 	must(t, err)
 	same(t, "the metadata", restored[s.topic][0].Metadata, "note")
 
-	_, err = s.Admin.DeleteTopic(kafkatest.Context(t), s.topic)
-	must(t, err)
-	s.CreateTopic(t, s.topic, 3)
+	s.recreateTopic(t, 3)
 	s.resetToCommitsAt(t, then, "--all-topics").expect(t, 0, "deleted and created again")
 }
 

@@ -11,6 +11,9 @@ import (
 
 func TestAKilledJavaMemberOnAQuietTopicIsSilent(t *testing.T) {
 	t.Parallel()
+	if !kafkatest.Jars(t).AtLeast(2, 5) {
+		t.Skip("the application needs a client of 2.5 or later")
+	}
 	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 2)
 	start := func(instanceID string) *kafkatest.Consumer {
 		return s.StartApp(t, kafkatest.AppOptions{Library: kafkatest.Java, Group: s.group, Topic: s.topic,

@@ -165,6 +165,9 @@ func TestHistoryOfAGroupThatWasResetAndDeleted(t *testing.T) {
 
 func TestHistoryOfAReplacedMember(t *testing.T) {
 	t.Parallel()
+	if !kafkatest.Jars(t).AtLeast(2, 7) {
+		t.Skip("early releases write a replacement down only at the next rebalance")
+	}
 	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1)
 	crashes := s.Consume(t, s.member(kafkatest.Franz, "pod"))
 	old, _ := s.awaitMembers(t, 1).Member("pod")

@@ -36,19 +36,7 @@ func TestAFileOfAnotherLogIsWarnedOf(t *testing.T) {
 			must(t, os.Chtimes(path, saved, saved))
 			s.kgroups(t, "--reset-offsets", "--from-file", path).expectWarnings(t, 0, warning)
 
-			_, err := s.Admin.DeleteTopic(kafkatest.Context(t), s.topic)
-			must(t, err)
-			kafkatest.Eventually(t, func() error {
-				_, err := s.Admin.CreateTopic(kafkatest.Context(t), 2, -1, nil, s.topic)
-				return err
-			})
-			kafkatest.Eventually(t, func() error {
-				ends, err := s.Admin.ListEndOffsets(kafkatest.Context(t), s.topic)
-				if err != nil || ends.Error() != nil || len(ends[s.topic]) != 2 || ends[s.topic][0].Offset+ends[s.topic][1].Offset != 0 {
-					return fmt.Errorf("the new topic shows %v, %w", ends, err)
-				}
-				return nil
-			})
+			s.recreateTopic(t, 2)
 			s.Client.PurgeTopicsFromClient(s.topic)
 			s.produce(t, records)
 
@@ -100,4 +88,28 @@ func TestRewindingStreamsIsWarnedOf(t *testing.T) {
 	must(t, s.Admin.CommitAllOffsets(kafkatest.Context(t), s.group, commits))
 	s.kgroups(t, "--reset-offsets", "--all-topics", "--to-earliest").expectWarnings(t, 1, warning)
 	s.kgroups(t, "--reset-offsets", "--all-topics", "--to-latest").expectWarnings(t, 0, warning)
+}
+
+// recreateTopic replaces the topic with an empty one.
+func (s scene) recreateTopic(t *testing.T, partitions int) {
+	t.Helper()
+	_, err := s.Admin.DeleteTopic(kafkatest.Context(t), s.topic)
+	must(t, err)
+	kafkatest.Eventually(t, func() error {
+		_, err := s.Admin.CreateTopic(kafkatest.Context(t), int32(partitions), -1, nil, s.topic)
+		return err
+	})
+	kafkatest.Eventually(t, func() error {
+		ends, err := s.Admin.ListEndOffsets(kafkatest.Context(t), s.topic)
+		empty := 0
+		ends.Each(func(end kadm.ListedOffset) {
+			if end.Err == nil && end.Offset == 0 {
+				empty++
+			}
+		})
+		if err != nil || empty != partitions {
+			return fmt.Errorf("the new topic shows %v, %w", ends, err)
+		}
+		return nil
+	})
 }

@@ -227,8 +227,11 @@ func (r report) readRow(c *command, header, line string, cells []string) error {
 		if id == "-" {
 			id = cells[2]
 		}
+		if has("WHY") && cells[6] == "stays" {
+			return nil
+		}
 		for _, known := range removalWords {
-			if strings.HasSuffix(line, known.words) {
+			if strings.HasSuffix(strings.TrimSuffix(line, " not listed"), known.words) {
 				r.claims[memberItem(name, id)] = claim{known.outcome, gone}
 				return nil
 			}
