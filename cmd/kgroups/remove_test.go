@@ -100,8 +100,14 @@ func TestALiveMemberComesBack(t *testing.T) {
 				r.expect(t, 3, removalSucceeded, c.phrase, "on host /127.0.0.1")
 				return nil
 			})
-			s.produce(t, 3)
-			s.awaitCaughtUp(t)
+			// A commit that fails is not repeated, so each look brings new records.
+			kafkatest.Eventually(t, func() error {
+				s.produce(t, 1)
+				if have := s.Committed(t, s.group, s.topic); have[0] <= 0 || have[1] <= 0 {
+					return fmt.Errorf("it has committed %v", have)
+				}
+				return nil
+			})
 		})
 	}
 }

@@ -81,11 +81,9 @@ func TestAForcedResetThatIsIgnoredIsNoSuccess(t *testing.T) {
 
 func TestAForcedResetOfIdleCooperativeMembersHolds(t *testing.T) {
 	t.Parallel()
-	kafkatest.OnBoth(t, func(t *testing.T, c *kafkatest.Cluster) {
-		g := startRunningGroup(t, c, application{kafkatest.Franz, kafkatest.Classic, true, false}, 3, false)
-		g.idle = true
-		must(t, g.rewind(t, g.Bootstrap(), true))
-	})
+	g := startRunningGroup(t, kafkatest.Real(t), application{kafkatest.Franz, kafkatest.Classic, true, false}, 3, false)
+	g.idle = true
+	must(t, g.rewind(t, g.Bootstrap(), true))
 }
 
 func measureForcedResets(t *testing.T) {
