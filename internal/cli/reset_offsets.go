@@ -140,7 +140,7 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 		r.opts.To = a.fromGroup(from, r.kinds)
 	}
 	if !r.instant.IsZero() {
-		a.notef("Looking for the first records from %s on.", r.instant.UTC().Format("2006-01-02T15:04:05.000Z"))
+		a.notef("Looking for the first records from %s on.", render.Instant(r.instant))
 	}
 	doing := "Waiting for the cluster"
 	if r.opts.Wait > 0 {

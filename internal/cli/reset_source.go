@@ -23,8 +23,6 @@ var (
 		"What the mirror puts before each topic's name, with its dot, as in 'source.' for MirrorMaker 2. Default: nothing."}
 )
 
-var topicPrefix = regexp.MustCompile(`^[\w.-]*$`)
-
 // parseSource checks the flags that go with --from-group, and puts the mirror's prefix before each topic that lacks it.
 func (r *resetRequest) parseSource(args arguments) error {
 	prefix := args.value(flagMirrorPrefix)
@@ -34,7 +32,7 @@ func (r *resetRequest) parseSource(args arguments) error {
 	switch err := firstOf(args.onlyWith(flagFromCluster, flagFromGroup), args.onlyWith(flagMirrorPrefix, flagFromCluster)); {
 	case err != nil || !args.has(flagFromGroup):
 		return err
-	case !topicPrefix.MatchString(prefix):
+	case !regexp.MustCompile(`^[\w.-]*$`).MatchString(prefix):
 		return usage("%s: '%s' cannot begin a topic's name", flagMirrorPrefix, prefix)
 	case args.lists():
 		return usage("%s copies to the groups that %s names, not to a listing", flagFromGroup, flagGroup)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -45,9 +44,8 @@ var (
 
 // At answers each question with the commits that were in effect at a time, by the brokers' clock.
 func At(ctx context.Context, r *wire.Router, at time.Time, questions []Question) []Standing {
-	topics, err := r.AwaitTopics(ctx, []string{OffsetsTopic}, true)
-	topic := topics[OffsetsTopic]
-	if err = cmp.Or(err, topic.Check(wire.TopicPartition{}), wire.ToRead.CheckTopic(topic.Allowed)); err != nil {
+	topic, err := lookUpLog(ctx, r, true)
+	if err != nil {
 		return each.Map(questions, func(Question) Standing { return Standing{Err: err} })
 	}
 	bounds, asked := logs.Set{}, map[wire.TopicPartition][]Question{}
@@ -98,8 +96,4 @@ func confirm(ctx context.Context, r *wire.Router, replays map[wire.TopicPartitio
 			replays[tp].err = cmp.Or(replays[tp].err, errCleanerAtWork)
 		}
 	}
-}
-
-func unreadableAt(offset int64, err error) error {
-	return fmt.Errorf("cannot read the group's record at offset %d of %s: %w", offset, OffsetsTopic, err)
 }

@@ -91,6 +91,10 @@ func Decode(r *logs.Record) (Event, error) {
 	return event, nil
 }
 
+func unreadableAt(offset int64, err error) error {
+	return fmt.Errorf("cannot read the group's record at offset %d of %s: %w", offset, OffsetsTopic, err)
+}
+
 // markerOf reads a control record. It is not ok unless that ends a transaction.
 func markerOf(r *logs.Record) (marker TransactionEnded, ok bool) {
 	key := kbin.Reader{Src: r.Key}

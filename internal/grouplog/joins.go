@@ -43,10 +43,7 @@ var ErrTooFarBack = errors.New("too much was written to " + OffsetsTopic + " sin
 
 // ReadJoins returns the Joins of each key of isClassic. since is by the brokers' clock.
 func ReadJoins(ctx context.Context, r *wire.Router, isClassic map[string]bool, since time.Time) map[string]*Joins {
-	topics, err := r.AwaitTopics(ctx, []string{OffsetsTopic}, true)
-	topic := topics[OffsetsTopic]
-	err = cmp.Or(err, topic.Check(wire.TopicPartition{}), wire.ToRead.CheckTopic(topic.Allowed))
-
+	topic, err := lookUpLog(ctx, r, true)
 	all, searches := map[string]*Joins{}, map[wire.TopicPartition]*joinSearch{}
 	for group, classic := range isClassic {
 		if all[group] = (&Joins{Written: map[string]time.Time{}, Err: err}); err != nil {

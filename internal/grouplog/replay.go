@@ -48,9 +48,8 @@ type Extent struct {
 
 // OpenReplay finds a time in a group's part of the log, and looks back from there for its Baseline.
 func OpenReplay(ctx context.Context, r *wire.Router, group string, since time.Time) (*Replay, error) {
-	topics, err := r.AwaitTopics(ctx, []string{OffsetsTopic}, true)
-	topic := topics[OffsetsTopic]
-	if err = cmp.Or(err, topic.Check(wire.TopicPartition{}), wire.ToRead.CheckTopic(topic.Allowed)); err != nil {
+	topic, err := lookUpLog(ctx, r, true)
+	if err != nil {
 		return nil, err
 	}
 	p := &Replay{router: r, partition: partitionOf(group, len(topic.Leaders)), since: since, opened: time.Now()}

@@ -1,10 +1,6 @@
 package grouplog
 
-import (
-	"fmt"
-
-	"github.com/kgroups/kgroups/internal/logs"
-)
+import "github.com/kgroups/kgroups/internal/logs"
 
 // point is a record's place in the log, and its time in milliseconds.
 type point struct{ offset, time int64 }
@@ -68,7 +64,7 @@ func (s *stretch) add(r *logs.Record) bool {
 	}
 	event, err := Decode(r)
 	if err != nil {
-		err = fmt.Errorf("cannot read the group's record at offset %d of %s: %w", r.Offset, OffsetsTopic, err)
+		err = unreadableAt(r.Offset, err)
 	}
 	if event != nil || err != nil {
 		s.entries = append(s.entries, entry{at, group.Group, event, err})

@@ -87,10 +87,9 @@ func (t *Tails) Read(ctx context.Context, r *wire.Router, needs []Need) {
 
 // lookUp returns the topic, and at first makes sure that it may be read.
 func (t *Tails) lookUp(ctx context.Context, r *wire.Router, needs []Need) (wire.Topic, error) {
-	names, first := []string{OffsetsTopic}, t.partitions == 0
-	topics, err := r.AwaitTopics(ctx, names, first)
-	topic := topics[OffsetsTopic]
-	if err = cmp.Or(err, topic.Check(wire.TopicPartition{}), wire.ToRead.CheckTopic(topic.Allowed)); err != nil {
+	first := t.partitions == 0
+	topic, err := lookUpLog(ctx, r, first)
+	if err != nil {
 		return topic, err
 	}
 	if first && topic.Allowed <= 0 && len(needs) > 1 {

@@ -1,6 +1,8 @@
 package grouplog
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"unicode/utf16"
 
@@ -9,6 +11,13 @@ import (
 
 // OffsetsTopic is led by the coordinators: a group lives on one of its partitions.
 const OffsetsTopic = "__consumer_offsets"
+
+// lookUpLog returns the topic, or why it cannot be read. With permissions, the broker is asked whether it may be.
+func lookUpLog(ctx context.Context, r *wire.Router, permissions bool) (wire.Topic, error) {
+	topics, err := r.AwaitTopics(ctx, []string{OffsetsTopic}, permissions)
+	topic := topics[OffsetsTopic]
+	return topic, cmp.Or(err, topic.Check(wire.TopicPartition{}), wire.ToRead.CheckTopic(topic.Allowed))
+}
 
 // partitionOf places a group as the brokers do, by Java's hash of its name.
 func partitionOf(group string, partitions int) wire.TopicPartition {
