@@ -22,12 +22,14 @@ type console struct {
 	rawErr       io.Writer
 	interleaved  bool
 	stopProgress func()
+	// detach ends all writing to stderr.
+	detach func()
 }
 
 func newConsole(s Streams) *console {
 	rawErr := &lockedWriter{w: s.Err}
 	return &console{Streams: s, out: bufio.NewWriterSize(s.Out, 64<<10), err: bufio.NewWriter(rawErr),
-		rawErr: rawErr, interleaved: sameDestination(s.Out, s.Err), stopProgress: func() {}}
+		rawErr: rawErr, detach: rawErr.detach, interleaved: sameDestination(s.Out, s.Err), stopProgress: func() {}}
 }
 
 type lockedWriter struct {
@@ -39,6 +41,13 @@ func (l *lockedWriter) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.w.Write(p)
+}
+
+// detach drops all later writes. A dial that was given up can still log after the command has ended.
+func (l *lockedWriter) detach() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.w = io.Discard
 }
 
 func sameDestination(a, b io.Writer) bool {

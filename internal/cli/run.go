@@ -53,6 +53,7 @@ type app struct {
 // and returns the exit code. Cancelling ctx stops it and reports what was done.
 func Run(ctx context.Context, args []string, streams Streams) int {
 	a := &app{console: newConsole(streams), spareMemory: streams.SpareMemory}
+	defer a.detach()
 	err := a.run(ctx, args[0], args[1:])
 	if writeErr := a.finish(); writeErr != nil {
 		a.errorf("writing the output: %v", writeErr)
