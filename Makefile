@@ -30,6 +30,9 @@ sandbox: build
 
 test: lint go-test
 
+# The linter's cache names files by their full path, so one shared between checkouts reports another checkout's files.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
+
 # Without cgo, lint shares its builds with the binary that the tests run. GOGC trades memory for a faster compiler.
 lint: $(GOLANGCI_LINT)
 	CGO_ENABLED=0 GOGC=400 go vet ./...
