@@ -42,7 +42,7 @@ func (j *judge) judgeCrashLoops(tracks []track) (found bool) {
 	}
 	for _, p := range slices.SortedFunc(maps.Keys(tenures), func(a, b process) int { return cmp.Compare(tenures[a][0].ID, tenures[b][0].ID) }) {
 		lives := j.livesInARow(tenures[p])
-		if len(lives) < crashes {
+		if len(lives) < crashes && !j.diedTwice(lives) {
 			continue
 		}
 		last := lives[len(lives)-1]
@@ -51,11 +51,14 @@ func (j *judge) judgeCrashLoops(tracks []track) (found bool) {
 		if j.likelyNow().Sub(last.Left) > 2*span/time.Duration(len(lives)-1)+restartPatience {
 			continue
 		}
-		m := Member{ID: last.ID, InstanceID: last.InstanceID, ClientID: last.ClientID, Host: last.Host}
+		m, recovered := Member{ID: last.ID, InstanceID: last.InstanceID, ClientID: last.ClientID, Host: last.Host}, false
 		for _, t := range tenures[p] {
 			if now := j.last().member(t.ID); now != nil && !t.Joined.Before(j.endOf(last)) {
-				m = *now
+				m, recovered = *now, j.likelyNow().Sub(t.Joined) >= shortLife
 			}
+		}
+		if recovered {
+			continue
 		}
 		standing := pick(tracks, func(t track) bool {
 			return t.backlog && !j.movesOf(t, time.Time{}).last().at.After(lives[len(lives)-2].Joined)
@@ -69,6 +72,13 @@ func (j *judge) judgeCrashLoops(tracks []track) (found bool) {
 		found = true
 	}
 	return found
+}
+
+// diedTwice is for a static KIP-848 member, whose restarts are refused until its session ends, so that a third death is minutes away.
+// Two do, since such a member says so when it shuts down in order.
+func (j *judge) diedTwice(lives []grouplog.Tenure) bool {
+	return len(lives) == 2 && j.last().traits().Epochs &&
+		all(lives, func(t grouplog.Tenure) bool { return t.InstanceID != "" && !t.Away && j.endOf(t).Before(t.Left) })
 }
 
 // livesInARow returns the latest run of tenures in which each was short, and began only once the one before had ended.

@@ -29,7 +29,7 @@ type loggedPast struct {
 	grouplog.Past
 	// Now is a time that the brokers' clock had certainly reached at the last snapshot.
 	Now time.Time
-	// Before is where the log ended when the samples began.
+	// Before is where the log ended when the samples began. It is zero once a reading has failed.
 	Before time.Time
 	// Exact is set once the log was seen to grow, which makes Now as good as the pace of the samples.
 	Exact bool

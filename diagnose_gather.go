@@ -58,14 +58,22 @@ func (l *logReader) read(ctx context.Context, r *wire.Router, s Snapshot) {
 			l.err = err
 			continue
 		}
-		now := &loggedPast{Past: *past, Now: past.Until, Before: past.Until}
-		if before := l.pasts[need.Group]; before != nil {
-			now.Before = before.Before
-			now.Now, now.Exact = latest(past.Until, before.Now.Add(began.Sub(l.readAt))), before.Exact || past.Until.After(before.Until)
-		}
-		pasts[need.Group] = now
+		pasts[need.Group] = l.withClock(need.Group, past, began)
 	}
 	l.pasts, l.readAt = pasts, time.Now()
+}
+
+// withClock carries the brokers' clock over from the last reading to one that began then.
+func (l *logReader) withClock(group string, past *grouplog.Past, began time.Time) *loggedPast {
+	now := &loggedPast{Past: *past, Now: past.Until}
+	if l.readAt.IsZero() {
+		now.Before = past.Until
+	}
+	if before := l.pasts[group]; before != nil {
+		now.Before = before.Before
+		now.Now, now.Exact = latest(past.Until, before.Now.Add(began.Sub(l.readAt))), before.Exact || past.Until.After(before.Until)
+	}
+	return now
 }
 
 // looksLate reports whether a commit has stood still for longer than it usually does, which makes its backlog worth a fetch.

@@ -2,6 +2,7 @@ package kgroups
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,6 +44,31 @@ func (n *night) lived(times ...float64) {
 		n.past.Members = append(n.past.Members,
 			grouplog.Tenure{ID: fmt.Sprint("old-", i/2), ClientID: "app", Joined: second(times[i]), Left: second(times[i+1])})
 	}
+}
+
+// poison stops member b at a record from second 250 on, while both members go on committing.
+func (n *night) poison() {
+	n.past.Partitions[0].Commits = nil
+	n.commits(0, 0, 300, 10)
+	n.commits(1, 0, 250, 10)
+	n.commits(1, 255, 300, 0)
+	n.waits(100, 250)
+	n.arrived += 10
+}
+
+// overshoots puts member b's commit of that second 100 records further on.
+func (n *night) overshoots(at float64) {
+	series := n.past.Partitions[1].Commits
+	series[slices.IndexFunc(series, func(c grouplog.Commit) bool { return c.Time.Equal(second(at)) })].Offset += 100
+}
+
+// diedTwice has Kafka expel a static member of a KIP-848 group twice. Member b takes over its partition each time.
+func (n *night) diedTwice() {
+	n.commits(1, 0, 180, 0)
+	n.commits(1, 230, 240, 0)
+	n.commits(1, 290, 300, 0)
+	n.lived(0, 225, 235, 285)
+	n.group.Type, n.past.Members[2].InstanceID, n.past.Members[3].InstanceID = TypeConsumer, "c", "c"
 }
 
 func (n *night) judge() Diagnosis {
@@ -121,14 +147,53 @@ func TestJudgeWithTheLog(t *testing.T) {
 			n.commits(b, 2, 300, 0)
 			n.lived(0, 100, 103, 115, 118, 130)
 		}, "", ""},
-		"it polls and gets nowhere": {func(n *night) {
-			n.past.Partitions[a].Commits = nil
-			n.commits(a, 0, 300, 10)
+		"it polls and gets nowhere": {(*night).poison, "partition-stuck[b]", ""},
+		"its commit ran ahead of the bad record and fell back": {func(n *night) {
+			n.poison()
+			n.overshoots(270)
+			n.overshoots(295)
+		}, "partition-stuck[b]", "stood still for 50s"},
+		"its commit has run ahead once more": {func(n *night) {
+			n.poison()
+			n.overshoots(270)
+			n.overshoots(300)
+			n.group.Partitions[b].Commit.At += 100
+			n.group.Partitions[b].Unread = nil
+		}, "undecided[b]", "fallen back to offset 510"},
+		"it has run ahead once more since the last sample": {func(n *night) {
+			n.poison()
+			n.overshoots(270)
+			n.overshoots(300)
+		}, "undecided[b]", "fallen back to offset 510"},
+		"it fell back once, and has got past the record since": {func(n *night) {
 			n.commits(b, 0, 250, 10)
-			n.commits(b, 255, 300, 0)
-			n.waits(100, 250)
-			n.arrived += 10
-		}, "partition-stuck[b]", ""},
+			n.commits(b, 255, 285, 0)
+			n.overshoots(270)
+			n.commits(b, 290, 300, 50)
+		}, "", ""},
+		"a static KIP-848 member that died twice": {(*night).diedTwice, "crash-loop[c]", "has gone 2 times"},
+		"a static KIP-848 member that was shut down twice": {func(n *night) {
+			n.diedTwice()
+			n.past.Members[2].Away, n.past.Members[3].Away = true, true
+		}, "", ""},
+		"a static classic member, whose shutdowns look like deaths": {func(n *night) {
+			n.diedTwice()
+			n.group.Type = TypeClassic
+		}, "", ""},
+		"a static KIP-848 member that was removed twice": {func(n *night) {
+			n.diedTwice()
+			n.past.Partitions[b].Commits = nil
+			n.commits(b, 0, 300, 0)
+		}, "", ""},
+		"a static KIP-848 member that died twice, and has lasted since": {func(n *night) {
+			n.commits(b, 0, 10, 0)
+			n.commits(b, 175, 300, 0)
+			n.lived(0, 55, 110, 170)
+			n.group.Type, n.past.Members[b].Joined = TypeConsumer, second(172)
+			for i := range n.past.Members[b:] {
+				n.past.Members[b+i].InstanceID = "b"
+			}
+		}, "", ""},
 	} {
 		n := newNight()
 		n.commits(a, 0, 300, 0)
@@ -141,6 +206,29 @@ func TestJudgeWithTheLog(t *testing.T) {
 			t.Errorf("%s: want %q saying %q, have %q: %v, %v", name, c.want, c.says, have,
 				each.Map(d.Findings, func(f Finding) string { return f.Evidence }), d.Groups[0].Err)
 		}
+	}
+}
+
+func TestALogThatIsReadLateAccusesNobodyWhoCommits(t *testing.T) {
+	// Member a works through a backlog on partition 0, and has not begun on partition 1.
+	snapshots := story(func(i int64, g *Group) {
+		standStill(g, 1)
+		g.Partitions[0].Commit = offsetAt(10 * i)
+	})
+	for i := range snapshots {
+		snapshots[i].Time = second(280 + 2*float64(i))
+	}
+	n := newNight()
+	n.commits(0, 0, 299, 1)
+	n.past.Partitions = append(n.past.Partitions, grouplog.Commits{TopicPartition: TopicPartition{"t", 2}.twin()})
+	for at := 0.0; at <= 300; at += 5 {
+		n.past.Partitions[2].Commits = append(n.past.Partitions[2].Commits, grouplog.Commit{Time: second(at), Offset: int64(at)})
+	}
+	// Every reading before this one failed.
+	l := logReader{readAt: second(298)}
+	e := evidence{Window: defaultWindow, Snapshots: snapshots, Logs: map[string]*loggedPast{"g": l.withClock("g", &n.past.Past, second(300))}}
+	for _, f := range diagnosisOf(e.verdicts(), 0, 0).Findings {
+		t.Errorf("%s: %s", f.Kind, f.Evidence)
 	}
 }
 

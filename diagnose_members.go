@@ -131,10 +131,36 @@ func (j *judge) judgeRebalance() bool {
 		j.doubt(Member{}, nil, patience, evidence+"; its members may only be finishing long batches")
 		return true
 	}
+	late := behind
 	if len(behind) > 0 {
 		evidence += fmt.Sprintf("; behind its epoch %d: %s", last.Epoch,
 			listSome(each.Map(behind, func(m Member) string { return fmt.Sprintf("%s (epoch %d)", m.Name(), m.Epoch) })))
 	}
-	j.report(FindingEndlessRebalance, behind, nil, evidence)
+	for _, m := range last.Members {
+		if free := j.untaken(m); len(free) > 0 && m.Epoch >= last.Epoch {
+			late, evidence = append(late, m), evidence+fmt.Sprintf("; %s has left %s untaken all along", m.Name(), namesOf(free))
+		}
+	}
+	j.report(FindingEndlessRebalance, late, nil, evidence)
 	return true
+}
+
+// untaken returns the partitions that were free and meant for a member in every sample. Any heartbeat of it would have taken them.
+func (j *judge) untaken(m Member) (free []Partition) {
+	if j.lastAt().Sub(j.recent[0].at) < shortestStall {
+		return nil
+	}
+	for _, tp := range m.Target {
+		if all(j.recent, func(s sample) bool {
+			p := s.partition(tp)
+			if p == nil || p.Owner != nil {
+				return false
+			}
+			then := s.member(m.ID)
+			return then != nil && then.Epoch == m.Epoch && slices.Contains(then.Target, tp)
+		}) {
+			free = append(free, *j.last().partition(tp))
+		}
+	}
+	return free
 }

@@ -138,8 +138,10 @@ func (j *judge) pauseOn(w *worker, waiting []track, r rhythm, since time.Time, l
 	if len(waiting) == 0 {
 		return p
 	}
+	// The samples show how long a partition stood still. That is its owner's pause only if it has not committed since they began.
+	committed := since.After(j.past.Before) || slices.ContainsFunc(w.tracks, func(t track) bool { return t.moved })
 	for _, t := range waiting {
-		if since.After(j.past.Before) {
+		if committed {
 			t.still = min(t.still, j.past.Now.Sub(since))
 		}
 		p.certain = max(p.certain, t.still)
@@ -234,6 +236,7 @@ func (j *judge) judgeProgress(tracks []track, workers []*worker) {
 		switch {
 		case !w.late && !w.tooLong():
 			j.judgePartitions(w, workers)
+			j.doubtOvershoots(w)
 			j.awaitFirstCommit(w)
 		case w.tooLong() && slices.ContainsFunc(workers, func(other *worker) bool { return j.goesOnWithout(other, w) }):
 			j.accuse(w)

@@ -31,7 +31,7 @@ type rhythm []beat
 func (j *judge) rhythmOf(partitions []Partition, since time.Time) (r rhythm) {
 	var commits []beat
 	for _, p := range partitions {
-		series := j.past.Of(p.twin())
+		series := withoutOvershoots(j.past.Of(p.twin()))
 		for i, c := range series {
 			if b := (beat{at: c.Time}); !c.Time.Before(latest(since, j.past.From)) {
 				if i > 0 {

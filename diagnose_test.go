@@ -122,6 +122,23 @@ func TestJudge(t *testing.T) {
 		"behind the epoch, but following": {edit: func(i int64, g *Group) {
 			g.State, g.Epoch, g.Members[0].Epoch, g.Members[1].Epoch = StateReconciling, 9, 9, 4+int32(i/5)
 		}, want: "endless-rebalance[]"},
+		"dead before it took its partitions": {edit: func(_ int64, g *Group) {
+			g.State, g.Partitions[2].Owner = StateReconciling, nil
+			g.Members[1].Assignment, g.Members[1].Target = nil, g.Members[1].Assignment
+		}, want: "endless-rebalance[b]"},
+		"waiting for a partition that another holds": {edit: func(_ int64, g *Group) {
+			g.State, g.Members[0].Epoch, g.Members[1].Target = StateReconciling, 4, []TopicPartition{{"t", 1}, {"t", 2}}
+		}, want: "endless-rebalance[a]"},
+		"a partition that was freed only lately": {edit: func(i int64, g *Group) {
+			if g.State, g.Members[1].Target = StateReconciling, []TopicPartition{{"t", 1}, {"t", 2}}; i > 7 {
+				g.Partitions[1].Owner, g.Members[0].Assignment = nil, g.Members[0].Assignment[:1]
+			}
+		}, want: "endless-rebalance[]"},
+		"a commit that ran ahead and fell back": {edit: func(i int64, g *Group) {
+			if standStill(g, 1); i == 4 {
+				g.Partitions[1].Commit = g.Partitions[1].Log.End
+			}
+		}, want: "undecided[a]"},
 		"classic rebalance": {edit: func(_ int64, g *Group) {
 			standStill(g, 0, 1, 2)
 			g.Type, g.State = TypeClassic, StatePreparingRebalance

@@ -69,7 +69,8 @@ func all[T any](items []T, holds func(T) bool) bool {
 func (t *track) followOwners(series []Partition, samples []*Group) {
 	var owners []string
 	for i, p := range series {
-		if i > 0 && moved(series[i-1].Commit, p.Commit) {
+		overshot := series[0].Commit.Valid && t.Commit.Valid && series[0].Commit.At == t.Commit.At && p.Commit.At >= t.Commit.At
+		if i > 0 && moved(series[i-1].Commit, p.Commit) && !overshot {
 			t.moved = true
 		}
 		if !samples[i].stoppedToRebalance() {

@@ -40,6 +40,8 @@ type Tenure struct {
 	Joined, Left time.Time
 	// Changed is when it last joined, or got another generation, epoch or assignment. It is zero if that was before Past.From.
 	Changed time.Time
+	// Away is set for a static KIP-848 member that has shut down in order.
+	Away bool
 	// SessionTimeout is known for classic members only.
 	SessionTimeout time.Duration
 }

@@ -54,7 +54,7 @@ func (r *roster) follow(e entry, gapEnd int64) {
 		if joins := event.Epoch == 0 || event.Epoch > 0 && event.PreviousEpoch == 0; joins && !t.assigned && t.Joined.IsZero() {
 			t.Joined = at
 		}
-		t.Changed, t.assigned = at, true
+		t.Changed, t.Away, t.assigned = at, event.Epoch == awayEpoch, true
 	case MemberDeleted:
 		t := r.latest[event.ID]
 		if t == nil {
