@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -63,15 +64,25 @@ func WriteJSON(w io.Writer, action string, cluster *ClusterReference, doc Docume
 		}
 		return failureJSON{*errorOf(err), nil, []scopeJSON{}}
 	})}
-	if history, ok := doc.(*HistoryDocument); ok {
-		w = history.afterEvents(w)
+	switch doc := doc.(type) {
+	case *HistoryDocument:
+		w = doc.afterEvents(w)
+	case *PeekDocument:
+		var outline bytes.Buffer
+		defer doc.fillIn(w, &outline)
+		w = &outline
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
+	encoder := newEncoder(w)
 	if !oneLine {
 		encoder.SetIndent("", "  ")
 	}
 	_ = encoder.Encode(doc) // only the writer can fail, and it keeps its error
+}
+
+func newEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
 }
 
 // errorCodes is ordered from the most telling cause to the least.

@@ -2,7 +2,6 @@ package render
 
 import (
 	"bytes"
-	"encoding/json"
 	"io"
 	"time"
 
@@ -82,9 +81,7 @@ func (d *HistoryDocument) Event(w io.Writer, e kgroups.HistoryEvent, restore Res
 		line.WriteString(eventsOpening + "\n    ")
 	}
 	d.begun = true
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(historyEventJSON{ // timeJSON and within keep out what could fail
+	_ = newEncoder(&line).Encode(historyEventJSON{ // timeJSON and within keep out what could fail
 		e.Kind, within(e.Time), within(e.Until), e.Remnant, each.Map(e.Members, loggedMemberOf), each.Map(e.Replaced, loggedMemberOf),
 		nullUnless(e.Epoch, e.Kind == kgroups.HistoryRebalanced), nullUnless(e.Size, e.Size > 0), each.Map(e.Offsets, offsetMoveOf),
 		e.Outside, nullUnless(e.Pause.Milliseconds(), e.Pause > 0), timeJSON(e.Before), nullIfEmpty(restore(e))})

@@ -3,6 +3,8 @@ package render
 import (
 	"bytes"
 	"encoding/base64"
+	"io"
+	"regexp"
 	"unicode"
 	"unicode/utf8"
 
@@ -10,10 +12,14 @@ import (
 	"github.com/kgroups/kgroups/internal/each"
 )
 
-// PeekDocument is the JSON of --peek.
+// PeekDocument is the JSON of --peek. It is encoded with empty strings for the records' bytes, and WriteJSON
+// fills those in as it writes. The encoder would hold them many times over.
 type PeekDocument struct {
 	Envelope
 	Groups []groupPeekJSON `json:"groups"`
+
+	// payloads holds each key and value that is not null, in the document's order.
+	payloads [][]byte
 }
 
 type groupPeekJSON struct {
@@ -58,12 +64,13 @@ type bytesJSON struct {
 
 // PeekJSON returns the document of --peek.
 func PeekJSON(peeks []kgroups.GroupPeek, skip SkipCommand) *PeekDocument {
-	return &PeekDocument{Groups: each.Map(peeks, func(g kgroups.GroupPeek) groupPeekJSON {
+	d := &PeekDocument{}
+	d.Groups = each.Map(peeks, func(g kgroups.GroupPeek) groupPeekJSON {
 		return groupPeekJSON{g.Group, each.Map(g.Partitions, func(p kgroups.PartitionPeek) partitionPeekJSON {
 			doc := partitionPeekJSON{scopeJSON: scopeOf(p.TopicPartition), Standing: nullIfEmpty(p.Standing),
 				Offset: offsetJSON(p.Commit), NegativeOffset: nullUnless(p.Commit.At, p.Commit.At < 0),
 				LogStartOffset: offsetJSON(p.Log.Start), LogEndOffset: offsetJSON(p.Log.End),
-				Records: each.Map(p.Records, recordOf), Error: errorOf(p.Err)}
+				Records: each.Map(p.Records, d.recordOf), Error: errorOf(p.Err)}
 			if p.Owner != nil {
 				doc.MemberID = &p.Owner.ID
 			}
@@ -72,24 +79,58 @@ func PeekJSON(peeks []kgroups.GroupPeek, skip SkipCommand) *PeekDocument {
 			}
 			return doc
 		}), errorOf(g.Err)}
-	})}
+	})
+	return d
 }
 
-func recordOf(r kgroups.Record) recordJSON {
-	headers := each.Map(r.Headers, func(h kgroups.Header) headerJSON { return headerJSON{bytesOf(h.Key), bytesOf(h.Value)} })
+func (d *PeekDocument) recordOf(r kgroups.Record) recordJSON {
+	headerOf := func(h kgroups.Header) headerJSON { return headerJSON{d.blankFor(h.Key), d.blankFor(h.Value)} }
 	return recordJSON{r.Offset, nullUnless(r.Time.UnixMilli(), !r.Time.IsZero()), r.Size, r.Unsettled,
-		bytesOf(r.Key), headers, bytesOf(r.Value)}
+		d.blankFor(r.Key), each.Map(r.Headers, headerOf), d.blankFor(r.Value)}
 }
 
-func bytesOf(data []byte) *bytesJSON {
+func (d *PeekDocument) blankFor(data []byte) *bytesJSON {
 	if data == nil {
 		return nil
 	}
-	doc := &bytesJSON{Base64: base64.StdEncoding.EncodeToString(data)}
-	if utf8.Valid(data) && !bytes.ContainsFunc(data, isOddControl) {
-		doc.Text = new(string(data))
+	d.payloads = append(d.payloads, data)
+	return &bytesJSON{Text: nullUnless("", utf8.Valid(data) && !bytes.ContainsFunc(data, isOddControl))}
+}
+
+// blank matches a bytesJSON, with a group inside each of its strings. No name can look like one, since its quotes are escaped.
+var blank = regexp.MustCompile(`"text": ?(?:null|"()"),\s*"base64": ?"()"`)
+
+// fillIn copies the encoded document to w, with the payloads in their blanks. Only w can fail, and it keeps its error.
+func (d *PeekDocument) fillIn(w io.Writer, outline *bytes.Buffer) {
+	for _, data := range d.payloads {
+		at := blank.FindSubmatchIndex(outline.Bytes())
+		textAt, base64At := at[2], at[4]
+		if textAt >= 0 {
+			_, _ = w.Write(outline.Next(textAt))
+			writeEscaped(w, data)
+			base64At -= textAt
+		}
+		_, _ = w.Write(outline.Next(base64At))
+		encoder := base64.NewEncoder(base64.StdEncoding, w)
+		_, _ = encoder.Write(data)
+		_ = encoder.Close()
 	}
-	return doc
+	_, _ = outline.WriteTo(w)
+}
+
+// writeEscaped writes valid UTF-8 as the inside of a JSON string, a piece at a time.
+func writeEscaped(w io.Writer, text []byte) {
+	const pieceSize = 32 << 10
+	var quoted bytes.Buffer
+	for encoder := newEncoder(&quoted); len(text) > 0; quoted.Reset() {
+		end := min(pieceSize, len(text))
+		for end < len(text) && !utf8.RuneStart(text[end]) {
+			end++
+		}
+		_ = encoder.Encode(string(text[:end]))
+		_, _ = w.Write(quoted.Bytes()[len(`"`) : quoted.Len()-len("\"\n")])
+		text = text[end:]
+	}
 }
 
 // isOddControl finds what JSON would either swell sixfold or pass to a terminal as it is.
