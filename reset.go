@@ -31,7 +31,7 @@ type ResetOptions struct {
 	// Create lets a reset create a missing group where the selection is OfKinds KindShare or KindStreams alone.
 	// A consumer group is created without it. For KindStreams it is an empty classic group, which the application takes over.
 	Create bool
-	// AllOrNothing changes nothing in a group unless every partition can be reset.
+	// AllOrNothing changes nothing in a group unless every partition has a new offset. The broker may still refuse some.
 	AllOrNothing bool
 	// SavedAt, if set, is when the offsets of a ToOffsets target were saved. It
 	// lets PartitionReset.OtherLog notice a topic that was created anew since.

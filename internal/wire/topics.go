@@ -67,6 +67,13 @@ func (r *Router) KnownTopic(name string) Topic {
 	return r.topics[name]
 }
 
+// ForgetTopics has the next look-up ask again. One that finds a topic known does not ask for its permissions.
+func (r *Router) ForgetTopics() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	clear(r.topics)
+}
+
 // LoadTopics refreshes what is known of the topics, or of all if names is nil.
 func (r *Router) LoadTopics(ctx context.Context, names []string, permissions bool) error {
 	raw, err := r.AskAny(ctx, func() kmsg.Request {

@@ -12,6 +12,7 @@ import (
 
 // command is a command line with what it should do, worked out from the broker's state alone.
 type command struct {
+	// name is that of the generator.
 	name  string
 	args  []string
 	stdin string
@@ -21,11 +22,18 @@ type command struct {
 	allGroups bool
 	// requests are the kinds that the command sends, and writes those that change something.
 	requests, writes []kmsg.Key
+	// fetches is about how many it takes, if the command cannot do without records.
+	fetches int
+	// logs are the partitions of the coordinator's log that it reads.
+	logs []partition
+	// source is the group whose offsets a reset takes, or nil.
+	source *source
 
 	shows []aspect
 	// goals holds the value that each item is to get. Nothing else may change.
 	goals  state
 	dryRun bool
+	resets bool
 	// force lets the command remove whoever is in its groups.
 	force bool
 	// refused is set if members stand in the way of a part of what was asked.
@@ -46,6 +54,9 @@ var (
 	readers = []generator{{"list", list}, {"describe", describe}, {"export-offsets", export}, {"diagnose", diagnose}, {"watch", watch},
 		{"peek", peek}, {"check", check}}
 	writers = []generator{{"remove-members", removeMembers}, {"reset-offsets", resetOffsets}, {"delete", deleteGroups}, {"delete-offsets", deleteOffsets}}
+	// These need a coordinator's log or a second cluster, which the tests make for consumer groups only.
+	forConsumers = []generator{{"history", history}, {"to-commits-at", toCommitsAt}, {"from-cluster", fromCluster}}
+	copier       = generator{"from-group", fromGroup}
 )
 
 func (g generator) command(w *world, rng *rand.Rand) *command {
@@ -260,9 +271,6 @@ func somePartitions(rng *rand.Rand) (string, []partition) {
 func resetOffsets(c *command, w *world, rng *rand.Rand) {
 	c.add("--reset-offsets")
 	c.onSome(w, rng)
-	c.sends(kmsg.OffsetFetch, kmsg.ListOffsets)
-	c.writes = []kmsg.Key{kmsg.OffsetCommit, kmsg.OffsetCommit}
-
 	topic, scope := somePartitions(rng)
 	n := 1 + rng.Int64N(35)
 	aim := func(int64) int64 { return n }
@@ -296,10 +304,18 @@ func resetOffsets(c *command, w *world, rng *rand.Rand) {
 	}
 
 	now := w.state()
+	c.resetTo(rng, scope, func(i item) int64 { return max(logStart, min(aim(now[i]), w.ends[i.partition])) })
+}
+
+// resetTo ends the command line of a reset. A partition whose goal is gone is to be left alone.
+func (c *command) resetTo(rng *rand.Rand, scope []partition, goal func(item) int64) {
+	c.sends(kmsg.OffsetFetch, kmsg.ListOffsets)
+	c.resets, c.writes = true, []kmsg.Key{kmsg.OffsetCommit, kmsg.OffsetCommit}
 	for _, g := range c.takeOver(rng) {
 		for _, p := range scope {
-			i := partitionItem(commit, g.name, p)
-			c.goals[i] = max(logStart, min(aim(now[i]), w.ends[p]))
+			if i := partitionItem(commit, g.name, p); goal(i) != gone {
+				c.goals[i] = goal(i)
+			}
 		}
 	}
 	if c.force {

@@ -136,7 +136,7 @@ func TestTwentyResetsOfOneGroup(t *testing.T) {
 func TestTwentyBackupsInOneFolderEachUndoTheirOwn(t *testing.T) {
 	w := plainWorld(t)
 	for n := range crowd {
-		w.add(&group{name: fmt.Sprint("g", n)}, func() int64 { return logStart + int64(n)%18 })
+		w.add(&group{name: fmt.Sprint("g", n)}, func(partition) int64 { return logStart + int64(n)%18 })
 	}
 	before := w.state()
 	results := w.atOnce(kmsg.OffsetFetch, func(n int) string { return fmt.Sprint("--delete --group g", n) })

@@ -39,6 +39,8 @@ const (
 	groupHidden    faultKind = "group hidden"
 	partitionFails faultKind = "partition fails"
 	interrupted    faultKind = "interrupted"
+	// fetchesFail begins in the middle of a reading.
+	fetchesFail faultKind = "fetches fail"
 )
 
 // What members do between the describing and the acting.
@@ -51,7 +53,9 @@ const (
 var (
 	passingKinds = []faultKind{answerLost, connectionCut, answerTruncated, answerShortened, errorAfterActing, throttled,
 		connectionStalls, coordinatorMoves, coordinatorLoads, coordinatorAway, leadersMove, brokerRestarts}
-	lastingKinds = []faultKind{brokerDown, brokerSilent, brokerDies, groupFails, groupHidden, partitionFails, interrupted}
+	// Any command can meet the commonKinds.
+	commonKinds  = []faultKind{brokerDown, brokerSilent, brokerDies, groupFails, groupHidden, partitionFails, interrupted}
+	lastingKinds = append([]faultKind{fetchesFail}, commonKinds...)
 	churnKinds   = []faultKind{memberJoins, memberLeaves, memberRestarts, memberRestarts}
 )
 
@@ -103,9 +107,12 @@ func (s schedule) all() []*fault {
 func newFault(kind faultKind, c *command, rng *rand.Rand) *fault {
 	f := &fault{kind: kind, trigger: pick(rng, c.requests...), skip: pick(rng, 0, 0, 0, 1, 2), acts: oneIn(rng, 2),
 		span: pick(rng, 50*time.Millisecond, 300*time.Millisecond, time.Second, 4*time.Second), err: kerr.UnknownServerError,
-		node: rng.Int32N(brokers), group: pick(rng, c.groups...), partition: pick(rng, partitions...)}
+		node: rng.Int32N(brokers), group: pick(rng, c.victims()...), partition: pick(rng, slices.Concat(partitions, c.logs, c.logs)...)}
 	if len(c.writes) > 0 && (!oneIn(rng, 3) || f.is(churnKinds...) || f.is(errorAfterActing)) {
 		f.trigger, f.skip = pick(rng, c.writes...), pick(rng, 0, 0, 0, 1)
+	}
+	if f.is(fetchesFail) || f.trigger == kmsg.Fetch && c.fetches > 0 {
+		f.trigger, f.skip = kmsg.Fetch, rng.IntN(c.fetches)
 	}
 	switch kind {
 	case memberLeaves, memberRestarts:
@@ -120,16 +127,21 @@ func newFault(kind faultKind, c *command, rng *rand.Rand) *fault {
 		f.err = pick(rng, kerr.GroupAuthorizationFailed, kerr.UnknownServerError, kerr.CoordinatorLoadInProgress)
 	case groupHidden:
 		f.err = kerr.GroupAuthorizationFailed
-	case partitionFails:
+	case partitionFails, fetchesFail:
 		f.err = pick(rng, kerr.TopicAuthorizationFailed, kerr.UnknownServerError, kerr.KafkaStorageError)
 	}
 	return f
 }
 
 func newSchedule(c *command, rng *rand.Rand) (s schedule) {
+	if c.source.takesTheFaults() {
+		c = c.asSeenBySource()
+	}
 	switch roll := rng.IntN(10); {
+	case c.fetches > 0 && oneIn(rng, 3):
+		s.disturbance = newFault(fetchesFail, c, rng)
 	case roll < 4:
-		s.disturbance = newFault(pick(rng, lastingKinds...), c, rng)
+		s.disturbance = newFault(pick(rng, commonKinds...), c, rng)
 	case roll < 7 && len(c.writes) > 0:
 		s.disturbance = newFault(pick(rng, churnKinds...), c, rng)
 	}
@@ -155,7 +167,7 @@ func newSchedule(c *command, rng *rand.Rand) (s schedule) {
 }
 
 func (s schedule) usesUpTimeout() bool {
-	return s.disturbance.killsBroker() || s.disturbance.is(groupFails, partitionFails) && s.disturbance.err.Retriable
+	return s.disturbance.killsBroker() || s.disturbance.is(groupFails, partitionFails, fetchesFail) && s.disturbance.err.Retriable
 }
 
 // timeouts returns a case's timeouts, shortest first. Only a case that waits for its timeout has a short one.

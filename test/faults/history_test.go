@@ -15,7 +15,7 @@ import (
 	"github.com/kgroups/kgroups/internal/kafkatest"
 )
 
-// The embedded broker keeps no coordinator's log, so the seeded cases have no history. This writes one.
+// The seeded cases have short logs, and show each commit. This one is long, and folded into runs.
 func TestHistoryUnderFaults(t *testing.T) {
 	t.Parallel()
 	const commits, logPartition = 30_000, 3 // where Java's hash puts the group "g"

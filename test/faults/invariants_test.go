@@ -11,7 +11,10 @@ import (
 // trial is a command that has run, with all that is known of what it did.
 type trial struct {
 	*command
+	// The saboteur is that of the command's own cluster. The victim plays the schedule, there or on the source's.
 	*saboteur
+	victim *saboteur
+	schedule
 	result
 	report
 	before, after state
@@ -36,6 +39,9 @@ func (tr *trial) judge() {
 	}
 	tr.resolveInstances()
 	tr.nothingElseIsTouched()
+	tr.sourceIsOnlyRead()
+	tr.copiesAreWhole()
+	tr.historySaysWhetherItIsWhole()
 	tr.claimsAreTrue()
 	tr.changesAreReported()
 	tr.figuresAreTrue()
@@ -48,7 +54,7 @@ func (tr *trial) judge() {
 func (tr *trial) conclude() {
 	if breaches := slices.Concat(tr.lies, tr.shortfalls); len(breaches) > 0 {
 		tr.t.Errorf("%s\ncommand: %s\nfaults: %v\nrequests: %v\n%s", strings.Join(breaches[:min(6, len(breaches))], "\n"),
-			strings.Join(tr.args, " "), tr.all(), tr.trail[:min(80, len(tr.trail))], tr.result)
+			strings.Join(tr.args, " "), tr.all(), tr.victim.trail[:min(80, len(tr.victim.trail))], tr.result)
 	}
 }
 
@@ -78,6 +84,7 @@ func (tr *trial) nothingElseIsTouched() {
 		case isGoal && value == goal:
 		case value == gone && i.aspect == membership && tr.force && tr.selects(i.group):
 		case value == gone && i.aspect == commit && tr.deletes(i.group):
+		case value == present && i.aspect == existence && tr.resets && tr.selects(i.group):
 		default:
 			tr.lie("the command set the %s to %d, which was not asked for", i, value)
 		}
@@ -133,7 +140,9 @@ func (tr *trial) changesAreReported() {
 		switch {
 		case i.aspect == commit && tr.deletes(i.group):
 			_, reported = tr.claims[groupItem(existence, i.group)]
-		case i.aspect == membership && tr.name == "reset-offsets" && !tr.json:
+		case i.aspect == existence && tr.resets:
+			reported = slices.ContainsFunc(partitions, func(p partition) bool { return tr.claims[partitionItem(commit, i.group, p)].outcome != "" })
+		case i.aspect == membership && tr.resets && !tr.json:
 			summary := lineWith(tr.stderr, "Group '"+i.group+"': removed ")
 			reported = summary != "" && (!strings.Contains(summary, "removed 0 ") || strings.Contains(summary, "may have been removed"))
 		case i.aspect == membership && tr.force && tr.instances[i.member] != "":
@@ -215,19 +224,21 @@ func (tr *trial) excused(i item) bool {
 	switch {
 	case d == nil || d.struck.IsZero():
 		return false
-	case d.is(interrupted):
+	case d.is(interrupted, fetchesFail):
+		return true
+	case tr.sourceIsOutOfReach():
 		return true
 	case d.is(churnKinds...):
 		return d.is(memberJoins) && i.group == d.group.name && !tr.force && i.aspect != membership
 	case d.is(groupHidden) && slices.Contains(tr.args, "--member") && !tr.dryRun:
 		return false
 	case d.is(groupFails, groupHidden):
-		return i.group == d.group.name
-	case d.killsBroker() && (tr.Fake.CoordinatorFor(i.group) == d.node || tr.allGroups && len(tr.goals) > 0):
+		return i.group == d.group.name && i.aspect != pastCommit
+	case d.killsBroker() && tr.victim == tr.saboteur && i.aspect != pastCommit && (tr.Fake.CoordinatorFor(i.group) == d.node || tr.allGroups && len(tr.goals) > 0):
 		return true
 	}
-	return slices.ContainsFunc(tr.logsBehind(i), func(p partition) bool {
-		return d.is(partitionFails) && p == d.partition || d.killsBroker() && tr.Fake.LeaderFor(p.topic, p.number) == d.node
+	return slices.ContainsFunc(append(tr.logsBehind(i), tr.pastBehind(i)...), func(p partition) bool {
+		return d.is(partitionFails) && p == d.partition || d.killsBroker() && tr.victim.Fake.LeaderFor(p.topic, p.number) == d.node
 	})
 }
 
@@ -236,7 +247,7 @@ func (tr *trial) logsBehind(i item) []partition {
 	switch {
 	case i.aspect == totalLag || tr.name == "diagnose":
 		return partitions
-	case tr.name == "reset-offsets" && tr.force:
+	case tr.resets && (tr.force || tr.source != nil):
 		return slices.DeleteFunc(slices.Clone(partitions), func(p partition) bool {
 			return tr.goals.of(partitionItem(commit, i.group, p)) == gone
 		})
@@ -256,8 +267,8 @@ func (tr *trial) whatCouldBeDoneIsDone() {
 	if !tr.succeeded() && !tr.refused && !tr.struck(lastingKinds...) && !tr.struck(memberJoins, memberRestarts) {
 		tr.shortfall("passing faults were not ridden out")
 	}
-	if d := tr.disturbance; len(missing) > 0 && d.killsBroker() && tr.struck(d.kind) && !strings.Contains(tr.stderr, tr.proxy.Addr(d.node)) {
-		tr.shortfall("stderr does not name the failed broker, %s", tr.proxy.Addr(d.node))
+	if d := tr.disturbance; len(missing) > 0 && d.killsBroker() && tr.struck(d.kind) && !strings.Contains(tr.stderr, tr.victim.proxy.Addr(d.node)) {
+		tr.shortfall("stderr does not name the failed broker, %s", tr.victim.proxy.Addr(d.node))
 	}
 }
 
@@ -281,7 +292,7 @@ func (tr *trial) changesCanBeUndone() {
 		if tr.allGroups || len(tr.groups) > 1 {
 			row = i.group + "," + row
 		}
-		if i.aspect == commit && !strings.Contains(string(saved), row) {
+		if i.aspect == commit && tr.before.of(i) != gone && !strings.Contains(string(saved), row) {
 			tr.lie("the backup lacks the old %s, %d", i, tr.before.of(i))
 		}
 	}

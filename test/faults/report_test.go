@@ -31,10 +31,15 @@ type report struct {
 	claims map[item]claim
 	// hasErrors is what a JSON document says of itself.
 	hasErrors bool
+	// saysWhole and saysCutShort are what a history says of itself.
+	saysWhole, saysCutShort bool
 }
 
 func parseReport(c *command, stdout, stderr string) (report, error) {
 	r := report{shown: state{}, claims: map[item]claim{}}
+	if c.name == "history" {
+		return r.fromHistory(c, stdout)
+	}
 	if c.json {
 		return r.fromJSON(c, stdout)
 	}
@@ -238,10 +243,7 @@ func (r report) readRow(c *command, header, line string, cells []string) error {
 		}
 		return fmt.Errorf("no outcome in %q", line)
 	case has("NEW-OFFSET"):
-		cell, outcome := cells[3], done
-		if has("CURRENT-OFFSET") {
-			cell = cells[4]
-		}
+		cell, outcome := cells[slices.Index(strings.Fields(header), "NEW-OFFSET")], done
 		switch {
 		case cell == unknown:
 			outcome = unknown

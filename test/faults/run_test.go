@@ -56,7 +56,9 @@ func (w *world) run(ctx context.Context, c *command, timeout time.Duration) resu
 	stdout, stderr := &countdown{left: c.samples, stop: stop}, &strings.Builder{}
 	args := slices.Concat([]string{"kgroups", "--bootstrap-server", strings.Join(w.proxy.Addrs, ","), "--timeout", fmt.Sprint(timeout.Milliseconds())}, c.args)
 	exit := cli.Run(ctx, args, cli.Streams{In: strings.NewReader(c.stdin), Out: stdout, Err: stderr,
-		Getenv: func(name string) string { return map[string]string{"XDG_STATE_HOME": w.stateHome}[name] }})
+		Getenv: func(name string) string {
+			return map[string]string{"XDG_STATE_HOME": w.stateHome, "XDG_CONFIG_HOME": w.configHome}[name]
+		}})
 	return result{exit, stdout.String(), stderr.String()}
 }
 
@@ -71,7 +73,18 @@ const slack = 15 * time.Second
 func (w *world) play(c *command, s schedule, timeout time.Duration) *trial {
 	ctx, interrupt := context.WithCancel(context.Background())
 	defer interrupt()
-	tr := &trial{command: c, before: w.state(), saboteur: w.sabotage(s, interrupt)}
+	tr := &trial{command: c, schedule: s, before: w.state()}
+	if c.source.takesTheFaults() {
+		tr.saboteur, tr.victim = w.sabotage(schedule{}, interrupt), c.source.elsewhere.sabotage(s, interrupt)
+	} else {
+		tr.saboteur = w.sabotage(s, interrupt)
+		tr.victim = tr.saboteur
+	}
+	proxies := []*kafkatest.Proxy{w.proxy}
+	if c.source != nil && c.source.elsewhere != nil {
+		w.nameCluster(sourceCluster, c.source.elsewhere)
+		proxies = append(proxies, c.source.elsewhere.proxy)
+	}
 
 	finished := make(chan result, 1)
 	go func() { finished <- w.run(ctx, c, timeout) }()
@@ -84,8 +97,10 @@ func (w *world) play(c *command, s schedule, timeout time.Duration) *trial {
 
 	// A request that the command has given up on may still reach the broker.
 	kafkatest.Eventually(w.t, func() error {
-		if open := w.proxy.Connections(); open > 0 {
-			return fmt.Errorf("%v left %d connections open", c.args, open)
+		for _, proxy := range proxies {
+			if open := proxy.Connections(); open > 0 {
+				return fmt.Errorf("%v left %d connections open", c.args, open)
+			}
 		}
 		return nil
 	})

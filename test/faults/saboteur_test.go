@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 	"time"
@@ -33,6 +34,8 @@ type saboteur struct {
 	mu sync.Mutex
 	// changes holds the last value that the command gave each item that it changed.
 	changes state
+	// writes holds the requests that can change something, as they were sent.
+	writes [][]byte
 	// trail is the requests so far, for the log of a failed case.
 	trail []string
 }
@@ -52,6 +55,9 @@ func (w *world) sabotage(s schedule, interrupt func()) *saboteur {
 func (s *saboteur) intercept(call *kafkatest.Call) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if !onlyReads(call.Key) {
+		s.writes = append(s.writes, call.Request().AppendTo(nil))
+	}
 	if f := s.active(brokerSilent); f != nil && f.node == call.Node {
 		call.Hang()
 		return
@@ -77,6 +83,15 @@ func (s *saboteur) intercept(call *kafkatest.Call) {
 	} else {
 		s.strike(striking, call)
 	}
+}
+
+func onlyReads(key kmsg.Key) bool {
+	return key == kmsg.ApiVersions || slices.Contains(harmlessKeys, key)
+}
+
+// wroteTo also sees a request that left the group as it was.
+func (s *saboteur) wroteTo(g *group) bool {
+	return slices.ContainsFunc(s.writes, func(request []byte) bool { return bytes.Contains(request, []byte(g.name)) })
 }
 
 func (f *fault) isActive() bool {
@@ -191,6 +206,8 @@ func (s *saboteur) serve(call *kafkatest.Call) kmsg.Response {
 			keys = append(keys, kmsg.ListOffsets)
 		}
 		errs = append(errs, kfake.Fault{Keys: keys, Topic: d.partition.topic, Partitions: []int32{d.partition.number}, Err: d.err})
+	case s.active(fetchesFail) != nil:
+		errs = append(errs, kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Err: d.err})
 	}
 
 	resp := s.forward(call, errs...)
@@ -203,6 +220,8 @@ func (s *saboteur) serve(call *kafkatest.Call) kmsg.Response {
 		if loading || away {
 			resp.Groups = nil
 		}
+	case *kmsg.FetchResponse:
+		keepFirstBatches(resp, offsetsTopic)
 	case *kmsg.MetadataResponse:
 		for _, t := range resp.Topics {
 			if t.Topic != nil && *t.Topic == offsetsTopic {

@@ -59,14 +59,16 @@ func runCase(t *testing.T, seed uint64) *trial {
 	for try := 0; ; try++ {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		w := newWorld(t, rng)
+		// What changes something gets most of the cases.
+		generators := slices.Concat(readers, readers[1:2], writers, writers, writers[:2], writers[:2], []generator{copier})
 		// The embedded broker has no streams groups.
 		if w.share = seed%5 == 0; w.share {
 			w.populate(rng, features{})
 		} else {
 			w.populate(rng, everyFeature)
+			generators = slices.Concat(generators, forConsumers, forConsumers)
 		}
-		// What changes something gets most of the cases.
-		c := pick(rng, slices.Concat(readers, readers[1:2], writers, writers, writers[:2], writers[:2])...).command(w, rng)
+		c := pick(rng, generators...).command(w, rng)
 		s := newSchedule(c, rng)
 		timeouts := s.timeouts()
 		tr := w.play(c, s, timeouts[try])
@@ -90,18 +92,27 @@ func (tr *trial) labels() []string {
 	if tr.share && len(tr.changes) > 0 {
 		labels = append(labels, "share "+tr.name)
 	}
+	if tr.succeeded() {
+		labels = append(labels, tr.name+" succeeded")
+	}
+	if tr.victim != tr.saboteur {
+		labels = append(labels, "faults at the source")
+	}
+	if tr.saysCutShort && len(tr.shown) > 0 {
+		labels = append(labels, "half a history")
+	}
 	slices.Sort(labels)
 	return slices.Compact(labels)
 }
 
 // requireCoverage keeps the test from passing because its faults have stopped striking.
 func requireCoverage(t *testing.T, seen map[string]int) {
-	wanted := []string{"exit 0", "exit 1"}
+	wanted := []string{"exit 0", "exit 1", "faults at the source", "half a history"}
 	for _, outcome := range []string{planned, done, failed, unknown} {
 		wanted = append(wanted, "outcome "+outcome)
 	}
-	for _, g := range slices.Concat(readers, writers) {
-		wanted = append(wanted, g.name+" json=true", g.name+" json=false")
+	for _, g := range slices.Concat(readers, writers, forConsumers, []generator{copier}) {
+		wanted = append(wanted, g.name+" json=true", g.name+" json=false", g.name+" succeeded")
 	}
 	for _, g := range writers[:2] {
 		wanted = append(wanted, "share "+g.name)

@@ -51,7 +51,7 @@ func (c *command) forShareGroups() {
 			}
 		}
 	}
-	if c.name != "reset-offsets" && c.name != "delete-offsets" {
+	if !c.resets && c.name != "delete-offsets" {
 		return
 	}
 	partOfATopic := c.name == "delete-offsets" && slices.ContainsFunc(c.args, func(arg string) bool { return strings.Contains(arg, ":") })

@@ -2,11 +2,14 @@ package faults
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
@@ -41,6 +44,8 @@ const (
 	totalLag aspect = "total lag"
 	// nextRecords is a set of offsets, with a bit for each.
 	nextRecords aspect = "next records"
+	// pastCommit is a commit in the coordinator's log.
+	pastCommit aspect = "past commit"
 )
 
 // item is one thing that a command can show or change.
@@ -49,6 +54,8 @@ type item struct {
 	group  string
 	member string
 	partition
+	// when is the time of a past commit.
+	when string
 }
 
 func groupItem(a aspect, group string) item { return item{aspect: a, group: group} }
@@ -60,7 +67,7 @@ func partitionItem(a aspect, group string, p partition) item {
 
 func (i item) String() string {
 	if i.topic != "" {
-		return fmt.Sprintf("%s of %s on %s:%d", i.aspect, i.group, i.topic, i.number)
+		return strings.TrimSpace(fmt.Sprintf("%s of %s on %s:%d %s", i.aspect, i.group, i.topic, i.number, i.when))
 	}
 	return fmt.Sprintf("%s %s of %s", i.aspect, i.member, i.group)
 }
@@ -98,6 +105,10 @@ type world struct {
 	// instances maps the id of every member there ever was to its instance id.
 	instances map[string]string
 	stateHome string
+	// configHome holds the named clusters, if there are any.
+	configHome string
+	// past is what the coordinator's log holds, if a command needs one.
+	past state
 	// share is set if all groups are share groups. Their start offsets stand in for commits.
 	share bool
 }
@@ -108,18 +119,39 @@ func oneIn(rng *rand.Rand, n int) bool { return rng.IntN(n) == 0 }
 
 // newWorld returns a world that has logs and no groups yet.
 func newWorld(t *testing.T, rng *rand.Rand, opts ...kfake.Opt) *world {
+	w := emptyWorld(t, rng, opts...)
+	for _, p := range partitions {
+		w.fill(p, 0, 20+rng.Int64N(10))
+	}
+	return w
+}
+
+func emptyWorld(t *testing.T, rng *rand.Rand, opts ...kfake.Opt) *world {
 	opts = append(opts, kfake.SeedTopics(4, orders), kfake.SeedTopics(2, audit), kfake.SeedTopics(50, offsetsTopic))
 	w := &world{Cluster: kafkatest.Fake(t, opts...), t: t, ends: map[partition]int64{}, instances: map[string]string{}, stateHome: t.TempDir()}
 	for _, p := range partitions {
 		must(t, w.Fake.MoveTopicPartition(p.topic, p.number, rng.Int32N(brokers)))
 	}
-	for _, p := range partitions {
-		w.ends[p] = 20 + rng.Int64N(10)
-		w.Produce(t, p.topic, int(w.ends[p]), p.number)
-		must(t, w.Fake.DeleteRecords(p.topic, p.number, logStart))
-	}
 	w.proxy = w.Proxy(t, 0)
 	return w
+}
+
+var recordsWritten = time.Now().Add(-time.Hour)
+
+// fill writes the records from one number up to another. A number gives the same record in every world, and three share a time.
+func (w *world) fill(p partition, first, end int64) {
+	var records []*kgo.Record
+	for n := first; n < end; n++ {
+		records = append(records, &kgo.Record{Topic: p.topic, Partition: p.number, Value: fmt.Append(nil, n),
+			Timestamp: recordsWritten.Add(time.Duration(n/3) * time.Second)})
+	}
+	w.produce(records...)
+	must(w.t, w.Fake.DeleteRecords(p.topic, p.number, logStart))
+	w.ends[p] = end - first
+}
+
+func (w *world) produce(records ...*kgo.Record) {
+	must(w.t, w.Client.ProduceSync(kafkatest.Context(w.t), records...).FirstErr())
 }
 
 func (w *world) populate(rng *rand.Rand, allowed features) {
@@ -133,17 +165,17 @@ func (w *world) populate(rng *rand.Rand, allowed features) {
 			g.members = append(g.members, m)
 		}
 		g.kip848 = allowed.kip848 && i > 0 && len(g.members) > 0 && oneIn(rng, 2)
-		w.add(g, func() int64 { return 5 + rng.Int64N(10) })
+		w.add(g, func(partition) int64 { return 5 + rng.Int64N(10) })
 	}
 }
 
 // add creates a group with a commit on every partition.
-func (w *world) add(g *group, offset func() int64) {
+func (w *world) add(g *group, offset func(partition) int64) {
 	req := kmsg.NewPtrOffsetCommitRequest()
 	req.Version, req.Group, req.Generation = 5, g.name, -1
 	for _, p := range partitions {
 		req.Topics = append(req.Topics, kmsg.OffsetCommitRequestTopic{Topic: p.topic,
-			Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: p.number, Offset: offset(), LeaderEpoch: -1}}})
+			Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: p.number, Offset: offset(p), LeaderEpoch: -1}}})
 	}
 	if w.share {
 		w.ask(g.name, "setup", asStartOffsets(req))
@@ -208,6 +240,7 @@ func (w *world) state() state {
 // figures returns a state with all that follows from it.
 func (w *world) figures(s state) state {
 	all := state{}
+	maps.Copy(all, w.past)
 	for i, value := range s {
 		all[i] = value
 		switch i.aspect {
@@ -235,12 +268,12 @@ func plainWorld(t *testing.T, opts ...kfake.Opt) *world {
 }
 
 func (w *world) addIdle(name string) {
-	w.add(&group{name: name}, func() int64 { return startingCommit })
+	w.add(&group{name: name}, func(partition) int64 { return startingCommit })
 }
 
 // addRunning adds a classic group of the instances pod-0 and pod-1.
 func (w *world) addRunning(name string) *group {
 	g := &group{name: name, members: []member{{instanceID: "pod-0", clientID: "app-0"}, {instanceID: "pod-1", clientID: "app-1"}}}
-	w.add(g, func() int64 { return startingCommit })
+	w.add(g, func(partition) int64 { return startingCommit })
 	return g
 }
