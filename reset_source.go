@@ -24,11 +24,15 @@ type Source struct {
 }
 
 // FromGroup targets the commits of another group, for named groups only. It takes the source's partitions,
-// narrowed by ResetOptions.Topics, which name the topics of the reset's own cluster. A group changes as a whole
-// or not at all. A failure to read the source is a [*SourceError].
+// narrowed by ResetOptions.Topics, which name the topics of the reset's own cluster. A group is left as it is unless every
+// partition has a new offset and may be written. A failure to read the source is a [*SourceError].
 //
-// Within one cluster the offsets are copied with their metadata. From another they are translated, so that records
-// may be read twice and none is skipped; PartitionReset.Source says how. Where no place is safe, the error is ErrRefused.
+// Within one cluster the offsets are copied with their metadata. From another they are translated, and go earlier in
+// doubt, so records may be read twice; PartitionReset.Source says how. Where no place can be shown to be safe, the error is ErrRefused.
+//
+// The mirror must keep each record's partition and order, which is checked only near the commit. Even so, records can be
+// skipped in two cases: those that producers wrote to the mirror directly, in between its copies; and those before a much
+// later record with the same time, key and value as the first unread one, if the mirror has compacted that one away.
 func FromGroup(source Source) Target {
 	t := resolvedBy(source.resolve)
 	if t.source, t.err = &source, Groups(source.Group).OfKinds(source.Kinds...).validate(); source.MirrorPrefix != "" && source.Cluster == nil {

@@ -58,7 +58,8 @@ var reaches = []reach{
 	{unread: limit{20_000, 8 << 20}, read: limit{20_000, 8 << 20}, mirror: limit{200_000, 32 << 20}, fromOldest: true},
 }
 
-// Translate returns a place in the mirror before which lies no record that is unread at the commit.
+// Translate returns a place in the mirror before which lies no record that is unread at the commit,
+// unless compaction has removed the first of them and left a twin of it that is out of the first search's reach.
 // The mirror's bounds must have been read before the source's, so that it holds nothing newer.
 func Translate(source, mirror Log, commit int64) (Place, error) {
 	return translate(source, mirror, commit, reaches)
