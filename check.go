@@ -34,22 +34,22 @@ type CheckOptions struct {
 	Progress func(CheckResult)
 }
 
-// Condition is one thing that a check wants of a group.
-type Condition string
+// CheckCondition is one thing that a check wants of a group.
+type CheckCondition string
 
 // The conditions, in the order of a result.
 const (
 	// ConditionStable wants StateStable. It has no numbers.
-	ConditionStable Condition = "stable"
+	ConditionStable CheckCondition = "stable"
 	// ConditionOwned wants an owner, who is not away, for each partition of the topics on which
 	// the group has an assignment or a commit. It measures how many of them have one.
-	ConditionOwned      Condition = "owned"
-	ConditionMinMembers Condition = "min-members"
-	ConditionMaxLag     Condition = "max-lag"
+	ConditionOwned      CheckCondition = "owned"
+	ConditionMinMembers CheckCondition = "min-members"
+	ConditionMaxLag     CheckCondition = "max-lag"
 	// ConditionMaxTimeLag measures milliseconds.
-	ConditionMaxTimeLag Condition = "max-time-lag"
+	ConditionMaxTimeLag CheckCondition = "max-time-lag"
 	// ConditionCaughtUp measures the offsets left to go, on the partitions that have a record left.
-	ConditionCaughtUp Condition = "caught-up"
+	ConditionCaughtUp CheckCondition = "caught-up"
 )
 
 // CheckVerdict says whether a condition holds, or all of several.
@@ -86,12 +86,12 @@ type GroupCheck struct {
 	Type       GroupType
 	State      GroupState
 	Verdict    CheckVerdict
-	Conditions []Measurement
+	Conditions []CheckMeasurement
 }
 
-// Measurement is one condition on one group.
-type Measurement struct {
-	Condition Condition
+// CheckMeasurement is one condition on one group.
+type CheckMeasurement struct {
+	Condition CheckCondition
 	Verdict   CheckVerdict
 	// Measured is to be at least, or at most, Limit. With CheckUnknown it covers only what could be read.
 	Measured, Limit int64

@@ -58,9 +58,9 @@ type gauge struct {
 	doubts   map[TopicPartition]error
 }
 
-func (g *gauge) measure(opts CheckOptions) (measurements []Measurement) {
-	take := func(condition Condition, limit int64, obstacle error, measure func(*Measurement)) {
-		m := Measurement{Condition: condition, Limit: limit}
+func (g *gauge) measure(opts CheckOptions) (measurements []CheckMeasurement) {
+	take := func(condition CheckCondition, limit int64, obstacle error, measure func(*CheckMeasurement)) {
+		m := CheckMeasurement{Condition: condition, Limit: limit}
 		if err := cmp.Or(g.group.Err, obstacle); err != nil {
 			m.Verdict, m.Err, g.groupErr = CheckUnknown, err, err
 		} else {
@@ -92,14 +92,14 @@ func (g *gauge) measure(opts CheckOptions) (measurements []Measurement) {
 	return measurements
 }
 
-func (m *Measurement) decide(holds bool, evidence string) {
+func (m *CheckMeasurement) decide(holds bool, evidence string) {
 	if m.Verdict, m.Evidence = CheckFails, evidence; holds {
 		m.Verdict = CheckHolds
 	}
 }
 
 // doubt overrides a decided measurement if why has a reason for any partition.
-func (g *gauge) doubt(m *Measurement, why func(Partition) error) {
+func (g *gauge) doubt(m *CheckMeasurement, why func(Partition) error) {
 	var unknown []TopicPartition
 	for _, p := range g.group.Partitions {
 		if err := cmp.Or(g.topicErrs[p.Topic], why(p)); err != nil {
@@ -122,9 +122,11 @@ func someNames(partitions []TopicPartition) string {
 	return listSome(each.Map(partitions, TopicPartition.Name))
 }
 
-func (g *gauge) stable(m *Measurement) { m.decide(g.group.State == StateStable, string(g.group.State)) }
+func (g *gauge) stable(m *CheckMeasurement) {
+	m.decide(g.group.State == StateStable, string(g.group.State))
+}
 
-func (g *gauge) members(m *Measurement) {
+func (g *gauge) members(m *CheckMeasurement) {
 	present := len(slices.DeleteFunc(slices.Clone(g.group.Members), Member.away))
 	m.Measured = int64(present)
 	m.decide(m.Measured >= m.Limit, fmt.Sprint(present)+g.awayNote())
@@ -138,7 +140,7 @@ func (g *gauge) awayNote() string {
 	return "; away: " + listSome(each.Map(away, Member.Name))
 }
 
-func (g *gauge) owned(m *Measurement) {
+func (g *gauge) owned(m *CheckMeasurement) {
 	owned := map[TopicPartition]bool{}
 	for _, member := range g.group.Members {
 		for _, tp := range member.Assignment {
@@ -163,7 +165,7 @@ func (g *gauge) owned(m *Measurement) {
 	g.doubt(m, func(Partition) error { return nil })
 }
 
-func (g *gauge) lag(m *Measurement) {
+func (g *gauge) lag(m *CheckMeasurement) {
 	total := g.group.TotalLag()
 	m.Measured = total.Lag
 	m.decide(total.Lag <= m.Limit, fmt.Sprint(total.Lag))
@@ -185,7 +187,7 @@ func (p Partition) lagErr() error {
 	return errNeverBegun
 }
 
-func (g *gauge) timeLag(m *Measurement) {
+func (g *gauge) timeLag(m *CheckMeasurement) {
 	oldest, _ := g.group.TimeLag(g.Time)
 	m.Measured = oldest.Milliseconds()
 	for _, p := range g.group.Partitions {
@@ -223,7 +225,7 @@ func (p Partition) unreadErr() error {
 
 func (p Partition) beyondEnd() bool { return p.Commit.Valid && p.Commit.At > p.Log.End.At }
 
-func (g *gauge) caughtUp(m *Measurement) {
+func (g *gauge) caughtUp(m *CheckMeasurement) {
 	var waiting []TopicPartition
 	errs := map[TopicPartition]error{}
 	for _, p := range g.group.Partitions {

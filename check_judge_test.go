@@ -37,7 +37,7 @@ func recordAt(offset int64, age time.Duration) *Unread {
 
 // inShort writes a group's conditions as "holds 2, unknown".
 func inShort(g GroupCheck) string {
-	return strings.Join(each.Map(g.Conditions, func(m Measurement) string {
+	return strings.Join(each.Map(g.Conditions, func(m CheckMeasurement) string {
 		if m.Verdict == CheckUnknown || m.Condition == ConditionStable {
 			return string(m.Verdict)
 		}

@@ -93,26 +93,26 @@ func invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrInvalidOptions, fmt.Sprintf(format, args...))
 }
 
-// KindError is a group of a kind that the operation does not take, or was not told to. It matches ErrNotConsumerGroup.
-type KindError struct {
+// GroupKindError is a group of a kind that the operation does not take, or was not told to. It matches ErrNotConsumerGroup.
+type GroupKindError struct {
 	// Kind is empty for a classic group that reads no topics, such as Connect's.
 	Kind GroupKind
 
 	name, wanted string
 }
 
-func (e *KindError) Error() string {
+func (e *GroupKindError) Error() string {
 	return fmt.Sprintf("%v: this is a %s group, not a %s group", ErrNotConsumerGroup, e.name, e.wanted)
 }
 
-func (e *KindError) Unwrap() error { return ErrNotConsumerGroup }
+func (e *GroupKindError) Unwrap() error { return ErrNotConsumerGroup }
 
 func (g *Group) kindError(wanted []GroupKind) error {
 	if len(wanted) == len(allKinds) {
 		wanted = wanted[:1]
 	}
 	names := each.Map(wanted, func(k GroupKind) string { return string(k) })
-	return &KindError{GroupKind(g.traits().Family), g.traits().Name, strings.Join(names, " or ")}
+	return &GroupKindError{GroupKind(g.traits().Family), g.traits().Name, strings.Join(names, " or ")}
 }
 
 // giveUp returns the outcome and error of an item that was not confirmed.

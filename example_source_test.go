@@ -10,8 +10,8 @@ func ExampleFromGroup() {
 	ctx, client, stop := connect()
 	defer stop()
 
-	// With Source.Cluster, the offsets would come from another cluster and be translated.
-	copied := kgroups.FromGroup(kgroups.Source{Group: "audit"})
+	// With ResetSource.Cluster, the offsets would come from another cluster and be translated.
+	copied := kgroups.FromGroup(kgroups.ResetSource{Group: "audit"})
 	resets := check(client.ResetOffsets(ctx, kgroups.Groups("audit-v2"), kgroups.ResetOptions{To: copied}))
 	for _, p := range resets[0].Partitions {
 		fmt.Println(p.Name(), p.New.At, p.Source.Basis, p.Source.NewLag, p.Outcome)

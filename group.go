@@ -143,18 +143,18 @@ type Member struct {
 	Epoch    int32
 	Protocol GroupType
 	// Tasks is set in a streams group, where Assignment holds the partitions that the active tasks read.
-	Tasks *Tasks
+	Tasks *StreamsTasks
 }
 
-// Tasks is what a member of a streams group runs. Each list is sorted.
-type Tasks struct {
+// StreamsTasks is what a member of a streams group runs. Each list is sorted.
+type StreamsTasks struct {
 	// ProcessID is shared by the members that are threads of one application instance.
 	ProcessID               string
-	Active, Standby, WarmUp []Task
+	Active, Standby, WarmUp []StreamsTask
 }
 
-// Task is one partition of one part of a topology.
-type Task struct {
+// StreamsTask is one partition of one part of a topology.
+type StreamsTask struct {
 	Subtopology string
 	Partition   int32
 }

@@ -59,7 +59,7 @@ func readHistory(ctx context.Context, r *wire.Router, group GroupSelection, opts
 		return explainLogError(err)
 	}
 	present := describeIfAllowed(ctx, r, group)
-	if _, otherKind := errors.AsType[*KindError](present.Err); otherKind && group.kinds != nil {
+	if _, otherKind := errors.AsType[*GroupKindError](present.Err); otherKind && group.kinds != nil {
 		return present.Err
 	}
 	began, wanted, read := time.Now(), true, 0.0

@@ -2,50 +2,50 @@ package kgroups
 
 import "time"
 
-// HistoryKind says what a HistoryEvent is.
-type HistoryKind string
+// HistoryEventKind says what a HistoryEvent is.
+type HistoryEventKind string
 
 // The kinds of event that are about the group and its members.
 const (
 	// HistoryPresent is members that were there already. When they joined is not known, or was before the window.
-	HistoryPresent HistoryKind = "present"
+	HistoryPresent HistoryEventKind = "present"
 	// HistoryMembersUnknown says that the log, as far back as it was read, does not tell all who were there at the start.
-	HistoryMembersUnknown HistoryKind = "members-unknown"
-	HistoryJoined         HistoryKind = "joined"
+	HistoryMembersUnknown HistoryEventKind = "members-unknown"
+	HistoryJoined         HistoryEventKind = "joined"
 	// HistoryLeft does not say why: a clean stop, a timeout and a removal look alike.
-	HistoryLeft HistoryKind = "left"
+	HistoryLeft HistoryEventKind = "left"
 	// HistoryReplaced is static members whose instances came back under new member ids.
-	HistoryReplaced HistoryKind = "replaced"
+	HistoryReplaced HistoryEventKind = "replaced"
 	// HistoryAway is static members that stopped and keep their partitions. A classic group does not record that.
-	HistoryAway HistoryKind = "away"
+	HistoryAway HistoryEventKind = "away"
 	// HistoryRebalanced is a new generation or epoch of the group.
-	HistoryRebalanced HistoryKind = "rebalanced"
-	HistoryEmpty      HistoryKind = "empty"
+	HistoryRebalanced HistoryEventKind = "rebalanced"
+	HistoryEmpty      HistoryEventKind = "empty"
 	// HistoryDeleted is the group's deletion or expiry, with the offsets that went with it.
-	HistoryDeleted HistoryKind = "deleted"
+	HistoryDeleted HistoryEventKind = "deleted"
 	// HistoryCompacted is a stretch of which only the last record of each key is left. Anything may have happened in it.
-	HistoryCompacted HistoryKind = "compacted"
+	HistoryCompacted HistoryEventKind = "compacted"
 )
 
 // The kinds of event that are about offsets.
 const (
 	// HistoryCommits is a run of commits in which nothing stands out.
-	HistoryCommits HistoryKind = "commits"
+	HistoryCommits HistoryEventKind = "commits"
 	// HistoryJumpBack has at least one commit below the one before it.
-	HistoryJumpBack HistoryKind = "jump-back"
+	HistoryJumpBack HistoryEventKind = "jump-back"
 	// HistoryJumpAhead has a step of at least 1,000 that is 50 times the largest of its partition's last 16. A burst of work can look so too.
-	HistoryJumpAhead HistoryKind = "jump-ahead"
+	HistoryJumpAhead HistoryEventKind = "jump-ahead"
 	// HistoryOutsideCommit is a commit into an empty group that is no jump. A client that keeps on so makes a run instead.
-	HistoryOutsideCommit HistoryKind = "outside-commit"
+	HistoryOutsideCommit HistoryEventKind = "outside-commit"
 	// HistoryResumed is the end of a pause in the commits.
-	HistoryResumed HistoryKind = "resumed"
+	HistoryResumed HistoryEventKind = "resumed"
 	// HistoryOffsetsDeleted is offsets that were deleted or expired. The log does not say which.
-	HistoryOffsetsDeleted HistoryKind = "offsets-deleted"
+	HistoryOffsetsDeleted HistoryEventKind = "offsets-deleted"
 )
 
 // HistoryEvent is one thing that happened to a group. Its times are by the brokers' clock.
 type HistoryEvent struct {
-	Kind HistoryKind
+	Kind HistoryEventKind
 	// Time is when it began, and Until when it ended. They are equal for most kinds.
 	Time, Until time.Time
 	// Type is the group's at the time, or else its present one. It is empty if neither is known.

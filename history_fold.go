@@ -37,7 +37,7 @@ type timeline struct {
 
 type judgedMove struct {
 	OffsetMove
-	jump HistoryKind
+	jump HistoryEventKind
 }
 
 // newTimeline learns from the baseline, and tells who was there at the start.
@@ -57,7 +57,7 @@ func newTimeline(opts HistoryOptions, presentType GroupType, base grouplog.Basel
 	return t
 }
 
-func (t *timeline) event(kind HistoryKind, m grouplog.Moment) HistoryEvent {
+func (t *timeline) event(kind HistoryEventKind, m grouplog.Moment) HistoryEvent {
 	return HistoryEvent{Kind: kind, Time: m.Time, Until: m.Time, Type: t.groupType, Remnant: m.Remnant}
 }
 
@@ -186,7 +186,7 @@ func (t *timeline) extendRun(m grouplog.Moment, moves []judgedMove) {
 }
 
 // standOut adds moves to the event that they continue, or begins one. Before them the group had commits on so many known partitions.
-func (t *timeline) standOut(kind HistoryKind, m grouplog.Moment, moves []judgedMove, known int) {
+func (t *timeline) standOut(kind HistoryEventKind, m grouplog.Moment, moves []judgedMove, known int) {
 	e := &openEvent{HistoryEvent: t.event(kind, m), known: known, narrowed: len(t.opts.Topics) > 0}
 	e.Outside, e.Before = kind == HistoryOutsideCommit && m.Attendance == grouplog.Vacant, m.Written.Add(-time.Millisecond)
 	e.take(m.Time, moves)
@@ -274,7 +274,7 @@ func (t *timeline) addTurnover(m grouplog.Moment) {
 	}
 }
 
-func (t *timeline) tellMembers(kind HistoryKind, m grouplog.Moment, members []grouplog.Member) {
+func (t *timeline) tellMembers(kind HistoryEventKind, m grouplog.Moment, members []grouplog.Member) {
 	if len(members) > 0 {
 		e := t.event(kind, m)
 		e.Members = each.Map(members, loggedMember)

@@ -37,7 +37,7 @@ func (e *openEvent) merge(move *OffsetMove) {
 }
 
 // raiseTo names the event after the gravest of its moves.
-func (e *openEvent) raiseTo(kind HistoryKind) {
+func (e *openEvent) raiseTo(kind HistoryEventKind) {
 	if kind == HistoryJumpBack || kind == HistoryJumpAhead && e.Kind != HistoryJumpBack {
 		e.Kind = kind
 	}

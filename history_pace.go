@@ -32,7 +32,7 @@ type bookmark struct {
 }
 
 // moveTo takes a commit that is known to follow the last, and returns the kind of jump that it is, if any.
-func (b *bookmark) moveTo(offset int64) (jump HistoryKind) {
+func (b *bookmark) moveTo(offset int64) (jump HistoryEventKind) {
 	from, step := b.offset, offset-b.offset
 	b.offset = offset
 	switch {

@@ -65,9 +65,9 @@ func (g Group) TimeLag(now time.Time) (oldest time.Duration, complete bool) {
 	return oldest, complete
 }
 
-// Meter works out rates from successive readings of a partition, or of several
+// RateMeter works out rates from successive readings of a partition, or of several
 // together. The zero value is ready for use, and its memory is bounded.
-type Meter struct{ readings []meterReading }
+type RateMeter struct{ readings []meterReading }
 
 type meterReading struct {
 	time             time.Time
@@ -85,7 +85,7 @@ const (
 )
 
 // Add takes the next reading, of those partitions whose lag is known. It reports whether there were any.
-func (m *Meter) Add(at time.Time, partitions ...Partition) bool {
+func (m *RateMeter) Add(at time.Time, partitions ...Partition) bool {
 	// A share group's lag and its log's end are read a moment apart, so its progress jitters.
 	now, shared := meterReading{time: at}, len(partitions) > 0 && partitions[0].Share != nil
 	for _, p := range partitions {
@@ -108,8 +108,8 @@ func (m *Meter) Add(at time.Time, partitions ...Partition) bool {
 	return true
 }
 
-// Rate is how fast records come and go.
-type Rate struct {
+// RecordRate is how fast records come and go.
+type RecordRate struct {
 	// Produced and Consumed are records per second, over about the last 15 seconds.
 	Produced, Consumed float64
 	// Lag is as last read.
@@ -117,25 +117,25 @@ type Rate struct {
 }
 
 // Rate returns the current rate, which is known from the second reading on.
-func (m *Meter) Rate() (rate Rate, known bool) {
+func (m *RateMeter) Rate() (rate RecordRate, known bool) {
 	if len(m.readings) == 0 {
-		return Rate{}, false
+		return RecordRate{}, false
 	}
 	first, last := m.readings[0], m.readings[len(m.readings)-1]
 	seconds := last.time.Sub(first.time).Seconds()
 	if seconds <= 0 {
-		return Rate{Lag: last.lag}, false
+		return RecordRate{Lag: last.lag}, false
 	}
-	return Rate{float64(last.end-first.end) / seconds, float64(max(last.commit-first.commit, 0)) / seconds, last.lag}, true
+	return RecordRate{float64(last.end-first.end) / seconds, float64(max(last.commit-first.commit, 0)) / seconds, last.lag}, true
 }
 
 // OrdinaryLag is what piles up between two commits of a consumer that keeps up.
-func (r Rate) OrdinaryLag() float64 {
+func (r RecordRate) OrdinaryLag() float64 {
 	return min(r.Produced, r.Consumed) * usualCommitInterval.Seconds()
 }
 
 // CatchUp returns how long the lag takes to go at this rate: zero if it is ordinary, and false if it never does.
-func (r Rate) CatchUp() (wait time.Duration, ever bool) {
+func (r RecordRate) CatchUp() (wait time.Duration, ever bool) {
 	const never = 1e8 // seconds
 	if float64(r.Lag) <= r.OrdinaryLag() {
 		return 0, true

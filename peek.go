@@ -43,23 +43,23 @@ type GroupPeek struct {
 	Err error
 }
 
-// Standing says how a group's commit lies to a partition's log.
-type Standing string
+// PeekStanding says where a group's commit lies in a partition's log.
+type PeekStanding string
 
 // The standings. With the last four, a consumer starts where its auto.offset.reset says, which no broker knows.
 const (
 	// StandingBehind has lag. Peek reads from the commit.
-	StandingBehind Standing = "behind"
+	StandingBehind PeekStanding = "behind"
 	// StandingCaughtUp is a commit at the log's end, or a share group's partition without lag.
-	StandingCaughtUp Standing = "caught-up"
+	StandingCaughtUp PeekStanding = "caught-up"
 	// StandingNoCommit has no commit. Peek reads from the log's start.
-	StandingNoCommit Standing = "no-commit"
+	StandingNoCommit PeekStanding = "no-commit"
 	// StandingNegative is a commit that is a negative number. Peek reads from the log's start.
-	StandingNegative Standing = "negative-commit"
+	StandingNegative PeekStanding = "negative-commit"
 	// StandingBelowStart is a commit whose record is deleted. Peek reads from the log's start.
-	StandingBelowStart Standing = "below-start"
+	StandingBelowStart PeekStanding = "below-start"
 	// StandingBeyondEnd is a commit that the log has not reached. Peek reads nothing.
-	StandingBeyondEnd Standing = "beyond-end"
+	StandingBeyondEnd PeekStanding = "beyond-end"
 )
 
 // PartitionPeek is the records that a group has next in one partition. Partition
@@ -73,7 +73,7 @@ type PartitionPeek struct {
 	// Share is set in a share group. Commit is then the start offset, and records beyond it may be finished already.
 	Share *SharePartition
 	// Standing is empty if the commit or the log's offsets could not be read.
-	Standing Standing
+	Standing PeekStanding
 	// Records is in order, and ends before Log.End.
 	Records []Record
 	// Err says why records are missing. Those that came before it are kept.
@@ -89,14 +89,14 @@ type Record struct {
 	Size int
 	// Key and Value are nil if they are null, which differs from empty.
 	Key, Value []byte
-	Headers    []Header
+	Headers    []RecordHeader
 	// Unsettled is set from the start of an open transaction on. A read_committed
 	// consumer cannot read the record yet, and will not if it turns out to be aborted.
 	Unsettled bool
 }
 
-// Header is one of a record's headers. Value is nil if it is null.
-type Header struct{ Key, Value []byte }
+// RecordHeader is one of a record's headers. Value is nil if it is null.
+type RecordHeader struct{ Key, Value []byte }
 
 // Peek returns the next records that groups would read, without transaction markers
 // and aborted records. It joins no group and commits nothing. A commit trails the
@@ -233,7 +233,7 @@ func (k *recordKeeper) keep(p *PartitionPeek, r *logs.Record) (more bool) {
 	}
 	kept.Headers = slices.Grow(kept.Headers, len(r.Headers))
 	for _, h := range r.Headers {
-		kept.Headers = append(kept.Headers, Header{bytes.Clone(h.Key), bytes.Clone(h.Value)})
+		kept.Headers = append(kept.Headers, RecordHeader{bytes.Clone(h.Key), bytes.Clone(h.Value)})
 	}
 	p.Records = append(p.Records, kept)
 	return len(p.Records) < k.perPartition && r.Offset+1 < p.Log.End.At

@@ -13,8 +13,8 @@ import (
 // ErrWrongCluster means that another cluster answered than the pinned one.
 var ErrWrongCluster = errors.New("wrong cluster")
 
-// Cluster is what a cluster says of itself.
-type Cluster struct {
+// ClusterIdentity is what a cluster says of itself.
+type ClusterIdentity struct {
 	// ID is empty if the brokers give none.
 	ID string
 	// Brokers holds the advertised addresses, as host:port, sorted.
@@ -30,7 +30,7 @@ type PinOptions struct {
 	EachBroker bool
 	// Confirmed, if set, is called once, when the pinned cluster first answers and before
 	// anything is changed. It may run on another goroutine, and must not use the Client.
-	Confirmed func(Cluster)
+	Confirmed func(ClusterIdentity)
 }
 
 // Pin returns a Client whose operations fail with ErrWrongCluster if the bootstrap
@@ -58,7 +58,7 @@ func (p *pin) admit(id string, brokers []wire.Broker) error {
 	}
 	if !p.confirmed && p.Confirmed != nil && len(brokers) > 0 {
 		p.confirmed = true
-		p.Confirmed(Cluster{id, sortedSet(each.Map(brokers, wire.Broker.Addr))})
+		p.Confirmed(ClusterIdentity{id, sortedSet(each.Map(brokers, wire.Broker.Addr))})
 	}
 	return nil
 }

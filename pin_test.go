@@ -20,7 +20,7 @@ func TestAPinAdmitsOneCluster(t *testing.T) {
 		{"", []string{"", ""}, 2},
 	} {
 		confirmations := 0
-		client := New(nil).Pin(PinOptions{ClusterID: c.pinned, Confirmed: func(Cluster) { confirmations++ }})
+		client := New(nil).Pin(PinOptions{ClusterID: c.pinned, Confirmed: func(ClusterIdentity) { confirmations++ }})
 		for i, id := range c.answers {
 			if err := client.pin.admit(id, []wire.Broker{{Host: "kafka"}}); errors.Is(err, ErrWrongCluster) != (i >= c.admitted) {
 				t.Errorf("pinned to %q, answer %d of %q: %v", c.pinned, i, c.answers, err)

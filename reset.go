@@ -26,7 +26,7 @@ type ResetOptions struct {
 	// out running groups that have neither a commit nor a member on any of Topics.
 	Force bool
 	// Grace is how long Force watches for the removed members to come back, by
-	// default DefaultGrace. The context needs that time on top of the requests.
+	// default DefaultResetGrace. The context needs that time on top of the requests.
 	Grace time.Duration
 	// Create lets a reset create a missing group where the selection is OfKinds KindShare or KindStreams alone.
 	// A consumer group is created without it. For KindStreams it is an empty classic group, which the application takes over.
@@ -44,8 +44,8 @@ type ResetOptions struct {
 	DryRun bool
 }
 
-// DefaultGrace covers a default heartbeat interval, and the pause that some clients make before they rejoin.
-const DefaultGrace = 10 * time.Second
+// DefaultResetGrace covers a default heartbeat interval, and the pause that some clients make before they rejoin.
+const DefaultResetGrace = 10 * time.Second
 
 // GroupReset is the result of resetting one group.
 type GroupReset struct {
@@ -77,7 +77,7 @@ type GroupReset struct {
 	// whose state stores a reset does not rewind.
 	Streams bool
 	// Source is set for a FromGroup target, once the source has been read.
-	Source *SourceGroup
+	Source *ResetSourceGroup
 	// Err is a failure of the group as a whole.
 	Err error
 }
@@ -100,7 +100,7 @@ type PartitionReset struct {
 	// unsure is set once a commit may have taken effect.
 	unsure bool
 	// Source is set for a FromGroup target.
-	Source *SourcePartition
+	Source *ResetSourcePartition
 
 	log      *targetLog
 	metadata *commitMetadata

@@ -33,7 +33,7 @@ func newResetTask(r *wire.Router, result *GroupReset, before *Group, opts ResetO
 	// Members may have joined a group that was empty when its plan was let through in part.
 	force := opts.Force && all(result.Partitions, func(p PartitionReset) bool { return p.Outcome == OutcomePlanned })
 	t := &resetTask{takeover: newTakeover(r, before, force, "offsets reset by kgroups"),
-		result: result, before: noMembers, target: Target{kind: opts.To.kind, amount: opts.To.amount}, grace: cmp.Or(opts.Grace, DefaultGrace)}
+		result: result, before: noMembers, target: Target{kind: opts.To.kind, amount: opts.To.amount}, grace: cmp.Or(opts.Grace, DefaultResetGrace)}
 	if len(before.Members) > 0 {
 		t.before = new(*before)
 	}

@@ -16,7 +16,7 @@ import (
 // partitions that had one, narrowed by ResetOptions.Topics, and so restores a deleted group. Those that had none are
 // left alone, and named in GroupReset.NoCommitThen. A group without any fails with ErrNoOffsets.
 //
-// If the coordinator's log cannot prove the answer for a partition, the group fails with an [*UnprovenError] and is
+// If the coordinator's log cannot prove the answer for a partition, the group fails with an [*UnprovenCommitsError] and is
 // not changed. It needs READ on the topic __consumer_offsets. A share group fails with ErrRefused.
 func ToCommitsAt(t time.Time) Target {
 	target := resolvedBy(func(ctx context.Context, r *wire.Router, groups []*Group, scope topicScope) map[string]resolution {
@@ -31,8 +31,8 @@ func ToCommitsAt(t time.Time) Target {
 // looksBack reports whether the target is ToCommitsAt.
 func (t Target) looksBack() bool { return t.kind == toResolved && !t.time.IsZero() }
 
-// UnprovenError means that the coordinator's log no longer tells where a group stood at a time.
-type UnprovenError struct {
+// UnprovenCommitsError means that the coordinator's log no longer tells where a group stood at a time.
+type UnprovenCommitsError struct {
 	Partitions []TopicPartition
 	// Earliest is the first time after that one for which it does, or zero if there is none.
 	Earliest time.Time
@@ -40,7 +40,7 @@ type UnprovenError struct {
 
 const instantLayout = "2006-01-02T15:04:05.000Z"
 
-func (e *UnprovenError) Error() string {
+func (e *UnprovenCommitsError) Error() string {
 	earliest := "nor can it prove a later time"
 	if !e.Earliest.IsZero() {
 		earliest = "the earliest time that it can prove is " + e.Earliest.UTC().Format(instantLayout)
@@ -105,7 +105,7 @@ func resolutionOf(s grouplog.Standing, current []wire.TopicPartition, at time.Ti
 	case s.Err != nil:
 		return resolution{err: fmt.Errorf("nothing was changed, and no time can be proved: %w", explainLogError(s.Err))}
 	case len(s.Lost) > 0:
-		return resolution{err: &UnprovenError{each.Map(s.Lost, public), s.ProvenFrom}}
+		return resolution{err: &UnprovenCommitsError{each.Map(s.Lost, public), s.ProvenFrom}}
 	case len(s.Commits) == 0 && s.Compacted:
 		return resolution{err: wire.Reword("the coordinator's log has no such commit from "+at.UTC().Format(instantLayout)+
 			" or before; it was compacted, which leaves nothing of offsets that were deleted more than a day ago", ErrNoOffsets)}

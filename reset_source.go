@@ -11,8 +11,8 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// Source is the group that a FromGroup target takes its offsets from. It is only read.
-type Source struct {
+// ResetSource is the group that a FromGroup target takes its offsets from. It is only read.
+type ResetSource struct {
 	Group string
 	// Kinds are those that the group may be of, besides KindConsumer.
 	Kinds []GroupKind
@@ -24,8 +24,8 @@ type Source struct {
 }
 
 // FromGroup targets the commits of another group, for named groups only. It takes the source's partitions,
-// narrowed by ResetOptions.Topics, which name the topics of the reset's own cluster. A group is left as it is unless every
-// partition has a new offset and may be written. A failure to read the source is a [*SourceError].
+// narrowed by ResetOptions.Topics, which name the topics of the reset's own cluster. A group is left as it is
+// unless every partition has a new offset and may be written. A failure to read the source is a [*ResetSourceError].
 //
 // Within one cluster the offsets are copied with their metadata. From another they are translated, and go earlier in
 // doubt, so records may be read twice; PartitionReset.Source says how. Where no place can be shown to be safe, the error is ErrRefused.
@@ -33,7 +33,7 @@ type Source struct {
 // The mirror must keep each record's partition and order, which is checked only near the commit. Even so, records can be
 // skipped in two cases: those that producers wrote to the mirror directly, in between its copies; and those before a much
 // later record with the same time, key and value as the first unread one, if the mirror has compacted that one away.
-func FromGroup(source Source) Target {
+func FromGroup(source ResetSource) Target {
 	t := resolvedBy(source.resolve)
 	if t.source, t.err = &source, Groups(source.Group).OfKinds(source.Kinds...).validate(); source.MirrorPrefix != "" && source.Cluster == nil {
 		t.err = invalid("a MirrorPrefix needs the source's Cluster")
@@ -41,30 +41,32 @@ func FromGroup(source Source) Target {
 	return t
 }
 
-// SourceError is a failure to read the source of a FromGroup target. Its causes are about that group and its cluster.
-type SourceError struct {
+// ResetSourceError is a failure to read the source of a FromGroup target. Its causes are about that group and its cluster.
+type ResetSourceError struct {
 	Group string
 	Err   error
 }
 
-func (e *SourceError) Error() string { return fmt.Sprintf("source group '%s': %v", e.Group, e.Err) }
+func (e *ResetSourceError) Error() string {
+	return fmt.Sprintf("source group '%s': %v", e.Group, e.Err)
+}
 
-func (e *SourceError) Unwrap() error { return e.Err }
+func (e *ResetSourceError) Unwrap() error { return e.Err }
 
-// SourceGroup is what a FromGroup target found of its source.
-type SourceGroup struct {
+// ResetSourceGroup is what a FromGroup target found of its source.
+type ResetSourceGroup struct {
 	Group string
 	State GroupState
 	// Running is set if it has members, or its commits moved while they were translated.
 	Running bool
 	// Uncommitted holds the partitions of its topics on which it has no commit, by their names in the reset's cluster. They are not reset.
 	Uncommitted []TopicPartition
-	// SameClusterID is set if Source.Cluster has the id of the reset's cluster, but other brokers.
+	// SameClusterID is set if ResetSource.Cluster has the id of the reset's cluster, but other brokers.
 	SameClusterID bool
 }
 
-// SourcePartition is where the source of a FromGroup target stands on a partition.
-type SourcePartition struct {
+// ResetSourcePartition is where the source of a FromGroup target stands on a partition.
+type ResetSourcePartition struct {
 	// Topic is the name in the source's cluster.
 	Topic  string
 	Commit int64
@@ -72,36 +74,36 @@ type SourcePartition struct {
 	Lag, NewLag int64
 	// Time is that of the first unread record, or else of the last read one. It is zero if there is none, and for BasisCopied.
 	Time  time.Time
-	Basis Basis
+	Basis ResetBasis
 }
 
-// Basis says how a FromGroup target came by a partition's new offset.
-type Basis string
+// ResetBasis says how a FromGroup target found a partition's new offset.
+type ResetBasis string
 
 // The bases of a new offset. Only the first three are exact; after the others, records may be read twice.
 const (
 	// BasisCopied is the source's own offset, within one cluster.
-	BasisCopied Basis = "copied"
+	BasisCopied ResetBasis = "copied"
 	// BasisSameRecord is the mirror's copy of the first unread record, with the same time, key and value.
-	BasisSameRecord Basis = "same-record"
+	BasisSameRecord ResetBasis = "same-record"
 	// BasisAfterLastRead is just after the copy of the last read record.
-	BasisAfterLastRead Basis = "after-last-read"
+	BasisAfterLastRead ResetBasis = "after-last-read"
 	// BasisRecordMissing is before all the unread records that the mirror has. It lacks the first, as after compaction.
-	BasisRecordMissing Basis = "record-missing"
+	BasisRecordMissing ResetBasis = "record-missing"
 	// BasisMirrorBehind is the end of a mirror that has not yet got the last read record.
-	BasisMirrorBehind Basis = "mirror-behind"
+	BasisMirrorBehind ResetBasis = "mirror-behind"
 	// BasisEarlier is the last place that is known to be safe, where the exact one could not be told.
-	BasisEarlier Basis = "earlier"
+	BasisEarlier ResetBasis = "earlier"
 	// BasisCommitExpired is the mirror's start, since the commit lies below the start of the source's log.
-	BasisCommitExpired Basis = "commit-expired"
+	BasisCommitExpired ResetBasis = "commit-expired"
 	// BasisNoTimestamp is the mirror's start, since the record to go by has no timestamp.
-	BasisNoTimestamp Basis = "no-timestamp"
+	BasisNoTimestamp ResetBasis = "no-timestamp"
 	// BasisNoRecords is the mirror's start, since one of the logs has no record left to go by.
-	BasisNoRecords Basis = "no-records"
+	BasisNoRecords ResetBasis = "no-records"
 )
 
 // checkTargets refuses to overwrite groups that nobody named, or the source itself. s may be nil.
-func (s *Source) checkTargets(groups GroupSelection) error {
+func (s *ResetSource) checkTargets(groups GroupSelection) error {
 	switch {
 	case s == nil:
 	case groups.listed:
@@ -114,18 +116,18 @@ func (s *Source) checkTargets(groups GroupSelection) error {
 
 // sourceReading is the source on its way to a resolution.
 type sourceReading struct {
-	Source
+	ResetSource
 	// from is the router of the source's cluster, and to that of the reset.
 	from, to *wire.Router
-	group    SourceGroup
+	group    ResetSourceGroup
 	topics   map[string]wire.Topic
 	// commits are those in scope. found runs parallel to it, and both are sorted.
 	commits []Commit
-	found   []SourcePartition
+	found   []ResetSourcePartition
 }
 
-func (s Source) resolve(ctx context.Context, r *wire.Router, groups []*Group, scope topicScope) map[string]resolution {
-	reading := sourceReading{Source: s, from: r, to: r}
+func (s ResetSource) resolve(ctx context.Context, r *wire.Router, groups []*Group, scope topicScope) map[string]resolution {
+	reading := sourceReading{ResetSource: s, from: r, to: r}
 	if s.Cluster != nil {
 		reading.from = s.Cluster.route(ctx)
 		defer reading.from.Close()
@@ -142,7 +144,7 @@ func (s Source) resolve(ctx context.Context, r *wire.Router, groups []*Group, sc
 	return resolutions
 }
 
-func (s *sourceReading) blame(err error) error { return &SourceError{s.Group, err} }
+func (s *sourceReading) blame(err error) error { return &ResetSourceError{s.Group, err} }
 
 func (s *sourceReading) snapshot(ctx context.Context) (*Group, error) {
 	snapshot, err := readSnapshot(ctx, s.from, Groups(s.Group), reading{commits: true})
@@ -174,14 +176,14 @@ func (s *sourceReading) read(ctx context.Context, scope topicScope) error {
 	if s.commits, err = scope.narrow(s.commits); err != nil {
 		return s.blame(err)
 	}
-	s.found = each.Map(s.commits, func(c Commit) SourcePartition {
-		return SourcePartition{Topic: strings.TrimPrefix(c.Topic, s.MirrorPrefix), Commit: c.Offset, Basis: BasisCopied}
+	s.found = each.Map(s.commits, func(c Commit) ResetSourcePartition {
+		return ResetSourcePartition{Topic: strings.TrimPrefix(c.Topic, s.MirrorPrefix), Commit: c.Offset, Basis: BasisCopied}
 	})
-	names := sortedSet(each.Map(s.found, func(p SourcePartition) string { return p.Topic }))
+	names := sortedSet(each.Map(s.found, func(p ResetSourcePartition) string { return p.Topic }))
 	if s.topics, err = s.from.AwaitTopics(ctx, names, false); err != nil {
 		return s.blame(err)
 	}
-	s.group = SourceGroup{Group: g.Name, State: g.State, Running: !g.State.inactive()}
+	s.group = ResetSourceGroup{Group: g.Name, State: g.State, Running: !g.State.inactive()}
 	for _, name := range names {
 		for partition := range int32(len(s.topics[name].Leaders)) {
 			if tp := (TopicPartition{s.MirrorPrefix + name, partition}); scope.contains(tp) && !g.commit(TopicPartition{name, partition}).Valid {

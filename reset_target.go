@@ -17,7 +17,7 @@ type Target struct {
 	time    time.Time
 	offsets map[string][]Commit
 	resolve resolver
-	source  *Source
+	source  *ResetSource
 	err     error
 }
 

@@ -117,7 +117,7 @@ const (
 var allKinds = []GroupKind{KindConsumer, KindShare, KindStreams}
 
 // OfKinds keeps a selection to these kinds: a listing finds no others, and a named group of another fails with
-// a [*KindError]. Without it, a listing finds consumer groups, a named group of any kind can be read and have its
+// a [*GroupKindError]. Without it, a listing finds consumer groups, a named group of any kind can be read and have its
 // members removed, and only consumer groups can be reset or deleted. With no kinds it changes nothing.
 func (s GroupSelection) OfKinds(kinds ...GroupKind) GroupSelection {
 	s.kinds = append([]GroupKind(nil), kinds...)

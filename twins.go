@@ -27,12 +27,14 @@ func memberOf(m kind.Member) Member {
 		Assignment: partitionsOf(m.Assignment), AssignmentUnreadable: m.AssignmentUnreadable, Target: partitionsOf(m.Target), Tasks: tasksOf(m.Tasks)}
 }
 
-func tasksOf(t *kind.Tasks) *Tasks {
+func tasksOf(t *kind.Tasks) *StreamsTasks {
 	if t == nil {
 		return nil
 	}
-	convert := func(tasks []kind.Task) []Task { return mapOrNil(tasks, func(t kind.Task) Task { return Task(t) }) }
-	return &Tasks{t.ProcessID, convert(t.Active), convert(t.Standby), convert(t.WarmUp)}
+	convert := func(tasks []kind.Task) []StreamsTask {
+		return mapOrNil(tasks, func(t kind.Task) StreamsTask { return StreamsTask(t) })
+	}
+	return &StreamsTasks{t.ProcessID, convert(t.Active), convert(t.Standby), convert(t.WarmUp)}
 }
 
 // twin holds what it takes to make the member leave.

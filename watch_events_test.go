@@ -30,7 +30,7 @@ func TestEventsBetween(t *testing.T) {
 }
 
 func TestAMeterForgetsAndStartsAnewAtAReset(t *testing.T) {
-	var m Meter
+	var m RateMeter
 	add := func(second, commit int64) {
 		m.Add(time.Unix(second, 0), Partition{Commit: offsetAt(commit), Log: &Log{End: offsetAt(100_000 + 10*second)}})
 	}
@@ -38,7 +38,7 @@ func TestAMeterForgetsAndStartsAnewAtAReset(t *testing.T) {
 		add(second, 20*second)
 	}
 	rate, _ := m.Rate()
-	if wait, ever := rate.CatchUp(); rate != (Rate{10, 20, 90_000}) || wait != 150*time.Minute || !ever || len(m.readings) > mostReadings {
+	if wait, ever := rate.CatchUp(); rate != (RecordRate{10, 20, 90_000}) || wait != 150*time.Minute || !ever || len(m.readings) > mostReadings {
 		t.Errorf("%+v and %s from %d readings", rate, wait, len(m.readings))
 	}
 	add(1001, 0)

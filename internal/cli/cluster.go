@@ -55,7 +55,7 @@ type cluster struct {
 	// typedID and typedTunnel come from flags, which printed commands repeat.
 	typedID     string
 	typedTunnel clientconfig.Tunnel
-	answered    atomic.Pointer[kgroups.Cluster]
+	answered    atomic.Pointer[kgroups.ClusterIdentity]
 	reached     reachedBrokers
 
 	client     *kgroups.Client

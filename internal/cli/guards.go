@@ -39,7 +39,7 @@ func (a *app) checkGuards(cl *cluster) error {
 // pin holds the whole command to one cluster, and names that cluster before a change.
 func (a *app) pin(cl *cluster, changing bool) kgroups.PinOptions {
 	id, redirected := cmp.Or(cl.typedID, cl.config.Guards.ClusterID), len(cl.config.Tunnel.Redirects) > 0
-	return kgroups.PinOptions{ClusterID: id, EachBroker: redirected, Confirmed: func(answered kgroups.Cluster) {
+	return kgroups.PinOptions{ClusterID: id, EachBroker: redirected, Confirmed: func(answered kgroups.ClusterIdentity) {
 		cl.answered.Store(&answered)
 		if !changing {
 			return
@@ -62,7 +62,9 @@ func (cl *cluster) whereabouts() string {
 }
 
 // identity is empty until the cluster has answered.
-func (cl *cluster) identity() kgroups.Cluster { return *cmp.Or(cl.answered.Load(), &kgroups.Cluster{}) }
+func (cl *cluster) identity() kgroups.ClusterIdentity {
+	return *cmp.Or(cl.answered.Load(), &kgroups.ClusterIdentity{})
+}
 
 // reference is how the JSON names the cluster. cl may be nil.
 func (cl *cluster) reference() *render.ClusterReference {

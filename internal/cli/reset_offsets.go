@@ -54,7 +54,7 @@ func prepareReset(args arguments) (job, error) {
 	}
 	r.opts.Topics, topicsErr = args.topics(flagTopic)
 	r.opts.Wait, waitErr = args.wait()
-	r.opts.Grace, graceErr = args.duration(flagGrace, kgroups.DefaultGrace)
+	r.opts.Grace, graceErr = args.duration(flagGrace, kgroups.DefaultResetGrace)
 	switch r.opts.AllTopics = args.has(flagAllTopics); {
 	case args.has(flagFromFile):
 		if r.opts.Topics, r.opts.AllTopics = nil, false; !args.java {

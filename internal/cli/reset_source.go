@@ -47,7 +47,7 @@ func (r *resetRequest) parseSource(args arguments) error {
 
 // fromGroup returns the target of --from-group, whose source is on that cluster.
 func (a *app) fromGroup(from *cluster, kinds []kgroups.GroupKind) kgroups.Target {
-	source := kgroups.Source{Group: a.args.value(flagFromGroup), Kinds: kinds, MirrorPrefix: a.args.value(flagMirrorPrefix)}
+	source := kgroups.ResetSource{Group: a.args.value(flagFromGroup), Kinds: kinds, MirrorPrefix: a.args.value(flagMirrorPrefix)}
 	if a.args.has(flagFromCluster) {
 		source.Cluster = from.client
 	}
@@ -58,7 +58,7 @@ func (a *app) fromGroup(from *cluster, kinds []kgroups.GroupKind) kgroups.Target
 func (a *app) reportSource(ctx context.Context, from *cluster, err error) error {
 	var ofSource, others []error
 	for _, err := range leaves(err) {
-		if _, ok := errors.AsType[*kgroups.SourceError](err); ok {
+		if _, ok := errors.AsType[*kgroups.ResetSourceError](err); ok {
 			ofSource = append(ofSource, err)
 		} else {
 			others = append(others, err)
@@ -70,7 +70,7 @@ func (a *app) reportSource(ctx context.Context, from *cluster, err error) error 
 		} else {
 			a.errorf("on cluster %s: %s", from.name, from.explain(c.cause))
 		}
-		if other, ok := errors.AsType[*kgroups.KindError](c.cause); ok && other.Kind != "" {
+		if other, ok := errors.AsType[*kgroups.GroupKindError](c.cause); ok && other.Kind != "" {
 			a.notef("To copy between %[1]s groups, add %[2]s %[1]s, and %[3]s for a new one. With %[2]s %[4]s, the target may be an existing group of any kind.",
 				other.Kind, flagGroupType, flagCreate, anyKind)
 		}
@@ -83,7 +83,7 @@ func (a *app) reportSource(ctx context.Context, from *cluster, err error) error 
 
 // hintAtMirror follows the errors of a move from another cluster.
 func (a *app) hintAtMirror(err error) {
-	_, ofSource := errors.AsType[*kgroups.SourceError](err)
+	_, ofSource := errors.AsType[*kgroups.ResetSourceError](err)
 	switch prefix := a.args.value(flagMirrorPrefix); {
 	case !a.args.has(flagFromCluster):
 	case errors.Is(err, context.DeadlineExceeded):
@@ -101,7 +101,7 @@ func (a *app) hintAtMirror(err error) {
 
 // basisWarnings say why a partition did not get the exact place.
 var basisWarnings = []struct {
-	basis kgroups.Basis
+	basis kgroups.ResetBasis
 	text  string
 }{
 	{kgroups.BasisMirrorBehind, "the mirror has not yet got all that the group has read; from its end, the group reads those records again"},

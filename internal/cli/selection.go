@@ -131,7 +131,7 @@ func (a *app) suggestKinds(cl *cluster, errs []error) {
 	groups := map[kgroups.GroupKind][]string{}
 	for _, err := range errs {
 		e, ofGroup := errors.AsType[*kgroups.GroupError](err)
-		if other, ok := errors.AsType[*kgroups.KindError](err); ok && ofGroup && a.action.changes {
+		if other, ok := errors.AsType[*kgroups.GroupKindError](err); ok && ofGroup && a.action.changes {
 			groups[other.Kind] = append(groups[other.Kind], groupWords(e.Group)...)
 		}
 	}

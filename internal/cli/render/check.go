@@ -41,7 +41,7 @@ func Check(w io.Writer, r kgroups.CheckResult) {
 	}
 }
 
-func conditionWithLimit(m kgroups.Measurement) string {
+func conditionWithLimit(m kgroups.CheckMeasurement) string {
 	switch m.Condition {
 	case kgroups.ConditionMinMembers, kgroups.ConditionMaxLag:
 		return fmt.Sprintf("%s %d", m.Condition, m.Limit)
@@ -56,7 +56,7 @@ func CheckProgress(r kgroups.CheckResult, width int) string {
 	text := "Waiting for the groups to be listed"
 	if waiting := len(r.Groups) - countPassing(r); waiting > 0 {
 		g := checksWorstFirst(r)[0]
-		m := g.Conditions[slices.IndexFunc(g.Conditions, func(m kgroups.Measurement) bool { return m.Verdict == g.Verdict })]
+		m := g.Conditions[slices.IndexFunc(g.Conditions, func(m kgroups.CheckMeasurement) bool { return m.Verdict == g.Verdict })]
 		if text = fmt.Sprintf("Waiting for '%s'", g.Group); waiting > 1 {
 			text += fmt.Sprintf(" and %d more", waiting-1)
 		}
@@ -86,13 +86,13 @@ type groupCheckJSON struct {
 }
 
 type measurementJSON struct {
-	Condition  kgroups.Condition    `json:"condition"`
-	Verdict    kgroups.CheckVerdict `json:"verdict"`
-	Measured   *int64               `json:"measured"`
-	Limit      *int64               `json:"limit"`
-	Evidence   *string              `json:"evidence"`
-	Partitions []topicPartitionJSON `json:"partitions"`
-	Error      *errorJSON           `json:"error"`
+	Condition  kgroups.CheckCondition `json:"condition"`
+	Verdict    kgroups.CheckVerdict   `json:"verdict"`
+	Measured   *int64                 `json:"measured"`
+	Limit      *int64                 `json:"limit"`
+	Evidence   *string                `json:"evidence"`
+	Partitions []topicPartitionJSON   `json:"partitions"`
+	Error      *errorJSON             `json:"error"`
 }
 
 // CheckJSON returns the document of --check.
@@ -102,7 +102,7 @@ func CheckJSON(r kgroups.CheckResult) *CheckDocument {
 	})}
 }
 
-func measurementOf(m kgroups.Measurement) measurementJSON {
+func measurementOf(m kgroups.CheckMeasurement) measurementJSON {
 	counts, known := m.Condition != kgroups.ConditionStable, m.Verdict != kgroups.CheckUnknown
 	// The limit of ConditionOwned is measured too.
 	limitKnown := known || m.Condition != kgroups.ConditionOwned

@@ -7,13 +7,13 @@ import (
 )
 
 func TestCheckProgress(t *testing.T) {
-	group := func(name string, m kgroups.Measurement) kgroups.GroupCheck {
-		fine := kgroups.Measurement{Condition: kgroups.ConditionMinMembers, Verdict: kgroups.CheckHolds}
-		return kgroups.GroupCheck{Group: name, Verdict: m.Verdict, Conditions: []kgroups.Measurement{fine, m}}
+	group := func(name string, m kgroups.CheckMeasurement) kgroups.GroupCheck {
+		fine := kgroups.CheckMeasurement{Condition: kgroups.ConditionMinMembers, Verdict: kgroups.CheckHolds}
+		return kgroups.GroupCheck{Group: name, Verdict: m.Verdict, Conditions: []kgroups.CheckMeasurement{fine, m}}
 	}
-	good := group("good", kgroups.Measurement{Verdict: kgroups.CheckHolds})
-	behind := group("behind", kgroups.Measurement{Condition: kgroups.ConditionMaxLag, Verdict: kgroups.CheckFails, Limit: 5, Evidence: "9"})
-	missing := group("a\nb", kgroups.Measurement{Verdict: kgroups.CheckUnknown, Err: kgroups.ErrGroupNotFound})
+	good := group("good", kgroups.CheckMeasurement{Verdict: kgroups.CheckHolds})
+	behind := group("behind", kgroups.CheckMeasurement{Condition: kgroups.ConditionMaxLag, Verdict: kgroups.CheckFails, Limit: 5, Evidence: "9"})
+	missing := group("a\nb", kgroups.CheckMeasurement{Verdict: kgroups.CheckUnknown, Err: kgroups.ErrGroupNotFound})
 	for want, groups := range map[string][]kgroups.GroupCheck{
 		"Waiting for the groups to be listed":      nil,
 		"Waiting for 'behind', max-lag 5: 9":       {good, behind},

@@ -173,8 +173,8 @@ func streamsMembers(w io.Writer, g *kgroups.Group, verbose bool) {
 		titles = append(titles, "EPOCH", "PARTITIONS")
 	}
 	t := memberTable(titles...)
-	tasks := func(tasks []kgroups.Task) string {
-		return Partitions(each.Map(tasks, func(t kgroups.Task) kgroups.TopicPartition {
+	tasks := func(tasks []kgroups.StreamsTask) string {
+		return Partitions(each.Map(tasks, func(t kgroups.StreamsTask) kgroups.TopicPartition {
 			return kgroups.TopicPartition{Topic: t.Subtopology, Partition: t.Partition}
 		}))
 	}

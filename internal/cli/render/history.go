@@ -28,7 +28,7 @@ type History struct {
 // Instant writes a time as the flags take it, in UTC and to the millisecond.
 func Instant(t time.Time) string { return t.UTC().Format(recordTimeLayout) }
 
-var historyColours = map[kgroups.HistoryKind]string{
+var historyColours = map[kgroups.HistoryEventKind]string{
 	kgroups.HistoryJumpBack: red, kgroups.HistoryJumpAhead: red, kgroups.HistoryDeleted: red, kgroups.HistoryOffsetsDeleted: red,
 	kgroups.HistoryOutsideCommit: yellow, kgroups.HistoryResumed: yellow, kgroups.HistoryCompacted: yellow,
 }

@@ -123,7 +123,7 @@ func errorOf(err error) *errorJSON {
 	if _, ok := errors.AsType[*kgroups.DeadlineError](err); ok {
 		return &errorJSON{"out-of-time", err.Error()}
 	}
-	if _, ok := errors.AsType[*kgroups.UnprovenError](err); ok {
+	if _, ok := errors.AsType[*kgroups.UnprovenCommitsError](err); ok {
 		return &errorJSON{"unproven", err.Error()}
 	}
 	if _, ok := errors.AsType[*kgroups.BrokerError](err); ok {

@@ -118,7 +118,7 @@ type commitsAtJSON struct {
 
 func commitsAtOf(g kgroups.GroupReset) commitsAtJSON {
 	c := commitsAtJSON{NoCommitThen: partitionsJSON(g.NoCommitThen)}
-	if unproven, ok := errors.AsType[*kgroups.UnprovenError](g.Err); ok {
+	if unproven, ok := errors.AsType[*kgroups.UnprovenCommitsError](g.Err); ok {
 		c.EarliestProvenTime = timeJSON(unproven.Earliest)
 	}
 	return c

@@ -23,19 +23,19 @@ type HistoryDocument struct {
 }
 
 type historyEventJSON struct {
-	Kind           kgroups.HistoryKind `json:"kind"`
-	Time           time.Time           `json:"time"`
-	Until          time.Time           `json:"until"`
-	Remnant        bool                `json:"remnant"`
-	Members        []loggedMemberJSON  `json:"members"`
-	Replaced       []loggedMemberJSON  `json:"replaced"`
-	Epoch          *int32              `json:"epoch"`
-	MemberCount    *int                `json:"memberCount"`
-	Offsets        []offsetMoveJSON    `json:"offsets"`
-	Outside        bool                `json:"outside"`
-	PauseMs        *int64              `json:"pauseMs"`
-	RestoreTime    *time.Time          `json:"restoreTime"`
-	RestoreCommand *string             `json:"restoreCommand"`
+	Kind           kgroups.HistoryEventKind `json:"kind"`
+	Time           time.Time                `json:"time"`
+	Until          time.Time                `json:"until"`
+	Remnant        bool                     `json:"remnant"`
+	Members        []loggedMemberJSON       `json:"members"`
+	Replaced       []loggedMemberJSON       `json:"replaced"`
+	Epoch          *int32                   `json:"epoch"`
+	MemberCount    *int                     `json:"memberCount"`
+	Offsets        []offsetMoveJSON         `json:"offsets"`
+	Outside        bool                     `json:"outside"`
+	PauseMs        *int64                   `json:"pauseMs"`
+	RestoreTime    *time.Time               `json:"restoreTime"`
+	RestoreCommand *string                  `json:"restoreCommand"`
 }
 
 type loggedMemberJSON struct {

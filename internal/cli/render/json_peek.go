@@ -30,15 +30,15 @@ type groupPeekJSON struct {
 
 type partitionPeekJSON struct {
 	scopeJSON
-	Standing       *kgroups.Standing `json:"standing"`
-	Offset         *int64            `json:"offset"`
-	NegativeOffset *int64            `json:"negativeOffset"`
-	LogStartOffset *int64            `json:"logStartOffset"`
-	LogEndOffset   *int64            `json:"logEndOffset"`
-	MemberID       *string           `json:"memberId"`
-	Records        []recordJSON      `json:"records"`
-	SkipCommand    *string           `json:"skipCommand"`
-	Error          *errorJSON        `json:"error"`
+	Standing       *kgroups.PeekStanding `json:"standing"`
+	Offset         *int64                `json:"offset"`
+	NegativeOffset *int64                `json:"negativeOffset"`
+	LogStartOffset *int64                `json:"logStartOffset"`
+	LogEndOffset   *int64                `json:"logEndOffset"`
+	MemberID       *string               `json:"memberId"`
+	Records        []recordJSON          `json:"records"`
+	SkipCommand    *string               `json:"skipCommand"`
+	Error          *errorJSON            `json:"error"`
 }
 
 type recordJSON struct {
@@ -84,7 +84,7 @@ func PeekJSON(peeks []kgroups.GroupPeek, skip SkipCommand) *PeekDocument {
 }
 
 func (d *PeekDocument) recordOf(r kgroups.Record) recordJSON {
-	headerOf := func(h kgroups.Header) headerJSON { return headerJSON{d.blankFor(h.Key), d.blankFor(h.Value)} }
+	headerOf := func(h kgroups.RecordHeader) headerJSON { return headerJSON{d.blankFor(h.Key), d.blankFor(h.Value)} }
 	return recordJSON{r.Offset, nullUnless(r.Time.UnixMilli(), !r.Time.IsZero()), r.Size, r.Unsettled,
 		d.blankFor(r.Key), each.Map(r.Headers, headerOf), d.blankFor(r.Value)}
 }

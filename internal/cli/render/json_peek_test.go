@@ -34,7 +34,7 @@ func TestEachPayloadFillsItsOwnBlank(t *testing.T) {
 
 	var out bytes.Buffer
 	writePeek(&out, lookalike,
-		kgroups.Record{Key: []byte(lookalike), Headers: []kgroups.Header{{Key: []byte("h")}, {Key: []byte{}, Value: []byte{0}}}, Value: []byte(long)},
+		kgroups.Record{Key: []byte(lookalike), Headers: []kgroups.RecordHeader{{Key: []byte("h")}, {Key: []byte{}, Value: []byte{0}}}, Value: []byte(long)},
 		kgroups.Record{Value: []byte{0xff, 1}})
 	want := []record{
 		{text(lookalike), text(long), []pair{{text("h"), nil}, {text(""), &shown{nil, []byte{0}}}}},

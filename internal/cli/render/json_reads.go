@@ -75,11 +75,11 @@ type taskJSON struct {
 	Partition   int32  `json:"partition"`
 }
 
-func tasksOf(t *kgroups.Tasks) *tasksJSON {
+func tasksOf(t *kgroups.StreamsTasks) *tasksJSON {
 	if t == nil {
 		return nil
 	}
-	convert := func(t kgroups.Task) taskJSON { return taskJSON(t) }
+	convert := func(t kgroups.StreamsTask) taskJSON { return taskJSON(t) }
 	return &tasksJSON{t.ProcessID, each.Map(t.Active, convert), each.Map(t.Standby, convert), each.Map(t.WarmUp, convert)}
 }
 

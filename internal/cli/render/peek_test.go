@@ -27,7 +27,7 @@ func TestPayloadsAreSafeAndDistinct(t *testing.T) {
 }
 
 func TestLongRecordsAreCutOnlyForAScreen(t *testing.T) {
-	record := kgroups.Record{Key: make([]byte, 100), Value: []byte("a" + strings.Repeat("é", 200)), Headers: make([]kgroups.Header, 23)}
+	record := kgroups.Record{Key: make([]byte, 100), Value: []byte("a" + strings.Repeat("é", 200)), Headers: make([]kgroups.RecordHeader, 23)}
 	g := kgroups.GroupPeek{Partitions: []kgroups.PartitionPeek{{Standing: kgroups.StandingBehind, Records: []kgroups.Record{record}}}}
 	for cut, phrases := range map[bool][]string{
 		false: {"hex " + strings.Repeat("00", 100) + "\n", string(record.Value) + "\"\n", strings.Repeat("    header  null = null\n", 23)},

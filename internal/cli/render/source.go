@@ -33,7 +33,7 @@ func sourceLagKnown(p kgroups.PartitionReset) bool {
 	return p.New.Valid || p.Source.Basis != kgroups.BasisCopied
 }
 
-func sourceTime(s *kgroups.SourcePartition) string {
+func sourceTime(s *kgroups.ResetSourcePartition) string {
 	if s.Time.IsZero() {
 		return missing
 	}
@@ -48,7 +48,7 @@ type sourceGroupJSON struct {
 	SameClusterID bool                 `json:"sameClusterId"`
 }
 
-func sourceGroupOf(s *kgroups.SourceGroup) *sourceGroupJSON {
+func sourceGroupOf(s *kgroups.ResetSourceGroup) *sourceGroupJSON {
 	if s == nil {
 		return nil
 	}
@@ -56,12 +56,12 @@ func sourceGroupOf(s *kgroups.SourceGroup) *sourceGroupJSON {
 }
 
 type sourcePartitionJSON struct {
-	Topic       string        `json:"topic"`
-	Offset      int64         `json:"offset"`
-	Lag         *int64        `json:"lag"`
-	NewLag      *int64        `json:"newLag"`
-	TimestampMs *int64        `json:"timestampMs"`
-	Basis       kgroups.Basis `json:"basis"`
+	Topic       string             `json:"topic"`
+	Offset      int64              `json:"offset"`
+	Lag         *int64             `json:"lag"`
+	NewLag      *int64             `json:"newLag"`
+	TimestampMs *int64             `json:"timestampMs"`
+	Basis       kgroups.ResetBasis `json:"basis"`
 }
 
 func sourcePartitionOf(p kgroups.PartitionReset) *sourcePartitionJSON {

@@ -14,7 +14,7 @@ const trendLength = 60
 
 // trend is the recent past of a partition or a group.
 type trend struct {
-	meter kgroups.Meter
+	meter kgroups.RateMeter
 	lags  []int64
 }
 
@@ -26,9 +26,9 @@ func (t *trend) add(at time.Time, partitions ...kgroups.Partition) {
 	}
 }
 
-func (t *trend) rate() (kgroups.Rate, bool) {
+func (t *trend) rate() (kgroups.RecordRate, bool) {
 	if t == nil {
-		return kgroups.Rate{}, false
+		return kgroups.RecordRate{}, false
 	}
 	return t.meter.Rate()
 }
