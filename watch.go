@@ -26,7 +26,7 @@ type Sample struct {
 	// Diagnosis covers the last Window. It is nil until that much has been seen.
 	Diagnosis *Diagnosis
 	// Events holds what changed since each group was last read.
-	Events []Event
+	Events []WatchEvent
 }
 
 const (

@@ -2,43 +2,43 @@ package kgroups
 
 import "fmt"
 
-// Event is a change in a group between two samples of a watch.
-type Event struct {
+// WatchEvent is a change in a group between two samples of a watch.
+type WatchEvent struct {
 	Group string
-	Kind  EventKind
+	Kind  WatchEventKind
 	// Detail is the member's name, or the old and the new state as in "Stable -> Empty".
 	Detail string
 }
 
-// EventKind says what changed.
-type EventKind string
+// WatchEventKind says what changed.
+type WatchEventKind string
 
 // The kinds of event.
 const (
-	EventState  EventKind = "state"
-	EventLeft   EventKind = "left"
-	EventJoined EventKind = "joined"
+	WatchEventState  WatchEventKind = "state"
+	WatchEventLeft   WatchEventKind = "left"
+	WatchEventJoined WatchEventKind = "joined"
 )
 
 // eventsBetween compares each group that both snapshots could read.
-func eventsBetween(earlier, later Snapshot) (events []Event) {
+func eventsBetween(earlier, later Snapshot) (events []WatchEvent) {
 	for i := range later.Groups {
 		now, before := &later.Groups[i], earlier.group(later.Groups[i].Name)
 		if now.Err != nil || before == nil || before.Err != nil {
 			continue
 		}
 		if before.State != now.State {
-			events = append(events, Event{now.Name, EventState, fmt.Sprintf("%s -> %s", before.State, now.State)})
+			events = append(events, WatchEvent{now.Name, WatchEventState, fmt.Sprintf("%s -> %s", before.State, now.State)})
 		}
-		onlyIn := func(one, other *Group, kind EventKind) {
+		onlyIn := func(one, other *Group, kind WatchEventKind) {
 			for _, m := range one.Members {
 				if other.member(m.ID) == nil {
-					events = append(events, Event{now.Name, kind, m.Name()})
+					events = append(events, WatchEvent{now.Name, kind, m.Name()})
 				}
 			}
 		}
-		onlyIn(before, now, EventLeft)
-		onlyIn(now, before, EventJoined)
+		onlyIn(before, now, WatchEventLeft)
+		onlyIn(now, before, WatchEventJoined)
 	}
 	return events
 }

@@ -37,7 +37,7 @@ func (c *Client) newWatcher(groups GroupSelection, opts WatchOptions) *watcher {
 type watchReading struct {
 	Snapshot
 	listErr error
-	events  []Event
+	events  []WatchEvent
 	// verdicts come from count samples over span. full is set once those cover the window.
 	verdicts []verdict
 	count    int

@@ -167,7 +167,7 @@ type eventJSON struct {
 func (w *Watch) JSON(advise func(kgroups.Finding) Advice) *WatchDocument {
 	doc := &WatchDocument{
 		DescribeDocument: *DescribeJSON(w.sample.Snapshot, kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: w.TimeLag}),
-		Events:           each.Map(w.sample.Events, func(e kgroups.Event) eventJSON { return eventJSON{e.Group, string(e.Kind), e.Detail} }),
+		Events:           each.Map(w.sample.Events, func(e kgroups.WatchEvent) eventJSON { return eventJSON{e.Group, string(e.Kind), e.Detail} }),
 		Rates: each.Map(w.sample.Groups, func(g kgroups.Group) rateJSON {
 			rate, known := w.trends[trendKey{group: g.Name}].rate()
 			return rateJSON{g.Name, nullUnless(rate.Produced, known && g.Err == nil), nullUnless(rate.Consumed, known && g.Err == nil)}

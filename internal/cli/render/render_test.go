@@ -70,8 +70,8 @@ func sampleAt(second int64) kgroups.Sample {
 	}
 	stalled := kgroups.Finding{Kind: kgroups.FindingMemberStalled, Group: g.Name, Partitions: g.Partitions[39:], Evidence: strings.Repeat("long ", 60)}
 	return kgroups.Sample{Snapshot: kgroups.Snapshot{Time: time.Unix(second, 0), Groups: []kgroups.Group{g}},
-		Events: []kgroups.Event{{Group: g.Name, Kind: kgroups.EventLeft, Detail: fmt.Sprint("member-", second-1)},
-			{Group: g.Name, Kind: kgroups.EventJoined, Detail: fmt.Sprint("member-", second)}},
+		Events: []kgroups.WatchEvent{{Group: g.Name, Kind: kgroups.WatchEventLeft, Detail: fmt.Sprint("member-", second-1)},
+			{Group: g.Name, Kind: kgroups.WatchEventJoined, Detail: fmt.Sprint("member-", second)}},
 		Diagnosis: &kgroups.Diagnosis{Findings: []kgroups.Finding{stalled}}}
 }
 
