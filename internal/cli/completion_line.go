@@ -16,11 +16,10 @@ type typedLine struct {
 	quote rune
 }
 
-var shellVariable = regexp.MustCompile(`^\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})`)
-
 // splitLine reads an unfinished line much as a shell would. It expands
 // variables and ~/, and runs nothing.
 func splitLine(text string, escape rune, getenv func(string) string) typedLine {
+	shellVariable := regexp.MustCompile(`^\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})`)
 	var line typedLine
 	inWord := false
 	for text != "" {

@@ -6,6 +6,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -17,8 +18,9 @@ func Main() int {
 
 	streams := Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		defer runtime.KeepAlive(tuneCollector())
-		streams.SpareMemory = func() { debug.SetGCPercent(frugalGrowthPercent) }
+		ballast, spareMemory := tuneCollector()
+		defer runtime.KeepAlive(ballast)
+		streams.SpareMemory = spareMemory
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -46,9 +48,16 @@ const growthPercent, frugalGrowthPercent = 40, 12
 
 // tuneCollector has a small job collect less garbage than Go would, and a large one hold less.
 // The ballast is never touched, so it takes no memory, but it puts off the first collections.
-func tuneCollector() (ballast []byte) {
+func tuneCollector() (ballast []byte, spareMemory func()) {
 	const ballastSize, softLimit = 32 << 20, 900 << 20
-	debug.SetGCPercent(growthPercent)
+	// Until its first collection Go applies the percentage to 4 MiB, so the ballast itself would set one off in every command.
+	const firstPercent = (100 + growthPercent) * ballastSize / (4 << 20)
+	debug.SetGCPercent(firstPercent)
 	debug.SetMemoryLimit(softLimit)
-	return make([]byte, ballastSize)
+	afterFirst := sync.OnceFunc(func() { debug.SetGCPercent(growthPercent) })
+	runtime.AddCleanup(new(*byte), func(run func()) { run() }, afterFirst)
+	return make([]byte, ballastSize), func() {
+		afterFirst() // so that it cannot undo the next line
+		debug.SetGCPercent(frugalGrowthPercent)
+	}
 }

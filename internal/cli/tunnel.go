@@ -46,10 +46,9 @@ func tunnelWords(t clientconfig.Tunnel) (words []string) {
 	return words
 }
 
-var loginInURL = regexp.MustCompile(`(?is)(socks\w*:/*).*@`)
-
 // withoutLogins cleans a message that repeats a misplaced word, which may be the proxy's URL.
 func withoutLogins(message string) string {
+	loginInURL := regexp.MustCompile(`(?is)(socks\w*:/*).*@`)
 	return loginInURL.ReplaceAllStringFunc(message, func(found string) string {
 		if found == "socks5://[USER:PASSWORD@" {
 			return found
