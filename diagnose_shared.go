@@ -3,32 +3,106 @@ package kgroups
 import (
 	"fmt"
 	"slices"
+	"time"
 )
 
 // judgeShared is for a share group. The others take over a dead member's records by themselves, so no member is blamed.
 func (j *judge) judgeShared(tracks []track) {
-	// A start offset trails the work, so progress shows as lag that falls, or grows more slowly than the log.
-	progressed := func(t track) bool {
-		first := j.all[0].partition(t.TopicPartition)
-		if t.err != nil || first == nil || first.Log == nil || first.Share == nil {
-			return false
+	var unowned, stalled, behindTransaction []Partition
+	var waited time.Duration
+	idle, window := j.observed(), j.lastAt().Sub(j.recent[0].at)
+	for _, t := range tracks {
+		if t.err != nil {
+			continue
 		}
-		const inFlight = 2 // the lag is read a moment before the log's end
-		grown := t.Log.End.At - first.Log.End.At
-		return t.moved || t.Share.Lag < first.Share.Lag || t.Share.Lag-first.Share.Lag < grown/2-inFlight
+		s := j.shareStandstill(t)
+		idle = min(idle, s.idle)
+		switch owned := len(t.Share.Owners) > 0; {
+		case t.onlyMarkers || t.maybeMarker:
+		case !owned && (s.waited >= window || !t.Share.LagKnown && t.backlog):
+			unowned = append(unowned, t.Partition)
+		case owned && s.waited > window/2:
+			stalled, waited = append(stalled, t.Partition), max(waited, s.waited)
+		case s.idle >= window && t.Share.Lag > 0 && t.finishedTo() >= t.Log.Stable.At && t.Log.Stable.At < t.Log.End.At:
+			behindTransaction = append(behindTransaction, t.Partition)
+		}
 	}
-	waiting := func(t track) bool { return t.backlog && (t.Share.Lag > 0 || !t.Share.LagKnown) && !progressed(t) }
-
-	unowned := pick(tracks, func(t track) bool { return waiting(t) && len(t.Share.Owners) == 0 })
 	j.reportIfAny(FindingUnownedBacklog, unowned, fmt.Sprintf("no member reads a backlog (%s)", describeLag(unowned)))
+	j.reportIfAny(FindingOpenTransaction, behindTransaction,
+		"the lag lies behind an open transaction, which holds up a read_committed share group and no other")
 
-	stalled := pick(tracks, func(t track) bool { return waiting(t) && len(t.Share.Owners) > 0 && t.Share.LagKnown })
-	evidence := fmt.Sprintf("a backlog waits (%s), and no record was finished in %s", describeLag(stalled), roughly(j.observed()))
+	waited = min(waited, idle)
+	evidence := fmt.Sprintf("a backlog waits (%s), and no record was finished in %s", describeLag(stalled), roughly(waited))
 	switch {
-	case len(stalled) == 0 || slices.ContainsFunc(tracks, progressed):
-	case j.Chosen || j.observed() >= unknownPatience:
+	case len(stalled) == 0 || idle < window:
+	case j.Chosen && waited >= j.Window || waited >= unknownPatience && !j.Chosen:
 		j.reportIfAny(FindingGroupStalled, stalled, evidence)
 	default:
 		j.doubt(Member{}, stalled, unknownPatience, evidence)
 	}
+}
+
+// shareStandstill is for how long, up to the last sample, nothing was finished on a partition, and for how much of that a record waited.
+type shareStandstill struct{ idle, waited time.Duration }
+
+// shareStandstill cannot go by the start offset alone. That trails the work, and also moves when a stuck member's locks expire.
+func (j *judge) shareStandstill(t track) (s shareStandstill) {
+	began, grown := firstReading(j.all, t), t.Log.End.At-firstReading(j.recent, t).Log.End.At
+	lowest, oldestStart := t.finishedTo(), t.Commit
+	// A group that begins at the log's end skips what came before its first fetch, and stores no start offset for that.
+	waiting := t.Commit.Valid || grown > 0
+	for _, then := range slices.Backward(j.all) {
+		p := then.partition(t.TopicPartition)
+		if !isShareReading(p) {
+			continue
+		}
+		if p.Commit.Valid {
+			lowest, oldestStart = min(lowest, p.finishedTo()), p.Commit
+		} else if oldestStart.Valid {
+			lowest = min(lowest, oldestStart.At) // the first start offset that Kafka stores is where the group began
+		}
+		if t.finishedSince(p, lowest, grown) {
+			break
+		}
+		s.idle = j.lastAt().Sub(then.at)
+		if waiting = waiting && p.hasSharedBacklog(began); waiting {
+			s.waited = s.idle
+		}
+	}
+	return s
+}
+
+func isShareReading(p *Partition) bool {
+	return p != nil && p.Share != nil && p.Log != nil && p.Err() == nil
+}
+
+func firstReading(samples []sample, t track) *Partition {
+	for _, s := range samples {
+		if p := s.partition(t.TopicPartition); isShareReading(p) {
+			return p
+		}
+	}
+	return &t.Partition
+}
+
+// finishedSince compares with an earlier reading. lowest is the least finishedTo since then, and grown what the log gained in the window.
+func (t track) finishedSince(then *Partition, lowest, grown int64) bool {
+	if !t.Commit.Valid {
+		return false
+	}
+	// The lag is read a moment before the log's end, so what was written in between passes for finished.
+	blur := grown / 50
+	if t.Commit == then.Commit {
+		blur += min(grown, 2)
+	}
+	return t.Commit.At > lowest || t.Share.Lag < then.Share.Lag || t.finishedTo()-lowest > blur
+}
+
+// hasSharedBacklog counts no record behind an open transaction.
+func (p Partition) hasSharedBacklog(began *Partition) bool {
+	if !p.Commit.Valid {
+		// The group may have begun at the log's end, so only what came since counts. A single offset can be a marker.
+		return p.Log.Stable.At > began.Log.Stable.At+1
+	}
+	return p.Share.Lag > 0 && max(p.finishedTo(), p.Log.Start.At) < p.Log.Stable.At
 }

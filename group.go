@@ -309,14 +309,24 @@ func (p Partition) Lag() (lag int64, known bool) {
 	return p.Log.End.At - p.Commit.At, true
 }
 
+// finishedTo returns the commit. A share group's start offset trails its work, so there it
+// is where the start would be if the finished records all came first.
+func (p Partition) finishedTo() int64 {
+	if p.Share != nil && p.Share.LagKnown && p.Log.End.Valid {
+		return max(p.Commit.At, p.Log.End.At-p.Share.Lag)
+	}
+	return p.Commit.At
+}
+
 // Expired returns how much of the lag can no longer be read, since those records
 // are deleted. It needs Log.Start. A single offset counts only if Unread shows a log
 // without transactions: an idle consumer's commit lies one before the last marker.
+// In a share group it is the lag beyond what the log still holds, and more may be gone.
 func (p Partition) Expired() (records int64, known bool) {
 	if p.Log == nil || !p.Commit.Valid || !p.Log.Start.Valid {
 		return 0, false
 	}
-	records = max(p.Log.Start.At-p.Commit.At, 0)
+	records = max(p.Log.Start.At-p.finishedTo(), 0)
 	if records == 1 && (p.Unread == nil || !p.Unread.Offset.Valid || p.Unread.Transactional) {
 		return 0, true
 	}

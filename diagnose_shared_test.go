@@ -1,0 +1,81 @@
+package kgroups
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/kgroups/kgroups/internal/each"
+)
+
+// shareReading is a partition of a share group. A start of -1 is none, and open counts the offsets behind an open transaction.
+type shareReading struct{ logStart, start, lag, end, open int64 }
+
+// shareStory builds eleven samples of a share group with one partition.
+func shareStory(owners []string, at func(i int64) shareReading) (snapshots []Snapshot) {
+	for i := range int64(11) {
+		r := at(i)
+		p := Partition{TopicPartition: TopicPartition{"t", 0}, Share: &SharePartition{Owners: owners},
+			Log:    &Log{Start: offsetAt(r.logStart), Stable: offsetAt(r.end - r.open), End: offsetAt(r.end)},
+			Unread: &Unread{}}
+		if next := max(r.start, r.logStart); next < r.end {
+			p.Unread.Offset = offsetAt(next)
+		}
+		if r.start >= 0 {
+			p.Commit, p.Share.Lag, p.Share.LagKnown = offsetAt(r.start), r.lag, true
+		}
+		g := Group{Name: "g", Type: TypeShare, State: StateStable, Partitions: []Partition{p},
+			Members: each.Map(owners, func(id string) Member { return Member{ID: id} })}
+		snapshots = append(snapshots, Snapshot{Time: time.Unix(i, 0), Groups: []Group{g}})
+	}
+	return snapshots
+}
+
+func TestJudgeShareGroups(t *testing.T) {
+	for name, c := range map[string]struct {
+		at      func(i int64) shareReading
+		unowned bool
+		want    FindingKind
+	}{
+		"idle":                   {at: func(int64) shareReading { return shareReading{end: 20} }},
+		"idle, past retention":   {at: func(int64) shareReading { return shareReading{logStart: 20, end: 20} }},
+		"idle since it began":    {at: func(int64) shareReading { return shareReading{start: -1, end: 20} }},
+		"idle until late":        {at: func(i int64) shareReading { return shareReading{lag: i / 9 * 50, end: 20 + i/9*50} }},
+		"idle until early":       {at: func(i int64) shareReading { return shareReading{lag: min(i, 1), end: 20 + min(i, 1)} }, want: FindingUndecided},
+		"busy":                   {at: func(i int64) shareReading { return shareReading{start: 10 * i, lag: 3, end: 10*i + 5} }},
+		"one record in one out":  {at: func(i int64) shareReading { return shareReading{start: i / 9, lag: 1, end: 2 + i/9} }},
+		"a first batch, flooded": {at: func(i int64) shareReading { return shareReading{lag: 1000*(i+1) - i/9*500, end: 1000 * (i + 1)} }},
+		"a trickle, flooded":     {at: func(i int64) shareReading { return shareReading{start: i, lag: 999 * (i + 1), end: 1000 * (i + 1)} }},
+		"its first records": {at: func(i int64) shareReading {
+			return shareReading{start: i/10*21 - 1, lag: 90, end: 20 + 10*i}
+		}},
+		"behind a transaction": {at: func(int64) shareReading { return shareReading{lag: 5, end: 25, open: 5} }, want: FindingOpenTransaction},
+
+		"stuck":                  {at: func(int64) shareReading { return shareReading{lag: 5, end: 25} }, want: FindingGroupStalled},
+		"stuck, as locks expire": {at: func(i int64) shareReading { return shareReading{start: i / 6 * 20, lag: 5, end: 25} }, want: FindingGroupStalled},
+		"stuck, with records written between the reads": {want: FindingGroupStalled,
+			at: func(i int64) shareReading { return shareReading{lag: 5 + 1000*i, end: 25 + 1000*i + 9*i} }},
+		"stuck from the start": {at: func(i int64) shareReading { return shareReading{start: -1, end: 20 + 10*i} }, want: FindingUndecided},
+
+		"stopped when done":       {unowned: true, at: func(int64) shareReading { return shareReading{end: 20} }},
+		"stopped":                 {unowned: true, at: func(int64) shareReading { return shareReading{lag: 5, end: 25} }, want: FindingUnownedBacklog},
+		"stopped, past retention": {unowned: true, at: func(int64) shareReading { return shareReading{logStart: 25, lag: 5, end: 25} }, want: FindingRecordsLost},
+	} {
+		owners := []string{"a"}
+		if c.unowned {
+			owners = nil
+		}
+		d := Judge(shareStory(owners, c.at))
+		have := fmt.Sprint(each.Map(d.Findings, func(f Finding) FindingKind { return f.Kind }))
+		if have != fmt.Sprintf("[%s]", c.want) || d.Groups[0].Err != nil {
+			t.Errorf("%s: want [%s], have %s and the error %v", name, c.want, have, d.Groups[0].Err)
+		}
+	}
+}
+
+func TestOnlyUnfinishedRecordsOfAShareGroupExpire(t *testing.T) {
+	p := shareStory(nil, func(int64) shareReading { return shareReading{logStart: 27, lag: 10, end: 30} })[0].Groups[0].Partitions[0]
+	if expired, known := p.Expired(); expired != 7 || !known {
+		t.Errorf("20 of the 27 deleted records were finished, and %d count as expired", expired)
+	}
+}
