@@ -167,6 +167,8 @@ func (s kindScene) checkStoppedViews() {
 	s.do("--check --group G", 3, "G stable fails Empty", "G owned fails 0 of")
 	s.do("--export-offsets --group G", 0, "T,0,4\nT,1,4\n", "restore 'G' with --group-type K")
 	s.do("--diagnose --group G --window 200ms", 3, "unowned-backlog")
+	rewind := s.do("--reset-offsets --group G --group-type K --topic T --to-earliest --dry-run", 0)
+	rewind.expectWarnings(s.t, map[string]int{"streams": 1}[s.kind], "a rewind keeps its state stores")
 	position := map[string]string{"share": "start offset", "streams": "commit"}[s.kind]
 	s.do("--peek --group G --topic T:0 --records 1", 0, "T:0 "+position+" 4, log end 10", "offset 4 ",
 		"--group-type K --topic T:0 --to-offset OFFSET --dry-run")

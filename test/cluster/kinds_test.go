@@ -24,11 +24,15 @@ const (
 	streamsScript = "org.apache.kafka.tools.streams.StreamsGroupCommand"
 )
 
-func clusterForKinds(t *testing.T) *kafkatest.Cluster {
+func needKindsTrial(t *testing.T) {
 	if !*kindsFlag {
 		t.Skip("runs only through make kinds-trial")
 	}
 	kafkatest.SkipUnlessItRunsAllKinds(t)
+}
+
+func clusterForKinds(t *testing.T) *kafkatest.Cluster {
+	needKindsTrial(t)
 	return threeBrokers(t)
 }
 
