@@ -112,10 +112,14 @@ func startSite(t *testing.T) *site {
 			properties[prefix+strings.ToLower(mechanism)+".sasl.jaas.config"] = modules[mechanism]
 		}
 	}
-	for _, listener := range []string{"sha1", "negative", "rsakex", "oldroot"} {
+	for _, listener := range []string{"sha1", "negative", "rsakex", "oldroot", "inner"} {
 		properties["listener.name."+listener+".ssl.keystore.location"] = s.path(listener + ".pem")
 	}
 	maps.Copy(properties, map[string]string{
+		"listener.name.astray.ssl.keystore.location": s.path("inner.pem"),
+		"listener.name.astray.ssl.client.auth":       "required",
+		"listener.name.inner.ssl.client.auth":        "required",
+
 		"listener.name.rsakex.ssl.enabled.protocols": "TLSv1.2",
 		"listener.name.rsakex.ssl.cipher.suites":     rsaSuite,
 
@@ -129,7 +133,11 @@ func startSite(t *testing.T) *site {
 		Listeners: map[string]string{
 			"SSL": "SSL", "SASL_PLAINTEXT": "SASL_PLAINTEXT", "SASL_SSL": "SASL_SSL",
 			"EXPIRED": "SSL", "MISNAMED": "SSL", "BRIEF": "SASL_PLAINTEXT", "TESTING": "SASL_PLAINTEXT",
-			"SHA1": "SSL", "NEGATIVE": "SSL", "RSAKEX": "SSL", "OLDROOT": "SSL",
+			"SHA1": "SSL", "NEGATIVE": "SSL", "RSAKEX": "SSL", "OLDROOT": "SSL", "INNER": "SSL", "ASTRAY": "SSL",
+		},
+		AdvertisedHosts: map[string]func(int32) string{
+			"INNER":  func(int32) string { return innerHost },
+			"ASTRAY": func(int32) string { return strangeHost },
 		},
 		Properties: properties,
 		JVM: []string{

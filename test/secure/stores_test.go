@@ -17,6 +17,7 @@ func (s *site) makeStores(t *testing.T) {
 		{"broker", newKey, "broker", "IP:127.0.0.1", 2},
 		{"expired", newKey, "broker", "IP:127.0.0.1", 0},
 		{"misnamed", newKey, "broker", "DNS:other.example", 2},
+		{"inner", newKey, "broker", "DNS:" + innerHost, 2},
 		{"client", "-newkey rsa:2048 -nodes", "ops", "DNS:ops.example", 2},
 		{"expired-client", newKey, "ops", "DNS:ops.example", 0},
 	} {

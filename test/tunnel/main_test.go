@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -86,31 +84,8 @@ type misadvertised struct {
 
 func (l misadvertised) Addr() net.Addr { return &net.UnixAddr{Net: "tcp", Name: l.address} }
 
-// startSOCKS starts microsocks, with a hosts file of its own that knows the inner names.
 func startSOCKS(t *testing.T, args ...string) (address string) {
-	kafkatest.Need(t, "microsocks")
-	wrapper, _ := filepath.Glob("/usr/lib/*/libnss_wrapper.so")
-	if len(wrapper) == 0 {
-		kafkatest.Need(t, "libnss_wrapper.so")
-	}
-	hosts := filepath.Join(t.TempDir(), "hosts")
-	entries := fmt.Appendf(nil, "127.0.0.1 %s\n127.0.0.1 %s\n127.0.0.1 %s\n", innerName(0), innerName(1), innerName(2))
-	must(t, os.WriteFile(hosts, entries, 0o600))
-	port := strconv.Itoa(kafkatest.FreePort(t))
-	cmd := exec.Command("microsocks", append([]string{"-i", "127.0.0.1", "-p", port}, args...)...)
-	cmd.Env = []string{"LD_PRELOAD=" + wrapper[0], "NSS_WRAPPER_HOSTS=" + hosts}
-	process, err := kafkatest.Start(cmd)
-	must(t, err)
-	t.Cleanup(process.Kill)
-	address = "127.0.0.1:" + port
-	kafkatest.Eventually(t, func() error {
-		conn, err := net.Dial("tcp", address)
-		if err == nil {
-			err = conn.Close()
-		}
-		return err
-	})
-	return address
+	return kafkatest.StartSOCKS(t, []string{innerName(0), innerName(1), innerName(2)}, args...)
 }
 
 // operator has folders of its own for named clusters and backups.
