@@ -233,7 +233,7 @@ func (j *judge) judgeRanges(tracks []track) {
 	var gone int64
 	below := pick(tracks, func(t track) bool { return t.belowStart })
 	for _, p := range below {
-		gone += p.Log.Start.At - p.Commit.At
+		gone += p.Log.Start.At - p.finishedTo()
 	}
 	j.reportIfAny(FindingRecordsLost, below, fmt.Sprintf("%d records were deleted unread; the commit lies below the log's start", gone))
 	j.reportIfAny(FindingCommitBeyondEnd, pick(tracks, func(t track) bool { return t.beyondEnd }),

@@ -2,6 +2,7 @@ package kgroups
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -77,5 +78,26 @@ func TestOnlyUnfinishedRecordsOfAShareGroupExpire(t *testing.T) {
 	p := shareStory(nil, func(int64) shareReading { return shareReading{logStart: 27, lag: 10, end: 30} })[0].Groups[0].Partitions[0]
 	if expired, known := p.Expired(); expired != 7 || !known {
 		t.Errorf("20 of the 27 deleted records were finished, and %d count as expired", expired)
+	}
+	snapshots := shareStory(nil, func(int64) shareReading { return shareReading{logStart: 27, lag: 10, end: 30} })
+	if f := Judge(snapshots).Findings[0]; !strings.HasPrefix(f.Evidence, "7 records") {
+		t.Errorf("%s: %s", f.Kind, f.Evidence)
+	}
+	for _, s := range snapshots {
+		*s.Groups[0].Partitions[0].Share = SharePartition{}
+	}
+	for _, f := range Judge(snapshots).Findings {
+		if f.Kind == FindingRecordsLost {
+			t.Errorf("the broker tells no lag, and yet: %s", f.Evidence)
+		}
+	}
+}
+
+func TestAShareGroupPeeksByWhatItHasFinished(t *testing.T) {
+	for lag, want := range map[int64]PeekStanding{0: StandingCaughtUp, 2: StandingBehind, 10: StandingBelowStart} {
+		p := shareStory(nil, func(int64) shareReading { return shareReading{logStart: 27, lag: lag, end: 30} })[0].Groups[0].Partitions[0]
+		if have := planPeek(p).Standing; have != want {
+			t.Errorf("a lag of %d: want %s, have %s", lag, want, have)
+		}
 	}
 }

@@ -55,6 +55,8 @@ func follow(last Partition, samples []*Group, uncommitted bool) track {
 	if expired, _ := last.Expired(); t.belowStart && expired == 0 {
 		t.belowStart, t.trimmedMarker = false, true
 	}
+	// Without the broker's lag, the deleted records of a share group may all have been finished.
+	t.belowStart = t.belowStart && (last.Share == nil || last.Share.LagKnown)
 	t.beyondEnd = all(recent, func(p Partition) bool { lag, _ := p.Lag(); return lag < 0 })
 	if !t.moved && first.Log != nil {
 		t.weighBacklog(series)

@@ -166,12 +166,12 @@ func planPeek(p Partition) PartitionPeek {
 		peek.Standing = StandingNegative
 	case !p.Commit.Valid:
 		peek.Standing = StandingNoCommit
-	case p.Commit.At < p.Log.Start.At:
-		peek.Standing = StandingBelowStart
 	case p.Commit.At > p.Log.End.At:
 		peek.Standing = StandingBeyondEnd
-	case p.Commit.At == p.Log.End.At, p.Share != nil && p.Share.LagKnown && p.Share.Lag == 0:
+	case p.finishedTo() == p.Log.End.At:
 		peek.Standing = StandingCaughtUp
+	case p.finishedTo() < p.Log.Start.At:
+		peek.Standing = StandingBelowStart
 	default:
 		peek.Standing = StandingBehind
 	}

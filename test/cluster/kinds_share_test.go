@@ -110,7 +110,7 @@ func TestKindsDiagnosisOfShareGroups(t *testing.T) {
 			a.stop()
 			a.produce(7)
 			a.deleteRecords()
-			a.expect("--diagnose", 3, "records-lost")
+			a.expect("--diagnose", 3, "records-lost", "21 records")
 			a.expect("--describe --summary --json", 0, `"expiredLag": 21`)
 		},
 		"killed": func(a *application) {
@@ -174,7 +174,7 @@ func (a *application) deleteRecords() {
 func (a *application) expectHealthy() {
 	a.t.Helper()
 	a.expect("--describe", 0)
-	if r := a.expect("--diagnose", 0); !strings.Contains(r.stdout, "No problem found.") {
+	if r := a.expect("--diagnose", 0); !strings.Contains(r.stdout, "No problem found.") || strings.Contains(r.stdout, "coordinator's log") {
 		a.t.Error("want no problem, and no doubt")
 	}
 }

@@ -68,9 +68,10 @@ func Diagnosis(w io.Writer, d kgroups.Diagnosis, advise func(kgroups.Finding) Ad
 	}
 	fmt.Fprintf(w, "%s.\n", verdict)
 	if groups > 0 {
+		logRead := d.LogErr == nil && slices.ContainsFunc(d.Groups, func(g kgroups.Group) bool { return g.Err == nil && g.Type != kgroups.TypeShare })
 		fmt.Fprintf(w, "Checked %s (%s, %s) in %s over %s%s.\n",
 			Count(groups, "group"), Count(members, "member"), Count(partitions, "partition"), Count(d.Samples, "sample"),
-			d.Window.Round(100*time.Millisecond), map[bool]string{true: ", and in the coordinator's log"}[d.LogErr == nil])
+			d.Window.Round(100*time.Millisecond), map[bool]string{true: ", and in the coordinator's log"}[logRead])
 	}
 }
 
