@@ -69,9 +69,6 @@ func (f *resetFacts) readTopics(ctx context.Context, r *wire.Router, resets []Gr
 	}
 	// A broker takes the rest of a commit that it refuses for one topic, and a copy must not be made in part.
 	permissions := opts.Force || opts.To.source != nil && !opts.DryRun
-	if permissions && opts.To.kind == toResolved {
-		r.ForgetTopics() // the resolver has looked them up without
-	}
 	if f.topics, err = r.AwaitTopics(ctx, slices.Sorted(maps.Keys(names)), permissions); err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ type Topic struct {
 	Leaders []int32
 	Allowed Allowed
 	Err     error
+	// withPermissions is set if Allowed was asked for. A broker may still not tell.
+	withPermissions bool
 }
 
 // Check returns why tp cannot be one of the topic's partitions, or nil.
@@ -67,13 +69,6 @@ func (r *Router) KnownTopic(name string) Topic {
 	return r.topics[name]
 }
 
-// ForgetTopics has the next look-up ask again. One that finds a topic known does not ask for its permissions.
-func (r *Router) ForgetTopics() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	clear(r.topics)
-}
-
 // LoadTopics refreshes what is known of the topics, or of all if names is nil.
 func (r *Router) LoadTopics(ctx context.Context, names []string, permissions bool) error {
 	raw, err := r.AskAny(ctx, func() kmsg.Request {
@@ -91,7 +86,10 @@ func (r *Router) LoadTopics(ctx context.Context, names []string, permissions boo
 	topics := ParseTopics(resp)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.Copy(r.topics, topics)
+	for name, t := range topics {
+		t.withPermissions = permissions
+		r.topics[name] = t
+	}
 	for _, b := range resp.Brokers {
 		r.brokers[b.NodeID] = Broker{b.NodeID, b.Host, b.Port}
 	}
@@ -120,7 +118,7 @@ func (r *Router) lookUpTopics(ctx context.Context, names []string, fresh, permis
 	r.mu.Lock()
 	unknown := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		t, known := r.topics[name]
-		return known && t.Err == nil && !fresh
+		return known && t.Err == nil && !fresh && (t.withPermissions || !permissions)
 	})
 	r.mu.Unlock()
 	if len(unknown) > 0 {
@@ -141,7 +139,7 @@ func (r *Router) lookUpTopics(ctx context.Context, names []string, fresh, permis
 	return topics, nil
 }
 
-// AwaitTopics returns the topics, and asks with retries for those not yet known.
+// AwaitTopics returns the topics, and asks with retries for those not yet known, or known without the permissions wanted.
 // A topic that stays unreadable carries its error.
 func (r *Router) AwaitTopics(ctx context.Context, names []string, permissions bool) (map[string]Topic, error) {
 	ctx, cancel := Step(ctx)
