@@ -144,7 +144,9 @@ func TestMembersOnKafka(t *testing.T) {
 
 			restarts.Stop()
 			if protocol == kafkatest.KIP848 {
-				s.await(func(p *Past) bool { return p.Members[1].Changed.After(m.Changed) && p.Members[1].Left.IsZero() && p.Members[1].Away })
+				s.await(func(p *Past) bool {
+					return p.Members[1].Changed.After(m.Changed) && p.Members[1].Left.IsZero() && p.Members[1].Away
+				})
 			}
 			s.Consume(t, java)
 			after := s.await(func(p *Past) bool { return len(p.Members) == 3 })
