@@ -36,6 +36,8 @@ type takeover struct {
 	// state and members are as last seen. The members go at the next send.
 	state   GroupState
 	members []Member
+	// placeholders are the hold's. They go with the members, and are not reported.
+	placeholders []kind.Member
 	// removed holds each member that was sent away, in any try, and removedAt its place there by name.
 	removed   []MemberResult
 	removedAt map[string]int
@@ -155,8 +157,8 @@ func (t *takeover) seize(ctx context.Context, node int32) error {
 	if t.hold == nil || t.hold.Held() || !t.Kind.Traits().Holdable {
 		return nil
 	}
-	err := t.hold.Seize(ctx, node, func(members []kind.Member) error {
-		t.members, t.toReturn = each.Map(members, memberOf), max(t.toReturn, len(members))
+	err := t.hold.Seize(ctx, node, func(members, placeholders []kind.Member) error {
+		t.members, t.placeholders, t.toReturn = each.Map(members, memberOf), placeholders, max(t.toReturn, len(members))
 		return t.send(ctx, node, wire.Call{})
 	})
 	switch {
@@ -173,11 +175,11 @@ func (t *takeover) seize(ctx context.Context, node int32) error {
 // send puts the members' removal between first and then, all in one round trip, so that the broker
 // comes to then as soon as the group is empty. Its error is that of a removal that another race will not mend.
 func (t *takeover) send(ctx context.Context, node int32, first wire.Call, then ...wire.Call) (failure error) {
-	members := t.members
-	t.members = nil
-	verdicts := make([]kind.Verdict, len(members))
-	t.router.Send(ctx, node, first, t.Leave(each.Map(members, Member.twin), verdicts), wire.Join(then...))
-	for i, v := range verdicts {
+	members, leaving := t.members, append(each.Map(t.members, Member.twin), t.placeholders...)
+	t.members, t.placeholders = nil, nil
+	verdicts := make([]kind.Verdict, len(leaving))
+	t.router.Send(ctx, node, first, t.Leave(leaving, verdicts), wire.Join(then...))
+	for i, v := range verdicts[:len(members)] {
 		switch {
 		case v.Err == nil:
 			t.record(MemberResult{Member: members[i], Outcome: OutcomeDone})

@@ -22,6 +22,8 @@ const (
 	holderSession = 10 * time.Second
 	// joinPatience covers the delay of a group's first rebalance, or a heartbeat interval.
 	joinPatience = 7 * time.Second
+	// stateAwaitingAssignments is the state in which a classic group's members wait for their assignments.
+	stateAwaitingAssignments = "CompletingRebalance"
 )
 
 // wellKnownAssignors need nothing in a subscription or an assignment but topics and partitions.
@@ -40,6 +42,10 @@ type Hold struct {
 	longest   time.Duration
 	// instances holds each instance id that was tried and may still be a member, the latest last.
 	instances []string
+	// placeholders holds the member ids that were reserved and may still be.
+	placeholders []Member
+	// strayExpires is when a placeholder whose id never reached us stops holding up rebalances.
+	strayExpires time.Time
 	// memberID is set while the group is held.
 	memberID   string
 	generation int32
@@ -70,17 +76,21 @@ func (h *Hold) Is(instanceID string) bool {
 	return h != nil && slices.Contains(h.instances, instanceID)
 }
 
-// others returns the group's members but ourselves, and whether we are among them.
-func (h *Hold) others(ctx context.Context, node int32) (others []Member, joined bool, err error) {
-	g := &Group{Name: h.group}
+// look returns the group without ourselves, and whether we are in it.
+func (h *Hold) look(ctx context.Context, node int32) (g *Group, joined bool) {
+	g = &Group{Name: h.group}
 	Read(ctx, h.router, node, []*Group{g}, Reading{})
 	members := len(g.Members)
-	others = slices.DeleteFunc(g.Members, func(m Member) bool { return h.Is(m.InstanceID) })
-	return others, len(others) < members, g.Err
+	g.Members = slices.DeleteFunc(g.Members, func(m Member) bool { return h.Is(m.InstanceID) })
+	return g, len(g.Members) < members
 }
 
-// Seize holds the group. It calls evict for the members that are in the way.
-func (h *Hold) Seize(ctx context.Context, node int32, evict func([]Member) error) error {
+// Seize holds the group. It calls evict, which must remove in one request the members
+// that are in the way and then our placeholders.
+//
+// Kafka never answers a member that is removed while it waits for its assignment, which
+// then stands still until its own timeout. A placeholder keeps the rebalance from getting that far.
+func (h *Hold) Seize(ctx context.Context, node int32, evict func(others, placeholders []Member) error) error {
 	turn := h.router.JoinTurn(node)
 	turn.Lock()
 	defer turn.Unlock()
@@ -91,8 +101,27 @@ func (h *Hold) Seize(ctx context.Context, node int32, evict func([]Member) error
 
 	var joiner sync.WaitGroup
 	defer joiner.Wait()
-	joinCtx, cancel := context.WithTimeout(ctx, joinPatience)
+	joinCtx, cancel := context.WithTimeout(ctx, joinPatience+max(0, time.Until(h.strayExpires)))
 	defer cancel()
+	failure := func(err error) error {
+		if ctx.Err() == nil && (joinCtx.Err() != nil || !h.router.IsTransient(err)) {
+			return ErrCannotHold
+		}
+		return err
+	}
+	if err := h.reservePlaceholder(joinCtx, node); err != nil {
+		return failure(err)
+	}
+	evictFrom := func(g *Group) error {
+		if g.Err != nil {
+			return g.Err
+		}
+		if g.State == stateAwaitingAssignments && len(g.Members) > 0 {
+			return ErrOccupied
+		}
+		return evict(g.Members, h.placeholders)
+	}
+
 	var joined *kmsg.JoinGroupResponse
 	var joinErr error
 	answered := make(chan struct{})
@@ -104,31 +133,23 @@ func (h *Hold) Seize(ctx context.Context, node int32, evict func([]Member) error
 	// Removing the members before we are in would leave the group empty.
 	const interval = 15 * time.Millisecond
 	for p := (wire.Poll{Interval: interval}); p.Next(joinCtx) && !wire.IsClosed(answered); {
-		others, in, err := h.others(ctx, node)
-		if err == nil && in {
-			err = evict(others)
-		}
-		if err != nil {
-			return err
-		}
-		if in {
+		if g, in := h.look(ctx, node); in || g.Err != nil {
+			if err := evictFrom(g); err != nil {
+				return err
+			}
 			break
 		}
 	}
 	if <-answered; joinErr != nil {
-		if ctx.Err() == nil && (joinCtx.Err() != nil || !h.router.IsTransient(joinErr)) {
-			return ErrCannotHold
-		}
-		return joinErr
+		return failure(joinErr)
 	}
 
 	// Kafka takes no commit between a join and its assignment. Either step ends that state.
 	if joined.LeaderID == joined.MemberID && len(joined.Members) == 1 {
 		joinErr = h.assignNothing(ctx, node, joined)
-	} else if others, _, err := h.others(ctx, node); err != nil {
-		joinErr = err
 	} else {
-		joinErr = evict(others)
+		g, _ := h.look(ctx, node)
+		joinErr = evictFrom(g)
 	}
 	if joinErr == nil {
 		h.memberID, h.generation = joined.MemberID, joined.Generation
@@ -136,9 +157,27 @@ func (h *Hold) Seize(ctx context.Context, node int32, evict func([]Member) error
 	return joinErr
 }
 
+// reservePlaceholder asks for a member id and never joins with it. Rebalances wait for that id until it leaves or expires.
+func (h *Hold) reservePlaceholder(ctx context.Context, node int32) error {
+	resp, err := h.joinAs(ctx, node, "", nil)
+	if resp == nil {
+		h.strayExpires = time.Now().Add(holderSession)
+		return err
+	}
+	if err != nil && resp.ErrorCode != kerr.MemberIDRequired.Code {
+		return err
+	}
+	h.placeholders = append(h.placeholders, Member{ID: resp.MemberID})
+	return nil
+}
+
 // join returns once every member has joined or is gone.
 func (h *Hold) join(ctx context.Context, node int32) (*kmsg.JoinGroupResponse, error) {
-	a := h.router.Pipeline(ctx, node, &kmsg.JoinGroupRequest{Group: h.group, MemberID: h.memberID, InstanceID: h.instance(),
+	return h.joinAs(ctx, node, h.memberID, h.instance())
+}
+
+func (h *Hold) joinAs(ctx context.Context, node int32, memberID string, instance *string) (*kmsg.JoinGroupResponse, error) {
+	a := h.router.Pipeline(ctx, node, &kmsg.JoinGroupRequest{Group: h.group, MemberID: memberID, InstanceID: instance,
 		ProtocolType: "consumer", Protocols: h.protocols, Reason: new("held by kgroups for a reset of offsets"),
 		SessionTimeoutMillis:   int32(holderSession.Milliseconds()),
 		RebalanceTimeoutMillis: int32(min(h.longest+time.Minute, time.Hour).Milliseconds())})[0]
@@ -225,14 +264,15 @@ func (h *Hold) Leave(ctx context.Context, node int32) error {
 		return nil
 	}
 	h.memberID = ""
-	l, verdicts := Leaver{Group: h.group, Reason: "released by kgroups"}, make([]Verdict, len(h.instances))
-	h.router.Send(ctx, node, l.leaveGroup(each.Map(h.instances, func(id string) Member { return Member{InstanceID: id} }), verdicts))
+	ours := append(each.Map(h.instances, func(id string) Member { return Member{InstanceID: id} }), h.placeholders...)
+	l, verdicts := Leaver{Group: h.group, Reason: "released by kgroups"}, make([]Verdict, len(ours))
+	h.router.Send(ctx, node, l.leaveGroup(ours, verdicts))
 	for _, v := range verdicts {
 		if v.Err != nil && !v.UnknownMember() {
 			return v.Err
 		}
 	}
-	h.instances = nil
+	h.instances, h.placeholders = nil, nil
 	return nil
 }
 
