@@ -176,6 +176,10 @@ func (g *Group) refreshCommits(later commits) {
 			continue
 		}
 		if known := g.partition(p.TopicPartition); known != nil {
+			if known.Log != nil && moved(known.Commit, p.Commit) {
+				known.Log = new(*known.Log)
+				known.Log.growTo(p.Commit)
+			}
 			known.Commit, known.Metadata = p.Commit, p.Metadata
 		} else {
 			added = append(added, p)

@@ -351,6 +351,9 @@ type Log struct {
 
 func (l *Log) err() error { return cmp.Or(l.End.Err, l.Start.Err, l.Stable.Err) }
 
+// growTo takes in a commit that is newer than the bounds: the log has grown at least as far as a member has read it.
+func (l *Log) growTo(commit Offset) { l.End.At = max(l.End.At, commit.At) }
+
 // Unread is the oldest record that a group has yet to read. Transaction markers
 // and aborted records do not count: if there is nothing else, Offset is not Valid
 // and has no error. From Log.Stable on, only a read_uncommitted consumer can read it yet.

@@ -120,7 +120,12 @@ func (p *PartitionReset) commitMetadata() commitMetadata {
 	return *cmp.Or(p.metadata, &commitMetadata{})
 }
 
+// setOld takes in a commit that was read after the log.
 func (p *PartitionReset) setOld(old Partition) {
+	if moved(p.Old, old.Commit) {
+		p.log = new(*p.log)
+		p.log.growTo(old.Commit)
+	}
 	p.Old, p.metadata = old.Commit, metadataOf(old.Metadata, p.commitMetadata().after)
 }
 

@@ -85,10 +85,6 @@ func (t *resetTask) aimAgain(ctx context.Context, left commits) error {
 		if p.unsure || !moved(p.Old, last.Commit) {
 			continue
 		}
-		// The log has grown at least as far as a member has just read it.
-		grown := *p.log
-		grown.End.At = max(grown.End.At, last.Commit.At)
-		p.log = &grown
 		p.setOld(last)
 		if err := t.target.aim(p); err != nil {
 			return err

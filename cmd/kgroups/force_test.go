@@ -111,3 +111,36 @@ func TestForcingAllGroupsSparesThoseOfOtherTopics(t *testing.T) {
 		t.Errorf("the other group has the members %v and the commits %v", members, at)
 	}
 }
+
+func TestACommitThatMovesOnDuringAForcedChangeIsNotOutOfRange(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string][]string{
+		"fixed target": {"--reset-offsets", "--all-topics", "--to-earliest", "--execute", "--grace", "100ms"},
+		"shift":        {"--reset-offsets", "--all-topics", "--shift-by", "-1", "--execute", "--grace", "100ms"},
+		"deletion":     {"--delete"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1)
+			consumer := s.start(t, s.member(kafkatest.Franz, ""))
+			s.produce(t, 5)
+			s.awaitCaughtUp(t)
+
+			proxy := s.Proxy(t, 0)
+			var planned sync.Once
+			proxy.Intercept(func(call *kafkatest.Call) {
+				if call.Key == kmsg.JoinGroup || call.Key == kmsg.LeaveGroup {
+					planned.Do(func() {
+						s.produce(t, 5)
+						s.awaitCaughtUp(t)
+						consumer.Kill()
+					})
+				}
+			})
+			r := run(t, proxy.Addrs[0], append(change, "--group", s.group, "--force")...)
+			if r.exit != 0 || !strings.Contains(r.stderr, "To undo:") || strings.Contains(r.stderr, "never existed") {
+				t.Errorf("want an undo without a warning of missing records: %s", r)
+			}
+		})
+	}
+}
