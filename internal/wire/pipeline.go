@@ -88,10 +88,20 @@ func (r *Router) pipeline(ctx context.Context, node int32, reqs ...kmsg.Request)
 		}
 	}
 	inFlight.Wait()
+	shareSilence(answers)
 	if unreachable != nil && !r.reached.Load() {
 		r.Warm() // to tell one broker that is down from addresses that are all wrong
 	}
 	return answers
+}
+
+// shareSilence tells the requests behind an unanswered one why their connection ended, or a stall would pass for a hang-up.
+func shareSilence(answers []Answer) {
+	for i := 1; i < len(answers); i++ {
+		if before := answers[i-1].Err; connectedButSilent(before) && answers[i].sent && IsNetworkFault(answers[i].Err) {
+			answers[i].Err = before
+		}
+	}
 }
 
 // outgoing tells when franz-go serializes a request, which fixes its place on the wire.

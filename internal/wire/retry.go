@@ -56,9 +56,12 @@ func (r *Router) retriable(err error, patient bool) bool {
 		// A broker that has just left the cluster is unknown to franz-go.
 		return r.reached.Load() && patient && !errors.Is(err, kgo.ErrClientClosed)
 	}
+	return patient || r.reached.Load() || connectedButSilent(err)
+}
+
+func connectedButSilent(err error) bool {
 	op, _ := errors.AsType[*net.OpError](err)
-	connectedButSilent := op != nil && op.Op == "read" && errors.Is(err, os.ErrDeadlineExceeded)
-	return patient || r.reached.Load() || connectedButSilent
+	return op != nil && op.Op == "read" && errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 // attempt paces the tries of one piece of work.
