@@ -265,3 +265,26 @@ func TestAFailedFetchFailsTimeLag(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestABlindRemovalThatTheCoordinatorDisownsIsUnknown(t *testing.T) {
+	c, proxy, client := behindProxy(t)
+	c.Consume(t, kafkatest.ConsumerOptions{Group: "g", Topic: "t", InstanceID: "m"})
+	c.AwaitStable(t, "g", 1, 1)
+	proxy.Intercept(func(call *kafkatest.Call) {
+		if call.Key != kmsg.FindCoordinator && call.Key != kmsg.LeaveGroup {
+			return
+		}
+		switch resp := call.Forward().(type) {
+		case *kmsg.FindCoordinatorResponse:
+			resp.Coordinators[0].ErrorCode = kerr.GroupAuthorizationFailed.Code
+		case *kmsg.LeaveGroupResponse:
+			if resp.ErrorCode == 0 && resp.Members[0].ErrorCode == 0 {
+				resp.ErrorCode = kerr.NotCoordinator.Code
+			}
+		}
+	})
+	removal, err := client.RemoveMembers(kafkatest.Context(t), "g", "m")
+	if !errors.Is(err, kgroups.ErrOutcomeUnknown) || removal.Members[0].Outcome != kgroups.OutcomeUnknown {
+		t.Errorf("%+v, %v", removal, err)
+	}
+}

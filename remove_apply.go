@@ -22,6 +22,8 @@ type departure struct {
 	lost, unsure bool
 	// unknown is set if the last answer did not know the member.
 	unknown bool
+	// deniedBy holds the brokers that were probed for the member and denied being its coordinator.
+	deniedBy []int32
 }
 
 // removeTask carries a group's planned removals through.
@@ -105,11 +107,16 @@ func (t *removeTask) send(ctx context.Context, node int32) (retry error) {
 		case errors.Is(v.Err, kerr.FencedInstanceID):
 			d.settleGone(true)
 		case d.unknown && t.blind:
+			// The coordinator itself denies being one when its write fails, which may have gone through.
+			d.unsure = d.unsure || slices.Contains(d.deniedBy, node)
 			t.settleBlind(d)
 		case d.unknown: // the next look tells what it means
 		case v.Unsure() || t.router.IsTransient(v.Err):
 			// A broker that is merely not the coordinator has done nothing.
 			probing := t.blind && errors.Is(v.Err, kerr.NotCoordinator)
+			if probing && !slices.Contains(d.deniedBy, node) {
+				d.deniedBy = append(d.deniedBy, node)
+			}
 			d.lost, d.unsure = d.lost || v.Lost, d.unsure || v.Unsure() && !probing
 			retry = cmp.Or(retry, v.Err)
 		default:
