@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -199,7 +200,7 @@ func readTimeline(stdout string, note func(p partition, when string, offset *int
 
 // pastBehind returns the partition of the coordinator's log that an item depends on, if any.
 func (tr *trial) pastBehind(i item) []partition {
-	if tr.past == nil {
+	if tr.past == nil && !slices.Contains(tr.args, "--not-in") {
 		return nil
 	}
 	return []partition{logOf(i.group)}
