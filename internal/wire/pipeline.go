@@ -59,6 +59,7 @@ func (r *Router) Send(ctx context.Context, node int32, calls ...Call) {
 
 // pipeline is Pipeline without the check of the broker's cluster.
 func (r *Router) pipeline(ctx context.Context, node int32, reqs ...kmsg.Request) []Answer {
+	r.probeOthers(node)
 	answers := make([]Answer, len(reqs))
 	conn := r.connection(node)
 	var inFlight sync.WaitGroup
@@ -89,9 +90,6 @@ func (r *Router) pipeline(ctx context.Context, node int32, reqs ...kmsg.Request)
 	}
 	inFlight.Wait()
 	shareSilence(answers)
-	if unreachable != nil && !r.reached.Load() {
-		r.Warm() // to tell one broker that is down from addresses that are all wrong
-	}
 	return answers
 }
 

@@ -74,14 +74,18 @@ type attempt struct {
 func firstAttempt() attempt { return attempt{since: time.Now()} }
 
 // worthRepeating reports whether a try that ended in err should have another.
-// A fault that is retried to the end renews briefPatience: a broker's long
-// absence is often followed by a moment without a leader.
+// briefPatience begins with the first failure, unless that was itself a wait. A fault that is retried
+// to the end renews it: a broker's long absence is often followed by a moment without a leader.
 func (r *Router) worthRepeating(a *attempt, err error) bool {
-	if r.retriable(err, false) {
+	if r.retriable(err, false) || a.tries == 0 && !timedOut(err) {
 		a.since = time.Now()
-		return true
 	}
 	return r.retriable(err, time.Since(a.since) < briefPatience)
+}
+
+func timedOut(err error) bool {
+	netErr, ok := errors.AsType[net.Error](err)
+	return ok && netErr.Timeout()
 }
 
 // next waits for the next try, and reports false if ctx ends first.

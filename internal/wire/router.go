@@ -45,9 +45,9 @@ type Router struct {
 	operation context.Context
 	stop      context.CancelFunc
 	tasks     sync.WaitGroup
-	warmOnce  sync.Once
 	// reached is set once a broker has answered at its advertised address.
-	reached atomic.Bool
+	reached             atomic.Bool
+	warmOnce, probeOnce sync.Once
 
 	mu        sync.Mutex
 	clusterID string
@@ -176,23 +176,4 @@ func (r *Router) AskAny(ctx context.Context, build func() kmsg.Request) (kmsg.Re
 func (r *Router) noBrokerAnswered(err error) error {
 	seeds, _ := r.kafka.OptValue(kgo.SeedBrokers).([]string)
 	return r.brokerError(strings.Join(seeds, ","), err)
-}
-
-// Warm opens connections to the brokers of a small cluster while other answers
-// are on their way. In a large one most would go unused.
-func (r *Router) Warm() {
-	const mostBrokers = 12
-	nodes := r.Nodes()
-	if len(nodes) == 0 || len(nodes) > mostBrokers {
-		return
-	}
-	r.warmOnce.Do(func() {
-		for _, node := range nodes {
-			r.tasks.Go(func() {
-				if _, err := r.connection(node).Request(r.operation, VersionsRequest()); err == nil {
-					r.reached.Store(true)
-				}
-			})
-		}
-	})
 }
