@@ -111,36 +111,43 @@ func Resets(w io.Writer, resets []kgroups.GroupReset) {
 		fmt.Fprintln(w)
 		return
 	}
-	t := javaTable(fitted("GROUP", 15), fitted("TOPIC", 15), fixed("PARTITION", 10), fixed("NEW-OFFSET", 0))
+	l := layout{java: true, columns: []column{fitted("GROUP", 15), fitted("TOPIC", 15), fixed("PARTITION", 10), fixed("NEW-OFFSET", 0)}}
 	for _, g := range resets {
-		// The Java tool makes room for groups that have no row too.
-		t.columns[0].width = max(t.columns[0].width, t.measure(Escape(g.Group)))
-		for _, p := range g.Partitions {
-			t.add(g.Group, p.Topic)
-			if t.addNumber(int64(p.Partition), true); Holds(p) {
-				t.addNumber(p.New.At, true)
-			} else {
-				t.add(newOffset(p))
-			}
+		l.widen(0, g.Group) // the Java tool makes room for groups that have no row too
+		for i := range g.Partitions {
+			l.widen(1, g.Partitions[i].Topic)
 		}
 	}
-	t.writeSpaced(w)
+	l.startSpaced(w)
+	for _, g := range resets {
+		for _, p := range g.Partitions {
+			l.put(g.Group, p.Topic, number(p.Partition), newOffset(p))
+		}
+	}
 }
 
 // ResetPreview writes what a forced reset would replay or skip, and whom it would remove.
 func ResetPreview(w io.Writer, resets []kgroups.GroupReset) {
-	t := ownTable("GROUP", "TOPIC", "PARTITION", "CURRENT-OFFSET", "NEW-OFFSET", "RECORDS")
-	for _, g := range resets {
-		for _, p := range g.Partitions {
-			effect := missing
-			if change := p.New.At - p.Old.At; Holds(p) && p.Old.Valid {
-				effect = []string{number(-change) + " replayed", "unchanged", number(change) + " skipped"}[1+cmp.Compare(change, 0)]
+	ownTable("GROUP", "TOPIC", "PARTITION", "CURRENT-OFFSET", "NEW-OFFSET", "RECORDS").writeRows(w, func(add func(...string)) {
+		for _, g := range resets {
+			for _, p := range g.Partitions {
+				add(g.Group, p.Topic, number(p.Partition), offset(p.Old), newOffset(p), effectOf(p))
 			}
-			t.add(g.Group, p.Topic, number(p.Partition), offset(p.Old), newOffset(p), effect)
 		}
-	}
-	t.writeSpaced(w)
+	})
 	resetRemovals(w, resets)
+}
+
+func effectOf(p kgroups.PartitionReset) string {
+	switch change := p.New.At - p.Old.At; {
+	case !Holds(p) || !p.Old.Valid:
+		return missing
+	case change < 0:
+		return number(-change) + " replayed"
+	case change > 0:
+		return number(change) + " skipped"
+	}
+	return "unchanged"
 }
 
 func resetRemovals(w io.Writer, resets []kgroups.GroupReset) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kgroups/kgroups"
@@ -38,69 +37,6 @@ func List(w io.Writer, listings []kgroups.Listing, withType, withState bool) {
 	}
 	t.columns[0].width += 10
 	t.write(w)
-}
-
-// OffsetsView shapes the table of --describe --offsets.
-type OffsetsView struct {
-	Verbose bool
-	// TimeLagAt, unless zero, adds the age that the oldest unread record had then.
-	TimeLagAt time.Time
-
-	// last lends its memory to the next group's table.
-	last table
-}
-
-// Write writes a group's table, unless it has no partitions.
-func (v *OffsetsView) Write(w io.Writer, g *kgroups.Group) {
-	if len(g.Partitions) == 0 {
-		return
-	}
-	columns := []column{fitted("GROUP", 15), fitted("TOPIC", 15), fixed("PARTITION", 10)}
-	if v.Verbose {
-		columns = append(columns, fixed("LEADER-EPOCH", 15))
-	}
-	shared := g.Partitions[0].Share != nil
-	columns = append(columns, fixed(map[bool]string{false: "CURRENT-OFFSET", true: "START-OFFSET"}[shared], 15), fixed("LOG-END-OFFSET", 15), fixed("LAG", 15))
-	if !v.TimeLagAt.IsZero() {
-		columns = append(columns, fixed("TIME-LAG", 10))
-	}
-	if v.Verbose && !v.TimeLagAt.IsZero() {
-		columns = append(columns, fixed("LAST-COMMIT", 20))
-	}
-	if shared {
-		columns = append(columns, fixed("CONSUMER-IDS", 0))
-	} else {
-		columns = append(columns, fitted("CONSUMER-ID", 15), fitted("HOST", 15), fixed("CLIENT-ID", 0))
-	}
-	t := javaTable(columns...)
-	t.text, t.cells = v.last.text[:0], v.last.cells[:0]
-	defer func() { v.last = *t }()
-	for i := range g.Partitions {
-		p := &g.Partitions[i]
-		t.add(g.Name, p.Topic)
-		t.addNumber(int64(p.Partition), true)
-		if v.Verbose {
-			t.addNumber(int64(p.LeaderEpoch), p.LeaderEpoch >= 0)
-		}
-		t.addNumber(p.Commit.At, p.Commit.Valid)
-		t.addNumber(p.Log.End.At, p.Log.End.Valid)
-		t.addNumber(p.Lag())
-		if !v.TimeLagAt.IsZero() {
-			t.add(spanIf(p.TimeLag(v.TimeLagAt)))
-		}
-		if v.Verbose && !v.TimeLagAt.IsZero() {
-			t.add(instant(p.CommitTime))
-		}
-		switch {
-		case shared:
-			t.add(orMissing(strings.Join(p.Share.Owners, ",")))
-		case p.Owner != nil:
-			t.add(p.Owner.ID, p.Owner.Host, p.Owner.ClientID)
-		default:
-			t.add(missing, missing, missing)
-		}
-	}
-	t.writeSpaced(w)
 }
 
 func logOf(p kgroups.Partition) kgroups.Log {

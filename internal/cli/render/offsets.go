@@ -1,0 +1,93 @@
+package render
+
+import (
+	"io"
+	"strings"
+	"time"
+
+	"github.com/kgroups/kgroups"
+)
+
+// OffsetsView shapes the table of --describe --offsets.
+type OffsetsView struct {
+	Verbose bool
+	// TimeLagAt, unless zero, adds the age that the oldest unread record had then.
+	TimeLagAt time.Time
+
+	// layout lends its memory to the next group's table.
+	layout layout
+}
+
+// Write writes a group's table, unless it has no partitions.
+func (v *OffsetsView) Write(w io.Writer, g *kgroups.Group) {
+	if len(g.Partitions) == 0 {
+		return
+	}
+	l, timeLag := v.layOut(g), !v.TimeLagAt.IsZero()
+	l.startSpaced(w)
+	for i := range g.Partitions {
+		p := &g.Partitions[i]
+		if i == 0 || p.Topic != g.Partitions[i-1].Topic {
+			l.lead(g.Name, p.Topic)
+		}
+		l.putNumber(int64(p.Partition), true)
+		if v.Verbose {
+			l.putNumber(int64(p.LeaderEpoch), p.LeaderEpoch >= 0)
+		}
+		l.putNumber(p.Commit.At, p.Commit.Valid)
+		l.putNumber(p.Log.End.At, p.Log.End.Valid)
+		l.putNumber(p.Lag())
+		if timeLag {
+			l.put(spanIf(p.TimeLag(v.TimeLagAt)))
+		}
+		if v.Verbose && timeLag {
+			l.put(instant(p.CommitTime))
+		}
+		switch {
+		case p.Share != nil:
+			l.put(orMissing(strings.Join(p.Share.Owners, ",")))
+		case p.Owner != nil:
+			l.put(p.Owner.ID, p.Owner.Host, p.Owner.ClientID)
+		default:
+			l.put(missing, missing, missing)
+		}
+	}
+}
+
+// layOut chooses the columns, and fits them to the group's names.
+func (v *OffsetsView) layOut(g *kgroups.Group) *layout {
+	l := &v.layout
+	add := func(columns ...column) { l.columns = append(l.columns, columns...) }
+	l.columns, l.java = l.columns[:0], true
+	add(fitted("GROUP", 15), fitted("TOPIC", 15), fixed("PARTITION", 10))
+	if v.Verbose {
+		add(fixed("LEADER-EPOCH", 15))
+	}
+	position, shared := "CURRENT-OFFSET", g.Partitions[0].Share != nil
+	if shared {
+		position = "START-OFFSET"
+	}
+	add(fixed(position, 15), fixed("LOG-END-OFFSET", 15), fixed("LAG", 15))
+	if !v.TimeLagAt.IsZero() {
+		add(fixed("TIME-LAG", 10))
+	}
+	if v.Verbose && !v.TimeLagAt.IsZero() {
+		add(fixed("LAST-COMMIT", 20))
+	}
+	owners := len(l.columns)
+	if shared {
+		add(fixed("CONSUMER-IDS", 0))
+	} else {
+		add(fitted("CONSUMER-ID", 15), fitted("HOST", 15), fixed("CLIENT-ID", 0))
+	}
+	for i := range g.Partitions {
+		p := &g.Partitions[i]
+		if i == 0 || p.Topic != g.Partitions[i-1].Topic {
+			l.widen(0, g.Name, p.Topic)
+		}
+		if p.Owner != nil {
+			l.widen(owners, p.Owner.ID, p.Owner.Host)
+		}
+	}
+	return l
+}
