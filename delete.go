@@ -171,7 +171,7 @@ func (t *deleteTask) report(f *failures) {
 // refreshCommits takes over the commits of a later reading, where it has them.
 func (g *Group) refreshCommits(later commits) {
 	var added []Partition
-	for _, p := range later.partitions {
+	for _, p := range later.partitions() {
 		if !p.hasCommit() {
 			continue
 		}

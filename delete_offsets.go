@@ -135,7 +135,7 @@ func (t *deleteOffsetsTask) planned() (planned []*PartitionDeletion) {
 
 func (t *deleteOffsetsTask) backUp(b *Backup) {
 	b.add(t.group(), t.described.Type, len(t.result.Partitions), func(i int) (Partition, bool) {
-		known := commits{partitions: t.described.Partitions}.of(t.result.Partitions[i].TopicPartition)
+		known := t.described.partitionOrBlank(t.result.Partitions[i].TopicPartition)
 		return known, known.hasCommit() && t.result.Partitions[i].Outcome != OutcomeFailed
 	})
 }

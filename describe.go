@@ -102,8 +102,11 @@ func (s Snapshot) errs(listErr error, ownersMatter bool) error {
 		if f.group(g.Name, g.Err); g.Err != nil {
 			continue
 		}
-		for _, p := range g.Partitions {
-			f.partition(g.Name, p.TopicPartition, cmp.Or(p.Err(), p.Unread.fault()))
+		for i := range g.Partitions {
+			p := &g.Partitions[i]
+			if err := p.Err(); err != nil || p.Unread != nil {
+				f.partition(g.Name, p.TopicPartition, cmp.Or(err, p.Unread.fault()))
+			}
 		}
 		if ownersMatter {
 			f.group(g.Name, g.ownersErr())
@@ -138,7 +141,7 @@ func (g *Group) addMissing(topics map[string]wire.Topic, names []string) {
 	for _, name := range names {
 		for partition := range int32(len(topics[name].Leaders)) {
 			if tp := (TopicPartition{name, partition}); g.Err == nil && g.partition(tp) == nil {
-				missing = append(missing, Partition{TopicPartition: tp, LeaderEpoch: -1})
+				missing = append(missing, blankPartition(tp))
 			}
 		}
 	}
@@ -148,6 +151,9 @@ func (g *Group) addMissing(topics map[string]wire.Topic, names []string) {
 // dropImplied drops the partitions that a task implies and that do not exist. A topology that
 // merges two topics has as many tasks as the larger has partitions. The topics must have been looked up.
 func (g *Group) dropImplied(r *wire.Router) {
+	if !slices.ContainsFunc(g.Members, func(m Member) bool { return m.Tasks != nil }) {
+		return
+	}
 	g.Partitions = slices.DeleteFunc(g.Partitions, func(p Partition) bool {
 		if p.Owner == nil || p.Owner.Tasks == nil || p.Commit != (Offset{}) {
 			return false
@@ -159,20 +165,29 @@ func (g *Group) dropImplied(r *wire.Router) {
 
 // attachLogs reads one Log for each partition, however many groups are on it.
 func attachLogs(ctx context.Context, r *wire.Router, groups []Group, queries ...logs.Query) {
-	shared, bounds := map[TopicPartition]*Log{}, logs.Set{}
+	shared, bounds := map[string]map[int32]*Log{}, logs.Set{}
+	// Partitions come in runs of one topic, and its name is the slow part of a look-up.
+	var topic string
+	var ofTopic map[int32]*Log
 	for _, g := range groups {
 		for i := range g.Partitions {
 			p := &g.Partitions[i]
-			if p.Log = shared[p.TopicPartition]; p.Log == nil {
+			if ofTopic == nil || p.Topic != topic {
+				if topic = p.Topic; shared[topic] == nil {
+					shared[topic] = map[int32]*Log{}
+				}
+				ofTopic = shared[topic]
+			}
+			if p.Log = ofTopic[p.Partition]; p.Log == nil {
 				p.Log = &Log{}
-				shared[p.TopicPartition] = p.Log
+				ofTopic[p.Partition] = p.Log
 				bounds.Add(p.twin())
 			}
 		}
 	}
 	bounds.Read(ctx, r, queries...)
 	for tp, b := range bounds {
-		*shared[TopicPartition(tp)] = logOf(b)
+		*shared[tp.Topic][tp.Partition] = logOf(b)
 	}
 }
 

@@ -39,7 +39,7 @@ var errNoLogs = errors.New("the snapshots were not read at DetailLogs")
 func follow(last Partition, samples []*Group, uncommitted bool) track {
 	t := track{Partition: last, uncommitted: uncommitted}
 	// A partition that a sample does not list had no owner and no commit then.
-	series := each.Map(samples, func(g *Group) Partition { return commits{partitions: g.Partitions}.of(last.TopicPartition) })
+	series := each.Map(samples, func(g *Group) Partition { return g.partitionOrBlank(last.TopicPartition) })
 	t.followOwners(series, samples)
 
 	first := series[0]
@@ -164,7 +164,7 @@ func (t *track) measureStandstill(samples []sample, window time.Duration) {
 		samples = samples[:len(samples)-1]
 	}
 	end := samples[len(samples)-1]
-	owner := ownerID(commits{partitions: end.Partitions}.of(t.TopicPartition))
+	owner := ownerID(end.partitionOrBlank(t.TopicPartition))
 	for _, s := range slices.Backward(samples) {
 		p := s.partition(t.TopicPartition)
 		if !t.backlog || p == nil || s.stoppedToRebalance() || ownerID(*p) != owner || moved(p.Commit, t.Commit) {

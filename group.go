@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/kgroups/kgroups/internal/kind"
@@ -207,14 +208,24 @@ func (g *Group) instance(id string) *Member {
 	return &g.Members[i]
 }
 
-func (g *Group) partition(tp TopicPartition) *Partition { return findPartition(g.Partitions, tp) }
-
-func findPartition(sorted []Partition, tp TopicPartition) *Partition {
-	i, found := slices.BinarySearchFunc(sorted, tp, func(p Partition, tp TopicPartition) int { return p.compare(tp) })
+func (g *Group) partition(tp TopicPartition) *Partition {
+	// By index, since slices.BinarySearchFunc would copy each Partition that it looks at.
+	i, found := sort.Find(len(g.Partitions), func(i int) int { return tp.compare(g.Partitions[i].TopicPartition) })
 	if !found {
 		return nil
 	}
-	return &sorted[i]
+	return &g.Partitions[i]
+}
+
+func blankPartition(tp TopicPartition) Partition {
+	return Partition{TopicPartition: tp, LeaderEpoch: -1}
+}
+
+func (g *Group) partitionOrBlank(tp TopicPartition) Partition {
+	if p := g.partition(tp); p != nil {
+		return *p
+	}
+	return blankPartition(tp)
 }
 
 // addPartitions keeps Partitions sorted, and of a partition that comes twice the first.

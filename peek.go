@@ -149,9 +149,9 @@ func readPeekedLogs(ctx context.Context, r *wire.Router, groups []Group, selecti
 	} else if len(readable) > 0 {
 		topics, err := r.AwaitTopics(ctx, sortedSet(each.Map(selections, func(s TopicSelection) string { return s.Topic })), false)
 		for _, g := range readable {
-			known := commits{partitions: g.Partitions}
+			known := *g
 			if g.Partitions, g.Err = nil, err; err == nil {
-				g.Partitions = each.Map(expand(selections, topics), known.of)
+				g.Partitions = each.Map(expand(selections, topics), known.partitionOrBlank)
 			}
 		}
 	}

@@ -28,7 +28,7 @@ func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection, 
 	bounds, named := logs.Set{}, expand(opts.Topics, f.topics)
 	for _, reset := range resets {
 		if reset.Err == nil {
-			for _, c := range f.wantedOf(reset.Group, named, opts) {
+			for c := range f.wantedOf(reset.Group, named, opts) {
 				bounds.Add(c.twin())
 			}
 		}
@@ -63,7 +63,7 @@ func (f *resetFacts) readTopics(ctx context.Context, r *wire.Router, resets []Gr
 		names[t.Topic] = true
 	}
 	for _, reset := range resets {
-		for _, c := range f.wantedOf(reset.Group, nil, opts) {
+		for c := range f.wantedOf(reset.Group, nil, opts) {
 			names[c.Topic] = true
 		}
 	}

@@ -58,17 +58,17 @@ func (t *resetTask) settledCommits(ctx context.Context, node int32, removeMember
 		return commits{}, err
 	}
 	settled, pending := commitsOf(into[0]), t.result.with(OutcomePlanned)
-	open := func(p Partition) bool { return errors.Is(p.Commit.Err, kerr.UnstableOffsetCommit) }
-	awaited := func(p *PartitionReset) bool { return open(settled.of(p.TopicPartition)) }
+	open := func(c kind.Commit) bool { return errors.Is(c.Err, kerr.UnstableOffsetCommit) }
+	awaited := func(p *PartitionReset) bool { return open(settled.find(p.twin())) }
 	for poll := (wire.Poll{Interval: pollInterval / 10}); settled.err == nil && slices.ContainsFunc(pending, awaited); {
 		poll.Next(ctx)
 		if t.router.Send(ctx, node, read); ctx.Err() != nil {
 			return settled, wire.OutOfTime(ctx, errOpenTransaction)
 		}
 		again := commitsOf(into[0])
-		for i, p := range settled.partitions {
-			if open(p) {
-				settled.partitions[i] = again.of(p.TopicPartition)
+		for i, c := range settled.sorted {
+			if open(c) {
+				settled.sorted[i] = again.find(c.TopicPartition)
 			}
 		}
 		settled.err = again.err

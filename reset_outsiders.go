@@ -34,7 +34,7 @@ func noticeMovingCommits(ctx context.Context, r *wire.Router, s Snapshot, resets
 		for i, name := range names {
 			if before, now := s.group(name), commitsOf(read[i]); now.err == nil {
 				hasMoved := func(p Partition) bool { return moved(before.commit(p.TopicPartition), p.Commit) }
-				watched[name].CommitsMoving = slices.ContainsFunc(now.partitions, hasMoved)
+				watched[name].CommitsMoving = slices.ContainsFunc(now.partitions(), hasMoved)
 			}
 		}
 		return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/kgroups/kgroups/internal/each"
@@ -42,10 +43,12 @@ func planResets(f resetFacts, opts ResetOptions) ([]GroupReset, error) {
 		resets = slices.DeleteFunc(resets, func(g GroupReset) bool { return f.group(g.Group).isBystander(opts.Topics) })
 	}
 	named := expand(opts.Topics, f.topics)
+	var wanted []Commit
 	for i := range resets {
 		if reset, g := &resets[i], f.group(resets[i].Group); reset.Err == nil {
-			reset.Partitions = each.Map(f.wantedOf(g.Name, named, opts), func(c Commit) PartitionReset {
-				old := commits{partitions: g.Partitions}.of(c.TopicPartition)
+			wanted = slices.AppendSeq(wanted[:0], f.wantedOf(g.Name, named, opts))
+			reset.Partitions = each.Map(wanted, func(c Commit) PartitionReset {
+				old := g.partitionOrBlank(c.TopicPartition)
 				return PartitionReset{TopicPartition: c.TopicPartition, Outcome: OutcomePlanned, log: f.logs[c.TopicPartition],
 					Old: old.Commit, Requested: c.Offset, metadata: metadataOf(old.Metadata, c.Metadata)}
 			})
@@ -145,25 +148,25 @@ func expand(selections []TopicSelection, topics map[string]wire.Topic) []TopicPa
 	return sortPartitions(all)
 }
 
-// wantedOf returns the partitions to reset in a group, sorted, with their offsets if the target gives any.
-func (f resetFacts) wantedOf(group string, named []TopicPartition, opts ResetOptions) []Commit {
-	g := f.group(group)
+// wantedOf yields the partitions to reset in a group, sorted, with their offsets if the target gives any.
+func (f resetFacts) wantedOf(group string, named []TopicPartition, opts ResetOptions) iter.Seq[Commit] {
 	switch {
 	case opts.To.kind == toResolved:
-		return f.resolved[group].commits
+		return slices.Values(f.resolved[group].commits)
 	case opts.To.kind == toOffsets:
-		return opts.To.offsets[g.Name]
+		return slices.Values(opts.To.offsets[group])
 	case !opts.AllTopics:
-		return each.Map(named, func(tp TopicPartition) Commit { return Commit{TopicPartition: tp} })
+		return slices.Values(each.Map(named, func(tp TopicPartition) Commit { return Commit{TopicPartition: tp} }))
 	}
-	wanted := make([]Commit, 0, len(g.Partitions))
-	for _, p := range g.Partitions {
-		// A running group's partition may just have been too quiet to get a commit.
-		if p.Commit != (Offset{}) || !opts.To.followsCommits() {
-			wanted = append(wanted, Commit{TopicPartition: p.TopicPartition})
+	// A running group's partition may just have been too quiet to get a commit.
+	partitions, needsCommit := f.group(group).Partitions, opts.To.followsCommits()
+	return func(yield func(Commit) bool) {
+		for i := range partitions {
+			if p := &partitions[i]; (!needsCommit || p.Commit != Offset{}) && !yield(Commit{TopicPartition: p.TopicPartition}) {
+				return
+			}
 		}
 	}
-	return wanted
 }
 
 // checkNamedPartitions fails if the caller named a partition that does not exist.
@@ -174,7 +177,7 @@ func (f resetFacts) checkNamedPartitions(resets []GroupReset, opts ResetOptions)
 	named := expand(opts.Topics, f.topics)
 	var missing failures
 	for _, reset := range resets {
-		for _, c := range f.wantedOf(reset.Group, named, opts) {
+		for c := range f.wantedOf(reset.Group, named, opts) {
 			if err := f.topics[c.Topic].Check(c.twin()); errors.Is(err, wire.ErrNoSuchPartition) || c.Partition < 0 {
 				missing.partition(reset.Group, c.TopicPartition, err)
 			}

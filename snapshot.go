@@ -80,7 +80,7 @@ func readSnapshot(ctx context.Context, r *wire.Router, selection GroupSelection,
 	}
 	listedBy := r.KnownCoordinators()
 	errs := r.AtCoordinators(ctx, names, wire.GroupsPerRequest, func(ctx context.Context, node int32, names []string) map[string]error {
-		if what.logsFollow {
+		if what.logsFollow && !selection.listed {
 			r.Warm()
 		}
 		batch := each.Map(names, func(name string) *Group { return byName[name] })
@@ -169,7 +169,7 @@ func (g *Group) sharePartitions(lags map[wire.TopicPartition]int64) {
 
 // setCommits joins a described group's assignments with its commits.
 func (g *Group) setCommits(c commits) {
-	g.Partitions = c.partitions
+	g.Partitions = c.partitions()
 	var uncommitted []Partition
 	for i := range g.Members {
 		owner := &g.Members[i]
@@ -182,22 +182,4 @@ func (g *Group) setCommits(c commits) {
 		}
 	}
 	g.addPartitions(uncommitted)
-}
-
-// commits is a group's committed offsets, sorted.
-type commits struct {
-	partitions []Partition
-	err        error
-}
-
-func (c commits) of(tp TopicPartition) Partition {
-	if p := findPartition(c.partitions, tp); p != nil {
-		return *p
-	}
-	return Partition{TopicPartition: tp, LeaderEpoch: -1}
-}
-
-// moved reports whether two readings of a commit are known to differ.
-func moved(before, after Offset) bool {
-	return before.Err == nil && after.Err == nil && before != after
 }

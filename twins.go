@@ -42,19 +42,12 @@ func (m Member) twin() kind.Member {
 	return kind.Member{ID: m.ID, InstanceID: m.InstanceID, Protocol: kind.Type(m.Protocol)}
 }
 
-func commitsOf(c kind.Commits) commits {
-	if c.Partitions == nil {
-		return commits{err: c.Err}
+func partitionOf(c *kind.Commit) Partition {
+	commit := Offset{Err: c.Err}
+	if c.Err == nil && !c.None {
+		commit.At, commit.Valid = c.Offset, c.Offset >= 0
 	}
-	partitions := make([]Partition, len(c.Partitions))
-	for i := range partitions {
-		p, from := &partitions[i], &c.Partitions[i]
-		p.TopicPartition, p.LeaderEpoch, p.Metadata = TopicPartition(from.TopicPartition), from.LeaderEpoch, from.Metadata
-		if p.Commit.Err = from.Err; from.Err == nil && !from.None {
-			p.Commit.At, p.Commit.Valid = from.Offset, from.Offset >= 0
-		}
-	}
-	return commits{partitions, c.Err}
+	return Partition{TopicPartition: TopicPartition(c.TopicPartition), Commit: commit, LeaderEpoch: c.LeaderEpoch, Metadata: c.Metadata}
 }
 
 func logOf(b *logs.Bounds) Log { return Log{Offset(b.Start), Offset(b.Stable), Offset(b.End)} }

@@ -78,9 +78,11 @@ func (a *app) describe(ctx context.Context, cl *cluster, groups kgroups.GroupSel
 	if s.LogErr != nil {
 		a.warnf("no commit times, which take READ on the topic __consumer_offsets: %v", s.LogErr)
 	}
-	forbidden := slices.DeleteFunc(unreadErrors(s), func(err error) bool { return !errors.Is(err, kerr.TopicAuthorizationFailed) })
-	for _, message := range cl.messages(forbidden) {
-		a.warnf("no time lag for %s", message)
+	if opts.TimeLag {
+		forbidden := slices.DeleteFunc(unreadErrors(s), func(err error) bool { return !errors.Is(err, kerr.TopicAuthorizationFailed) })
+		for _, message := range cl.messages(forbidden) {
+			a.warnf("no time lag for %s", message)
+		}
 	}
 	a.reportExcept(ctx, cl, err, a.printOtherKindsAsJava(s))
 	return err

@@ -49,9 +49,9 @@ const growthPercent, frugalGrowthPercent = 40, 12
 // tuneCollector has a small job collect less garbage than Go would, and a large one hold less.
 // The ballast is never touched, so it takes no memory, but it puts off the first collections.
 func tuneCollector() (ballast []byte, spareMemory func()) {
-	const ballastSize, softLimit = 32 << 20, 900 << 20
+	const ballastSize, beforeFirst, softLimit = 32 << 20, 24 << 20, 900 << 20
 	// Until its first collection Go applies the percentage to 4 MiB, so the ballast itself would set one off in every command.
-	const firstPercent = (100 + growthPercent) * ballastSize / (4 << 20)
+	const firstPercent = 100 * (ballastSize + beforeFirst) / (4 << 20)
 	debug.SetGCPercent(firstPercent)
 	debug.SetMemoryLimit(softLimit)
 	afterFirst := sync.OnceFunc(func() { debug.SetGCPercent(growthPercent) })

@@ -120,7 +120,7 @@ func (q Query) Call(partitions []wire.TopicPartition, found func(wire.TopicParti
 	}
 	const lastByName = 11
 	return wire.One(wire.Capped(req, lastByName), func(a wire.Answer) {
-		offsets := parseOffsets(a.Resp)
+		offsets := parseOffsets(a.Resp, len(partitions))
 		for _, tp := range partitions {
 			offset, answered := offsets[tp]
 			// Only a search by time may find nothing.
@@ -132,12 +132,12 @@ func (q Query) Call(partitions []wire.TopicPartition, found func(wire.TopicParti
 	})
 }
 
-func parseOffsets(raw kmsg.Response) map[wire.TopicPartition]Offset {
+func parseOffsets(raw kmsg.Response, asked int) map[wire.TopicPartition]Offset {
 	resp, ok := raw.(*kmsg.ListOffsetsResponse)
 	if !ok {
 		return nil
 	}
-	offsets := map[wire.TopicPartition]Offset{}
+	offsets := make(map[wire.TopicPartition]Offset, asked)
 	for _, t := range resp.Topics {
 		for _, p := range t.Partitions {
 			offset := OffsetAt(p.Offset)
