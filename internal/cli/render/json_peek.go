@@ -118,18 +118,14 @@ func (d *PeekDocument) fillIn(w io.Writer, outline *bytes.Buffer) {
 	_, _ = outline.WriteTo(w)
 }
 
-// writeEscaped writes valid UTF-8 as the inside of a JSON string, a piece at a time.
+// writeEscaped writes valid UTF-8 as the inside of a JSON string.
 func writeEscaped(w io.Writer, text []byte) {
-	const pieceSize = 32 << 10
 	var quoted bytes.Buffer
-	for encoder := newEncoder(&quoted); len(text) > 0; quoted.Reset() {
-		end := min(pieceSize, len(text))
-		for end < len(text) && !utf8.RuneStart(text[end]) {
-			end++
-		}
-		_ = encoder.Encode(string(text[:end]))
+	encoder := newEncoder(&quoted)
+	for piece := range pieces(text) {
+		quoted.Reset()
+		_ = encoder.Encode(string(piece))
 		_, _ = w.Write(quoted.Bytes()[len(`"`) : quoted.Len()-len("\"\n")])
-		text = text[end:]
 	}
 }
 

@@ -136,26 +136,27 @@ func standingNotes(p kgroups.PartitionPeek) []string {
 
 func (v PeekView) writeRecord(w io.Writer, r kgroups.Record) (cut bool) {
 	const headersOnScreen = 20
-	show := func(data []byte) string {
-		text, shortened := payload(data, v.Cut)
-		cut = cut || shortened
-		return text
+	show := func(before string, data []byte, after string) {
+		fmt.Fprint(w, before)
+		cut = writePayload(w, data, v.Cut) || cut
+		fmt.Fprint(w, after)
 	}
 	var when string
 	if !r.Time.IsZero() {
 		when = r.Time.UTC().Format(recordTimeLayout)
 	}
 	fmt.Fprintf(w, "  %s  %s  %s\n", v.Style.paint(bold, "offset "+number(r.Offset)), cmp.Or(when, "no time"), Count(r.Size, "byte"))
-	fmt.Fprintf(w, "    key     %s\n", show(r.Key))
+	show("    key     ", r.Key, "\n")
 	for i, h := range r.Headers {
 		if v.Cut && i == headersOnScreen {
 			fmt.Fprintf(w, "    ... and %s\n", Count(len(r.Headers)-i, "more header"))
 			cut = true
 			break
 		}
-		fmt.Fprintf(w, "    header  %s = %s\n", show(h.Key), show(h.Value))
+		show("    header  ", h.Key, " = ")
+		show("", h.Value, "\n")
 	}
-	fmt.Fprintf(w, "    value   %s\n", show(r.Value))
+	show("    value   ", r.Value, "\n")
 	return cut
 }
 

@@ -20,9 +20,19 @@ func TestPayloadsAreSafeAndDistinct(t *testing.T) {
 		"\x08\x01\x12\x01a":    "hex 0801120161",
 		"caf\xe9":              "hex 636166e9",
 	} {
-		if have, cut := payload([]byte(data), true); have != want || cut {
-			t.Errorf("%q shows as %s, want %s", data, have, want)
+		var have strings.Builder
+		if cut := writePayload(&have, []byte(data), true); have.String() != want || cut {
+			t.Errorf("%q shows as %s, want %s", data, &have, want)
 		}
+	}
+}
+
+func TestLargeTextIsEscapedAsSmallTextIs(t *testing.T) {
+	const unit, shown, times = "é\\\"\n😀", `é\\"\n😀`, 100_000
+	var have strings.Builder
+	writePayload(&have, []byte(strings.Repeat(unit, times)), false)
+	if have.String() != `"`+strings.Repeat(shown, times)+`"` {
+		t.Errorf("it shows as %d bytes, beginning %.40s", have.Len(), &have)
 	}
 }
 
