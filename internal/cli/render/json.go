@@ -64,19 +64,26 @@ func WriteJSON(w io.Writer, action string, cluster *ClusterReference, doc Docume
 		}
 		return failureJSON{*errorOf(err), nil, []scopeJSON{}}
 	})}
+	indent := "  "
+	if oneLine {
+		indent = ""
+	}
 	switch doc := doc.(type) {
 	case *HistoryDocument:
 		w = doc.afterEvents(w)
-	case *PeekDocument:
+	case outlined:
 		var outline bytes.Buffer
-		defer doc.fillIn(w, &outline)
+		defer doc.fillIn(w, &outline, indent)
 		w = &outline
 	}
 	encoder := newEncoder(w)
-	if !oneLine {
-		encoder.SetIndent("", "  ")
-	}
+	encoder.SetIndent("", indent)
 	_ = encoder.Encode(doc) // only the writer can fail, and it keeps its error
+}
+
+// outlined is a document that is encoded without its bulk, and adds that as it is written.
+type outlined interface {
+	fillIn(w io.Writer, outline *bytes.Buffer, indent string)
 }
 
 func newEncoder(w io.Writer) *json.Encoder {

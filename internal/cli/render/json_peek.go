@@ -101,7 +101,7 @@ func (d *PeekDocument) blankFor(data []byte) *bytesJSON {
 var blank = regexp.MustCompile(`"text": ?(?:null|"()"),\s*"base64": ?"()"`)
 
 // fillIn copies the encoded document to w, with the payloads in their blanks. Only w can fail, and it keeps its error.
-func (d *PeekDocument) fillIn(w io.Writer, outline *bytes.Buffer) {
+func (d *PeekDocument) fillIn(w io.Writer, outline *bytes.Buffer, _ string) {
 	for _, data := range d.payloads {
 		at := blank.FindSubmatchIndex(outline.Bytes())
 		textAt, base64At := at[2], at[4]

@@ -28,8 +28,8 @@ func ListJSON(listings []kgroups.Listing) *ListDocument {
 // DescribeDocument is the JSON of --describe.
 type DescribeDocument struct {
 	Envelope
-	Time   time.Time   `json:"time"`
-	Groups []groupJSON `json:"groups"`
+	Time time.Time `json:"time"`
+	streamedGroups[groupJSON]
 }
 
 type groupJSON struct {
@@ -109,7 +109,7 @@ type partitionJSON struct {
 
 // DescribeJSON returns the document of --describe. What opts did not read is null.
 func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDocument {
-	return &DescribeDocument{Time: s.Time.UTC(), Groups: each.Map(s.Groups, func(g kgroups.Group) groupJSON {
+	return &DescribeDocument{Time: s.Time.UTC(), streamedGroups: streamGroups(s.Groups, func(g kgroups.Group) groupJSON {
 		hasEpochs := g.State != "" && g.Type.HasEpochs()
 		doc := groupJSON{Group: g.Name, Type: nullIfEmpty(g.Type), State: nullIfEmpty(g.State), Assignor: nullIfEmpty(g.Assignor),
 			Coordinator: nullUnless(brokerJSON(g.Coordinator), g.Coordinator.Host != ""),
@@ -226,7 +226,7 @@ func findingsJSON(findings []kgroups.Finding, advise func(kgroups.Finding) Advic
 // ExportDocument is the JSON of --export-offsets.
 type ExportDocument struct {
 	Envelope
-	Groups []groupOffsetsJSON `json:"groups"`
+	streamedGroups[groupOffsetsJSON]
 }
 
 type groupOffsetsJSON struct {
@@ -244,7 +244,7 @@ type commitJSON struct {
 
 // ExportJSON returns the document of --export-offsets.
 func ExportJSON(groups []kgroups.GroupOffsets) *ExportDocument {
-	return &ExportDocument{Groups: each.Map(groups, func(g kgroups.GroupOffsets) groupOffsetsJSON {
+	return &ExportDocument{streamedGroups: streamGroups(groups, func(g kgroups.GroupOffsets) groupOffsetsJSON {
 		return groupOffsetsJSON{g.Group, nullIfEmpty(g.Type), each.Map(g.Commits, func(c kgroups.Commit) commitJSON {
 			return commitJSON{topicPartitionJSON(c.TopicPartition), c.Offset, c.Metadata}
 		}), errorOf(g.Err)}
