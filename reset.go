@@ -163,11 +163,11 @@ func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts R
 	if err != nil {
 		return nil, err
 	}
-	resets, err := planResets(facts, opts)
+	facts.moving = findMovingCommits(ctx, r, facts.Snapshot, facts.admit(opts), opts.DryRun)
+	resets, err := planResets(facts, opts, (*Group).dropCommitsIfStopped)
 	if err != nil {
 		return nil, err
 	}
-	noticeMovingCommits(ctx, r, facts.Snapshot, resets, opts.DryRun)
 
 	tasks := make([]*resetTask, len(resets))
 	for i := range resets {
@@ -179,6 +179,13 @@ func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts R
 		defer cancel()
 	}
 	return resets, carryOut(ctx, r, tasks, opts.DryRun, opts.Backup)
+}
+
+// dropCommitsIfStopped keeps millions of commits from being held twice, in the snapshot and in the plan.
+func (g *Group) dropCommitsIfStopped() {
+	if len(g.Members) == 0 {
+		g.Partitions = nil
+	}
 }
 
 func (o ResetOptions) validate() error {

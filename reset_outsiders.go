@@ -3,6 +3,7 @@ package kgroups
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/kgroups/kgroups/internal/kind"
@@ -12,14 +13,13 @@ import (
 // outsiderPatience is how long a group is watched that shows signs of consumers without membership.
 const outsiderPatience = 2 * time.Second
 
-// noticeMovingCommits reads the commits of memberless groups again. One more
+// findMovingCommits reads the commits of admitted, memberless groups again. One more
 // look is all that most groups get, and an executed reset takes that one itself.
-func noticeMovingCommits(ctx context.Context, r *wire.Router, s Snapshot, resets []GroupReset, lookOnce bool) {
-	watched := map[string]*GroupReset{}
+func findMovingCommits(ctx context.Context, r *wire.Router, s Snapshot, resets []GroupReset, lookOnce bool) map[string]bool {
 	var names, suspects []string
 	for i := range resets {
 		if g := s.group(resets[i].Group); resets[i].Err == nil && g.State == StateEmpty && !g.traits().SharedPartitions && len(g.Partitions) > 0 {
-			watched[g.Name], names = &resets[i], append(names, g.Name)
+			names = append(names, g.Name)
 			// Consumers commit with a leader epoch, and tools without.
 			if g.ProtocolType == "" && slices.ContainsFunc(g.Partitions, func(p Partition) bool { return p.LeaderEpoch >= 0 }) {
 				suspects = append(suspects, g.Name)
@@ -28,13 +28,19 @@ func noticeMovingCommits(ctx context.Context, r *wire.Router, s Snapshot, resets
 	}
 	ctx, cancel := wire.OptionalStep(ctx, outsiderPatience)
 	defer cancel()
+	var mu sync.Mutex
+	moving := map[string]bool{}
 	look := func(ctx context.Context, node int32, names []string) map[string]error {
 		read := make([]kind.Commits, len(names))
 		r.Send(ctx, node, s.group(names[0]).kind().Offsets().ReadOffsets(names, read))
 		for i, name := range names {
-			if before, now := s.group(name), commitsOf(read[i]); now.err == nil {
-				hasMoved := func(p Partition) bool { return moved(before.commit(p.TopicPartition), p.Commit) }
-				watched[name].CommitsMoving = slices.ContainsFunc(now.partitions(), hasMoved)
+			before, now := s.group(name), commitsOf(read[i])
+			if now.err == nil && slices.ContainsFunc(now.sorted, func(c kind.Commit) bool {
+				return moved(before.commit(TopicPartition(c.TopicPartition)), partitionOf(&c).Commit)
+			}) {
+				mu.Lock()
+				moving[name] = true
+				mu.Unlock()
 			}
 		}
 		return nil
@@ -44,6 +50,7 @@ func noticeMovingCommits(ctx context.Context, r *wire.Router, s Snapshot, resets
 	}
 	for p := (wire.Poll{Interval: pollInterval}); len(suspects) > 0 && p.Next(ctx); {
 		r.AtCoordinators(ctx, suspects, wire.GroupsPerRequest, look)
-		suspects = slices.DeleteFunc(suspects, func(name string) bool { return watched[name].CommitsMoving })
+		suspects = slices.DeleteFunc(suspects, func(name string) bool { return moving[name] })
 	}
+	return moving
 }

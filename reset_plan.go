@@ -21,6 +21,8 @@ type resetFacts struct {
 	logs   map[TopicPartition]*targetLog
 	// resolved is by group, if the target is a resolver.
 	resolved map[string]resolution
+	// moving holds the groups without members whose commits were seen to move.
+	moving map[string]bool
 }
 
 // targetLog is what a target is worked out from.
@@ -30,8 +32,8 @@ type targetLog struct {
 	byTime Offset
 }
 
-// planResets is pure. An error means that nothing may be changed.
-func planResets(f resetFacts, opts ResetOptions) ([]GroupReset, error) {
+// planResets is pure. It hands planned each group that it is done with. An error means that nothing may be changed.
+func planResets(f resetFacts, opts ResetOptions, planned func(*Group)) ([]GroupReset, error) {
 	resets := f.admit(opts)
 	if !slices.ContainsFunc(resets, admitted) {
 		return resets, nil
@@ -56,6 +58,8 @@ func planResets(f resetFacts, opts ResetOptions) ([]GroupReset, error) {
 			if annotate := f.resolved[g.Name].annotate; annotate != nil {
 				annotate(reset)
 			}
+			reset.CommitsMoving = reset.Err == nil && f.moving[g.Name]
+			planned(g)
 		}
 	}
 	return resets, nil

@@ -102,7 +102,7 @@ func TestPlanResets(t *testing.T) {
 		for _, edit := range c.edits {
 			edit(&facts)
 		}
-		resets, err := planResets(facts, c.opts)
+		resets, err := planResets(facts, c.opts, func(*Group) {})
 		if have := summarise(resets); have != c.want || !errors.Is(err, c.callErr) || len(resets) > 0 && !errors.Is(resets[0].Err, c.groupErr) {
 			t.Errorf("%s: want %q, have %q from %+v, %v", name, c.want, have, resets, err)
 		}
