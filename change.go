@@ -81,16 +81,18 @@ func stillHolds[T task](first Backup, tasks []T) bool {
 }
 
 func apply[T task](ctx context.Context, r *wire.Router, tasks []T) {
-	byGroup, byBatchSize := map[string]task{}, map[int][]string{}
+	byGroup, quietPartitions := map[string]task{}, 0
+	var quiet, others []string
 	for _, t := range tasks {
 		if !t.pending() {
 			continue
 		}
-		size := 1
+		byGroup[t.group()] = t
 		if q, ok := task(t).(quietTask); ok && q.isQuiet() {
-			size = quietPerBatch
+			quiet, quietPartitions = append(quiet, t.group()), quietPartitions+q.partitions()
+		} else {
+			others = append(others, t.group())
 		}
-		byGroup[t.group()], byBatchSize[size] = t, append(byBatchSize[size], t.group())
 	}
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -104,11 +106,11 @@ func apply[T task](ctx context.Context, r *wire.Router, tasks []T) {
 		}
 		return errs
 	}
-	for size, groups := range byBatchSize {
-		running.Go(func() {
-			for group, err := range r.AtCoordinators(ctx, groups, size, send) {
-				running.Go(func() { byGroup[group].conclude(ctx, err) })
-			}
-		})
+	inBatches := func(groups []string, size int) {
+		for group, err := range r.AtCoordinators(ctx, groups, size, send) {
+			running.Go(func() { byGroup[group].conclude(ctx, err) })
+		}
 	}
+	running.Go(func() { inBatches(others, 1) })
+	inBatches(quiet, quietPerBatch(len(quiet), quietPartitions, len(r.Nodes())))
 }

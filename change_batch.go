@@ -12,6 +12,7 @@ import (
 type quietTask interface {
 	task
 	isQuiet() bool
+	partitions() int
 	offsets() kind.Offsets
 	// prepare returns the change as one call, and what to make of it given the commits from before and after.
 	prepare() (change wire.Call, settle func(before, after commits) error)
@@ -22,8 +23,15 @@ type quietTask interface {
 	resume(ctx context.Context, node int32, err error) error
 }
 
-// quietPerBatch keeps a few hundred groups in flight at each coordinator.
-const quietPerBatch = 32
+// quietPerBatch keeps a few hundred groups in flight at each coordinator, or fewer if their requests and answers would fill the memory.
+func quietPerBatch(groups, partitions, brokers int) int {
+	const mostGroups, mostPartitionsInFlight = 32, 200_000
+	if partitions <= mostPartitionsInFlight {
+		return mostGroups
+	}
+	groupsInFlight := mostPartitionsInFlight / max(1, partitions/groups)
+	return max(1, min(mostGroups, groupsInFlight/(max(1, brokers)*wire.InFlightPerBroker)))
+}
 
 // tryBatch tries the quiet tasks together, and the others one by one.
 func tryBatch(ctx context.Context, r *wire.Router, node int32, tasks []task) map[string]error {

@@ -132,6 +132,7 @@ func (t *deleteTask) resume(ctx context.Context, node int32, err error) error {
 	return t.resumeAfterBatch(ctx, node, err, t.delete)
 }
 
+func (t *deleteTask) partitions() int     { return len(t.described.Partitions) }
 func (t *deleteTask) readsBack() bool     { return false }
 func (t *deleteTask) doubts(commits) bool { return false }
 

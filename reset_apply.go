@@ -98,6 +98,7 @@ func (t *resetTask) resume(ctx context.Context, node int32, err error) error {
 	return t.resumeAfterBatch(ctx, node, err, t.commit)
 }
 
+func (t *resetTask) partitions() int { return len(t.result.Partitions) }
 func (t *resetTask) readsBack() bool { return true }
 
 func (t *resetTask) prepare() (write wire.Call, settle func(before, after commits) error) {

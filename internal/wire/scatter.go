@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// inFlightPerBroker bounds the batches that one scatter has waiting on a broker.
-const inFlightPerBroker = 16
+// InFlightPerBroker bounds the batches that one scatter has waiting on a broker.
+const InFlightPerBroker = 16
 
 // scatter takes keys, which are groups or partitions, to the brokers that serve
 // them. Each batch is retried on its own, so no broker waits for another.
@@ -124,7 +124,7 @@ func (s *scatter[K]) takeSlot(node int32) (release func()) {
 	s.mu.Lock()
 	slots := s.slots[node]
 	if slots == nil {
-		slots = make(chan struct{}, inFlightPerBroker)
+		slots = make(chan struct{}, InFlightPerBroker)
 		s.slots[node] = slots
 	}
 	s.mu.Unlock()

@@ -21,15 +21,15 @@ func TestScattersNestOnAFullBroker(t *testing.T) {
 			s.run(t.Context(), keys)
 		}
 		var full sync.WaitGroup
-		full.Add(inFlightPerBroker)
-		inner := make(chan struct{}, inFlightPerBroker)
-		atOneBroker(make([]int, inFlightPerBroker), func() {
+		full.Add(InFlightPerBroker)
+		inner := make(chan struct{}, InFlightPerBroker)
+		atOneBroker(make([]int, InFlightPerBroker), func() {
 			full.Done()
 			full.Wait()
 			atOneBroker([]int{0}, func() { inner <- struct{}{} })
 		})
-		if len(inner) != inFlightPerBroker {
-			t.Errorf("%d of %d inner batches ran", len(inner), inFlightPerBroker)
+		if len(inner) != InFlightPerBroker {
+			t.Errorf("%d of %d inner batches ran", len(inner), InFlightPerBroker)
 		}
 	})
 }

@@ -1,0 +1,19 @@
+package kgroups
+
+import "testing"
+
+func TestBatchesShrinkOnlyWhereMemoryNeedsIt(t *testing.T) {
+	for _, c := range []struct{ groups, partitionsEach, brokers, want int }{
+		{0, 0, 0, 32},
+		{10_000, 20, 50, 32},
+		{100_000, 20, 3, 32},
+		{100_000, 20, 50, 12},
+		{1000, 2000, 3, 2},
+		{2, 1_000_000, 3, 1},
+		{1_000_000, 1, 3, 32},
+	} {
+		if have := quietPerBatch(c.groups, c.groups*c.partitionsEach, c.brokers); have != c.want {
+			t.Errorf("%+v: %d groups in a batch", c, have)
+		}
+	}
+}
