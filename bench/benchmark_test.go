@@ -57,6 +57,7 @@ type benchmark struct {
 	machine      []string
 	kafkaVersion string
 	results      []*result
+	growth       map[growthKey]finding
 	recoveries   []*recovery
 }
 
@@ -85,7 +86,8 @@ func TestBenchmark(t *testing.T) {
 }
 
 func newBenchmark(t *testing.T) *benchmark {
-	b := &benchmark{began: time.Now(), jobs: choose(t, *jobsFlag, allJobs), brokers: choose(t, *brokersFlag, allBrokers)}
+	b := &benchmark{began: time.Now(), jobs: choose(t, *jobsFlag, allJobs), brokers: choose(t, *brokersFlag, allBrokers),
+		growth: map[growthKey]finding{}}
 	b.sizes, b.scales = positiveNumbers(t, *sizesFlag), positiveNumbers(t, *scalesFlag)
 	if min(*membersFlag, *rowsFlag, *repeatsFlag, *crashesFlag) < 1 || *capFlag <= 0 || *delayFlag < 0 || flag.NArg() > 0 {
 		t.Fatal("-members, -rows, -repeats, -crashes and -cap must be positive, -delay not negative, and only flags are taken")
@@ -128,11 +130,7 @@ func (b *benchmark) wants(job string) bool { return slices.Contains(b.jobs, job)
 
 func (b *benchmark) runOn(t *testing.T, broker string) {
 	progress("starting and filling the %s cluster", broker)
-	start := func() *kafkatest.Cluster { return kafkatest.Fake(t) }
-	if broker == realBroker {
-		start = func() *kafkatest.Cluster { return kafkatest.StartReal(t, kafkatest.RealOptions{}) }
-	}
-	data := newDataset(t, start(), topicCount)
+	data := startDataset(t, broker)
 	run := func(name string, setUp func(testing.TB) job) {
 		if b.wants(name) {
 			b.compare(t, broker, data.Cluster, setUp(t))
@@ -144,11 +142,19 @@ func (b *benchmark) runOn(t *testing.T, broker string) {
 		run(jobDescribeAll, func(t testing.TB) job { return data.describeAll(t, size) })
 		run(jobResetAll, func(t testing.TB) job { return data.resetAll(t, size) })
 	}
+	t.Run("growth", func(t *testing.T) { b.measureGrowth(t, broker, data) })
 	run(jobFilter, func(t testing.TB) job { return data.listAll(t, slices.Max(b.sizes)) })
 	run(jobFilter, func(t testing.TB) job { return data.describeFiltered(t, slices.Max(b.sizes)) })
 	// These come last because they add groups, which "all" would include.
 	run(jobRemove, func(testing.TB) job { return data.removeMember() })
 	run(jobMembers, func(t testing.TB) job { return data.describeMembers(t, *membersFlag) })
+}
+
+func startDataset(t *testing.T, broker string) *dataset {
+	if broker == realBroker {
+		return newDataset(t, kafkatest.StartReal(t, kafkatest.RealOptions{}), topicCount)
+	}
+	return newDataset(t, kafkatest.Fake(t), topicCount)
 }
 
 // profile runs the job once more, with kgroups under the profiler.

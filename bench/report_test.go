@@ -28,6 +28,7 @@ trips, a TCP connect counting as one, and are counted in a run of their own, alo
 They can differ between runs for a tool that picks a broker at random. Apache Kafka shares the machine
 and runs as in the tests: the JVM's first compiler only, and no delay before a first rebalance.
 The Java tool has its script's JVM options, but is spared the script itself and the start of Log4j.
+Growth is timed apart, with the two largest sizes taking turns on a cluster each.
 
 The jobs on records, on groups of one topic each, on a file and on permissions fill a kfake cluster of their own and
 have no delayed runs. Each time lag is checked to the millisecond, and the bytes fetched are whole Fetch answers.

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -121,6 +122,13 @@ func (b *benchmark) measureFromFile(t *testing.T) {
 	path := writeOffsetsFile(t, rows)
 	b.compare(t, fakeBroker, d.Cluster, fileJob(path, thousands(rows)+" rows, dry run", previewFile,
 		func(_ testing.TB, _ subject, out output) error { return checkPrintedResets(out.stdout, rows) }, memoryUnder(1024)))
+	b.compare(t, fakeBroker, d.Cluster, fileJob(path, thousands(rows)+" rows, dry run with `--json`", previewFileAsJSON,
+		func(_ testing.TB, _ subject, out output) error {
+			if shown := strings.Count(out.stdout, `"newOffset": 0,`); shown != rows || !json.Valid([]byte(out.stdout)) {
+				return fmt.Errorf("it is no JSON, or shows %d of %d rows", shown, rows)
+			}
+			return nil
+		}, memoryUnder(1024)))
 	b.compare(t, fakeBroker, d.Cluster, fileJob(path, thousands(rows)+" rows, executed", applyFile,
 		func(t testing.TB, _ subject, out output) error {
 			errs := []error{checkPrintedResets(out.stdout, rows), checkBackup(out, rows)}

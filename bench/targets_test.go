@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -69,8 +70,8 @@ func (b *benchmark) targetRows() (rows [][]string) {
 	againstJava("Reset one group", jobResetOne, 0, 50)
 	againstJava(thousand, jobDescribeAll, 1000, 20)
 	for _, broker := range allBrokers {
-		add("Describe all ("+broker+")", "time and memory grow no faster than the output", b.growth(broker, jobDescribeAll))
-		add("Reset all ("+broker+")", "time and memory grow no faster than the output", b.growth(broker, jobResetAll))
+		add("Describe all ("+broker+")", "time and memory grow no faster than the output", cmp.Or(b.growth[growthKey{broker, jobDescribeAll}], noFinding))
+		add("Reset all ("+broker+")", "time and memory grow no faster than the output", cmp.Or(b.growth[growthKey{broker, jobResetAll}], noFinding))
 		add("Describe by `--group-regex` ("+broker+")", "at most twice the time of a listing", b.filterAgainstListing(broker))
 	}
 	return append(rows, b.costRows()...)
@@ -131,25 +132,6 @@ func (b *benchmark) helpAgainstFastestPeer() finding {
 		f.figure += " as fast as " + fastest.tool
 	}
 	return f
-}
-
-// growth compares the two largest sizes, where start-up hides the least.
-func (b *benchmark) growth(broker, job string) finding {
-	large := b.find(broker, job, b.sizes[len(b.sizes)-1], toolKgroups)
-	if large == nil {
-		return noFinding
-	}
-	small := b.smaller(large)
-	switch {
-	case small == nil || small.direct.err != nil || isFailure(large.direct.err):
-		return noFinding
-	case large.direct.err != nil:
-		return finding{"capped at " + thousands(large.size) + " groups", undecided}
-	}
-	output := float64(large.direct.samples[0].outputBytes) / float64(small.direct.samples[0].outputBytes)
-	elapsed, memory := seconds(&large.direct)/seconds(&small.direct), large.direct.peakMiB()/small.direct.peakMiB()
-	return judge(max(elapsed, memory) <= output, fmt.Sprintf("%s to %s groups: output %.1fx, time %.1fx, memory %.1fx",
-		thousands(small.size), thousands(large.size), output, elapsed, memory))
 }
 
 func TestVerdicts(t *testing.T) {

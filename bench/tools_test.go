@@ -40,6 +40,7 @@ const (
 	showTimeLag
 	diagnose
 	previewFile
+	previewFileAsJSON
 	applyFile
 	listAsUser
 	listGroups
@@ -78,6 +79,7 @@ func kgroupsTool(path string) tool {
 	commands[showTimeLag] = server + "--describe --all-groups --time-lag --json"
 	commands[diagnose] = server + "--diagnose --all-groups --window 300ms --json"
 	commands[previewFile] = server + "--reset-offsets --from-file {file} --dry-run --timeout 100000"
+	commands[previewFileAsJSON] = commands[previewFile] + " --json"
 	commands[applyFile] = server + "--reset-offsets --from-file {file} --execute --timeout 100000"
 	commands[listGroups] = server + "--list"
 	commands[describeByRegex] = server + "--describe --group-regex group-0000[0-9]"
