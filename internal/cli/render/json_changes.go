@@ -94,7 +94,8 @@ type ResetDocument struct {
 	Change
 	// SourceCluster is that of --from-cluster.
 	SourceCluster *ClusterReference `json:"sourceCluster"`
-	streamedGroups[resetJSON]
+	Groups        []resetJSON       `json:"groups"`
+	streamed[resetJSON]
 }
 
 type resetJSON struct {
@@ -137,7 +138,7 @@ type partitionResetJSON struct {
 
 // ResetJSON returns the document of --reset-offsets.
 func ResetJSON(resets []kgroups.GroupReset, change Change) *ResetDocument {
-	return &ResetDocument{Change: change, streamedGroups: streamGroups(resets, func(g kgroups.GroupReset) resetJSON {
+	return &ResetDocument{Change: change, streamed: stream("groups", resets, func(g kgroups.GroupReset) resetJSON {
 		return resetJSON{g.Group, nullIfEmpty(g.State), each.Map(g.Partitions, func(p kgroups.PartitionReset) partitionResetJSON {
 			return partitionResetJSON{topicPartitionJSON(p.TopicPartition), offsetJSON(p.Old), offsetJSON(p.New),
 				nullIfEmpty(p.Adjustment), p.OtherLog, sourcePartitionOf(p), p.Outcome, errorOf(p.Err)}

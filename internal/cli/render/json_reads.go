@@ -28,8 +28,9 @@ func ListJSON(listings []kgroups.Listing) *ListDocument {
 // DescribeDocument is the JSON of --describe.
 type DescribeDocument struct {
 	Envelope
-	Time time.Time `json:"time"`
-	streamedGroups[groupJSON]
+	Time   time.Time   `json:"time"`
+	Groups []groupJSON `json:"groups"`
+	streamed[groupJSON]
 }
 
 type groupJSON struct {
@@ -109,7 +110,7 @@ type partitionJSON struct {
 
 // DescribeJSON returns the document of --describe. What opts did not read is null.
 func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDocument {
-	return &DescribeDocument{Time: s.Time.UTC(), streamedGroups: streamGroups(s.Groups, func(g kgroups.Group) groupJSON {
+	return &DescribeDocument{Time: s.Time.UTC(), streamed: stream("groups", s.Groups, func(g kgroups.Group) groupJSON {
 		hasEpochs := g.State != "" && g.Type.HasEpochs()
 		doc := groupJSON{Group: g.Name, Type: nullIfEmpty(g.Type), State: nullIfEmpty(g.State), Assignor: nullIfEmpty(g.Assignor),
 			Coordinator: nullUnless(brokerJSON(g.Coordinator), g.Coordinator.Host != ""),
@@ -174,7 +175,7 @@ func (w *Watch) JSON(advise func(kgroups.Finding) Advice) *WatchDocument {
 		}),
 	}
 	if d := w.sample.Diagnosis; d != nil {
-		doc.Findings = DiagnosisJSON(*d, advise).Findings
+		doc.Findings = findingsJSON(d.Findings, advise)
 		doc.Unchecked = each.Map(w.unchecked(), checkedOf)
 	}
 	return doc
@@ -188,6 +189,7 @@ type DiagnosisDocument struct {
 	LogError *errorJSON    `json:"logError"`
 	Groups   []checkedJSON `json:"groups"`
 	Findings []findingJSON `json:"findings"`
+	streamed[findingJSON]
 }
 
 type checkedJSON struct {
@@ -213,20 +215,25 @@ type findingJSON struct {
 // DiagnosisJSON returns the document of --diagnose.
 func DiagnosisJSON(d kgroups.Diagnosis, advise func(kgroups.Finding) Advice) *DiagnosisDocument {
 	return &DiagnosisDocument{WindowMs: d.Window.Milliseconds(), Samples: d.Samples, LogError: errorOf(d.LogErr),
-		Groups: each.Map(d.Groups, checkedOf), Findings: findingsJSON(d.Findings, advise)}
+		Groups: each.Map(d.Groups, checkedOf), streamed: stream("findings", d.Findings, findingWith(advise))}
 }
 
 func findingsJSON(findings []kgroups.Finding, advise func(kgroups.Finding) Advice) []findingJSON {
-	return each.Map(findings, func(f kgroups.Finding) findingJSON {
+	return each.Map(findings, findingWith(advise))
+}
+
+func findingWith(advise func(kgroups.Finding) Advice) func(kgroups.Finding) findingJSON {
+	return func(f kgroups.Finding) findingJSON {
 		return findingJSON{f.Kind, f.Kind.Problem(), f.Group, f.Evidence, f.Alive, f.Abandoned, nullUnless(f.Window.Milliseconds(), f.Window > 0),
 			advise(f).Command, each.Map(f.Members, memberOf), each.Map(f.Partitions, partitionOf)}
-	})
+	}
 }
 
 // ExportDocument is the JSON of --export-offsets.
 type ExportDocument struct {
 	Envelope
-	streamedGroups[groupOffsetsJSON]
+	Groups []groupOffsetsJSON `json:"groups"`
+	streamed[groupOffsetsJSON]
 }
 
 type groupOffsetsJSON struct {
@@ -244,7 +251,7 @@ type commitJSON struct {
 
 // ExportJSON returns the document of --export-offsets.
 func ExportJSON(groups []kgroups.GroupOffsets) *ExportDocument {
-	return &ExportDocument{streamedGroups: streamGroups(groups, func(g kgroups.GroupOffsets) groupOffsetsJSON {
+	return &ExportDocument{streamed: stream("groups", groups, func(g kgroups.GroupOffsets) groupOffsetsJSON {
 		return groupOffsetsJSON{g.Group, nullIfEmpty(g.Type), each.Map(g.Commits, func(c kgroups.Commit) commitJSON {
 			return commitJSON{topicPartitionJSON(c.TopicPartition), c.Offset, c.Metadata}
 		}), errorOf(g.Err)}

@@ -2,43 +2,42 @@ package render
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 )
 
-// streamedGroups is the groups of a document that can be large. It is encoded without them, and WriteJSON
-// fills them in one at a time. The encoder would hold all of them several times over.
-type streamedGroups[T any] struct {
-	Groups []T `json:"groups"`
-
-	count   int
-	groupAt func(int) T
+// streamed is a document's one array that can be large. Its field stays nil, and WriteJSON fills
+// the items in one at a time. The encoder would hold all of them several times over.
+type streamed[T any] struct {
+	field  string
+	count  int
+	itemAt func(int) T
 }
 
-func streamGroups[From, T any](groups []From, convert func(From) T) streamedGroups[T] {
-	return streamedGroups[T]{Groups: []T{}, count: len(groups), groupAt: func(i int) T { return convert(groups[i]) }}
+func stream[From, T any](field string, items []From, convert func(From) T) streamed[T] {
+	return streamed[T]{field, len(items), func(i int) T { return convert(items[i]) }}
 }
 
-// fillIn copies the encoded document to w, with the groups. Only w can fail, and it keeps its error.
-func (s *streamedGroups[T]) fillIn(w io.Writer, outline *bytes.Buffer, indent string) {
-	var group bytes.Buffer
-	encoder := newEncoder(&group)
-	encoder.SetIndent(indent+indent, indent)
-	// No name can look like the opening, since its quotes are escaped.
-	opening, beforeGroup, beforeClosing := `"groups":[`, "", ""
+// fillIn copies the encoded document to w, with the items. Only w can fail, and it keeps its error.
+func (s *streamed[T]) fillIn(w io.Writer, outline *bytes.Buffer, indent string) {
+	// No name can look like the key, since its quotes are escaped.
+	key, beforeItem, beforeClosing := `"`+s.field+`":`, "", ""
 	if indent != "" {
-		opening, beforeGroup, beforeClosing = `"groups": [`, "\n"+indent+indent, "\n"+indent
+		key, beforeItem, beforeClosing = key+" ", "\n"+indent+indent, "\n"+indent
 	}
-	_, _ = w.Write(outline.Next(bytes.Index(outline.Bytes(), []byte(opening)) + len(opening)))
+	head, tail, _ := bytes.Cut(outline.Bytes(), []byte(key+"null"))
+	fmt.Fprintf(w, "%s%s[", head, key)
+	var item bytes.Buffer
+	encoder := newEncoder(&item)
+	encoder.SetIndent(indent+indent, indent)
 	for i := range s.count {
 		after := ","
 		if i == s.count-1 {
 			after = beforeClosing
 		}
-		group.WriteString(beforeGroup)
-		_ = encoder.Encode(s.groupAt(i))
-		group.Truncate(group.Len() - len("\n"))
-		group.WriteString(after)
-		_, _ = group.WriteTo(w)
+		item.Reset()
+		_ = encoder.Encode(s.itemAt(i))
+		fmt.Fprintf(w, "%s%s%s", beforeItem, bytes.TrimSpace(item.Bytes()), after)
 	}
-	_, _ = outline.WriteTo(w)
+	fmt.Fprintf(w, "]%s", tail)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func TestStreamedGroupsAreLaidOutAsTheEncoderWould(t *testing.T) {
-	const decoy = `"groups": [] "groups":[]`
+	const decoy = `"groups": null "groups":null`
 	for count := range 3 {
 		for _, oneLine := range []bool{false, true} {
 			groups := slices.Repeat([]kgroups.GroupOffsets{{Group: decoy, Commits: []kgroups.Commit{{Offset: 7}}}}, count)
@@ -48,6 +48,7 @@ func TestOutputForManyGroupsIsNeverHeldWhole(t *testing.T) {
 	for name, doc := range map[string]Document{
 		"reset":    ResetJSON(resets, Change{}),
 		"describe": DescribeJSON(kgroups.Snapshot{Groups: make([]kgroups.Group, groups)}, kgroups.DescribeOptions{}),
+		"diagnose": DiagnosisJSON(kgroups.Diagnosis{Findings: make([]kgroups.Finding, groups)}, func(kgroups.Finding) Advice { return Advice{} }),
 		"export":   ExportJSON(make([]kgroups.GroupOffsets, groups)),
 	} {
 		var largest largestWrite
