@@ -90,6 +90,9 @@ func (r *Router) pipeline(ctx context.Context, node int32, reqs ...kmsg.Request)
 	}
 	inFlight.Wait()
 	shareSilence(answers)
+	if unreachable != nil && !r.reached.Load() {
+		r.Warm() // one by one, the probes might not get past other dead brokers in time
+	}
 	return answers
 }
 

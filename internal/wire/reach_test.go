@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -22,6 +23,8 @@ const (
 	// balancer is a bootstrap address that no broker advertises, so its answers say nothing about theirs.
 	balancer        = "127.0.0.1:1"
 	outlastPatience = briefPatience + time.Second
+	// A dial is told this for the coordinator. The other brokers count from 0.
+	coordinator = -1
 )
 
 // behindBalancer is a cluster whose advertised addresses fail as dial says.
@@ -31,15 +34,16 @@ type behindBalancer struct {
 	tries  atomic.Int32
 }
 
-func newBehindBalancer(t *testing.T, brokers int, dial func(ctx context.Context, isCoordinator bool) error) *behindBalancer {
+func newBehindBalancer(t *testing.T, brokers int, dial func(ctx context.Context, broker int) error) *behindBalancer {
 	t.Helper()
 	cluster := kafkatest.Fake(t, kfake.NumBrokers(brokers))
 	b := &behindBalancer{Proxy: cluster.Proxy(t, 0)}
-	coordinator := b.Addr(cluster.Fake.CoordinatorFor("billing"))
+	coordinatorAddr := b.Addr(cluster.Fake.CoordinatorFor("billing"))
+	others := slices.DeleteFunc(slices.Clone(b.Addrs), func(address string) bool { return address == coordinatorAddr })
 	client := cluster.NewClient(t, kgo.SeedBrokers(balancer), kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
 		if address == balancer {
 			address = b.Addrs[0]
-		} else if err := dial(ctx, address == coordinator); err != nil {
+		} else if err := dial(ctx, slices.Index(others, address)); err != nil {
 			return nil, &net.OpError{Op: "dial", Err: err}
 		}
 		return new(net.Dialer).DialContext(ctx, network, address)
@@ -69,9 +73,26 @@ func timeOut(ctx context.Context) error {
 func TestOneBrokerThatRefusesIsWaitedForInALargeCluster(t *testing.T) {
 	t.Parallel()
 	back := sync.OnceValue(func() time.Time { return time.Now().Add(outlastPatience) })
-	b := newBehindBalancer(t, 2*mostBrokersToWarm, func(_ context.Context, isCoordinator bool) error {
-		if isCoordinator && time.Now().Before(back()) {
+	b := newBehindBalancer(t, 2*mostBrokersToWarm, func(_ context.Context, broker int) error {
+		if broker == coordinator && time.Now().Before(back()) {
 			return syscall.ECONNREFUSED
+		}
+		return nil
+	})
+	if err := b.askCoordinator(t); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestOneBrokerThatRefusesIsWaitedForAmongOthersThatDropPackets(t *testing.T) {
+	t.Parallel()
+	back := sync.OnceValue(func() time.Time { return time.Now().Add(outlastPatience) })
+	b := newBehindBalancer(t, mostBrokersToWarm, func(ctx context.Context, broker int) error {
+		switch {
+		case broker == coordinator && time.Now().Before(back()):
+			return syscall.ECONNREFUSED
+		case broker != coordinator && broker < mostBrokersToWarm-2:
+			return timeOut(ctx)
 		}
 		return nil
 	})
@@ -83,8 +104,8 @@ func TestOneBrokerThatRefusesIsWaitedForInALargeCluster(t *testing.T) {
 func TestOneBrokerThatDropsPacketsIsTriedAgain(t *testing.T) {
 	t.Parallel()
 	var b *behindBalancer
-	b = newBehindBalancer(t, 3, func(ctx context.Context, isCoordinator bool) error {
-		if isCoordinator && b.tries.Load() == 1 {
+	b = newBehindBalancer(t, 3, func(ctx context.Context, broker int) error {
+		if broker == coordinator && b.tries.Load() == 1 {
 			return timeOut(ctx)
 		}
 		return nil
@@ -96,7 +117,7 @@ func TestOneBrokerThatDropsPacketsIsTriedAgain(t *testing.T) {
 
 func TestASlowFirstTryDoesNotUseUpTheRetries(t *testing.T) {
 	t.Parallel()
-	b := newBehindBalancer(t, 1, func(context.Context, bool) error { return nil })
+	b := newBehindBalancer(t, 1, func(context.Context, int) error { return nil })
 	var cut atomic.Bool
 	b.Intercept(func(call *kafkatest.Call) {
 		if call.Key == kmsg.ListGroups && !cut.Swap(true) {
@@ -111,7 +132,7 @@ func TestASlowFirstTryDoesNotUseUpTheRetries(t *testing.T) {
 
 func TestAddressesThatAllDropPacketsGetOneTry(t *testing.T) {
 	t.Parallel()
-	b := newBehindBalancer(t, 3, func(ctx context.Context, _ bool) error { return timeOut(ctx) })
+	b := newBehindBalancer(t, 3, func(ctx context.Context, _ int) error { return timeOut(ctx) })
 	if err := b.askCoordinator(t); !errors.Is(err, os.ErrDeadlineExceeded) || b.tries.Load() != 1 {
 		t.Errorf("after %d tries: %v", b.tries.Load(), err)
 	}
@@ -120,7 +141,7 @@ func TestAddressesThatAllDropPacketsGetOneTry(t *testing.T) {
 // That is how a port behaves that wants a login.
 func TestAddressesThatAllHangUpAreNotWaitedFor(t *testing.T) {
 	t.Parallel()
-	b := newBehindBalancer(t, 3, func(context.Context, bool) error { return nil })
+	b := newBehindBalancer(t, 3, func(context.Context, int) error { return nil })
 	b.Intercept(func(call *kafkatest.Call) {
 		isBootstrap := call.Key == kmsg.Metadata || call.Key == kmsg.FindCoordinator
 		if !isBootstrap && (call.Key != kmsg.ApiVersions || call.Request().GetVersion() == VersionsRequest().MaxVersion()) {

@@ -14,8 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// briefPatience is how long a fault is retried that usually lasts: a cluster
-// that has never answered, a partition without a leader.
+// briefPatience is how long a fault is retried that usually lasts: a cluster in which no
+// broker has answered at its advertised address, a partition without a leader.
 const briefPatience = 3 * time.Second
 
 type usuallyLasting struct{ error }
@@ -74,7 +74,7 @@ type attempt struct {
 func firstAttempt() attempt { return attempt{since: time.Now()} }
 
 // worthRepeating reports whether a try that ended in err should have another.
-// briefPatience begins with the first failure, unless that was itself a wait. A fault that is retried
+// briefPatience begins with the first failure, unless that was a timeout. A fault that is retried
 // to the end renews it: a broker's long absence is often followed by a moment without a leader.
 func (r *Router) worthRepeating(a *attempt, err error) bool {
 	if r.retriable(err, false) || a.tries == 0 && !timedOut(err) {
