@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -183,6 +184,34 @@ func TestCommitsMovingInAnEmptyGroupAreNoticed(t *testing.T) {
 		if resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts); err != nil || !resets[0].CommitsMoving {
 			t.Errorf("dry run %v: %+v, %v", dryRun, resets, err)
 		}
+	}
+}
+
+func TestAGroupWithSignsOfOutsidersIsWatchedOnlyIfItCanBeReset(t *testing.T) {
+	cluster, proxy, client := behindProxy(t)
+	cluster.CreateTopic(t, "uncommitted", 1)
+	var asAConsumer kadm.Offsets
+	asAConsumer.Add(kadm.Offset{Topic: "t", At: 1, LeaderEpoch: 0})
+	if err := cluster.Admin.CommitAllOffsets(kafkatest.Context(t), "g", asAConsumer); err != nil {
+		t.Fatal(err)
+	}
+	const readsWithoutAWatch = 2
+	var reads atomic.Int32
+	proxy.Intercept(func(call *kafkatest.Call) {
+		if call.Key == kmsg.OffsetFetch && reads.Add(1) > readsWithoutAWatch {
+			cluster.Commit(t, "g", "t", map[int32]int64{0: 2})
+		}
+	})
+	shift := func(topic string) ([]kgroups.GroupReset, error) {
+		reads.Store(0)
+		return client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"),
+			kgroups.ResetOptions{To: kgroups.ShiftBy(1), Topics: []kgroups.TopicSelection{{Topic: topic}}, DryRun: true})
+	}
+	if _, err := shift("uncommitted"); !errors.Is(err, kgroups.ErrNoCommit) || reads.Load() > readsWithoutAWatch {
+		t.Errorf("after %d reads: %v", reads.Load(), err)
+	}
+	if resets, err := shift("t"); err != nil || !resets[0].CommitsMoving {
+		t.Errorf("%+v, %v", resets, err)
 	}
 }
 

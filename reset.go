@@ -163,11 +163,11 @@ func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts R
 	if err != nil {
 		return nil, err
 	}
-	facts.moving = findMovingCommits(ctx, r, facts.Snapshot, facts.admit(opts), opts.DryRun)
-	resets, err := planResets(facts, opts, (*Group).dropCommitsIfStopped)
+	resets, err := planResets(facts, opts, (*Group).dropUnneededCommits)
 	if err != nil {
 		return nil, err
 	}
+	watchForOutsiders(ctx, r, facts.Snapshot, resets)
 
 	tasks := make([]*resetTask, len(resets))
 	for i := range resets {
@@ -181,9 +181,9 @@ func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts R
 	return resets, carryOut(ctx, r, tasks, opts.DryRun, opts.Backup)
 }
 
-// dropCommitsIfStopped keeps millions of commits from being held twice, in the snapshot and in the plan.
-func (g *Group) dropCommitsIfStopped() {
-	if len(g.Members) == 0 {
+// dropUnneededCommits keeps millions of commits from being held twice, in the snapshot and in the plan.
+func (g *Group) dropUnneededCommits() {
+	if len(g.Members) == 0 && !g.showsOutsiders() {
 		g.Partitions = nil
 	}
 }

@@ -33,12 +33,15 @@ func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection, 
 			}
 		}
 	}
-	ctx, cancel := wire.Step(ctx)
+	logsCtx, cancel := wire.Step(ctx)
 	defer cancel()
-	bounds.Read(ctx, r, opts.queries()...)
+	bounds.Read(logsCtx, r, opts.queries()...)
 	f.logs = make(map[TopicPartition]*targetLog, len(bounds))
 	for tp, b := range bounds {
 		f.logs[TopicPartition(tp)] = &targetLog{logOf(b), Offset(b.ByTime)}
+	}
+	if opts.DryRun {
+		f.moving = glanceAtCommits(ctx, r, f.Snapshot, resets)
 	}
 	return f, nil
 }

@@ -2,6 +2,7 @@ package kgroups
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -13,44 +14,66 @@ import (
 // outsiderPatience is how long a group is watched that shows signs of consumers without membership.
 const outsiderPatience = 2 * time.Second
 
-// findMovingCommits reads the commits of admitted, memberless groups again. One more
-// look is all that most groups get, and an executed reset takes that one itself.
-func findMovingCommits(ctx context.Context, r *wire.Router, s Snapshot, resets []GroupReset, lookOnce bool) map[string]bool {
-	var names, suspects []string
-	for i := range resets {
-		if g := s.group(resets[i].Group); resets[i].Err == nil && g.State == StateEmpty && !g.traits().SharedPartitions && len(g.Partitions) > 0 {
-			names = append(names, g.Name)
-			// Consumers commit with a leader epoch, and tools without.
-			if g.ProtocolType == "" && slices.ContainsFunc(g.Partitions, func(p Partition) bool { return p.LeaderEpoch >= 0 }) {
-				suspects = append(suspects, g.Name)
-			}
+func (g *Group) mayHaveOutsiders() bool {
+	return g.State == StateEmpty && !g.traits().SharedPartitions && len(g.Partitions) > 0
+}
+
+// showsOutsiders goes by the leader epoch, which consumers commit with and tools do not.
+func (g *Group) showsOutsiders() bool {
+	return g.mayHaveOutsiders() && g.ProtocolType == "" && slices.ContainsFunc(g.Partitions, func(p Partition) bool { return p.LeaderEpoch >= 0 })
+}
+
+// glanceAtCommits is the one more look that most memberless groups get. An executed reset takes it itself.
+func glanceAtCommits(ctx context.Context, r *wire.Router, s Snapshot, resets []GroupReset) (moving map[string]bool) {
+	var names []string
+	for _, reset := range resets {
+		if reset.Err == nil && s.group(reset.Group).mayHaveOutsiders() {
+			names = append(names, reset.Group)
 		}
 	}
 	ctx, cancel := wire.OptionalStep(ctx, outsiderPatience)
 	defer cancel()
+	return movedSince(ctx, r, s, names)
+}
+
+// watchForOutsiders sets CommitsMoving where a group that shows signs of them is seen to move.
+func watchForOutsiders(ctx context.Context, r *wire.Router, s Snapshot, resets []GroupReset) {
+	suspects := map[string]*GroupReset{}
+	for i := range resets {
+		if reset := &resets[i]; reset.Err == nil && !reset.CommitsMoving && s.group(reset.Group).showsOutsiders() {
+			suspects[reset.Group] = reset
+		}
+	}
+	ctx, cancel := wire.OptionalStep(ctx, outsiderPatience)
+	defer cancel()
+	for p := (wire.Poll{Interval: pollInterval}); len(suspects) > 0 && p.Next(ctx); {
+		for name := range movedSince(ctx, r, s, slices.Sorted(maps.Keys(suspects))) {
+			suspects[name].CommitsMoving = true
+			delete(suspects, name)
+		}
+	}
+}
+
+// movedSince reads the commits of groups again, and returns the groups in which one differs from the snapshot.
+func movedSince(ctx context.Context, r *wire.Router, s Snapshot, names []string) map[string]bool {
 	var mu sync.Mutex
 	moving := map[string]bool{}
-	look := func(ctx context.Context, node int32, names []string) map[string]error {
+	r.AtCoordinators(ctx, names, wire.GroupsPerRequest, func(ctx context.Context, node int32, names []string) map[string]error {
 		read := make([]kind.Commits, len(names))
 		r.Send(ctx, node, s.group(names[0]).kind().Offsets().ReadOffsets(names, read))
+		mu.Lock()
+		defer mu.Unlock()
 		for i, name := range names {
-			before, now := s.group(name), commitsOf(read[i])
-			if now.err == nil && slices.ContainsFunc(now.sorted, func(c kind.Commit) bool {
-				return moved(before.commit(TopicPartition(c.TopicPartition)), partitionOf(&c).Commit)
-			}) {
-				mu.Lock()
+			before := s.group(name)
+			hasMoved := func(c kind.Commit) bool {
+				now := partitionOf(&c)
+				return moved(before.commit(now.TopicPartition), now.Commit)
+			}
+			if read[i].Err == nil && slices.ContainsFunc(read[i].Partitions, hasMoved) {
 				moving[name] = true
-				mu.Unlock()
 			}
 		}
 		return nil
-	}
-	if lookOnce {
-		r.AtCoordinators(ctx, names, wire.GroupsPerRequest, look)
-	}
-	for p := (wire.Poll{Interval: pollInterval}); len(suspects) > 0 && p.Next(ctx); {
-		r.AtCoordinators(ctx, suspects, wire.GroupsPerRequest, look)
-		suspects = slices.DeleteFunc(suspects, func(name string) bool { return moving[name] })
-	}
+	})
 	return moving
 }

@@ -32,7 +32,7 @@ type targetLog struct {
 	byTime Offset
 }
 
-// planResets is pure. It hands planned each group that it is done with. An error means that nothing may be changed.
+// planResets is pure, but for handing planned each group that it is done with. An error means that nothing may be changed.
 func planResets(f resetFacts, opts ResetOptions, planned func(*Group)) ([]GroupReset, error) {
 	resets := f.admit(opts)
 	if !slices.ContainsFunc(resets, admitted) {

@@ -139,7 +139,7 @@ func partitionOf(p kgroups.Partition) partitionJSON {
 	return partitionJSON{topicPartitionJSON: topicPartitionJSON(p.TopicPartition), Offset: offsetJSON(p.Commit),
 		LeaderEpoch: nullUnless(p.LeaderEpoch, p.LeaderEpoch >= 0), LogEnd: offsetJSON(logOf(p).End), Lag: nullUnless(p.Lag()),
 		NegativeOffset: nullUnless(p.Commit.At, p.Commit.At < 0), LogStart: offsetJSON(logOf(p).Start), ExpiredLag: nullUnless(p.Expired()),
-		Metadata: nullUnless(p.Metadata, p.Commit.Valid || p.Commit.At < 0), CommitTime: nullUnless(p.CommitTime.UTC(), !p.CommitTime.IsZero()),
+		Metadata: nullUnless(p.Metadata, p.Commit.Valid || p.Commit.At < 0), CommitTime: timeJSON(p.CommitTime),
 		MemberIDs: ownersOf(p), MemberID: nullIfEmpty(cmp.Or(p.Owner, &kgroups.Member{}).ID), Error: errorOf(p.Err())}
 }
 

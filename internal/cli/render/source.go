@@ -2,6 +2,7 @@ package render
 
 import (
 	"io"
+	"slices"
 
 	"github.com/kgroups/kgroups"
 )
@@ -12,18 +13,19 @@ func ResetsFromGroup(w io.Writer, resets []kgroups.GroupReset, translated bool) 
 	if translated {
 		titles = append(titles, "RECORD-TIME", "BASIS")
 	}
-	t := ownTable(titles...)
-	for _, g := range resets {
-		for _, p := range g.Partitions {
-			t.add(g.Group, p.Topic, number(p.Partition), offset(p.Old), number(p.Source.Commit), numberIf(p.Source.Lag, sourceLagKnown(p)),
-				newOffset(p), numberIf(p.Source.NewLag, Holds(p)))
-			if translated {
-				t.add(sourceTime(p.Source), string(p.Source.Basis))
+	rows := func(add func(...string)) {
+		for _, g := range resets {
+			for _, p := range g.Partitions {
+				add(g.Group, p.Topic, number(p.Partition), offset(p.Old), number(p.Source.Commit), numberIf(p.Source.Lag, sourceLagKnown(p)),
+					newOffset(p), numberIf(p.Source.NewLag, Holds(p)))
+				if translated {
+					add(sourceTime(p.Source), string(p.Source.Basis))
+				}
 			}
 		}
 	}
-	if len(t.cells) > 0 {
-		t.writeSpaced(w)
+	if slices.ContainsFunc(resets, func(g kgroups.GroupReset) bool { return len(g.Partitions) > 0 }) {
+		ownTable(titles...).writeRows(w, rows)
 	}
 	resetRemovals(w, resets)
 }
