@@ -42,7 +42,7 @@ var (
 	crashesFlag = flag.Int("crashes", 5, "crashes that kgroups repairs in the recovery job; a third as many, or one, are waited out")
 	delayFlag   = flag.Duration("delay", 25*time.Millisecond, "delay each way in the delayed runs; 0 leaves them out")
 	capFlag     = flag.Duration("cap", 15*time.Second, "time after which one run is ended and reported as capped")
-	budgetFlag  = flag.Duration("budget", 9*time.Minute, "time after which describe-all and reset-all start no other tool than kgroups")
+	budgetFlag  = flag.Duration("budget", 14*time.Minute, "time after which describe-all and reset-all start no other tool than kgroups")
 	profileFlag = flag.String("profile", "", "folder for CPU and heap profiles of this checkout on all groups and on the cost jobs")
 )
 
