@@ -6,7 +6,6 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -18,9 +17,7 @@ func Main() int {
 
 	streams := Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		ballast, spareMemory := tuneCollector()
-		defer runtime.KeepAlive(ballast)
-		streams.SpareMemory = spareMemory
+		defer runtime.KeepAlive(tuneCollector())
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -43,21 +40,16 @@ func Main() int {
 	}
 }
 
-// How far the heap may grow between two collections.
-const growthPercent, frugalGrowthPercent = 40, 12
-
 // tuneCollector has a small job collect less garbage than Go would, and a large one hold less.
-// The ballast is never touched, so it takes no memory, but it puts off the first collections.
-func tuneCollector() (ballast []byte, spareMemory func()) {
-	const ballastSize, beforeFirst, softLimit = 32 << 20, 24 << 20, 900 << 20
-	// Until its first collection Go applies the percentage to 4 MiB, so the ballast itself would set one off in every command.
-	const firstPercent = 100 * (ballastSize + beforeFirst) / (4 << 20)
-	debug.SetGCPercent(firstPercent)
-	debug.SetMemoryLimit(softLimit)
-	afterFirst := sync.OnceFunc(func() { debug.SetGCPercent(growthPercent) })
-	runtime.AddCleanup(new(*byte), func(run func()) { run() }, afterFirst)
-	return make([]byte, ballastSize), func() {
-		afterFirst() // so that it cannot undo the next line
-		debug.SetGCPercent(frugalGrowthPercent)
-	}
+// The ballast is never touched, so it takes no memory, but it spaces out the collections of a small heap.
+func tuneCollector() (ballast []byte) {
+	const ballastSize, firstLimit, softLimit, growthPercent = 32 << 20, 64 << 20, 900 << 20, 25
+	// A limit sets off the first collection. Unlike a percentage, it still holds if a busy process is late with the clean-up.
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(firstLimit)
+	runtime.AddCleanup(new(*byte), func(struct{}) {
+		debug.SetGCPercent(growthPercent)
+		debug.SetMemoryLimit(softLimit)
+	}, struct{}{})
+	return make([]byte, ballastSize)
 }

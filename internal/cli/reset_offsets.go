@@ -115,9 +115,6 @@ func (r *resetRequest) parseTarget(args arguments) (err error) {
 }
 
 func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) error {
-	if a.spareMemory != nil && !a.args.has(flagGroup) {
-		a.spareMemory() // the plan and the backup of thousands of groups stay in memory while the brokers are waited for
-	}
 	var plan *offsetsFile
 	if a.args.has(flagFromFile) {
 		var err error

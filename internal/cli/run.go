@@ -20,8 +20,6 @@ type Streams struct {
 	In       io.Reader
 	Out, Err io.Writer
 	Getenv   func(string) string
-	// SpareMemory, unless nil, has the process spend time to save memory from then on.
-	SpareMemory func()
 }
 
 // The exit codes.
@@ -45,14 +43,12 @@ type app struct {
 	timeoutFlag time.Duration
 	// target is the cluster of the job, if it has one.
 	target *cluster
-	// spareMemory may be nil.
-	spareMemory func()
 }
 
 // Run runs the command line in args, whose first word is the program's name,
 // and returns the exit code. Cancelling ctx stops it and reports what was done.
 func Run(ctx context.Context, args []string, streams Streams) int {
-	a := &app{console: newConsole(streams), spareMemory: streams.SpareMemory}
+	a := &app{console: newConsole(streams)}
 	defer a.detach()
 	err := a.run(ctx, args[0], args[1:])
 	if writeErr := a.finish(); writeErr != nil {
