@@ -75,15 +75,21 @@ func (e *BrokerError) Error() string {
 
 func (e *BrokerError) Unwrap() error { return e.Err }
 
-// DeadlineError is a context that ended while the brokers were still answering. It matches context.DeadlineExceeded.
+// DeadlineError is a context that ended although no broker had fallen silent. It matches context.DeadlineExceeded.
 type DeadlineError struct {
-	// Done of Total groups or partitions had been through the step that was cut short.
+	// Done of Total groups or partitions had been through the step that was cut short. Both are 0 if it was a look-up.
 	Done, Total int
 	// Needed is about how long the operation would have taken until the end of that step. Later steps come on top.
 	Needed time.Duration
 }
 
 func (e *DeadlineError) Error() string {
+	switch {
+	case e.Total == 0:
+		return "time ran out while groups or topics were being looked up"
+	case e.Done == 0:
+		return fmt.Sprintf("time ran out with 0 of %d groups or partitions through this step", e.Total)
+	}
 	return fmt.Sprintf("time ran out while the cluster was still answering, with %d of %d groups or partitions through this step", e.Done, e.Total)
 }
 

@@ -102,7 +102,7 @@ func CheckSupported(ctx context.Context, r *wire.Router, families []Family) erro
 		return nil
 	}
 	var resp kmsg.Response
-	if err := r.Retry(ctx, func() (err error) { resp, err = r.AskAny(ctx, wire.VersionsRequest); return err }); err != nil {
+	if err := r.LookUp(ctx, func() (err error) { resp, err = r.AskAny(ctx, wire.VersionsRequest); return err }); err != nil {
 		return err
 	}
 	var refusal error

@@ -37,20 +37,25 @@ func List(ctx context.Context, r *wire.Router) ([]Listing, error) {
 	mayProbe, stop := tryOneProbe(ctx, r)
 	defer stop()
 	var seen []Listing
-	err := r.Retry(ctx, func() error {
+	begun := false
+	err := r.LookUp(ctx, func() error {
 		if err := r.Discover(ctx, grouplog.OffsetsTopic); err != nil {
 			return err
 		}
+		begun = true
 		listings, err := listOnce(ctx, r, newCensus(len(r.KnownTopic(grouplog.OffsetsTopic).Leaders), mayProbe))
 		if err != nil {
 			seen = sortListings(append(listings, seen...))
-			return fmt.Errorf("the list of groups is incomplete: %w", err)
+			return err
 		}
 		seen = sortListings(listings)
 		return nil
 	})
 	for _, l := range seen {
 		r.NoteCoordinator(l.Name, l.coordinator)
+	}
+	if err != nil && begun {
+		err = fmt.Errorf("the list of groups is incomplete: %w", err)
 	}
 	return seen, err
 }

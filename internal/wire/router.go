@@ -120,7 +120,11 @@ func (r *Router) JoinTurn(node int32) *sync.Mutex {
 func (r *Router) Discover(ctx context.Context, topics ...string) error {
 	choices := len(r.kafka.SeedBrokers()) + len(r.kafka.DiscoveredBrokers())
 	shard, err := hedge(ctx, choices, func(ctx context.Context, _ int) (kgo.ResponseShard, error) {
+		began := time.Now()
 		shard := r.kafka.RequestSharded(ctx, MetadataRequest(append([]string{}, topics...)))[0]
+		if shard.Err == nil {
+			r.pace.succeeded(anyBroker, began)
+		}
 		return shard, shard.Err
 	})
 	if err != nil {

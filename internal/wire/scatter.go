@@ -43,7 +43,7 @@ func (s *scatter[K]) run(ctx context.Context, keys []K) map[K]error {
 		done := len(keys) - len(s.unfinished)
 		needed := began.Sub(s.router.pace.started) + time.Since(began)/time.Duration(max(done, 1))*time.Duration(len(keys))
 		if done == 0 {
-			needed = 2 * time.Since(s.router.pace.started)
+			needed = s.router.pace.neededAtAGuess()
 		}
 		maps.Copy(s.failed, FailAll(s.unfinished, s.router.blame.Deadline(done, len(keys), needed)))
 	}
@@ -53,17 +53,24 @@ func (s *scatter[K]) run(ctx context.Context, keys []K) map[K]error {
 // sortOut takes from errs the keys that the deadline ended at their first try, if their broker is not to blame.
 func (s *scatter[K]) sortOut(ctx context.Context, node int32, began time.Time, errs, earlier map[K]error) map[K]error {
 	var cutShort []K
-	failed := false
+	answered, faulty := true, false
 	for key, err := range errs {
-		failed = failed || err != nil
-		if earlier[key] == nil && ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
+		if IsContextError(err) {
+			answered = false
+		} else if _, ok := errors.AsType[unusable](err); ok {
+			answered, faulty = false, true
+		}
+		if earlier[key] == nil && endedByDeadline(ctx, err) {
 			cutShort = append(cutShort, key)
 		}
 	}
-	if !failed && node != anyBroker {
+	switch {
+	case faulty && ctx.Err() == nil: // the deadline itself breaks connections
+		s.router.pace.failed(node)
+	case answered && node != anyBroker:
 		s.router.pace.succeeded(node, began)
 	}
-	if len(cutShort) > 0 && s.router.pace.wasUnderWay(node, began) {
+	if len(cutShort) > 0 && s.router.pace.wasUnderWay(ctx, node, began) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for _, key := range cutShort {

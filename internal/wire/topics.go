@@ -145,7 +145,7 @@ func (r *Router) AwaitTopics(ctx context.Context, names []string, permissions bo
 	ctx, cancel := Step(ctx)
 	defer cancel()
 	var topics map[string]Topic
-	err := r.Retry(ctx, func() error {
+	err := r.LookUp(ctx, func() error {
 		found, err := r.lookUpTopics(ctx, names, false, permissions)
 		if err != nil {
 			return err
