@@ -13,7 +13,7 @@ import (
 type Blame struct {
 	// Broker is for a broker that gives no usable answer.
 	Broker func(addr string, err error) error
-	// Deadline is for a step that ran out of time while answers were still coming. needed is
+	// Deadline is for a step that ran out of time although no broker had fallen silent. needed is
 	// about how long the operation would take until the end of that step.
 	Deadline func(done, total int, needed time.Duration) error
 }
