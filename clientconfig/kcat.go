@@ -27,14 +27,15 @@ func isJavaKey(key string) bool {
 
 // kcatEntries reads text as kcat does: a KEY=VALUE on each line, taken as it is.
 // It reports false unless text has that form, one of librdkafka's keys and none of Java's.
-func kcatEntries(text string) (map[string]properties.Entry, bool) {
+func kcatEntries(text string) ([]properties.Entry, bool) {
 	if !utf8.ValidString(text) { // brokers take only UTF-8
 		text = properties.FromLatin1(text)
 	}
 	// kcat undoes only the two escapes that Java adds when it saves a file.
 	unescape := strings.NewReplacer(`\:`, ":", `\=`, "=")
-	entries, forKcat := map[string]properties.Entry{}, false
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
+	var entries []properties.Entry
+	forKcat := false
+	for i, line := range splitLines(text) {
 		if line = trim(line); line == "" || line[0] == '#' || line[0] == '!' {
 			continue
 		}
@@ -45,7 +46,7 @@ func kcatEntries(text string) (map[string]properties.Entry, bool) {
 		if strings.HasSuffix(key, ".pem") {
 			value = strings.NewReplacer(`\r`, "", `\n`, "\n").Replace(value)
 		}
-		entries[key] = properties.Entry{Key: key, Value: value, Line: i + 1}
+		entries = append(entries, properties.Entry{Key: key, Value: value, Line: i + 1})
 		forKcat = forKcat || slices.Contains(librdkafkaKeys, key)
 	}
 	return entries, forKcat

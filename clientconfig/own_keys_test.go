@@ -61,3 +61,15 @@ func TestATunnelledServerKeepsItsName(t *testing.T) {
 		}
 	}
 }
+
+func TestANamedClusterOfVersion1Opens(t *testing.T) {
+	config, err := clientconfig.Load("testdata/v1/prod.properties", clientconfig.Options{})
+	must(t, err)
+	const want = "[kafka-0.kafka:9092 kafka-1.kafka:9092] {4L6g3nShT-eMCtK--X86sw true} " +
+		"{[kafka-0.kafka:9092=localhost:19090 kafka-1.kafka:9092=localhost:19091] " +
+		"socks5://ops:PASSWORD@localhost:1080} []"
+	have := fmt.Sprint(config.Servers, config.Guards, config.Tunnel, config.Warnings)
+	if have != want || mechanismOf(t, config).Name() != "SCRAM-SHA-512" {
+		t.Errorf("have %s\nwant %s, and SCRAM-SHA-512", have, want)
+	}
+}

@@ -106,9 +106,11 @@ func (s *settings) provideFromFile(path, key string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if s.providerFiles[path], err = parseProperties(text); err != nil {
+		entries, err := parseProperties(text)
+		if err != nil {
 			return "", fmt.Errorf("%s: %w", path, err)
 		}
+		s.providerFiles[path] = byKey(entries)
 	}
 	entry, ok := s.providerFiles[path][key]
 	if !ok {

@@ -39,30 +39,45 @@ func readSettings(path string, getenv func(string) string) (*settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.entries, s.kcat = kcatEntries(text); s.kcat {
-		return s, nil
-	}
-	if s.latin1 = !marked; s.latin1 {
+	var entries []properties.Entry
+	entries, s.kcat = kcatEntries(text)
+	s.latin1 = !s.kcat && !marked
+	if s.latin1 {
 		text = properties.FromLatin1(text)
 	}
-	if s.entries, err = parseProperties(text); err != nil {
+	if !s.kcat {
+		entries, err = parseProperties(text)
+	}
+	if err == nil {
+		err = checkOwnKeysCount(s.files[path], text, entries)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	s.entries = byKey(entries)
 	return s, nil
 }
 
-func parseProperties(text string) (map[string]properties.Entry, error) {
+func parseProperties(text string) ([]properties.Entry, error) {
 	list, err := properties.Parse(text)
-	if escape, ok := errors.AsType[*properties.EscapeError](err); ok && isName(escape.Key) && strings.Contains(escape.Key, ".") {
+	escape, ok := errors.AsType[*properties.EscapeError](err)
+	if ok && isName(escape.Key) && strings.Contains(escape.Key, ".") {
 		return nil, fmt.Errorf("%s: %w", escape.Key, err)
-	} else if err != nil {
-		return nil, err
 	}
+	return list, err
+}
+
+// byKey keeps the last entry of each key, as Java does.
+func byKey(list []properties.Entry) map[string]properties.Entry {
 	entries := make(map[string]properties.Entry, len(list))
 	for _, entry := range list {
 		entries[entry.Key] = entry
 	}
-	return entries, nil
+	return entries
+}
+
+func splitLines(text string) []string {
+	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
 }
 
 // lookup returns a key's value with its variables resolved, trimmed as Kafka
@@ -146,9 +161,12 @@ func splitList(list string) []string {
 // consistsOf reports whether text has only ASCII letters, digits and punctuation.
 func consistsOf(text, punctuation string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool {
-		allowed := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune(punctuation, r)
-		return !allowed
+		return !isAlphanumeric(r) && !strings.ContainsRune(punctuation, r)
 	})
+}
+
+func isAlphanumeric(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 }
 
 // isName reports whether text can be shown as a key, class or mechanism. Other
