@@ -1,103 +1,182 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
-	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
 )
 
-// terminal is a tmux of its own that runs one shell line.
-type terminal struct {
-	t      *testing.T
-	socket string
+const deleteAsJava = "kafka-consumer-groups.sh --delete --group g "
+
+func configFile(t *testing.T, text string) string {
+	path := filepath.Join(t.TempDir(), "client.properties")
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
 }
 
-func startTerminal(t *testing.T, dir, line string) terminal {
-	short, err := os.MkdirTemp("", "tmux-") // a socket's path has little room
-	must(t, err)
-	term := terminal{t, filepath.Join(short, "s")}
-	t.Cleanup(func() { _ = os.RemoveAll(short) })
-	term.tmux("-f", os.DevNull, "new-session", "-d", "-x", "400", "-c", dir, "sh", "-c", line+`; echo "exit $?."; cat`)
-	t.Cleanup(func() { term.tmux("kill-server") })
-	return term
-}
-
-func (term terminal) tmux(args ...string) string {
-	out, err := exec.Command("tmux", append([]string{"-S", term.socket}, args...)...).CombinedOutput()
-	if err != nil {
-		term.t.Fatalf("tmux %s: %v: %s", args, err, out)
+// expectUnchanged fails unless the group of clusterWithID is as it was made.
+func expectUnchanged(t *testing.T, c *kafkatest.Cluster) {
+	t.Helper()
+	commit := c.Committed(t, "g", "t")[0]
+	if commit != 5 {
+		t.Errorf("the commit is %d, want 5", commit)
 	}
-	return string(out)
 }
 
-// awaitPause returns the screen once the command asks or has ended.
-func (term terminal) awaitPause(answered bool) (screen string) {
-	kafkatest.Eventually(term.t, func() error {
-		screen = term.tmux("capture-pane", "-p")
-		if strings.Contains(screen, "exit ") || !answered && strings.Contains(screen, "[y/N]") {
-			return nil
-		}
-		return errors.New(screen)
-	})
-	return screen
-}
-
-func TestALeftOverServerIsConfirmedOnATerminal(t *testing.T) {
+func TestALeftOverServerGetsNoLogin(t *testing.T) {
 	t.Parallel()
-	kafkatest.Need(t, "tmux")
-	const (
-		timeout = 5 * time.Second
-		reset   = "--reset-offsets --group g --from-file - --execute <plan.csv"
-	)
-	for name, c := range map[string]struct {
-		flags, answer string
-		slow          bool
-		exit          int
-		commit        int64
-	}{
-		"no":                 {flags: "--delete --group g", answer: "n", exit: 1, commit: 5},
-		"end of input":       {flags: "--delete --group g", answer: "C-d", exit: 1, commit: 5},
-		"stderr in a file":   {flags: "--delete --group g 2>log", answer: "n", exit: 1, commit: 5},
-		"yes, late":          {flags: "--delete --group g", answer: "y", slow: true},
-		"no with offsets":    {flags: reset, answer: "n", exit: 1, commit: 5},
-		"yes with offsets":   {flags: reset, answer: "yes", commit: 2},
-		"dry run":            {flags: "--delete --group g --dry-run", commit: 5},
-		"preview":            {flags: "--reset-offsets --group g --all-topics --to-latest", commit: 5},
-		"without a terminal": {flags: "--delete --group g </dev/null 2>log; (s=$?; cat log; exit $s)"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			cluster, dir := kafkatest.Fake(t), t.TempDir()
-			cluster.CreateTopic(t, "orders", 1)
-			cluster.Produce(t, "orders", 9, 0)
-			cluster.Commit(t, "g", "orders", map[int32]int64{0: 5})
-			meant := kafkatest.Fake(t).Addrs[0]
-			must(t, os.WriteFile(filepath.Join(dir, "client.properties"), []byte("bootstrap.servers="+meant), 0o600))
-			must(t, os.WriteFile(filepath.Join(dir, "plan.csv"), []byte("orders,0,2\n"), 0o600))
-
-			term := startTerminal(t, dir, fmt.Sprintf("KGROUPS_BOOTSTRAP_SERVER=%s '%s' --command-config client.properties --no-backup --timeout %d %s",
-				cluster.Addrs[0], kafkatest.Binary(t), timeout.Milliseconds(), c.flags))
-			screen := term.awaitPause(false)
-			if strings.Contains(screen, "[y/N]") != (c.answer != "") || !strings.Contains(screen, meant) || !strings.Contains(screen, cluster.Addrs[0]) {
-				t.Fatalf("want both servers, and a question only before a change:\n%s", screen)
+	a, b := kafkatest.Fake(t).Proxy(t, 0), kafkatest.Fake(t).Proxy(t, 0)
+	file := configFile(t, "bootstrap.servers="+b.Addrs[0]+
+		"\nsecurity.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.username=ops\nsasl.password=hunter2")
+	reads := []string{"--list", "--describe --all-groups --watch", "--diagnose --group g", "--peek --group g",
+		"--history --group g", "--export-offsets --group g", "--check --group g", "--delete --group g --dry-run"}
+	for _, servers := range []string{a.Addrs[0], b.Addrs[0] + "," + a.Addrs[0]} {
+		leftOver := newDesk(t, nil).with("KGROUPS_BOOTSTRAP_SERVER", servers)
+		refusal := "KGROUPS_BOOTSTRAP_SERVER names " + a.Addrs[0] + ", but " + file + " is for " + b.Addrs[0]
+		for flags, d := range map[string]desk{
+			"--command-config " + file: leftOver,
+			"":                         leftOver.with("KGROUPS_COMMAND_CONFIG", file),
+		} {
+			for _, action := range slices.Concat(reads, changes) {
+				d.run(t, "kgroups "+flags+" "+action).expect(t, 2, refusal)
 			}
-			if c.slow {
-				time.Sleep(timeout) // the passing of this time is what is tested
-			}
-			if c.answer != "" {
-				term.tmux("send-keys", c.answer, "Enter")
-			}
-			screen = term.awaitPause(true)
-			if commit := cluster.Committed(t, "g", "orders")[0]; commit != c.commit || !strings.Contains(screen, fmt.Sprintf("exit %d.", c.exit)) {
-				t.Errorf("want exit %d and commit %d, have commit %d after:\n%s", c.exit, c.commit, commit, screen)
-			}
-		})
+			d.run(t, deleteAsJava+flags).expect(t, 1, refusal)
+			d.with("KGROUPS_LINE", "kgroups "+flags+" --group ").run(t, "kgroups __complete fish").expect(t, 0)
+		}
 	}
+	if len(a.Requests())+len(b.Requests()) > 0 {
+		t.Errorf("sent %v and %v", a.Requests(), b.Requests())
+	}
+}
+
+func TestATypedServerWinsOverTheFile(t *testing.T) {
+	t.Parallel()
+	a, b := clusterWithID(t, "A"), clusterWithID(t, "B")
+	d := newDesk(t, nil).with("KGROUPS_BOOTSTRAP_SERVER", a.Addrs[0])
+	list := "kgroups --list --command-config "
+	d.run(t, list+configFile(t, "bootstrap.servers="+b.Bootstrap())+" --bootstrap-server "+a.Addrs[0]).
+		expect(t, 0, "on-A")
+	d.run(t, list+configFile(t, "bootstrap.servers="+a.Bootstrap())).expect(t, 0, "on-A")
+	d.run(t, list+configFile(t, "client.id=x")).expect(t, 0, "on-A")
+}
+
+func TestANamedClusterStaysReadOnlyUnderAnyAddress(t *testing.T) {
+	t.Parallel()
+	prod := clusterWithID(t, "P")
+	// A proxy advertises its own ports, so only the id shows what is behind it.
+	front, down := prod.Proxy(t, 0), prod.Proxy(t, 0)
+	down.Refuse(t, 0)
+	const readOnly = "kgroups.read.only=true\nbootstrap.servers="
+	d := newDesk(t, map[string]string{
+		"plain":  readOnly + prod.Addrs[0],
+		"pinned": readOnly + down.Addr(0) + "\nkgroups.cluster.id=P",
+	})
+	for _, name := range []string{"plain", "pinned"} {
+		named := d.with("KGROUPS_CLUSTER", name)
+		for _, flags := range []string{
+			"--bootstrap-server " + prod.Addrs[0],
+			"--bootstrap-server PLAINTEXT://" + strings.Replace(prod.Addrs[0], "127.0.0.1", "LocalHost", 1),
+			"--bootstrap-server " + prod.Addrs[1],
+			"--bootstrap-server " + front.Addrs[0],
+			"--command-config " + configFile(t, "kgroups.read.only=false\nbootstrap.servers="+prod.Addrs[0]),
+		} {
+			for _, change := range changes {
+				named.run(t, "kgroups --json "+flags+" "+change).expect(t, 1, "read.only of "+d.file(name), `"refused"`)
+			}
+			named.run(t, deleteAsJava+flags).expect(t, 1, "read.only of "+d.file(name))
+			named.run(t, "kgroups --delete --group g --dry-run "+flags).expect(t, 0)
+			named.run(t, "kgroups --list "+flags).expect(t, 0, "on-P")
+		}
+	}
+	expectUnchanged(t, prod)
+}
+
+func TestANamedClusterKeepsItsPinnedID(t *testing.T) {
+	t.Parallel()
+	replaced := clusterWithID(t, "new-id")
+	d := newDesk(t, map[string]string{"prod": "kgroups.cluster.id=old-id\nbootstrap.servers=" + replaced.Addrs[0]}).
+		with("KGROUPS_CLUSTER", "prod")
+	same := "--bootstrap-server " + replaced.Addrs[0]
+	for _, line := range []string{
+		"kgroups --list " + same,
+		"kgroups --delete --group g " + same,
+		"kgroups --delete --group g --cluster-id new-id " + same,
+		"kgroups --delete --group g --bootstrap-server " + replaced.Addrs[1],
+		deleteAsJava + same,
+	} {
+		d.run(t, line).expect(t, 1, "wrong cluster", "old-id", "new-id")
+	}
+	offered := d.with("KGROUPS_LINE", "kgroups "+same+" --group ").run(t, "kgroups __complete fish")
+	if strings.Contains(offered.stdout, "on-new-id") {
+		t.Error(offered)
+	}
+	expectUnchanged(t, replaced)
+}
+
+func TestTheGuardsOfANamedClusterHoldOnlyThere(t *testing.T) {
+	t.Parallel()
+	prod := kafkatest.Fake(t, kfake.ClusterID("P"))
+	server := "bootstrap.servers=" + prod.Addrs[0]
+	d := newDesk(t, map[string]string{
+		"plain":  server + "\nkgroups.read.only=true",
+		"pinned": server + "\nkgroups.read.only=true\nkgroups.cluster.id=P",
+		"free":   server,
+	})
+	kafkatest.OnBoth(t, func(t *testing.T, other *kafkatest.Cluster) {
+		group, topic := kafkatest.Name("group"), kafkatest.Name("topic")
+		other.CreateTopic(t, topic, 1)
+		other.Produce(t, topic, 9, 0)
+		reset := "kgroups --reset-offsets --to-offset 2 --execute --group " + group + " --topic " + topic +
+			" --bootstrap-server " + other.Addrs[0]
+		for _, name := range []string{"plain", "pinned", "free", "missing"} {
+			other.Commit(t, group, topic, map[int32]int64{0: 5})
+			r := d.with("KGROUPS_CLUSTER", name).run(t, reset)
+			r.expect(t, 0)
+			if other.Committed(t, group, topic)[0] != 2 || strings.Count(r.stderr, "Cluster: ") != 1 {
+				t.Errorf("%s: %s", name, r)
+			}
+		}
+		own := newDesk(t, map[string]string{
+			"own": "kgroups.read.only=true\nbootstrap.servers=" + other.Proxy(t, 0).Addrs[0],
+		})
+		own.with("KGROUPS_CLUSTER", "own").run(t, reset).expect(t, 1, "the cluster is read-only")
+	})
+}
+
+func TestGuardsThatCannotBeToldRefuseAChange(t *testing.T) {
+	t.Parallel()
+	prod := clusterWithID(t, "P")
+	down := prod.Proxy(t, 0)
+	down.Refuse(t, 0)
+	d := newDesk(t, map[string]string{
+		"down":    "kgroups.read.only=true\nbootstrap.servers=" + down.Addr(0),
+		"damaged": "export kgroups.read.only=true\nbootstrap.servers=" + prod.Addrs[0],
+	})
+	flags := "--timeout 6000 --bootstrap-server " + prod.Addrs[1]
+	for name, cause := range map[string]string{"down": "id cannot be read", "damaged": "(line 1) would have no effect"} {
+		named := d.with("KGROUPS_CLUSTER", name)
+		named.run(t, deleteAsJava+flags).expect(t, 1, "may be guarded", cause)
+		named.run(t, "kgroups --list "+flags).expect(t, 0, "on-P")
+	}
+	expectUnchanged(t, prod)
+}
+
+func TestAFileWithALostGuardChangesNothing(t *testing.T) {
+	t.Parallel()
+	prod := clusterWithID(t, "P")
+	for _, before := range []string{"client.id=ops", "client.id=ops\\\n", "export "} {
+		d := newDesk(t, map[string]string{
+			"prod": "bootstrap.servers=" + prod.Addrs[0] + "\n" + before + "kgroups.read.only=true\n",
+		})
+		d.run(t, "kgroups --cluster prod --delete --group g").expect(t, 1, "would have no effect")
+		d.run(t, deleteAsJava+"--command-config "+d.file("prod")).expect(t, 1, "would have no effect")
+		d.run(t, "kgroups --list-clusters").expect(t, 1, "would have no effect")
+	}
+	expectUnchanged(t, prod)
 }

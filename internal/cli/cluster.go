@@ -63,9 +63,7 @@ type cluster struct {
 	configPath string
 	servers    []string
 	timeout    time.Duration
-	// overruled holds the config file's servers, if the environment names others.
-	overruled string
-	close     func()
+	close      func()
 }
 
 // connect returns a cluster, which the caller must close. Connections open when they are first needed.
@@ -104,7 +102,10 @@ func (a *app) open(ctx context.Context, o clusterOptions) (*cluster, error) {
 	config.Tunnel.Redirects = slices.Concat(o.typedTunnel.Redirects, config.Tunnel.Redirects)
 	config.Tunnel.Proxy = cmp.Or(o.typedTunnel.Proxy, config.Tunnel.Proxy)
 	if o.serversFromEnv {
-		cl.overruled = overruledServers(config.Servers, servers)
+		err = checkServersOfVariable(servers, config.Servers, o.configPath)
+		if err != nil {
+			return nil, err
+		}
 	}
 	// Explain needs the servers in use, to tell them from addresses that the cluster advertises.
 	config.Servers = servers

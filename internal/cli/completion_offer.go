@@ -136,8 +136,9 @@ func (a *app) liveNames(ctx context.Context, f *flag) []string {
 func (a *app) fetchNames(ctx context.Context, f *flag) (names []string, err error) {
 	// The topics to choose from are the source's too.
 	ofSource := f == flagFromGroup || f == flagTopic && a.args.has(flagFromGroup)
+	ofOtherCluster := ofSource && a.args.has(flagFromCluster)
 	var cl *cluster
-	if ofSource && a.args.has(flagFromCluster) {
+	if ofOtherCluster {
 		cl, err = a.connectToSource(ctx)
 	} else {
 		cl, err = a.connect(ctx, a.clusterOptions())
@@ -146,6 +147,12 @@ func (a *app) fetchNames(ctx context.Context, f *flag) (names []string, err erro
 		return nil, err
 	}
 	defer cl.close()
+	if !ofOtherCluster {
+		err = a.checkGuards(ctx, cl)
+	}
+	if err != nil {
+		return nil, err
+	}
 	kinds, _ := a.args.kinds()
 	if kinds == nil {
 		kinds = groupKinds

@@ -2,36 +2,56 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/clientconfig"
 	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 var flagClusterID = &flag{"cluster-id", oneValue, "ID", false,
 	"Do nothing unless the cluster has this id. In the config file: kgroups.cluster.id."}
 
-var errReadOnly = fmt.Errorf("%w: the cluster is read-only", kgroups.ErrRefused)
+var (
+	errReadOnly     = fmt.Errorf("%w: the cluster is read-only", kgroups.ErrRefused)
+	errMaybeGuarded = fmt.Errorf("%w: the cluster may be guarded", kgroups.ErrRefused)
+)
 
 // wasGuarded reports whether err kept the command from the wrong cluster, or from a forbidden change.
 func wasGuarded(err error) bool {
-	return errors.Is(err, errDeclined) || errors.Is(err, errReadOnly) || errors.Is(err, kgroups.ErrWrongCluster)
+	return errors.Is(err, errReadOnly) || errors.Is(err, errMaybeGuarded) ||
+		errors.Is(err, kgroups.ErrWrongCluster) || errors.Is(err, clientconfig.ErrLostKey)
 }
 
 // willChange is false for a dry run, and while a command line is being completed.
 func (a *app) willChange() bool { return a.action != nil && a.action.willChange(a.args) }
 
-// checkGuards refuses what the config file forbids, before a connection opens.
-func (a *app) checkGuards(cl *cluster) error {
-	guards := cl.config.Guards
-	if cl.typedID != "" && guards.ClusterID != "" && cl.typedID != guards.ClusterID {
-		return fmt.Errorf("%w: %s is %s, but kgroups.cluster.id of %s is %s",
-			kgroups.ErrWrongCluster, flagClusterID, cl.typedID, cl.configPath, guards.ClusterID)
+// checkGuards refuses what the config file forbids, and then what the file of KGROUPS_CLUSTER forbids.
+func (a *app) checkGuards(ctx context.Context, cl *cluster) error {
+	err := a.obey(cl, cl.config.Guards, cl.configPath)
+	if err != nil || cl.name != "" {
+		return err
+	}
+	return a.keepNamedGuards(ctx, cl)
+}
+
+// obey applies the guards of the file at path. It opens no connection.
+func (a *app) obey(cl *cluster, guards clientconfig.Guards, path string) error {
+	for _, claim := range []struct{ source, id string }{
+		{flagClusterID.String(), cl.typedID},
+		{"kgroups.cluster.id of " + cl.configPath, cl.config.Guards.ClusterID},
+		{"the id of the cluster that answered", cl.identity().ID},
+	} {
+		if claim.id != "" && guards.ClusterID != "" && claim.id != guards.ClusterID {
+			return fmt.Errorf("%w: %s is %s, but kgroups.cluster.id of %s is %s",
+				kgroups.ErrWrongCluster, claim.source, claim.id, path, guards.ClusterID)
+		}
 	}
 	if guards.ReadOnly && a.willChange() {
-		return fmt.Errorf("%w, by kgroups.read.only of %s; only %s is allowed", errReadOnly, cl.configPath, flagDryRun)
+		return fmt.Errorf("%w, by kgroups.read.only of %s; only %s is allowed", errReadOnly, path, flagDryRun)
 	}
 	return nil
 }

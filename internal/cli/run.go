@@ -160,21 +160,18 @@ func (a *app) perform(ctx context.Context, j job) error {
 	}
 	defer cl.close()
 	a.target = cl
-	if err := a.checkGuards(cl); err != nil {
-		return a.report(ctx, cl, err)
-	}
-	asked := time.Now()
-	if err := a.confirmCluster(ctx, cl); err != nil {
-		return a.report(ctx, cl, err)
-	}
-	started = started.Add(time.Since(asked)) // the time that the user took to answer does not count
 	if !j.endless {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, started.Add(cl.timeout+j.extraTime))
 		defer cancel()
 		a.progress("Waiting for the cluster")
 	}
-	err = j.run(ctx, a, cl)
+	err = a.checkGuards(ctx, cl)
+	if err != nil {
+		err = a.report(ctx, cl, err)
+	} else {
+		err = j.run(ctx, a, cl)
+	}
 	a.suggestTunnel(cl, err)
 	return err
 }

@@ -1,45 +1,43 @@
 package cli
 
 import (
-	"bufio"
-	"context"
-	"errors"
-	"fmt"
-	"io"
 	"net"
 	"net/netip"
-	"os"
-	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/kgroups/kgroups/internal/cli/render"
+	"github.com/kgroups/kgroups/clientconfig"
 	"github.com/kgroups/kgroups/internal/each"
 )
 
-var errDeclined = errors.New("nothing was changed, since the cluster was not confirmed")
-
-// overruledServers names the config file's servers if none of them is in use, and else is empty.
-func overruledServers(ofFile, inUse []string) string {
+// checkServersOfVariable refuses a KGROUPS_BOOTSTRAP_SERVER that may be left over from other work.
+// One foreign server is enough, since the client may log in at any of them.
+func checkServersOfVariable(ofVariable, ofFile []string, path string) error {
 	if len(ofFile) == 0 {
-		return ""
+		return nil
 	}
-	servers, err := parseServers(strings.Join(ofFile, ","))
+	known, err := parseServers(strings.Join(ofFile, ","))
+	listed := strings.Join(known, ",")
 	if err != nil {
-		return "a list that is not valid" // it may hold a password
+		listed = "a list that is not valid" // it may hold a password
 	}
-	used := each.Map(inUse, canonicalServer)
-	if slices.ContainsFunc(servers, func(server string) bool { return slices.Contains(used, canonicalServer(server)) }) {
-		return ""
+	known = each.Map(known, canonicalServer)
+	foreign := slices.DeleteFunc(slices.Clone(ofVariable), func(server string) bool {
+		return slices.Contains(known, canonicalServer(server))
+	})
+	if len(foreign) == 0 {
+		return nil
 	}
-	return strings.Join(servers, ",")
+	return usage("KGROUPS_BOOTSTRAP_SERVER names %s, but %s is for %s", strings.Join(foreign, ","), path, listed).
+		withHint("Unset the variable to use the file's servers, or choose with %s.", flagBootstrapServer)
 }
 
 // canonicalServer gives all spellings of a parsed address one form, without asking DNS.
 func canonicalServer(server string) string {
 	host, port, _ := net.SplitHostPort(server)
 	host = strings.TrimSuffix(strings.ToLower(host), ".")
-	if addr, err := netip.ParseAddr(host); err == nil {
+	addr, err := netip.ParseAddr(host)
+	if err == nil {
 		host = addr.Unmap().String()
 	}
 	if host == "127.0.0.1" || host == "::1" {
@@ -48,55 +46,22 @@ func canonicalServer(server string) string {
 	return net.JoinHostPort(host, strings.TrimLeft(port, "0"))
 }
 
-// confirmCluster warns if the environment and the config file name different clusters, and
-// on a terminal asks before a change. The variable may be left over from other work.
-func (a *app) confirmCluster(ctx context.Context, cl *cluster) error {
-	if cl.overruled == "" {
-		return nil
+// endpoint is where a connection really goes. Behind two tunnels, one name may mean two clusters.
+type endpoint struct{ proxy, address string }
+
+func endpoints(servers []string, tunnel clientconfig.Tunnel) []endpoint {
+	var proxy string
+	if tunnel.Proxy != nil {
+		proxy = tunnel.Proxy.String()
 	}
-	inUse := strings.Join(cl.servers, ",")
-	a.warnf("using %s from KGROUPS_BOOTSTRAP_SERVER, not %s from bootstrap.servers of %s", inUse, cl.overruled, cl.configPath)
-	a.flush()
-	if !a.action.willChange(a.args) {
-		return nil
-	}
-	keyboard, closeKeyboard := a.keyboard()
-	if keyboard == nil {
-		return nil
-	}
-	defer closeKeyboard()
-	screen := a.rawErr
-	if !isTerminal(a.Err) {
-		screen = keyboard
-	}
-	fmt.Fprint(screen, render.Escape(fmt.Sprintf("Run %s on %s, and not on %s? [y/N] ", a.action.flag, inUse, cl.overruled)))
-	answer, err := interruptibly(ctx, func() (string, error) { return bufio.NewReader(keyboard).ReadString('\n') })
-	if err != nil {
-		_, _ = io.WriteString(screen, "\n")
-		return errDeclined
-	}
-	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return errDeclined
-	}
-	return nil
+	return each.Map(servers, func(server string) endpoint {
+		return endpoint{proxy, canonicalServer(tunnel.Target(server))}
+	})
 }
 
-// keyboard returns the terminal that the command runs on, or nil. A stdin that
-// is no terminal is left unread: it may hold the offsets of --from-file.
-func (a *app) keyboard() (terminal *os.File, done func()) {
-	if stdin, ok := a.In.(*os.File); ok && isTerminal(stdin) {
-		return stdin, func() {}
-	}
-	if !isTerminal(a.Err) {
-		return nil, nil
-	}
-	path := "/dev/tty"
-	if runtime.GOOS == "windows" {
-		path = "CONIN$"
-	}
-	terminal, err := os.Open(path)
-	if err != nil {
-		return nil, nil
-	}
-	return terminal, func() { _ = terminal.Close() }
+// leadsTo reports whether one of servers, reached through tunnel, is a bootstrap server of file.
+func leadsTo(servers []string, tunnel clientconfig.Tunnel, file clientconfig.Summary) bool {
+	ofFile, _ := parseServers(strings.Join(file.Servers, ",")) // a list that is not valid leads nowhere
+	known := endpoints(ofFile, file.Tunnel)
+	return slices.ContainsFunc(endpoints(servers, tunnel), func(e endpoint) bool { return slices.Contains(known, e) })
 }
