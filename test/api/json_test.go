@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"go/ast"
 	"go/constant"
+	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
+	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -22,6 +25,25 @@ type shapes struct {
 	// terms are the fields, error codes and fixed values, which the docs have to name.
 	terms   []string
 	library *types.Package
+}
+
+// load returns a package as the compiler sees it.
+func load(t *testing.T, path string) *types.Package {
+	t.Helper()
+	pkg, err := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
+		list := exec.Command("go", "list", "-export", "-f", "{{.Export}}", path)
+		// Without cgo, the build cache is that of the other tests.
+		list.Env, list.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		file, err := list.Output()
+		if err != nil {
+			return nil, err
+		}
+		return os.Open(strings.TrimSpace(string(file)))
+	}).Import(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pkg
 }
 
 func readShapes(t *testing.T) *shapes {
@@ -105,7 +127,7 @@ func (s *shapes) addValues(typ types.Type) string {
 	kind := "string"
 	for _, name := range s.library.Scope().Names() {
 		if c, ok := s.library.Scope().Lookup(name).(*types.Const); ok && c.Exported() && c.Type().String() == typ.String() {
-			kind = spell(s.library, c.Type())
+			kind = types.TypeString(c.Type(), types.RelativeTo(s.library))
 			value := constant.StringVal(c.Val())
 			s.lines, s.terms = append(s.lines, fmt.Sprintf("value of %s %s", kind, value)), append(s.terms, value)
 		}
