@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/wire"
@@ -15,8 +16,9 @@ type task interface {
 	group() string
 	// pending reports whether the plan left anything to do.
 	pending() bool
-	// backUp adds the offsets that have changed, may have, or will.
-	backUp(*Backup)
+	hazards() []Hazard
+	// account returns what has changed, may have, or will.
+	account() GroupChange
 	// try applies what is pending at the coordinator. It is repeated while its error is transient.
 	try(ctx context.Context, node int32) error
 	// conclude takes the end of the tries, or the reason why there were none. It may look again, and take its time.
@@ -24,11 +26,30 @@ type task interface {
 	report(*failures)
 }
 
-// carryOut takes planned tasks through backup, applying and verifying, and returns all that failed.
-func carryOut[T task](ctx context.Context, r *wire.Router, tasks []T, dryRun bool, save BackupFunc) error {
+// safeguards is the options that stand between a plan and its execution.
+type safeguards struct {
+	dryRun bool
+	accept accepted
+	record Recorder
+	backup BackupFunc
+}
+
+// carryOut takes planned tasks through the safeguards, applying and verifying, and returns all that failed.
+func carryOut[T task](ctx context.Context, r *wire.Router, tasks []T, s safeguards) error {
+	pending := slices.DeleteFunc(slices.Clone(tasks), func(t T) bool { return !t.pending() })
+	refused := false
+	for _, t := range pending {
+		refused = s.accept.mark(t.hazards()) || refused
+	}
 	var f failures
-	if !dryRun {
-		f = append(f, applyWithBackup(ctx, r, tasks, save))
+	switch {
+	case s.dryRun || len(pending) == 0:
+	case refused:
+		for _, t := range pending {
+			t.conclude(ctx, refusalFor(t.hazards()))
+		}
+	default:
+		f = append(f, saveAndApply(ctx, r, pending, s))
 	}
 	for _, t := range tasks {
 		t.report(&f)
@@ -36,57 +57,43 @@ func carryOut[T task](ctx context.Context, r *wire.Router, tasks []T, dryRun boo
 	return f.err()
 }
 
-func applyWithBackup[T task](ctx context.Context, r *wire.Router, tasks []T, save BackupFunc) error {
-	if save == nil {
-		apply(ctx, r, tasks)
-		return nil
+func saveAndApply[T task](ctx context.Context, r *wire.Router, tasks []T, s safeguards) (err error) {
+	var saved Backup
+	if s.backup != nil {
+		saved = backupOf(tasks)
+		err = s.backup(saved)
 	}
-	current := func() (b Backup) {
-		for _, t := range tasks {
-			t.backUp(&b)
-		}
-		return b
+	if err == nil && s.record != nil {
+		err = s.record.Begin(r.ClusterID(), each.Lazily(tasks, func(t T) GroupChange { return t.account().withTopicIDs(r) }))
 	}
-	first := current()
-	if err := save(first); err != nil {
+	if err != nil {
+		err = fmt.Errorf("nothing was changed, for lack of a backup: %w", err)
 		for _, t := range tasks {
-			if t.pending() {
-				t.conclude(ctx, fmt.Errorf("nothing was changed, for lack of a backup: %w", err))
-			}
+			t.conclude(ctx, err)
 		}
 		return nil
 	}
-	apply(ctx, r, tasks)
-	if !stillHolds(first, tasks) {
-		if err := save(current()); err != nil {
-			return fmt.Errorf("the backup holds the commits from just before, not the last ones: %w", err)
+
+	var recording sync.Mutex
+	apply(ctx, r, tasks, func(t task) {
+		if s.record != nil {
+			recording.Lock()
+			defer recording.Unlock()
+			account := t.account().withTopicIDs(r)
+			account.Ended = time.Now()
+			s.record.Conclude(account)
 		}
+	})
+	if s.backup != nil {
+		return updateBackup(s.backup, saved, tasks)
 	}
 	return nil
 }
 
-// stillHolds compares group by group, since a second whole backup would double the memory.
-func stillHolds[T task](first Backup, tasks []T) bool {
-	var now Backup
-	for _, t := range tasks {
-		if t.backUp(&now); len(now.Groups) == 0 {
-			continue
-		}
-		if len(first.Groups) == 0 || first.Groups[0].Group != now.Groups[0].Group || !slices.Equal(first.Groups[0].Commits, now.Groups[0].Commits) {
-			return false
-		}
-		first.Groups, now.Groups = first.Groups[1:], now.Groups[:0]
-	}
-	return len(first.Groups) == 0 && first.Uncommitted == now.Uncommitted && first.OutOfRange == now.OutOfRange && first.Negative == now.Negative
-}
-
-func apply[T task](ctx context.Context, r *wire.Router, tasks []T) {
+func apply[T task](ctx context.Context, r *wire.Router, tasks []T, concluded func(task)) {
 	byGroup, quietPartitions := map[string]task{}, 0
 	var quiet, others []string
 	for _, t := range tasks {
-		if !t.pending() {
-			continue
-		}
 		byGroup[t.group()] = t
 		if q, ok := task(t).(quietTask); ok && q.isQuiet() {
 			quiet, quietPartitions = append(quiet, t.group()), quietPartitions+q.partitions()
@@ -96,19 +103,25 @@ func apply[T task](ctx context.Context, r *wire.Router, tasks []T) {
 	}
 	var running sync.WaitGroup
 	defer running.Wait()
+	conclude := func(group string, err error) {
+		running.Go(func() {
+			byGroup[group].conclude(ctx, err)
+			concluded(byGroup[group])
+		})
+	}
 	send := func(ctx context.Context, node int32, groups []string) map[string]error {
 		errs := tryBatch(ctx, r, node, each.Map(groups, func(group string) task { return byGroup[group] }))
 		for _, group := range groups {
 			if errs[group] == nil {
 				// At once, since a group that is held must not wait for the other groups' turns.
-				running.Go(func() { byGroup[group].conclude(ctx, nil) })
+				conclude(group, nil)
 			}
 		}
 		return errs
 	}
 	inBatches := func(groups []string, size int) {
 		for group, err := range r.AtCoordinators(ctx, groups, size, send) {
-			running.Go(func() { byGroup[group].conclude(ctx, err) })
+			conclude(group, err)
 		}
 	}
 	running.Go(func() { inBatches(others, 1) })

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/kind"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
@@ -14,10 +15,15 @@ import (
 
 // DeleteOptions shape the deletion of groups.
 type DeleteOptions struct {
-	// Force first removes the members, for groups that only dead members hold
-	// open. A live member creates the group anew, without its offsets. It does not
-	// go with AllGroups.
+	// Force is for groups that only dead members hold open. It removes the members, and deletes the group if
+	// none comes back within Grace. Otherwise the group fails with ErrGroupActive. It does not go with AllGroups.
 	Force bool
+	// Grace defaults to DefaultResetGrace. The context needs that time on top of the requests.
+	Grace time.Duration
+	// Accept names the kinds of hazard that do not stop the deletion.
+	Accept []HazardKind
+	// Record, if set, gets all that Undo needs.
+	Record Recorder
 	// Backup, if set, gets the offsets that are deleted. A dry run does not call it.
 	Backup BackupFunc
 	// DryRun plans the deletion and changes nothing.
@@ -36,6 +42,8 @@ type Deletion struct {
 	Members []Member
 	// Removed holds the members that Force removed, or would remove.
 	Removed []MemberResult
+	// Hazards holds what the plan would harm.
+	Hazards []Hazard
 	Outcome Outcome
 	Err     error
 }
@@ -43,7 +51,7 @@ type Deletion struct {
 // DeleteGroups deletes groups with their offsets. It needs DELETE on them. A share or streams group
 // fails with ErrNotConsumerGroup unless the selection is OfKinds it, and one with members with ErrGroupActive.
 func (c *Client) DeleteGroups(ctx context.Context, groups GroupSelection, opts DeleteOptions) ([]Deletion, error) {
-	if err := groups.validate(); err != nil {
+	if err := errors.Join(groups.validate(), accepted(opts.Accept).validate()); err != nil {
 		return nil, err
 	}
 	if groups.listed && opts.Force {
@@ -51,30 +59,43 @@ func (c *Client) DeleteGroups(ctx context.Context, groups GroupSelection, opts D
 	}
 	r := c.route(ctx)
 	defer r.Close()
-	backingUp := opts.Backup != nil && !opts.DryRun
-	s, err := readSnapshot(ctx, r, groups, reading{commits: true, logsFollow: backingUp, permissions: true, removal: opts.Force})
+	s, err := readSnapshot(ctx, r, groups, reading{commits: true, logsFollow: opts.Record != nil && !opts.DryRun, permissions: true, removal: opts.Force})
 	if err != nil {
 		return nil, err
 	}
-	deletions, tasks := make([]Deletion, len(s.Groups)), make([]*deleteTask, len(s.Groups))
-	for i := range s.Groups {
-		g := &s.Groups[i]
-		deletions[i] = planDeletion(*g, groups, opts.Force)
-		tasks[i] = &deleteTask{takeover: newTakeover(r, g, opts.Force, "group deleted by kgroups"), result: &deletions[i], described: g}
+	deletions := each.Map(s.Groups, func(g Group) Deletion { return planDeletion(g, groups, opts.Force) })
+	var planned []string
+	for _, d := range deletions {
+		if d.Outcome == OutcomePlanned {
+			planned = append(planned, d.Group)
+		}
 	}
-	if backingUp {
-		glanceAtLogs(ctx, r, s.Groups)
+	guards := safeguards{opts.DryRun, opts.Accept, opts.Record, opts.Backup}
+	outsiders := prepareDeletion(ctx, r, s, planned, guards)
+	tasks := make([]*deleteTask, len(deletions))
+	for i := range deletions {
+		d := &deletions[i]
+		d.Hazards = slices.Concat(outsiders.hazardsOf(d.Group), mixedGroupHazard(&s.Groups[i], d.Removed))
+		tasks[i] = newDeleteTask(r, d, &s.Groups[i], opts)
+		tasks[i].mayHaveOutsider = outsiders.unchecked[d.Group]
 	}
-	return deletions, carryOut(ctx, r, tasks, opts.DryRun, opts.Backup)
+	return deletions, carryOut(ctx, r, tasks, guards)
 }
 
 func (p Partition) hasCommit() bool { return p.Commit.Valid || p.Commit.negative() }
 
-// glanceAtLogs serves only Backup.OutOfRange, so it waits for no broker for long.
-func glanceAtLogs(ctx context.Context, r *wire.Router, groups []Group) {
-	ctx, cancel := wire.OptionalStep(ctx, time.Second)
-	defer cancel()
-	attachLogs(ctx, r, groups, logs.Start, logs.End)
+// prepareDeletion reads what the record needs besides the commits, and searches the planned groups for outsiders.
+func prepareDeletion(ctx context.Context, r *wire.Router, s Snapshot, planned []string, guards safeguards) outsiders {
+	if guards.record != nil && !guards.dryRun && len(planned) > 0 {
+		// This gives the topics' ids and starts. An undo can do without them, so it waits for no broker for long.
+		logsCtx, cancel := wire.OptionalStep(ctx, time.Second)
+		defer cancel()
+		attachLogs(logsCtx, r, s.Groups, logs.Start)
+	}
+	if guards.accept.has(HazardOverwritten) {
+		return outsiders{}
+	}
+	return findOutsiders(ctx, r, s, planned, nil)
 }
 
 func planDeletion(g Group, groups GroupSelection, force bool) Deletion {
@@ -101,35 +122,51 @@ type deleteTask struct {
 	result *Deletion
 	// described is kept up to date with the commits that are about to go.
 	described *Group
+	// vacating is set if there are members to remove first.
+	vacating *vacating
 	// unsure is set once a request may have taken effect.
-	unsure bool
+	unsure          bool
+	mayHaveOutsider bool
 }
 
-func (t *deleteTask) pending() bool { return t.result.Outcome == OutcomePlanned }
-
-func (t *deleteTask) backUp(b *Backup) {
-	if t.result.Outcome != OutcomeFailed {
-		partitions := t.described.Partitions
-		b.add(t.Group, t.result.Type, len(partitions), func(i int) (Partition, bool) { return partitions[i], partitions[i].hasCommit() })
+func newDeleteTask(r *wire.Router, d *Deletion, g *Group, opts DeleteOptions) *deleteTask {
+	t := &deleteTask{takeover: newTakeover(r, g, false, ""), result: d, described: g}
+	if t.members = nil; len(d.Removed) > 0 {
+		removal := &Removal{Group: d.Group, Type: d.Type, State: d.State, Members: d.Removed}
+		t.vacating = &vacating{grace: cmp.Or(opts.Grace, DefaultResetGrace),
+			removal: newRemoveTask(r, removal, g.kind(), RemoveMembersOptions{Reason: "group deleted by kgroups"})}
 	}
+	return t
 }
 
-func (t *deleteTask) try(ctx context.Context, node int32) error { return t.run(ctx, node, t.delete) }
+func (t *deleteTask) pending() bool     { return t.result.Outcome == OutcomePlanned }
+func (t *deleteTask) hazards() []Hazard { return t.result.Hazards }
+func (t *deleteTask) isQuiet() bool     { return t.vacating == nil }
 
-// delete is one try with members to remove. It reads the commits once they are gone.
-func (t *deleteTask) delete(ctx context.Context, node int32) error {
-	var leaveErr error
-	err := changeBetweenReads([]quietTask{t}, func(first wire.Call, then ...wire.Call) {
-		leaveErr = t.send(ctx, node, wire.Call{}, first, wire.Join(then...))
-	})[0]
-	if errors.Is(err, kind.ErrOccupied) {
-		return cmp.Or(leaveErr, err)
+func (t *deleteTask) account() GroupChange {
+	d := t.result
+	account := GroupChange{Group: d.Group, Type: d.Type, Deletion: d.Outcome, Removed: d.Removed}
+	for _, p := range t.described.Partitions {
+		if p.hasCommit() {
+			account.Partitions = append(account.Partitions, deletionOf(p, d.Outcome))
+		}
 	}
-	return err
+	return account
+}
+
+// try is for a group with members to remove. It reads the commits once they are gone.
+func (t *deleteTask) try(ctx context.Context, node int32) (err error) {
+	if !t.unsure {
+		if t.members, err = t.vacating.run(ctx, node); err != nil {
+			return err
+		}
+	}
+	send := func(first wire.Call, then ...wire.Call) { t.router.Send(ctx, node, first, wire.Join(then...)) }
+	return t.resume(ctx, node, changeBetweenReads([]quietTask{t}, send)[0])
 }
 
 func (t *deleteTask) resume(ctx context.Context, node int32, err error) error {
-	return t.resumeAfterBatch(ctx, node, err, t.delete)
+	return t.goOn(ctx, node, err, nil) // whoever has joined by now is alive, so there is no second try
 }
 
 func (t *deleteTask) partitions() int     { return len(t.described.Partitions) }
@@ -144,7 +181,6 @@ func (t *deleteTask) prepare() (wire.Call, func(before, after commits) error) {
 		}
 		switch {
 		case v.Err == nil || t.unsure && errors.Is(v.Err, ErrGroupNotFound):
-			t.confirmEmptied()
 			return nil
 		case v.Occupied():
 			return kind.ErrOccupied
@@ -154,9 +190,15 @@ func (t *deleteTask) prepare() (wire.Call, func(before, after commits) error) {
 	}
 }
 
-func (t *deleteTask) conclude(_ context.Context, err error) {
+func (t *deleteTask) conclude(ctx context.Context, err error) {
+	if t.vacating != nil {
+		t.vacating.removal.conclude(ctx, err)
+	}
+	if err == nil && t.mayHaveOutsider {
+		t.unsure, err = true, awaitOutsider(ctx, t.router, t.Group, t.offsets(), func(now commits) bool { return len(now.sorted) == 0 })
+	}
 	d := t.result
-	if d.Outcome, d.Removed = OutcomeDone, t.removed; err != nil {
+	if d.Outcome = OutcomeDone; err != nil {
 		d.Outcome, d.Err = giveUp(t.unsure, err)
 	}
 	if errors.Is(err, ErrGroupActive) {
@@ -177,11 +219,7 @@ func (g *Group) refreshCommits(later commits) {
 			continue
 		}
 		if known := g.partition(p.TopicPartition); known != nil {
-			if known.Log != nil && moved(known.Commit, p.Commit) {
-				known.Log = new(*known.Log)
-				known.Log.growTo(p.Commit)
-			}
-			known.Commit, known.Metadata = p.Commit, p.Metadata
+			known.Commit, known.LeaderEpoch, known.Metadata = p.Commit, p.LeaderEpoch, p.Metadata
 		} else {
 			added = append(added, p)
 		}

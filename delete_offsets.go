@@ -20,6 +20,10 @@ type DeleteOffsetsOptions struct {
 	Topics []TopicSelection
 	// Kinds is as for GroupSelection.OfKinds.
 	Kinds []GroupKind
+	// Accept names the kinds of hazard that do not stop the deletion.
+	Accept []HazardKind
+	// Record, if set, gets all that Undo needs.
+	Record Recorder
 	// Backup, if set, gets the offsets that are deleted. A dry run does not call it.
 	Backup BackupFunc
 	// DryRun plans the deletion and changes nothing.
@@ -32,6 +36,8 @@ type OffsetDeletion struct {
 	// State is empty if the group could not be described.
 	State      GroupState
 	Partitions []PartitionDeletion
+	// Hazards holds what the plan would harm.
+	Hazards []Hazard
 	// Err is a failure of the group as a whole.
 	Err error
 }
@@ -54,7 +60,7 @@ var errSubscribed = wire.Reword("members of the group are subscribed to the topi
 // subscribed to. It needs Kafka 2.4 or later, DELETE on the group and READ on the topics.
 func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOffsetsOptions) (OffsetDeletion, error) {
 	deletion, selection := OffsetDeletion{Group: group}, Groups(group).OfKinds(opts.Kinds...)
-	if deletion.Err = errors.Join(selection.validate(), validateTopics(opts.Topics)); len(opts.Topics) == 0 {
+	if deletion.Err = errors.Join(selection.validate(), validateTopics(opts.Topics), accepted(opts.Accept).validate()); len(opts.Topics) == 0 {
 		deletion.Err = invalid("no topic is selected")
 	}
 	if deletion.Err != nil {
@@ -62,8 +68,7 @@ func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOff
 	}
 	r := c.route(ctx)
 	defer r.Close()
-	backingUp := opts.Backup != nil && !opts.DryRun
-	s, err := readSnapshot(ctx, r, selection, reading{commits: true, logsFollow: backingUp})
+	s, err := readSnapshot(ctx, r, selection, reading{commits: true})
 	if deletion.Err = err; err != nil {
 		return deletion, err
 	}
@@ -82,11 +87,12 @@ func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOff
 	}
 
 	task := &deleteOffsetsTask{router: r, result: &deletion, described: g}
-	if backingUp && task.pending() {
-		glanceAtLogs(ctx, r, s.Groups)
+	guards := safeguards{opts.DryRun, opts.Accept, opts.Record, opts.Backup}
+	if task.pending() {
+		outsiders := prepareDeletion(ctx, r, s, []string{group}, guards)
+		deletion.Hazards, task.mayHaveOutsider = outsiders.hazardsOf(group), outsiders.unchecked[group]
 	}
-	// With nothing to delete there is nothing to back up.
-	err = carryOut(ctx, r, []*deleteOffsetsTask{task}, opts.DryRun || !task.pending(), opts.Backup)
+	err = carryOut(ctx, r, []*deleteOffsetsTask{task}, guards)
 	return deletion, err
 }
 
@@ -118,7 +124,8 @@ type deleteOffsetsTask struct {
 	router *wire.Router
 	result *OffsetDeletion
 	// described is kept up to date with the commits that are about to go.
-	described *Group
+	described       *Group
+	mayHaveOutsider bool
 }
 
 func (t *deleteOffsetsTask) group() string { return t.result.Group }
@@ -133,11 +140,16 @@ func (t *deleteOffsetsTask) planned() (planned []*PartitionDeletion) {
 	return planned
 }
 
-func (t *deleteOffsetsTask) backUp(b *Backup) {
-	b.add(t.group(), t.described.Type, len(t.result.Partitions), func(i int) (Partition, bool) {
-		known := t.described.partitionOrBlank(t.result.Partitions[i].TopicPartition)
-		return known, known.hasCommit() && t.result.Partitions[i].Outcome != OutcomeFailed
-	})
+func (t *deleteOffsetsTask) hazards() []Hazard { return t.result.Hazards }
+
+func (t *deleteOffsetsTask) account() GroupChange {
+	account := GroupChange{Group: t.group(), Type: t.described.Type}
+	for _, p := range t.result.Partitions {
+		if before := t.described.partitionOrBlank(p.TopicPartition); before.hasCommit() {
+			account.Partitions = append(account.Partitions, deletionOf(before, p.Outcome))
+		}
+	}
+	return account
 }
 
 func (t *deleteOffsetsTask) try(ctx context.Context, node int32) (retry error) {
@@ -169,7 +181,10 @@ func (t *deleteOffsetsTask) try(ctx context.Context, node int32) (retry error) {
 	return retry
 }
 
-func (t *deleteOffsetsTask) conclude(_ context.Context, err error) {
+func (t *deleteOffsetsTask) conclude(ctx context.Context, err error) {
+	if err == nil && t.mayHaveOutsider {
+		err = t.checkStillDeleted(ctx)
+	}
 	if err == nil {
 		return
 	}
@@ -179,6 +194,21 @@ func (t *deleteOffsetsTask) conclude(_ context.Context, err error) {
 		unsure = unsure || p.unsure
 	}
 	_, t.result.Err = giveUp(unsure, err)
+}
+
+// checkStillDeleted reopens the outcomes if an outsider commits again.
+func (t *deleteOffsetsTask) checkStillDeleted(ctx context.Context) error {
+	err := awaitOutsider(ctx, t.router, t.group(), t.described.kind().Offsets(), func(now commits) bool {
+		return all(t.result.Partitions, func(p PartitionDeletion) bool {
+			return p.Outcome != OutcomeDone || !now.of(p.TopicPartition).hasCommit()
+		})
+	})
+	for i := range t.result.Partitions {
+		if p := &t.result.Partitions[i]; err != nil && p.Outcome == OutcomeDone {
+			p.Outcome, p.unsure = OutcomePlanned, true
+		}
+	}
+	return err
 }
 
 func (t *deleteOffsetsTask) report(f *failures) {

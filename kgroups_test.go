@@ -181,7 +181,8 @@ func TestCommitsMovingInAnEmptyGroupAreNoticed(t *testing.T) {
 				cluster.Commit(t, "g", "t", map[int32]int64{0: 2})
 			}
 		})
-		if resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts); err != nil || !resets[0].CommitsMoving {
+		resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts)
+		if !resets[0].CommitsMoving || dryRun && (err != nil || len(resets[0].Hazards) != 1) || !dryRun && !errors.Is(err, kgroups.ErrOutcomeUnknown) {
 			t.Errorf("dry run %v: %+v, %v", dryRun, resets, err)
 		}
 	}

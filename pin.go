@@ -2,6 +2,7 @@ package kgroups
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -40,6 +41,15 @@ func (c *Client) Pin(opts PinOptions) *Client {
 	pinned := *c
 	pinned.pin = &pin{PinOptions: opts}
 	return &pinned
+}
+
+// Identify asks the cluster who it is.
+func (c *Client) Identify(ctx context.Context) (ClusterIdentity, error) {
+	r := c.route(ctx)
+	defer r.Close()
+	err := r.LookUp(ctx, func() error { return r.Discover(ctx) })
+	addresses := each.Map(r.Nodes(), func(node int32) string { return r.Broker(node).Addr() })
+	return ClusterIdentity{r.ClusterID(), sortedSet(addresses)}, err
 }
 
 type pin struct {

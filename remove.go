@@ -25,8 +25,10 @@ type RemoveMembersOptions struct {
 	// IfExists makes a missing group, a missing member and a Selector without
 	// a match a success.
 	IfExists bool
-	// EvenIfEveryone lets a Selector empty every group of AllGroups.
-	EvenIfEveryone bool
+	// Accept names the kinds of hazard that do not stop the removal.
+	Accept []HazardKind
+	// Record, if set, gets an account of who goes.
+	Record Recorder
 	// MaxRemovals, if not nil, is the most members that may go, in all groups together. If
 	// more would, nobody does, and the call fails with ErrTooManyRemovals, in a dry run too.
 	MaxRemovals *int
@@ -69,6 +71,8 @@ type Removal struct {
 	State GroupState
 	// Members has one result per member, and per requested id that named none.
 	Members []MemberResult
+	// Hazards holds what the plan would harm.
+	Hazards []Hazard
 	// Spared holds the findings about members that Stalled or Silent left alone: those undecided, and those alive.
 	Spared []Finding
 	// Verdicts says for each member, sorted by name, why it stays or goes under NotIn. It is empty if the Roster covers none.
@@ -158,9 +162,10 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 			removals[i].keepNewcomers(snapshot.group(removals[i].Group), joins[removals[i].Group])
 		}
 	}
-	if err := guardRemovals(snapshot, groups, opts, removals); err != nil {
+	if err := guardRemovals(opts, removals); err != nil {
 		return removals, errors.Join(err)
 	}
+	addRemovalHazards(snapshot, groups, removals)
 	tasks := make([]*removeTask, len(removals))
 	for i := range removals {
 		g := snapshot.group(removals[i].Group)
@@ -169,7 +174,7 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 		}
 		tasks[i] = newRemoveTask(r, &removals[i], g.kind(), opts)
 	}
-	return removals, carryOut(ctx, r, tasks, opts.DryRun, nil)
+	return removals, carryOut(ctx, r, tasks, safeguards{dryRun: opts.DryRun, accept: opts.Accept, record: opts.Record})
 }
 
 func (o RemoveMembersOptions) validate(groups GroupSelection) error {
@@ -181,7 +186,7 @@ func (o RemoveMembersOptions) validate(groups GroupSelection) error {
 	case o.MaxRemovals != nil && *o.MaxRemovals < 0:
 		return invalid("MaxRemovals is negative")
 	}
-	return errors.Join(validateNames("member id", o.Members), o.Selector.validate())
+	return errors.Join(validateNames("member id", o.Members), o.Selector.validate(), accepted(o.Accept).validate())
 }
 
 func countTrue(conditions ...bool) (count int) {

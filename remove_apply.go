@@ -54,9 +54,13 @@ func newRemoveTask(r *wire.Router, removal *Removal, k kind.Kind, opts RemoveMem
 	return t
 }
 
-func (t *removeTask) group() string  { return t.Group }
-func (t *removeTask) pending() bool  { return len(t.open) > 0 }
-func (t *removeTask) backUp(*Backup) {} // a removal touches no offset
+func (t *removeTask) group() string     { return t.Group }
+func (t *removeTask) pending() bool     { return len(t.open) > 0 }
+func (t *removeTask) hazards() []Hazard { return t.result.Hazards }
+
+func (t *removeTask) account() GroupChange {
+	return GroupChange{Group: t.Group, Type: t.result.Type, Removed: slices.Clone(t.result.Members)}
+}
 
 func (t *removeTask) conclude(ctx context.Context, err error) {
 	if t.blind && !t.sent && wire.IsDenied(err) {

@@ -36,12 +36,9 @@ func planRemovals(s Snapshot, groups GroupSelection, opts RemoveMembersOptions, 
 }
 
 // guardRemovals fails the plans that go too far when taken together. Its error is one that is about no single group.
-func guardRemovals(s Snapshot, groups GroupSelection, opts RemoveMembersOptions, removals []Removal) error {
-	var members, matched, planned int
+func guardRemovals(opts RemoveMembersOptions, removals []Removal) error {
+	var matched, planned int
 	var failed bool
-	for _, g := range s.Groups {
-		members += len(g.Members)
-	}
 	for _, r := range removals {
 		matched, planned, failed = matched+len(r.Members), planned+r.countPlanned(), failed || r.Err != nil
 	}
@@ -52,11 +49,6 @@ func guardRemovals(s Snapshot, groups GroupSelection, opts RemoveMembersOptions,
 		refusePlanned(removals, cutOff)
 	case opts.MaxRemovals != nil && planned > *opts.MaxRemovals:
 		refusePlanned(removals, fmt.Errorf("%w: %d would go and at most %d may, so nobody does", ErrTooManyRemovals, planned, *opts.MaxRemovals))
-	case groups.everything && matched > 0 && matched == members && !opts.EvenIfEveryone:
-		err := fmt.Errorf("%w: the selection matches every member of every group, as a shared NAT address would", ErrRefused)
-		for i := range removals {
-			removals[i].fail(err)
-		}
 	}
 	return nil
 }

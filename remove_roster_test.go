@@ -41,7 +41,7 @@ func plannedBy(t *testing.T, selection GroupSelection, opts RemoveMembersOptions
 	s := Snapshot{Groups: groups}
 	opts.IfExists = true
 	removals := planRemovals(s, selection, opts, Diagnosis{})
-	if err := guardRemovals(s, selection, opts, removals); err != nil {
+	if err := guardRemovals(opts, removals); err != nil {
 		t.Fatal(err)
 	}
 	return removals
@@ -81,7 +81,7 @@ func TestWhomARosterCovers(t *testing.T) {
 }
 
 func TestARosterOfOneApplicationEmptiesNoOther(t *testing.T) {
-	opts := RemoveMembersOptions{Selector: Selector{NotIn: rosterOf("app-0")}, EvenIfEveryone: true}
+	opts := RemoveMembersOptions{Selector: Selector{NotIn: rosterOf("app-0")}}
 	groups := []Group{groupSeenAs("app", "app-0 app-1"), groupSeenAs("dynamic", "@10.0.0.1"), groupSeenAs("idle", ""), groupSeenAs("web", "web-0")}
 	outcomes := func(removals []Removal) string {
 		return fmt.Sprint(each.Map(removals, func(r Removal) string {

@@ -38,10 +38,16 @@ type ResetOptions struct {
 	SavedAt time.Time
 	// Wait, if positive, is how long to wait for running groups to stop instead.
 	Wait time.Duration
+	// Accept names the kinds of hazard that do not stop the reset.
+	Accept []HazardKind
+	// Record, if set, gets all that Undo needs.
+	Record Recorder
 	// Backup, if set, gets the offsets that are replaced. A dry run does not call it.
 	Backup BackupFunc
 	// DryRun plans the reset and changes nothing.
 	DryRun bool
+	// PreviewRunning lets a DryRun without Force plan a running group, where it would fail with ErrGroupActive.
+	PreviewRunning bool
 }
 
 // DefaultResetGrace covers a default heartbeat interval, and the pause that some clients make before they rejoin.
@@ -54,16 +60,16 @@ type GroupReset struct {
 	Type       GroupType
 	State      GroupState
 	Partitions []PartitionReset
-	// Members stood in the way, if Err is ErrGroupActive.
+	// Members stood in the way, if Err is ErrGroupActive, or would, under PreviewRunning.
 	Members []Member
 	// Forcible is set if Force would get past them.
 	Forcible bool
 	// Removed holds the members that Force removed, or would remove. They may
 	// have been removed even if the reset failed.
 	Removed []MemberResult
-	// CommitsMoving is set if commits were seen to move although the group has no
-	// members. Consumers that assign themselves partitions do that, and will
-	// overwrite the reset. Not seeing them is no proof that there are none.
+	// Hazards holds what the plan would harm.
+	Hazards []Hazard
+	// CommitsMoving is set if a client was found to commit although the group has no members.
 	CommitsMoving bool
 	// AtRisk is set if Force removes members that may ignore the reset: those of
 	// a cooperative classic group that are not Java's. The reset takes their partitions
@@ -87,37 +93,65 @@ type PartitionReset struct {
 	TopicPartition
 	// Old is the commit that was replaced, or would be.
 	Old Offset
-	// New is not Valid if no target could be worked out.
+	// New is not Valid if no target could be worked out, or if the partition is left with a negative commit or none.
 	New Offset
+	// Moves is how many offsets the group skips, or replays if it is negative. Deleted records
+	// do not count. It is zero unless both commits stand for a position.
+	Moves int64
 	// Requested differs from New if Adjustment says that it was out of range.
 	Requested  int64
 	Adjustment Adjustment
 	Outcome    Outcome
 	Err        error
-	// OtherLog is set if a ToOffsets or ToCommitsAt target cannot have come from this log: it lies
-	// beyond the end, or past records that are all later than ResetOptions.SavedAt or the target's time.
-	OtherLog bool
-	// unsure is set once a commit may have taken effect.
-	unsure bool
-	// Source is set for a FromGroup target.
+	// Source is set for a FromGroup target, where the source has a position.
 	Source *ResetSourcePartition
+	// OtherLog is set if an offset that the target brings cannot have come from this log: it has another topic id or cluster,
+	// or lies beyond the end, or past records that are all later than ResetOptions.SavedAt or the target's time.
+	OtherLog bool
 
+	topicRecreated bool
+	// unsure is set once a commit may have taken effect.
+	unsure   bool
+	oldEpoch int32
 	log      *targetLog
-	metadata *commitMetadata
+	details  *commitDetails
 }
 
-// commitMetadata is nil for the many commits that have none, old or new.
-type commitMetadata struct{ before, after string }
+// commitDetails is nil for the many partitions that have no metadata and are not restored, to save memory.
+type commitDetails struct {
+	oldMetadata, newMetadata string
+	// restores is set if the new commit is to be as it once was, with newEpoch, whatever the old one has.
+	restores bool
+	newEpoch int32
+}
 
-func metadataOf(before, after string) *commitMetadata {
-	if before == "" && after == "" {
-		return nil
+func (p *PartitionReset) detail() commitDetails {
+	if p.details == nil {
+		return commitDetails{}
 	}
-	return &commitMetadata{before, after}
+	return *p.details
 }
 
-func (p *PartitionReset) commitMetadata() commitMetadata {
-	return *cmp.Or(p.metadata, &commitMetadata{})
+func (p *PartitionReset) setDetail(d commitDetails) {
+	if p.details = nil; d != (commitDetails{}) {
+		p.details = new(d)
+	}
+}
+
+func (p *PartitionReset) oldCommit() StoredCommit {
+	return storedCommit(p.Old, p.oldEpoch, p.detail().oldMetadata)
+}
+
+// newCommit keeps the leader epoch and metadata of an offset that does not move, unless the target brings others.
+func (p *PartitionReset) newCommit() StoredCommit {
+	switch d := p.detail(); {
+	case d.restores:
+		return storedCommit(p.New, d.newEpoch, d.newMetadata)
+	case p.New == p.Old:
+		return storedCommit(p.New, p.oldEpoch, cmp.Or(d.newMetadata, d.oldMetadata))
+	default:
+		return storedCommit(p.New, -1, d.newMetadata)
+	}
 }
 
 // setOld takes in a commit that was read after the log.
@@ -126,7 +160,20 @@ func (p *PartitionReset) setOld(old Partition) {
 		p.log = new(*p.log)
 		p.log.growTo(old.Commit)
 	}
-	p.Old, p.metadata = old.Commit, metadataOf(old.Metadata, p.commitMetadata().after)
+	d := p.detail()
+	p.Old, p.oldEpoch, d.oldMetadata = old.Commit, old.LeaderEpoch, old.Metadata
+	p.setDetail(d)
+	p.measure()
+}
+
+// measure sets Moves. kafkajs commits -2 for the log's start.
+func (p *PartitionReset) measure() {
+	const logStart = -2
+	isPosition := func(o Offset) bool { return o.Valid || o.At == logStart }
+	within := func(o Offset) int64 { return max(p.log.Start.At, min(o.At, p.log.End.At)) }
+	if p.Moves = 0; isPosition(p.Old) && isPosition(p.New) {
+		p.Moves = within(p.New) - within(p.Old)
+	}
 }
 
 // Adjustment says why a partition's new offset is not simply the one asked for.
@@ -163,27 +210,28 @@ func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts R
 	if err != nil {
 		return nil, err
 	}
-	resets, err := planResets(facts, opts, (*Group).dropUnneededCommits)
+	resets, err := planResets(facts, opts, facts.dropUnneededCommits)
 	if err != nil {
 		return nil, err
 	}
-	watchForOutsiders(ctx, r, facts.Snapshot, resets)
+	outsiders := facts.addHazards(ctx, r, resets, opts)
 
 	tasks := make([]*resetTask, len(resets))
 	for i := range resets {
 		tasks[i] = newResetTask(r, &resets[i], facts.subject(resets[i]), opts)
+		tasks[i].mayHaveOutsider = outsiders.unchecked[resets[i].Group]
 	}
 	if opts.Force {
 		var cancel context.CancelFunc
 		ctx, cancel = wire.BeforeCleanUp(ctx)
 		defer cancel()
 	}
-	return resets, carryOut(ctx, r, tasks, opts.DryRun, opts.Backup)
+	return resets, carryOut(ctx, r, tasks, safeguards{opts.DryRun, opts.Accept, opts.Record, opts.Backup})
 }
 
 // dropUnneededCommits keeps millions of commits from being held twice, in the snapshot and in the plan.
-func (g *Group) dropUnneededCommits() {
-	if len(g.Members) == 0 && !g.showsOutsiders() {
+func (s Snapshot) dropUnneededCommits(g *Group) {
+	if len(g.Members) == 0 && !g.worthSearching(len(s.Groups)) {
 		g.Partitions = nil
 	}
 }
@@ -194,14 +242,14 @@ func (o ResetOptions) validate() error {
 		return invalid("no target is set")
 	case o.To.kind == toResolved && len(o.Topics) > 0 && o.AllTopics:
 		return invalid("Topics and AllTopics exclude each other")
-	case o.To.kind != toResolved && countTrue(len(o.Topics) > 0, o.AllTopics, o.To.kind == toOffsets) != 1:
+	case o.To.kind != toResolved && countTrue(len(o.Topics) > 0, o.AllTopics, o.To.kind == toOffsets, o.To.kind == toBefore) != 1:
 		return invalid("set exactly one of Topics, AllTopics and a ToOffsets target")
 	case o.Grace < 0:
 		return invalid("Grace is negative")
 	case o.Force && o.Wait > 0:
 		return invalid("Force and Wait exclude each other")
 	}
-	return errors.Join(validateTopics(o.Topics), o.To.err)
+	return errors.Join(validateTopics(o.Topics), o.To.err, accepted(o.Accept).validate())
 }
 
 // fail gives up on the partitions that have no outcome yet.
@@ -216,6 +264,10 @@ func (g *GroupReset) fail(err error) {
 		}
 	}
 	g.Removed = slices.DeleteFunc(g.Removed, func(m MemberResult) bool { return m.Outcome == OutcomePlanned })
+}
+
+func (g *GroupReset) pending() bool {
+	return slices.ContainsFunc(g.Partitions, func(p PartitionReset) bool { return p.Outcome == OutcomePlanned })
 }
 
 // with returns the partitions that have an outcome.

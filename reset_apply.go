@@ -21,6 +21,11 @@ type resetTask struct {
 	before *Group
 	target Target
 	grace  time.Duration
+	began  time.Time
+	// deletesGroup is set for the undo of a change that created the group.
+	deletesGroup bool
+	// toleratesOutsiders is set if their hazard is accepted, and mayHaveOutsider if it could not be ruled out.
+	toleratesOutsiders, mayHaveOutsider bool
 	// sent and verdicts are of the try that is under way.
 	sent     []*PartitionReset
 	verdicts []kind.Verdict
@@ -34,8 +39,10 @@ func newResetTask(r *wire.Router, result *GroupReset, before *Group, opts ResetO
 	force := opts.Force && all(result.Partitions, func(p PartitionReset) bool { return p.Outcome == OutcomePlanned })
 	t := &resetTask{takeover: newTakeover(r, before, force, "offsets reset by kgroups"),
 		result: result, before: noMembers, target: Target{kind: opts.To.kind, amount: opts.To.amount}, grace: cmp.Or(opts.Grace, DefaultResetGrace)}
+	t.toleratesOutsiders = accepted(opts.Accept).has(HazardOverwritten)
+	t.deletesGroup = opts.To.undone != nil && opts.To.undone.group(result.Group).Created
 	if len(before.Members) > 0 {
-		t.before = new(*before)
+		t.before, t.began = new(*before), time.Now()
 	}
 	if force && t.Kind.Traits().Holdable && len(before.Members) > 0 {
 		t.hold = kind.NewHold(r, before.Name, before.hints, t.grace)
@@ -43,15 +50,21 @@ func newResetTask(r *wire.Router, result *GroupReset, before *Group, opts ResetO
 	return t
 }
 
-func (t *resetTask) pending() bool {
-	return slices.ContainsFunc(t.result.Partitions, func(p PartitionReset) bool { return p.Outcome == OutcomePlanned })
-}
+func (t *resetTask) pending() bool     { return t.result.pending() }
+func (t *resetTask) hazards() []Hazard { return t.result.Hazards }
 
-func (t *resetTask) backUp(b *Backup) {
-	b.add(t.Group, t.result.Type, len(t.result.Partitions), func(i int) (Partition, bool) {
-		p := &t.result.Partitions[i]
-		return Partition{TopicPartition: p.TopicPartition, Commit: p.Old, Metadata: p.commitMetadata().before, Log: &p.log.Log}, p.Outcome != OutcomeFailed
-	})
+func (t *resetTask) account() GroupChange {
+	g := t.result
+	account := GroupChange{Group: g.Group, Type: g.Type, Removed: g.Removed, Partitions: make([]PartitionChange, len(g.Partitions))}
+	// Some services that speak Kafka's protocol call a stopped group Dead.
+	account.Created = g.State == StateDead
+	for i := range g.Partitions {
+		p := &g.Partitions[i]
+		account.Partitions[i] = PartitionChange{TopicPartition: p.TopicPartition, Before: p.oldCommit(), After: p.newCommit(),
+			Expired: p.log.startsAfter(p.Old), Outcome: p.Outcome}
+		account.Created = account.Created && !account.Partitions[i].Before.Exists
+	}
+	return account
 }
 
 func (t *resetTask) try(ctx context.Context, node int32) error { return t.run(ctx, node, t.commit) }
@@ -60,6 +73,7 @@ func (t *resetTask) conclude(ctx context.Context, err error) {
 	defer t.hold.Release()
 	if t.result.Removed = t.removed; err == nil {
 		t.verify(ctx)
+		t.tidyUp(ctx)
 	} else if t.result.fail(err); errors.Is(err, ErrGroupActive) {
 		t.result.Members = t.members
 	}
@@ -122,7 +136,7 @@ func (t *resetTask) prepare() (write wire.Call, settle func(before, after commit
 
 func (t *resetTask) doubts(after commits) bool {
 	for i, p := range t.sent {
-		if after.err == nil && t.verdicts[i].Err == nil && moved(p.New, after.of(p.TopicPartition).Commit) {
+		if after.err == nil && t.verdicts[i].Err == nil && moved(t.expected(p), after.of(p.TopicPartition).Commit) {
 			return true
 		}
 	}
@@ -132,7 +146,8 @@ func (t *resetTask) doubts(after commits) bool {
 func (t *resetTask) write(partitions []*PartitionReset) (wire.Call, []kind.Verdict) {
 	verdicts := make([]kind.Verdict, len(partitions))
 	return t.offsets().WriteOffsets(t.Group, t.hold, each.Map(partitions, func(p *PartitionReset) kind.Commit {
-		return kind.Commit{TopicPartition: p.twin(), Offset: p.New.At, Metadata: p.commitMetadata().after}
+		c := cmp.Or(p.newCommit(), StoredCommit{Offset: noOffset, LeaderEpoch: -1})
+		return kind.Commit{TopicPartition: p.twin(), Offset: c.Offset, LeaderEpoch: c.LeaderEpoch, Metadata: c.Metadata}
 	}), verdicts), verdicts
 }
 
@@ -140,7 +155,7 @@ func (t *resetTask) write(partitions []*PartitionReset) (wire.Call, []kind.Verdi
 // shows our own offset is passed over, since it may have been served too late.
 func (t *resetTask) noteReplaced(pending []*PartitionReset, before commits, firstInEmptyGroup bool) {
 	for _, p := range pending {
-		if replaced := before.of(p.TopicPartition); before.err == nil && moved(p.New, replaced.Commit) && !p.unsure {
+		if replaced := before.of(p.TopicPartition); before.err == nil && moved(t.expected(p), replaced.Commit) && !p.unsure {
 			if firstInEmptyGroup && moved(p.Old, replaced.Commit) {
 				t.result.CommitsMoving = true
 			}
@@ -154,10 +169,10 @@ func (t *resetTask) noteReplaced(pending []*PartitionReset, before commits, firs
 // settle gives a partition its outcome, or returns why it must be tried again.
 func (t *resetTask) settle(p *PartitionReset, v kind.Verdict, readBack Offset) error {
 	// Finding the target there proves our commit only if it was not there before.
-	landed := readBack == p.New && p.Old != p.New
+	landed := readBack == t.expected(p) && p.Old != readBack
 	p.unsure = p.unsure || v.Unsure()
 	switch {
-	case v.Err == nil && moved(p.New, readBack):
+	case v.Err == nil && moved(t.expected(p), readBack):
 		t.result.CommitsMoving = true
 		p.Outcome = OutcomeUnknown
 		p.Err = fmt.Errorf("%w: the offset was committed, and at once overwritten by another client", ErrOutcomeUnknown)

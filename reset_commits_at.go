@@ -97,8 +97,6 @@ func (s topicScope) partitions(ctx context.Context, r *wire.Router) ([]wire.Topi
 
 func resolutionOf(s grouplog.Standing, current []wire.TopicPartition, at time.Time) resolution {
 	public := func(tp wire.TopicPartition) TopicPartition { return TopicPartition(tp) }
-	// A negative commit is no position to go back to.
-	s.Commits = slices.DeleteFunc(s.Commits, func(c grouplog.OffsetCommitted) bool { return c.Offset < 0 })
 	switch {
 	case errors.Is(s.Err, context.DeadlineExceeded):
 		return resolution{err: s.Err}
@@ -113,9 +111,10 @@ func resolutionOf(s grouplog.Standing, current []wire.TopicPartition, at time.Ti
 		return resolution{err: wire.Reword("it had no such commit at "+at.UTC().Format(instantLayout), ErrNoOffsets)}
 	}
 	return resolution{
-		commits: each.Map(s.Commits, func(c grouplog.OffsetCommitted) Commit {
-			return Commit{TopicPartition: public(c.TopicPartition), Offset: c.Offset, Metadata: c.Metadata}
+		commits: each.Map(s.Commits, func(c grouplog.OffsetCommitted) wantedCommit {
+			return wantedCommit{public(c.TopicPartition), StoredCommit{true, -1, c.Offset, c.Metadata}, c.TopicID}
 		}),
+		compacted: s.Compacted,
 		annotate: func(g *GroupReset) {
 			for _, tp := range current {
 				if _, had := slices.BinarySearchFunc(s.Commits, tp, grouplog.OffsetCommitted.Compare); !had {

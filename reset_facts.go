@@ -16,6 +16,7 @@ func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection, 
 	if f.Snapshot, err = snapshotOnceInactive(ctx, r, groups, opts); err != nil {
 		return f, err
 	}
+	f.clusterID = r.ClusterID()
 	resets := f.admit(opts)
 	if !slices.ContainsFunc(resets, admitted) {
 		return f, nil
@@ -40,7 +41,7 @@ func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection, 
 	for tp, b := range bounds {
 		f.logs[TopicPartition(tp)] = &targetLog{logOf(b), Offset(b.ByTime)}
 	}
-	if opts.DryRun {
+	if opts.DryRun && !accepted(opts.Accept).has(HazardOverwritten) {
 		f.moving = glanceAtCommits(ctx, r, f.Snapshot, resets)
 	}
 	return f, nil
@@ -53,6 +54,8 @@ func (o ResetOptions) queries() []logs.Query {
 		return []logs.Query{logs.Start, logs.End, logs.ByTime(o.To.time)}
 	case o.To.kind == toOffsets && !o.SavedAt.IsZero():
 		return []logs.Query{logs.Start, logs.End, logs.ByTime(o.SavedAt).Optional()}
+	case o.To.kind == toBefore && !o.To.undone.Groups[0].Ended.IsZero() && o.To.undone.lacksTopicIDs():
+		return []logs.Query{logs.Start, logs.End, logs.ByTime(o.To.undone.Groups[0].Ended).Optional()}
 	case o.To.looksBack():
 		return []logs.Query{logs.Start, logs.End, logs.ByTime(o.To.time).Optional()}
 	}
@@ -83,7 +86,7 @@ func (c *Client) checkBeforeWaiting(ctx context.Context, groups GroupSelection, 
 	r := c.route(ctx)
 	defer r.Close()
 	f := resetFacts{listed: groups.listed, kinds: groups.changeable()}
-	if f.Snapshot, err = readSnapshot(ctx, r, groups, reading{}); err != nil {
+	if f.Snapshot, err = readSnapshot(ctx, r, groups, reading{commits: opts.To.kind == toBefore}); err != nil {
 		return err
 	}
 	resets := f.admit(opts)

@@ -82,7 +82,7 @@ func (t *resetTask) aimAgain(ctx context.Context, left commits) error {
 	ends := logs.Set{}
 	for _, p := range t.result.with(OutcomePlanned) {
 		last := left.of(p.TopicPartition)
-		if p.unsure || !moved(p.Old, last.Commit) {
+		if p.unsure || last.Commit.Err != nil || last.stored() == p.oldCommit() {
 			continue
 		}
 		p.setOld(last)

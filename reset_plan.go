@@ -15,10 +15,11 @@ import (
 type resetFacts struct {
 	Snapshot
 	// listed is set if the groups came from a listing, and were not named.
-	listed bool
-	kinds  []GroupKind
-	topics map[string]wire.Topic
-	logs   map[TopicPartition]*targetLog
+	listed    bool
+	kinds     []GroupKind
+	clusterID string
+	topics    map[string]wire.Topic
+	logs      map[TopicPartition]*targetLog
 	// resolved is by group, if the target is a resolver.
 	resolved map[string]resolution
 	// moving holds the groups without members whose commits were seen to move.
@@ -41,24 +42,19 @@ func planResets(f resetFacts, opts ResetOptions, planned func(*Group)) ([]GroupR
 	if err := f.checkNamedPartitions(resets, opts); err != nil {
 		return nil, err
 	}
-	if f.listed && opts.Force {
+	if f.listed && (opts.Force || opts.DryRun && opts.PreviewRunning) {
 		resets = slices.DeleteFunc(resets, func(g GroupReset) bool { return f.group(g.Group).isBystander(opts.Topics) })
 	}
 	named := expand(opts.Topics, f.topics)
-	var wanted []Commit
+	var wanted []wantedCommit
 	for i := range resets {
 		if reset, g := &resets[i], f.group(resets[i].Group); reset.Err == nil {
 			wanted = slices.AppendSeq(wanted[:0], f.wantedOf(g.Name, named, opts))
-			reset.Partitions = each.Map(wanted, func(c Commit) PartitionReset {
-				old := g.partitionOrBlank(c.TopicPartition)
-				return PartitionReset{TopicPartition: c.TopicPartition, Outcome: OutcomePlanned, log: f.logs[c.TopicPartition],
-					Old: old.Commit, Requested: c.Offset, metadata: metadataOf(old.Metadata, c.Metadata)}
-			})
-			f.aim(reset, g, opts)
+			reset.Partitions = each.Map(wanted, func(c wantedCommit) PartitionReset { return f.planPartition(g, c, opts.To) })
+			f.spoilOrEvict(reset, g, opts)
 			if annotate := f.resolved[g.Name].annotate; annotate != nil {
 				annotate(reset)
 			}
-			reset.CommitsMoving = reset.Err == nil && f.moving[g.Name]
 			planned(g)
 		}
 	}
@@ -96,28 +92,36 @@ func (f resetFacts) subject(reset GroupReset) *Group {
 func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 	var resets []GroupReset
 	for _, g := range f.Groups {
-		hasNoOffsets := opts.To.kind == toOffsets && len(opts.To.offsets[g.Name]) == 0
 		unresolved := f.resolved[g.Name].err
-		if f.listed && (hasNoOffsets || errors.Is(unresolved, ErrNoOffsets)) {
+		if opts.To.kind == toOffsets && len(opts.To.offsets[g.Name]) == 0 {
+			unresolved = ErrNoOffsets
+		}
+		if f.listed && errors.Is(unresolved, ErrNoOffsets) {
 			continue
 		}
-		if g.require(f.kinds); errors.Is(g.Err, ErrGroupNotFound) && f.creates(opts) {
-			g.Type, g.State, g.Err = typeOfKind[f.kinds[0]], StateDead, nil
+		kinds, creates := f.kinds, f.creates(opts)
+		if opts.To.undone != nil {
+			kinds, creates = opts.To.undone.group(g.Name).kinds(), true
+		}
+		if g.require(kinds); errors.Is(g.Err, ErrGroupNotFound) && creates {
+			g.Type, g.State, g.Err = typeOfKind[kinds[0]], StateDead, nil
 		}
 		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Streams: g.looksLikeStreams(), InternalTopics: g.InternalTopics}
 		reset.Err, reset.Forcible = cmp.Or(g.Err, checkTakeover(&g, opts.Force)), g.traits().ForcedResetHolds && !g.mixesProtocols()
 		switch {
+		case g.Err == nil && opts.To.undone != nil && !opts.To.undone.group(g.Name).needsUndo(&g):
+			reset.Err = nil
 		case errors.Is(reset.Err, ErrGroupActive) && opts.Wait > 0:
 			reset.Members, reset.Err = g.Members, fmt.Errorf("%w after %s: %w", ErrWaitExpired, opts.Wait, reset.Err)
-		case errors.Is(reset.Err, ErrGroupActive):
+		case errors.Is(reset.Err, ErrGroupActive) && !(opts.DryRun && opts.PreviewRunning):
 			reset.Members = g.Members
+		case errors.Is(reset.Err, ErrGroupActive):
+			reset.Members, reset.Err = g.Members, unresolved
 		case reset.Err != nil:
 		case g.mixesProtocols():
 			reset.Err = errMixedGroup
 		case !g.State.inactive() && !g.traits().ForcedResetHolds:
 			reset.Err = errForceDoesNotHold
-		case hasNoOffsets:
-			reset.Err = ErrNoOffsets
 		default:
 			reset.Err = unresolved
 		}
@@ -153,20 +157,22 @@ func expand(selections []TopicSelection, topics map[string]wire.Topic) []TopicPa
 }
 
 // wantedOf yields the partitions to reset in a group, sorted, with their offsets if the target gives any.
-func (f resetFacts) wantedOf(group string, named []TopicPartition, opts ResetOptions) iter.Seq[Commit] {
+func (f resetFacts) wantedOf(group string, named []TopicPartition, opts ResetOptions) iter.Seq[wantedCommit] {
 	switch {
+	case opts.To.kind == toBefore:
+		return opts.To.undone.group(group).waysBack(f.group(group))
 	case opts.To.kind == toResolved:
 		return slices.Values(f.resolved[group].commits)
 	case opts.To.kind == toOffsets:
-		return slices.Values(opts.To.offsets[group])
+		return each.Lazily(opts.To.offsets[group], Commit.wanted)
 	case !opts.AllTopics:
-		return slices.Values(each.Map(named, func(tp TopicPartition) Commit { return Commit{TopicPartition: tp} }))
+		return each.Lazily(named, func(tp TopicPartition) wantedCommit { return wantedCommit{TopicPartition: tp} })
 	}
 	// A running group's partition may just have been too quiet to get a commit.
 	partitions, needsCommit := f.group(group).Partitions, opts.To.followsCommits()
-	return func(yield func(Commit) bool) {
+	return func(yield func(wantedCommit) bool) {
 		for i := range partitions {
-			if p := &partitions[i]; (!needsCommit || p.Commit != Offset{}) && !yield(Commit{TopicPartition: p.TopicPartition}) {
+			if p := &partitions[i]; (!needsCommit || p.Commit != Offset{}) && !yield(wantedCommit{TopicPartition: p.TopicPartition}) {
 				return
 			}
 		}
@@ -175,7 +181,7 @@ func (f resetFacts) wantedOf(group string, named []TopicPartition, opts ResetOpt
 
 // checkNamedPartitions fails if the caller named a partition that does not exist.
 func (f resetFacts) checkNamedPartitions(resets []GroupReset, opts ResetOptions) error {
-	if opts.AllTopics || opts.To.kind == toResolved && len(opts.Topics) == 0 {
+	if opts.AllTopics || opts.To.kind == toBefore || opts.To.kind == toResolved && len(opts.Topics) == 0 {
 		return nil
 	}
 	named := expand(opts.Topics, f.topics)
@@ -190,18 +196,44 @@ func (f resetFacts) checkNamedPartitions(resets []GroupReset, opts ResetOptions)
 	return missing.err()
 }
 
-// aim works out the new offsets of an admitted group.
-func (f resetFacts) aim(reset *GroupReset, g *Group, opts ResetOptions) {
+func (f resetFacts) isOtherCluster(to Target) bool {
+	return to.undone != nil && to.undone.ClusterID != "" && to.undone.ClusterID != f.clusterID
+}
+
+// planPartition works out one new commit of an admitted group.
+func (f resetFacts) planPartition(g *Group, c wantedCommit, to Target) PartitionReset {
+	old, topic := g.partitionOrBlank(c.TopicPartition), f.topics[c.Topic]
+	p := PartitionReset{TopicPartition: c.TopicPartition, Outcome: OutcomePlanned, log: f.logs[c.TopicPartition],
+		Old: old.Commit, oldEpoch: old.LeaderEpoch, Requested: c.Offset}
+	details := commitDetails{oldMetadata: old.Metadata, newMetadata: c.Metadata}
+	if p.Err = cmp.Or(to.aim(&p), wire.ToRead.CheckTopic(topic.Allowed)); p.Err != nil {
+		p.Outcome = OutcomeFailed
+	} else if to.bringsOffsets() {
+		idsKnown := c.topicID != [16]byte{} && topic.ID != [16]byte{}
+		p.topicRecreated = idsKnown && c.topicID != topic.ID
+		// An undo brings back even an offset that lies outside the log, if it is sure to be the same log.
+		p.OtherLog = p.topicRecreated || f.isOtherCluster(to) || !(idsKnown && to.kind == toBefore) && p.fromOtherLog()
+		if to.kind == toBefore && !p.OtherLog {
+			details.restores, details.newEpoch = true, c.LeaderEpoch
+		}
+		// A consumer whose commit has expired goes where auto.offset.reset says, so only one that was so before gets it back.
+		expiredSince := details.restores && p.Adjustment == AdjustedToStart && !to.undone.group(g.Name).partition(p.TopicPartition).Expired
+		if details.restores && !expiredSince || !c.offset().Valid {
+			p.New, p.Adjustment = c.offset(), ""
+			p.measure()
+		}
+	}
+	p.setDetail(details)
+	return p
+}
+
+// spoilOrEvict fails a group that must not be reset in part, or else plans the removal of its members.
+func (f resetFacts) spoilOrEvict(reset *GroupReset, g *Group, opts ResetOptions) {
 	evicting := opts.Force && !reset.State.inactive()
 	var spoiled *PartitionReset
-	for i := range reset.Partitions {
+	for i := 0; spoiled == nil && i < len(reset.Partitions); i++ {
 		p := &reset.Partitions[i]
-		if p.Err = cmp.Or(opts.To.aim(p), wire.ToRead.CheckTopic(f.topics[p.Topic].Allowed)); p.Err == nil {
-			p.OtherLog = (opts.To.kind == toOffsets || opts.To.looksBack()) && p.fromOtherLog()
-			continue
-		}
-		p.Outcome = OutcomeFailed
-		if spoiled == nil && (evicting || opts.AllOrNothing || f.resolved[g.Name].whole || errors.Is(p.Err, ErrNoCommit)) {
+		if p.Err != nil && (evicting || opts.AllOrNothing || f.resolved[g.Name].whole || errors.Is(p.Err, ErrNoCommit)) {
 			spoiled = p
 		}
 	}

@@ -56,7 +56,7 @@ func TestPlanResets(t *testing.T) {
 	resolved := func(res resolution) func(*resetFacts) {
 		return func(f *resetFacts) { f.resolved = map[string]resolution{"g": res} }
 	}
-	both := []Commit{{TopicPartition: first, Offset: 5}, {TopicPartition: second, Offset: 60}}
+	both := []wantedCommit{Commit{first, 5, ""}.wanted(), Commit{second, 60, ""}.wanted()}
 	topic := func(name string, partitions ...int32) []TopicSelection { return []TopicSelection{{name, partitions}} }
 
 	for name, c := range map[string]struct {

@@ -15,7 +15,9 @@ type resolver func(ctx context.Context, r *wire.Router, groups []*Group, scope t
 // resolution is what a resolver found for one group.
 type resolution struct {
 	// commits may be in any order, and hold partitions outside the scope.
-	commits []Commit
+	commits []wantedCommit
+	// compacted is set if a partition may lack a commit only because the coordinator's log has lost it.
+	compacted bool
 	// whole leaves the group unchanged unless every partition can be reset.
 	whole bool
 	// annotate, if set, adds to the planned result what only the resolver knows.
@@ -34,17 +36,17 @@ func (s topicScope) contains(tp TopicPartition) bool {
 }
 
 // narrow keeps the commits that are in scope, sorted. Whatever the scope names must have some, since it may be mistyped.
-func (s topicScope) narrow(commits []Commit) ([]Commit, error) {
-	commits = slices.DeleteFunc(slices.Clone(commits), func(c Commit) bool { return !s.contains(c.TopicPartition) })
-	slices.SortFunc(commits, func(a, b Commit) int { return a.compare(b.TopicPartition) })
+func (s topicScope) narrow(commits []wantedCommit) ([]wantedCommit, error) {
+	commits = slices.DeleteFunc(slices.Clone(commits), func(c wantedCommit) bool { return !s.contains(c.TopicPartition) })
+	slices.SortFunc(commits, func(a, b wantedCommit) int { return a.compare(b.TopicPartition) })
 	var lacking []string
 	for _, t := range s {
-		if !slices.ContainsFunc(commits, func(c Commit) bool { return c.Topic == t.Topic }) {
+		if !slices.ContainsFunc(commits, func(c wantedCommit) bool { return c.Topic == t.Topic }) {
 			lacking = append(lacking, t.Topic)
 			continue
 		}
 		for _, partition := range t.Partitions {
-			if tp := (TopicPartition{t.Topic, partition}); !slices.ContainsFunc(commits, func(c Commit) bool { return c.TopicPartition == tp }) {
+			if tp := (TopicPartition{t.Topic, partition}); !slices.ContainsFunc(commits, func(c wantedCommit) bool { return c.TopicPartition == tp }) {
 				lacking = append(lacking, tp.Name())
 			}
 		}

@@ -59,7 +59,7 @@ type ResetSourceGroup struct {
 	State GroupState
 	// Running is set if it has members, or its commits moved while they were translated.
 	Running bool
-	// Uncommitted holds the partitions of its topics on which it has no commit, by their names in the reset's cluster. They are not reset.
+	// Uncommitted holds the partitions of its topics on which it has no commit, by their names in the reset's cluster. The group loses its own there.
 	Uncommitted []TopicPartition
 	// SameClusterID is set if ResetSource.Cluster has the id of the reset's cluster, but other brokers.
 	SameClusterID bool
@@ -122,8 +122,10 @@ type sourceReading struct {
 	group    ResetSourceGroup
 	topics   map[string]wire.Topic
 	// commits are those in scope. found runs parallel to it, and both are sorted.
-	commits []Commit
+	commits []wantedCommit
 	found   []ResetSourcePartition
+	// positionless holds, sorted, the partitions in scope on which the source has a negative commit or none.
+	positionless []wantedCommit
 }
 
 func (s ResetSource) resolve(ctx context.Context, r *wire.Router, groups []*Group, scope topicScope) map[string]resolution {
@@ -136,10 +138,15 @@ func (s ResetSource) resolve(ctx context.Context, r *wire.Router, groups []*Grou
 	if err == nil && s.Cluster != nil {
 		err = reading.translate(ctx, groups)
 	}
-	res := resolution{commits: reading.commits, whole: true, annotate: reading.annotate, err: err}
 	resolutions := map[string]resolution{}
 	for _, g := range groups {
-		resolutions[g.Name] = res
+		commits := slices.Clone(reading.commits)
+		for _, c := range reading.positionless {
+			if c.Exists || g.partitionOrBlank(c.TopicPartition).hasCommit() {
+				commits = append(commits, c)
+			}
+		}
+		resolutions[g.Name] = resolution{commits: commits, whole: true, annotate: reading.annotate, err: err}
 	}
 	return resolutions
 }
@@ -163,7 +170,7 @@ func (s *sourceReading) read(ctx context.Context, scope topicScope) error {
 		return s.blame(err)
 	}
 	for _, p := range g.Partitions {
-		c := p.asCommit()
+		c := p.asCommit().wanted()
 		if c.Topic = s.MirrorPrefix + c.Topic; p.Commit.Err != nil && scope.contains(c.TopicPartition) {
 			return s.blame(fmt.Errorf("%s: %w", p.Name(), p.Commit.Err))
 		} else if p.Commit.Valid {
@@ -176,7 +183,7 @@ func (s *sourceReading) read(ctx context.Context, scope topicScope) error {
 	if s.commits, err = scope.narrow(s.commits); err != nil {
 		return s.blame(err)
 	}
-	s.found = each.Map(s.commits, func(c Commit) ResetSourcePartition {
+	s.found = each.Map(s.commits, func(c wantedCommit) ResetSourcePartition {
 		return ResetSourcePartition{Topic: strings.TrimPrefix(c.Topic, s.MirrorPrefix), Commit: c.Offset, Basis: BasisCopied}
 	})
 	names := sortedSet(each.Map(s.found, func(p ResetSourcePartition) string { return p.Topic }))
@@ -186,19 +193,26 @@ func (s *sourceReading) read(ctx context.Context, scope topicScope) error {
 	s.group = ResetSourceGroup{Group: g.Name, State: g.State, Running: !g.State.inactive()}
 	for _, name := range names {
 		for partition := range int32(len(s.topics[name].Leaders)) {
-			if tp := (TopicPartition{s.MirrorPrefix + name, partition}); scope.contains(tp) && !g.commit(TopicPartition{name, partition}).Valid {
-				s.group.Uncommitted = append(s.group.Uncommitted, tp)
+			tp, source := TopicPartition{s.MirrorPrefix + name, partition}, g.commit(TopicPartition{name, partition})
+			if !scope.contains(tp) || source.Valid {
+				continue
 			}
+			s.positionless = append(s.positionless, wantedCommit{TopicPartition: tp, StoredCommit: storedCommit(source, -1, "")})
+			s.group.Uncommitted = append(s.group.Uncommitted, tp)
 		}
 	}
 	return nil
 }
 
-// annotate relies on the reset having exactly the partitions of commits, in their order.
 func (s *sourceReading) annotate(reset *GroupReset) {
 	reset.Source = new(s.group)
 	for i := range reset.Partitions {
-		p, found := &reset.Partitions[i], s.found[i]
+		p := &reset.Partitions[i]
+		j, hasPosition := slices.BinarySearchFunc(s.commits, p.TopicPartition, wantedCommit.compare)
+		if !hasPosition {
+			continue
+		}
+		found := s.found[j]
 		if p.New.Valid {
 			found.NewLag = p.log.End.At - p.New.At
 		}

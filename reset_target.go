@@ -18,6 +18,7 @@ type Target struct {
 	offsets map[string][]Commit
 	resolve resolver
 	source  *ResetSource
+	undone  *Change
 	err     error
 }
 
@@ -33,6 +34,7 @@ const (
 	toTime
 	toOffsets
 	toResolved
+	toBefore
 )
 
 // ToEarliest targets the start of each log.
@@ -88,6 +90,23 @@ func ToOffsets(offsets []GroupOffsets) Target {
 	return t
 }
 
+// wantedCommit is what a target brings for one partition. One that does not exist takes the partition's commit away.
+type wantedCommit struct {
+	TopicPartition
+	StoredCommit
+	// topicID is zero if the target does not tell.
+	topicID [16]byte
+}
+
+func (c Commit) wanted() wantedCommit {
+	return wantedCommit{TopicPartition: c.TopicPartition, StoredCommit: StoredCommit{true, -1, c.Offset, c.Metadata}}
+}
+
+// bringsOffsets reports whether the target has an offset of its own for each partition.
+func (t Target) bringsOffsets() bool {
+	return t.kind == toOffsets || t.kind == toResolved || t.kind == toBefore
+}
+
 // fromOtherLog reports whether the requested offset counts records that this log never held.
 func (p *PartitionReset) fromOtherLog() bool {
 	allAreLater := p.log.byTime == p.log.Start
@@ -97,11 +116,12 @@ func (p *PartitionReset) fromOtherLog() bool {
 // followsCommits reports whether the target depends on where the group stands.
 func (t Target) followsCommits() bool { return t.kind == shiftBy || t.kind == toCurrent }
 
-// aim works out a partition's new offset from its Old and its log. For ToOffsets and a resolver, Requested is already set.
+// aim works out a partition's new offset from its Old and its log. If the target brings offsets, Requested is set.
 func (t Target) aim(p *PartitionReset) error {
 	if err := cmp.Or(p.Old.Err, p.log.err()); err != nil {
 		return err
 	}
+	defer p.measure()
 	start, end := p.log.Start.At, p.log.End.At
 	p.Adjustment = ""
 	switch t.kind {

@@ -27,26 +27,46 @@ var (
 		"as franz-go's do, and would overwrite them; to be sure, " + resetAgain)
 )
 
-// verify takes back the success of a forced reset that did not hold, or may not.
+// verify takes back the success of a reset that did not hold, or may not.
 func (t *resetTask) verify(ctx context.Context) {
-	if len(t.removed) == 0 {
+	if len(t.removed) == 0 && !t.result.CommitsMoving && !t.mayHaveOutsider {
 		return
 	}
-	w := &resetWatch{resetTask: t, done: t.result.with(OutcomeDone)}
-	if len(w.done) == 0 {
+	done := t.result.with(OutcomeDone)
+	if len(done) == 0 {
 		return
 	}
+	if err := t.doubtAbout(ctx, done); err != nil {
+		_, t.result.Err = giveUp(true, err)
+		for _, p := range done {
+			p.Outcome, p.Err = OutcomeUnknown, t.result.Err
+		}
+	}
+}
+
+// doubtAbout returns why the partitions that were committed may not stay so, or nil.
+func (t *resetTask) doubtAbout(ctx context.Context, done []*PartitionReset) error {
+	switch {
+	case len(t.removed) > 0:
+	case t.toleratesOutsiders:
+		return nil
+	case t.result.CommitsMoving:
+		return errOutsider
+	default:
+		return awaitOutsider(ctx, t.router, t.Group, t.offsets(), func(now commits) bool {
+			return all(done, func(p *PartitionReset) bool { return !moved(t.expected(p), now.of(p.TopicPartition).Commit) })
+		})
+	}
+	w := &resetWatch{resetTask: t, done: done}
 	err := w.run(ctx)
 	// With nothing to commit and no join under way, a member hears of its removal by heartbeat, and lets go.
 	if errors.Is(err, errPositionsKept) && t.before.State == StateStable && t.tries == 1 && hadNothingToRead(ctx, t.router, t.before) {
-		return
+		err = nil
 	}
 	if err != nil {
-		_, w.result.Err = giveUp(true, err)
-		for _, p := range w.done {
-			p.Outcome, p.Err = OutcomeUnknown, w.result.Err
-		}
+		return err
 	}
+	return w.checkAbsentMembers(ctx)
 }
 
 // resetWatch watches a group from the commit of a forced reset until its members are back at work.
@@ -149,7 +169,7 @@ func (w *resetWatch) check() error {
 	w.assigned = w.assigned || !w.hold.Held() && !g.stoppedToRebalance() && len(g.Members) > 0
 	for _, p := range w.done {
 		// A member that goes on from the new offset never commits below it.
-		if now := w.commits.of(p.TopicPartition).Commit; moved(p.New, now) && (!w.assigned || !now.Valid || now.At < p.New.At) {
+		if now := w.commits.of(p.TopicPartition).Commit; moved(w.expected(p), now) && (!w.assigned || !now.Valid || now.At < p.New.At) {
 			return errOverwritten
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -25,11 +26,16 @@ type Snapshot struct {
 }
 
 func (s Snapshot) group(name string) *Group {
-	i, found := slices.BinarySearchFunc(s.Groups, name, func(g Group, name string) int { return cmp.Compare(g.Name, name) })
+	return findByName(s.Groups, name, func(g *Group) string { return g.Name })
+}
+
+// findByName returns the item of a sorted slice that has the name, or nil.
+func findByName[T any](items []T, name string, nameOf func(*T) string) *T {
+	i, found := sort.Find(len(items), func(i int) int { return cmp.Compare(name, nameOf(&items[i])) })
 	if !found {
 		return nil
 	}
-	return &s.Groups[i]
+	return &items[i]
 }
 
 func (s Snapshot) partition(group string, tp TopicPartition) *Partition {

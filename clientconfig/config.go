@@ -28,6 +28,8 @@ type Options struct {
 // Config is a loaded file. The zero value is a plaintext connection without a
 // login.
 type Config struct {
+	// ClientID is client.id, which Opts applies, or empty.
+	ClientID string
 	// Servers is bootstrap.servers. A caller that connects elsewhere should
 	// store those addresses here: Explain uses them to tell a bootstrap server
 	// from an address that the cluster advertises.
@@ -104,7 +106,7 @@ func (c *Config) configure(s *settings) error {
 		return err
 	}
 	if id := s.get("client.id"); id != "" {
-		c.opts = append(c.opts, kgo.ClientID(id))
+		c.ClientID, c.opts = id, append(c.opts, kgo.ClientID(id))
 	}
 	c.Timeout = s.millis("default.api.timeout.ms")
 	if timeout := s.millis("request.timeout.ms", "socket.timeout.ms"); timeout > 0 {

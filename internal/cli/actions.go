@@ -39,7 +39,12 @@ func (a *action) helpOf(f *flag) string { return cmp.Or(a.ownHelp[f], f.help) }
 
 // willChange is false for a dry run.
 func (a *action) willChange(args arguments) bool {
-	return a.changes && !args.dryRun() && (a.flag != flagResetOffsets || args.has(flagExecute))
+	return a.changes && !args.dryRun() && (a.flag != flagResetOffsets && a.flag != flagUndo || args.has(flagExecute))
+}
+
+// mayHoldGroups reports whether the command may join a group to reset it.
+func (a *app) mayHoldGroups() bool {
+	return a.willChange() && (a.action.flag == flagUndo || a.action.flag == flagResetOffsets && a.args.has(flagForce))
 }
 
 func (a *action) takes(f *flag) bool {
@@ -49,6 +54,7 @@ func (a *action) takes(f *flag) bool {
 // actions returns all actions, in the order of the help.
 func actions() []*action {
 	all := []*action{removeMembersAction(), diagnoseAction(), checkAction(), peekAction(), historyAction(), describeAction(), listAction(), resetOffsetsAction(),
+		undoAction(), changesAction(),
 		exportOffsetsAction(), deleteAction(), deleteOffsetsAction(), listClustersAction(), validateRegexAction(), completionAction(),
 		versionAction()}
 	for _, a := range all {

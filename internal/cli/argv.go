@@ -122,7 +122,7 @@ func (a *arguments) add(f *flag, value string, hasValue bool) *usageError {
 	}
 	a.values[f] = append(a.values[f], value)
 	switch {
-	case value != "" || f.arity == optionalValue || f == flagValidateRegex || f == flagReason:
+	case value != "" || f.arity == optionalValue && f.java || f == flagValidateRegex || f == flagReason:
 		return nil
 	case f != flagGroup:
 		return usage("%s is empty", f).withHint("Is a shell variable unset?")

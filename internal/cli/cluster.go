@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +18,6 @@ import (
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/clientconfig"
-	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 // clusterOptions says how to reach a cluster. The config file fills in what is left empty.
@@ -113,6 +110,11 @@ func (a *app) open(ctx context.Context, o clusterOptions) (*cluster, error) {
 	opts := append(defaultClientOpts(cl.timeout), config.Opts()...)
 	// Retries are left to the library, which knows which requests may be repeated.
 	opts = append(opts, kgo.SeedBrokers(config.Seeds(ctx)...), kgo.RequestRetries(0), kgo.WithHooks(&cl.reached))
+	if a.mayHoldGroups() && !o.onlyRead {
+		// The member that holds a group shows in its history, where a colleague can then see whose it was.
+		user, host := a.operator()
+		opts = append(opts, kgo.ClientID(fmt.Sprintf("%s-%s@%s", cmp.Or(config.ClientID, "kgroups"), user, host)))
+	}
 	if a.args.has(flagDebug) {
 		opts = append(opts, kgo.WithHooks(newDebugLog(a.rawErr)))
 	}
@@ -189,52 +191,4 @@ func (cl *cluster) explain(err error) string {
 		err = cl.config.Explain(err)
 	}
 	return err.Error()
-}
-
-// command returns a line to paste that reaches the same cluster from any folder.
-func (cl *cluster) command(words ...string) string {
-	line := slices.Concat([]string{"kgroups"}, cl.addressWords(), tunnelWords(cl.typedTunnel))
-	if cl.typedID != "" {
-		line = append(line, withValue(flagClusterID, cl.typedID)...)
-	}
-	return render.Command(append(line, words...)...)
-}
-
-// addressWords returns the flags that choose the cluster.
-func (cl *cluster) addressWords() []string {
-	if cl.name != "" {
-		return withValue(flagCluster, cl.name)
-	}
-	line := withValue(flagBootstrapServer, strings.Join(cl.servers, ","))
-	if path := cl.configPath; path != "" {
-		if absolute, err := filepath.Abs(path); err == nil {
-			path = absolute
-		}
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			path = "CONFIG-FILE" // a pipe cannot be read twice
-		}
-		line = append(line, withValue(flagCommandConfig, path)...)
-	}
-	return line
-}
-
-// groupCommand is command for an action on one group.
-func (cl *cluster) groupCommand(action *flag, group string, words ...string) string {
-	return cl.command(append(append([]string{action.String()}, groupWords(group)...), words...)...)
-}
-
-// groupWords returns the flag that selects a group.
-func groupWords(group string) []string {
-	if group == "" {
-		return []string{flagUnnamedGroup.String()}
-	}
-	return withValue(flagGroup, group)
-}
-
-// withValue returns the words for a flag, keeping a value that starts with a dash from being read as a flag.
-func withValue(f *flag, value string) []string {
-	if value != "-" && hasDash(value) {
-		return []string{f.String() + "=" + value}
-	}
-	return []string{f.String(), value}
 }

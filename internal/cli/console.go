@@ -22,6 +22,7 @@ type console struct {
 	rawErr       io.Writer
 	interleaved  bool
 	stopProgress func()
+	doing        func() string
 	// detach ends all writing to stderr.
 	detach func()
 }
@@ -90,6 +91,15 @@ func (c *console) notef(format string, args ...any) {
 	fmt.Fprintln(c.stderr(), render.Escape(fmt.Sprintf(format, args...)))
 }
 
+// noteNow is notef past the buffers, and over the progress line. Any goroutine may call it.
+func (c *console) noteNow(format string, args ...any) {
+	line := render.Escape(fmt.Sprintf(format, args...))
+	if c.canRedraw(c.Err) {
+		line = "\r" + clearLine + line
+	}
+	fmt.Fprintln(c.rawErr, line)
+}
+
 func (c *console) warnf(format string, args ...any)  { c.notef("Warning: "+format, args...) }
 func (c *console) errorf(format string, args ...any) { c.notef("Error: "+format, args...) }
 
@@ -117,10 +127,14 @@ func (c *console) finish() error {
 // progress shows, on a terminal and after a second, what is taking time. The next output clears it.
 func (c *console) progress(doing string) { c.progressOf(func() string { return doing }) }
 
+// resumeProgress goes on after a line of output.
+func (c *console) resumeProgress() { c.progressOf(c.doing) }
+
 // progressOf is progress for a text that changes. doing is called from another goroutine.
 func (c *console) progressOf(doing func() string) {
 	c.stopProgress()
 	c.flush()
+	c.doing = doing
 	if !c.canRedraw(c.Err) {
 		return
 	}

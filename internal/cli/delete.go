@@ -16,27 +16,40 @@ const someDeletionsFailed = "Deletion of some consumer groups failed:"
 func deleteAction() *action {
 	return &action{flag: flagDelete, summary: "Delete groups, with their offsets",
 		changes: true, prepare: prepareDelete,
-		flags:    []*flag{flagGroup, flagAllGroups, flagForce, flagDryRun, flagExecute, flagBackup, flagNoBackup},
-		ownHelp:  map[*flag]string{flagForce: "Remove the members first, for a group that only dead members hold open. Not with --all-groups or a filter."},
+		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagForce, flagGrace, flagDryRun, flagExecute}, offsetChangeFlags),
+		ownHelp: map[*flag]string{
+			flagForce: "Take over a group that only dead members hold open: remove them, and delete it if none comes back. Not with --all-groups or a filter.",
+			flagGrace: "How long --force waits for a live member to come back. Default: 10s.",
+		},
 		examples: []string{"--delete --group old-billing", "--delete --group-regex 'tmp-.*' --group-state Empty"}}
 }
 
 func prepareDelete(args arguments) (job, error) {
 	groups, err := args.groups(flagDelete)
 	opts := kgroups.DeleteOptions{Force: args.has(flagForce), DryRun: args.dryRun()}
-	return job{run: func(ctx context.Context, a *app, cl *cluster) error { return a.deleteGroups(ctx, cl, groups, opts) }},
-		firstOf(err, args.atMostOne(flagAllGroups, flagForce), args.notWithFilters(flagForce),
+	var graceErr, acceptErr error
+	opts.Grace, graceErr = args.duration(flagGrace, kgroups.DefaultResetGrace)
+	opts.Accept, acceptErr = args.accepted()
+	j := job{run: func(ctx context.Context, a *app, cl *cluster) error { return a.deleteGroups(ctx, cl, groups, opts) }}
+	if opts.Force && !opts.DryRun {
+		j.extraTime = opts.Grace
+	}
+	return j,
+		firstOf(err, args.atMostOne(flagAllGroups, flagForce), args.notWithFilters(flagForce), args.onlyWith(flagGrace, flagForce), graceErr, acceptErr,
 			args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
 }
 
 func (a *app) deleteGroups(ctx context.Context, cl *cluster, groups kgroups.GroupSelection, opts kgroups.DeleteOptions) error {
-	undo := a.newUndo(cl)
-	opts.Backup = undo.hook()
+	recording := a.newRecording(cl)
+	opts.Record, opts.Backup = recording.recorder(), recording.csv.hook()
 	deletions, err := cl.client.DeleteGroups(ctx, groups, opts)
+	recording.close(err)
 
+	var hazards hazardList
 	var deleted []string
 	var failed []kgroups.Deletion
 	for _, d := range deletions {
+		hazards.add(d.Group, d.Hazards)
 		if d.Err == nil {
 			deleted = append(deleted, d.Group)
 			a.noteLeftBehind(d.Group, d.Type, d.InternalTopics)
@@ -47,7 +60,7 @@ func (a *app) deleteGroups(ctx context.Context, cl *cluster, groups kgroups.Grou
 	if a.args.java && len(failed) > 0 {
 		a.reportDeletionsAsJava(failed)
 	} else {
-		if len(failed) > 0 {
+		if len(failed) > 0 && !isHazard(err) {
 			a.errorf(someDeletionsFailed)
 		}
 		_ = a.report(ctx, cl, err)
@@ -65,9 +78,10 @@ func (a *app) deleteGroups(ctx context.Context, cl *cluster, groups kgroups.Grou
 			return kgroups.Removal{Group: d.Group, Type: d.Type, State: d.State, Members: d.Removed}
 		}))
 	}
+	a.printHazards(hazards, err)
 	a.notePreview(len(deleted))
-	changed := slices.ContainsFunc(deletions, func(d kgroups.Deletion) bool { return mayHaveChanged(d.Outcome) })
-	a.document = render.DeletionJSON(deletions, undo.finish(changed, opts.Force, opts.DryRun))
+	change, err := recording.finish(err)
+	a.document = render.DeletionJSON(deletions, change)
 	return err
 }
 

@@ -11,7 +11,7 @@ import (
 func deleteOffsetsAction() *action {
 	return &action{flag: flagDeleteOffsets, summary: "Delete a group's offsets on some topics",
 		changes: true, prepare: prepareDeleteOffsets,
-		flags:    []*flag{flagGroup, flagGroupType, flagTopic, flagDryRun, flagExecute, flagBackup, flagNoBackup},
+		flags:    slices.Concat([]*flag{flagGroup, flagGroupType, flagTopic, flagDryRun, flagExecute}, offsetChangeFlags),
 		ownHelp:  map[*flag]string{flagGroup: "The group.", flagExecute: "Accepted, and makes no difference."},
 		examples: []string{"--delete-offsets --group billing --topic old-orders"}}
 }
@@ -22,17 +22,19 @@ func prepareDeleteOffsets(args arguments) (job, error) {
 	}
 	topics, err := args.topics(flagTopic)
 	kinds, kindsErr := args.kinds()
-	opts := kgroups.DeleteOffsetsOptions{Topics: topics, Kinds: kinds, DryRun: args.has(flagDryRun)}
+	accept, acceptErr := args.accepted()
+	opts := kgroups.DeleteOffsetsOptions{Topics: topics, Kinds: kinds, Accept: accept, DryRun: args.has(flagDryRun)}
 	return job{run: func(ctx context.Context, a *app, cl *cluster) error {
 			return a.deleteOffsets(ctx, cl, args.value(flagGroup), opts)
 		}},
-		firstOf(err, kindsErr, args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
+		firstOf(err, kindsErr, acceptErr, args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
 }
 
 func (a *app) deleteOffsets(ctx context.Context, cl *cluster, group string, opts kgroups.DeleteOffsetsOptions) error {
-	undo := a.newUndo(cl)
-	opts.Backup = undo.hook()
+	recording := a.newRecording(cl)
+	opts.Record, opts.Backup = recording.recorder(), recording.csv.hook()
 	d, err := cl.client.DeleteOffsets(ctx, group, opts)
+	recording.close(err)
 
 	asJava := a.args.java && len(d.Partitions) > 0
 	switch javaLine := javaOffsetDeletionError(d); {
@@ -46,11 +48,13 @@ func (a *app) deleteOffsets(ctx context.Context, cl *cluster, group string, opts
 	default:
 		a.printf("Request succeeded for deleting offsets from group %s.", group)
 	}
-	if a.text() && len(d.Partitions) > 0 {
+	if a.text() && len(d.Partitions) > 0 && !isHazard(err) {
 		render.OffsetDeletion(a.stdout(), d, func(p kgroups.PartitionDeletion) string { return javaException(p.Err) })
 	}
-	changed := slices.ContainsFunc(d.Partitions, func(p kgroups.PartitionDeletion) bool { return mayHaveChanged(p.Outcome) })
-	running := d.State != kgroups.StateEmpty && d.State != kgroups.StateDead
-	a.document = render.OffsetDeletionJSON(d, undo.finish(changed, running, opts.DryRun))
+	var hazards hazardList
+	hazards.add(group, d.Hazards)
+	a.printHazards(hazards, err)
+	change, err := recording.finish(err)
+	a.document = render.OffsetDeletionJSON(d, change)
 	return err
 }

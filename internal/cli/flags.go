@@ -83,10 +83,7 @@ var (
 	flagWaitTimeout  = &flag{"wait-timeout", oneValue, "DURATION", false, "How long --wait may take. Default: 2m."}
 	flagWindow       = &flag{"window", oneValue, "DURATION", false,
 		"Watch for this long, and call nothing stalled sooner. Keep it above the consumers' commit interval. Default: no longer than it takes to be sure; under --watch, 15s."}
-	flagState  = &flag{"state", optionalValue, "STATE,...", true, "Add the state; with a list, show only groups in those states."}
-	flagBackup = &flag{"backup", oneValue, "FILE", false,
-		"Save the old offsets in this new file, or change nothing. Default: a file under $XDG_STATE_HOME/kgroups, if one can be written."}
-	flagNoBackup = &flag{"no-backup", noValue, "", false, "Do not save the old offsets."}
+	flagState = &flag{"state", optionalValue, "STATE,...", true, "Add the state; with a list, show only groups in those states."}
 )
 
 // Flags of --remove-members.
@@ -102,7 +99,6 @@ var (
 	flagStalled     = &flag{"stalled", noValue, "", false, "Selector: members that --diagnose would call stalled. One that it is undecided about stays."}
 	flagSilent      = &flag{"silent", noValue, "", false, "Selector: members that --diagnose would call silent or away, but for those known to be alive."}
 	flagIfExists    = &flag{"if-exists", noValue, "", false, "Succeed if the member or the group is not there."}
-	flagReason      = &flag{"reason", oneValue, "TEXT", false, "Why, for the broker's log."}
 )
 
 // Flags of --list and --describe.
@@ -133,7 +129,7 @@ var (
 	flagShiftBy    = &flag{"shift-by", oneValue, "N", true, "Forward by N, or back if N is negative."}
 	flagToDatetime = &flag{"to-datetime", oneValue, "TIME", true,
 		"To the first record from then on, such as 2026-03-04T10:30 or 2026-03-04T10:30:00+01:00. Without a zone it is UTC."}
-	flagByDuration = &flag{"by-duration", oneValue, "DURATION", true, "To the first record from that long ago, such as 90m or PT1H30M."}
+	flagByDuration = &flag{"by-duration", oneValue, "DURATION", true, "To the first record from that long ago, such as 90m or PT1H30M. To replay what the group has read, use --to-commits-at."}
 	flagFromFile   = &flag{"from-file", oneValue, "FILE", true,
 		"To the offsets in a CSV file, or with - on stdin. Without --group or --all-groups, for the groups that the file names."}
 	flagGrace = &flag{"grace", oneValue, "DURATION", false,

@@ -64,11 +64,7 @@ func (a *app) pin(cl *cluster, changing bool) kgroups.PinOptions {
 		if !changing {
 			return
 		}
-		line := render.Escape("Cluster: " + cl.whereabouts())
-		if a.canRedraw(a.Err) {
-			line = "\r" + clearLine + line // over the progress line
-		}
-		fmt.Fprintln(a.rawErr, line)
+		a.noteNow("Cluster: %s", cl.whereabouts())
 	}}
 }
 
@@ -92,12 +88,4 @@ func (cl *cluster) reference() *render.ClusterReference {
 		return nil
 	}
 	return render.ReferToCluster(cl.name, cl.identity().ID, cl.servers)
-}
-
-// pinnedCommand is command for a line that is kept for later, when the same address may lead elsewhere.
-func (cl *cluster) pinnedCommand(words ...string) string {
-	if id := cl.identity().ID; id != "" && cl.typedID == "" {
-		words = append(withValue(flagClusterID, id), words...)
-	}
-	return cl.command(words...)
 }

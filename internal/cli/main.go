@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// patienceAfterSignal is the time to leave a held group, end the record and report.
+const patienceAfterSignal = 3 * time.Second
+
 // Main runs the command as this process, and returns the exit code.
 func Main() int {
 	// A closed pipe must not kill a command that has yet to say how to undo its change.
@@ -20,7 +23,11 @@ func Main() int {
 		defer runtime.KeepAlive(tuneCollector())
 	}
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
 	code := make(chan int, 1)
 	go func() { code <- Run(ctx, os.Args, streams) }()
@@ -31,11 +38,13 @@ func Main() int {
 	}
 
 	// A second signal kills at once, and output that nobody reads is not waited for.
+	// A terminal that closes sends SIGHUP twice, itself and through the shell.
+	signal.Ignore(syscall.SIGHUP)
 	stop()
 	select {
 	case c := <-code:
 		return c
-	case <-time.After(3 * time.Second):
+	case <-time.After(patienceAfterSignal):
 		return exitFailed
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/changes"
 	"github.com/kgroups/kgroups/internal/cli/offsetcsv"
 	"github.com/kgroups/kgroups/internal/each"
 )
@@ -38,8 +40,10 @@ func (a *app) readOffsetsFile(ctx context.Context) (*offsetsFile, kgroups.Target
 	if plan.name == "-" {
 		plan.name = "stdin"
 	}
-	file, err := a.parseOffsetsFile(ctx)
+	file, record, err := a.parseOffsetsFile(ctx)
 	switch {
+	case record != nil:
+		return plan, plan.oldOffsetsOf(record, a.args), nil
 	case errors.Is(err, offsetcsv.ErrTooMuch):
 		return nil, kgroups.Target{}, fmt.Errorf("%s: %w; narrow it with %s, or split the file", plan.name, err, flagGroup)
 	case err != nil:
@@ -63,8 +67,19 @@ func (a *app) readOffsetsFile(ctx context.Context) (*offsetsFile, kgroups.Target
 	return plan, kgroups.ToOffsets(groups), nil
 }
 
-// parseOffsetsFile keeps the rows of the named groups, or all if none is named.
-func (a *app) parseOffsetsFile(ctx context.Context) (offsetcsv.File, error) {
+// oldOffsetsOf takes the positions from before a change. Those of a single group suit any other, as three columns do.
+func (f *offsetsFile) oldOffsetsOf(record *changes.Record, args arguments) kgroups.Target {
+	groups := each.Map(record.Groups, kgroups.GroupChange.OldOffsets)
+	if len(groups) == 1 && args.namesOneGroup() {
+		groups[0].Group = args.value(flagGroup)
+	}
+	groups = slices.DeleteFunc(groups, func(g kgroups.GroupOffsets) bool { return len(g.Commits) == 0 })
+	f.groups, f.savedAt = each.Map(groups, func(g kgroups.GroupOffsets) string { return g.Group }), record.Time
+	return kgroups.ToOffsets(groups)
+}
+
+// parseOffsetsFile reads a record, or of a CSV the rows of the named groups, or all if none is named.
+func (a *app) parseOffsetsFile(ctx context.Context) (offsetcsv.File, *changes.Record, error) {
 	var named []string
 	switch {
 	case a.args.has(flagAllGroups):
@@ -74,21 +89,30 @@ func (a *app) parseOffsetsFile(ctx context.Context) (offsetcsv.File, error) {
 		named = a.args.values[flagGroup]
 	}
 	in := &meteredReader{from: a.In, stopped: ctx.Err}
-	file, err := interruptibly(ctx, func() (offsetcsv.File, error) {
+	type content struct {
+		csv    offsetcsv.File
+		record *changes.Record
+	}
+	read, err := interruptibly(ctx, func() (c content, err error) {
 		if path := a.args.value(flagFromFile); path != "-" {
 			f, err := os.Open(path)
 			if err != nil {
-				return offsetcsv.File{}, errors.Unwrap(err)
+				return c, errors.Unwrap(err)
 			}
 			defer func() { _ = f.Close() }()
 			in.from = f
 		}
-		return offsetcsv.Read(in, named...)
+		if buffered := bufio.NewReader(in); changes.Begins(buffered) {
+			c.record, err = changes.Read(buffered)
+		} else {
+			c.csv, err = offsetcsv.Read(buffered, named...)
+		}
+		return c, err
 	})
 	if mebibytes := in.count.Load() >> 20; mebibytes > 0 && errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("the time ran out after %d MiB were read, and nothing was changed; raise %s", mebibytes, flagTimeout)
 	}
-	return file, err
+	return read.csv, read.record, err
 }
 
 // meteredReader counts its bytes, and ends an endless input when the command ends.
@@ -247,17 +271,5 @@ func (a *app) exportCommand(cl *cluster, group string) string {
 	if a.action.flag != flagResetOffsets || a.args.has(flagExecute) {
 		return cl.groupCommand(flagExportOffsets, group)
 	}
-	var words []string
-	for _, f := range a.args.order {
-		if !slices.Contains(a.action.flags, f) || slices.Contains(groupFlags, f) {
-			continue
-		}
-		if f.arity == noValue {
-			words = append(words, f.String())
-		}
-		for _, value := range a.args.values[f] {
-			words = append(words, withValue(f, value)...)
-		}
-	}
-	return cl.groupCommand(flagResetOffsets, group, words...)
+	return cl.command(slices.Concat(a.args.words(slices.Concat(groupFlags, filterFlags)...), groupWords(group))...)
 }

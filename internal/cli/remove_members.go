@@ -22,12 +22,15 @@ func removeMembersAction() *action {
 	return &action{flag: flagRemoveMembers, summary: "Evict members, so that their partitions move now",
 		changes: true, prepare: prepareRemoval,
 		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagMember, flagAllMembers}, selectorFlags,
-			[]*flag{flagWindow, flagGrace, flagMaxRemovals, flagIfExists, flagReason, flagWait, flagWaitTimeout, flagForce, flagDryRun, flagExecute}),
+			[]*flag{flagWindow, flagGrace, flagMaxRemovals, flagIfExists, flagWait, flagWaitTimeout, flagDryRun, flagExecute,
+				flagAccept, flagReason, flagNoBackup, flagForce}),
 		ownHelp: map[*flag]string{
 			flagAllGroups: "Every consumer group. Takes selectors only.",
 			flagWait:      "Watch until the group has settled, then show who owns the freed partitions. Exits 3 if a removed member is back or the group does not settle.",
 			flagGrace:     "With --not-in: a member stays if it joined after the list was made, or up to this long before. Default: 30s.",
-			flagForce:     "Go on even if the selectors would empty every group.",
+			flagReason:    "Why, for the broker's log and the record that --changes shows.",
+			flagNoBackup:  "Keep no record of the removal.",
+			flagForce:     "Accepted, and makes no difference: a removal always acts on a running group.",
 		},
 		examples: []string{
 			"--remove-members --group billing --member billing-2 --wait",
@@ -42,12 +45,13 @@ func prepareRemoval(args arguments) (job, error) {
 	wait, waitErr := args.wait()
 	most, mostErr := parseMaxRemovals(args)
 	grace, graceErr := args.duration(flagGrace, kgroups.DefaultRosterGrace)
-	if err := firstOf(groupsErr, checkWhomToRemove(args), selectorErr, waitErr, mostErr,
+	accept, acceptErr := args.accepted()
+	if err := firstOf(groupsErr, checkWhomToRemove(args), selectorErr, acceptErr, waitErr, mostErr,
 		args.onlyWith(flagGrace, flagNotIn), graceErr, args.atMostOne(flagDryRun, flagExecute)); err != nil {
 		return job{}, err
 	}
 	opts := kgroups.RemoveMembersOptions{Members: args.values[flagMember], All: args.has(flagAllMembers), Selector: selector,
-		Reason: args.value(flagReason), IfExists: args.has(flagIfExists), EvenIfEveryone: args.has(flagForce), MaxRemovals: most, DryRun: args.dryRun()}
+		Reason: args.value(flagReason), IfExists: args.has(flagIfExists), Accept: accept, MaxRemovals: most, DryRun: args.dryRun()}
 	began := time.Now()
 	return job{extraTime: timeToDiagnose(selector) + wait, run: func(ctx context.Context, a *app, cl *cluster) (err error) {
 		if args.has(flagNotIn) {
@@ -143,11 +147,14 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 	}
 	removeCtx, cancel := context.WithTimeout(ctx, cl.timeout+timeToDiagnose(opts.Selector))
 	defer cancel()
+	recording := a.newRecording(cl)
+	opts.Record = recording.recorder()
 	removals, err := cl.client.RemoveMembersFromGroups(removeCtx, groups, opts)
+	recording.close(err)
 	if errors.Is(err, kgroups.ErrInvalidOptions) {
 		return err
 	}
-	for _, c := range groupByCause(leaves(err)) {
+	for _, c := range groupByCause(slices.DeleteFunc(leaves(err), isHazard)) {
 		cause := cl.explain(c.cause)
 		if subject := c.subject(); subject != "" {
 			cause += " [" + subject + "]"
@@ -159,6 +166,7 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 	}
 	var missing []string
 	var logErr error
+	var hazards hazardList
 	for _, removal := range removals {
 		logErr = cmp.Or(logErr, removal.LogErr)
 		for _, f := range removal.Spared {
@@ -166,7 +174,7 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 			a.notef("Left alone in group '%s': %s.", f.Group, f.Evidence)
 			a.notef("%s: %s", advice.When, advice.Command)
 		}
-		a.warnOfMixedProtocols(removal)
+		hazards.add(removal.Group, removal.Hazards)
 		isMissing := removal.State == "" || removal.State == kgroups.StateDead // as Kafka calls it before 4.0
 		if opts.IfExists && isMissing && removal.Err == nil && !slices.ContainsFunc(removal.Members, wasThere) {
 			a.warnf("group '%s' does not exist, which %s lets pass", removal.Group, flagIfExists)
@@ -184,11 +192,8 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 	}
 	a.suggestGroups(removeCtx, cl, missing)
 	a.hint(removeCtx, cl, leaves(err))
-	refusedWithMembers := slices.ContainsFunc(removals, func(r kgroups.Removal) bool { return r.Err != nil && len(r.Members) > 0 })
-	if errors.Is(err, kgroups.ErrRefused) && a.args.lists() && refusedWithMembers && opts.Selector.NotIn == nil &&
-		!errors.Is(err, kgroups.ErrTooManyRemovals) {
-		a.notef("If every one of them is meant, add %s.", flagForce)
-	}
+	a.printHazards(hazards, err)
+	change, err := recording.finish(err)
 
 	var recoveries map[string]kgroups.Recovery
 	if wait > 0 && !opts.DryRun && ctx.Err() == nil {
@@ -196,7 +201,7 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 		recoveries, waitErr = a.awaitRecoveries(ctx, cl, removals, wait)
 		err = errors.Join(err, a.report(ctx, cl, waitErr))
 	}
-	a.document = render.RemovalJSON(removals, recoveries, opts.DryRun, cl.advise)
+	a.document = render.RemovalJSON(removals, recoveries, change, cl.advise)
 	return err
 }
 
@@ -233,7 +238,7 @@ func (a *app) warnOfOtherKinds(ctx context.Context, cl *cluster, groups kgroups.
 		}
 	}
 	passedOver, _ := cl.client.RemoveMembersFromGroups(ctx, groups.OfKinds(groupKinds[1:]...),
-		kgroups.RemoveMembersOptions{Selector: selector, IfExists: true, EvenIfEveryone: true, DryRun: true})
+		kgroups.RemoveMembersOptions{Selector: selector, IfExists: true, DryRun: true})
 	var names []string
 	members := 0
 	for _, r := range passedOver {
@@ -250,15 +255,6 @@ func (a *app) warnOfOtherKinds(ctx context.Context, cl *cluster, groups kgroups.
 // wasThere reports whether the member may have existed. A group without a state is
 // missing only if none did: one that the user may not describe has no state either.
 func wasThere(m kgroups.MemberResult) bool { return m.Outcome != kgroups.OutcomeAbsent }
-
-func (a *app) warnOfMixedProtocols(r kgroups.Removal) {
-	removesSome := func(protocol kgroups.GroupType) bool {
-		return slices.ContainsFunc(r.Members, func(m kgroups.MemberResult) bool { return m.Protocol == protocol && m.Err == nil })
-	}
-	if removesSome(kgroups.TypeClassic) && removesSome(kgroups.TypeConsumer) {
-		a.warnf("group '%s' mixes protocols: if it turns classic, a removed Java KIP-848 consumer that is alive exits instead of rejoining", r.Group)
-	}
-}
 
 // awaitRecoveries watches the groups side by side, and prints how each ends.
 func (a *app) awaitRecoveries(ctx context.Context, cl *cluster, removals []kgroups.Removal,

@@ -92,12 +92,12 @@ func (a *app) report(ctx context.Context, cl *cluster, err error) error {
 	return err
 }
 
-// reportExcept leaves out the errors that the action has printed itself.
+// reportExcept leaves out the errors that the action has printed itself, as it does hazards.
 func (a *app) reportExcept(ctx context.Context, cl *cluster, err error, printed func(error) bool) {
 	if _, ok := errors.AsType[*usageError](err); ok || errors.Is(err, kgroups.ErrInvalidOptions) {
 		return // run prints these
 	}
-	errs := slices.DeleteFunc(leaves(err), printed)
+	errs := slices.DeleteFunc(leaves(err), func(err error) bool { return isHazard(err) || printed(err) })
 	if a.args.java {
 		a.reportAsJava(cl, errs)
 		return

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -22,14 +21,14 @@ func resetOffsetsAction() *action {
 		changes: true, prepare: prepareReset,
 		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagTopic, flagAllTopics}, targetFlags,
 			[]*flag{flagFromCluster, flagMirrorPrefix},
-			[]*flag{flagCreate, flagDryRun, flagExecute, flagExport, flagForce, flagGrace, flagWait, flagWaitTimeout, flagBackup, flagNoBackup}),
+			[]*flag{flagCreate, flagDryRun, flagExecute, flagExport, flagForce, flagGrace, flagWait, flagWaitTimeout}, offsetChangeFlags),
 		ownHelp: map[*flag]string{
 			flagExecute: "Commit the new offsets.",
 			flagForce:   "Reset a running consumer group: remove all members and commit before they are back. They rejoin and go on from the new offsets.",
 			flagWait:    "Wait for the group to have no members, then reset it.",
 		},
 		examples: []string{
-			"--reset-offsets --group billing --all-topics --by-duration 1h --dry-run",
+			"--reset-offsets --group billing --all-topics --to-commits-at 1h --dry-run",
 			"--reset-offsets --group billing --topic orders:3 --shift-by 1 --force --execute",
 			"--reset-offsets --group billing-v2 --from-group billing --dry-run",
 		}}
@@ -46,7 +45,9 @@ type resetRequest struct {
 
 func prepareReset(args arguments) (job, error) {
 	r := resetRequest{opts: kgroups.ResetOptions{Force: args.has(flagForce), DryRun: !args.has(flagExecute), AllOrNothing: args.java}}
-	var groupsErr, scopeErr, topicsErr, waitErr, graceErr error
+	var groupsErr, scopeErr, topicsErr, waitErr, graceErr, acceptErr error
+	r.opts.PreviewRunning = !args.java
+	r.opts.Accept, acceptErr = args.accepted()
 	r.kinds, groupsErr = args.kinds()
 	r.opts.Create = args.has(flagCreate)
 	if !args.has(flagFromFile) || args.choosesGroups() {
@@ -68,7 +69,7 @@ func prepareReset(args arguments) (job, error) {
 		scopeErr = args.exactlyOne(flagResetOffsets, flagTopic, flagAllTopics)
 	}
 	err := firstOf(groupsErr, args.exactlyOne(flagResetOffsets, targetFlags...), scopeErr, topicsErr, waitErr, r.parseTarget(args),
-		r.parseSource(args), args.onlyWith(flagGrace, flagForce), graceErr,
+		r.parseSource(args), args.onlyWith(flagGrace, flagForce), graceErr, acceptErr,
 		args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagForce, flagWait),
 		args.onlyWith(flagCreate, flagGroupType), args.atMostOne(flagExport, flagJSON), args.atMostOne(flagBackup, flagNoBackup))
 	extra := r.opts.Wait
@@ -145,9 +146,10 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 	}
 	a.progress(doing)
 
-	undo := a.newUndo(cl)
-	r.opts.Backup = undo.hook()
+	recording := a.newRecording(cl)
+	r.opts.Record, r.opts.Backup = recording.recorder(), recording.csv.hook()
 	resets, err := cl.client.ResetOffsets(ctx, r.groups, r.opts)
+	recording.close(err)
 	r.opts.To = kgroups.Target{} // a file's offsets can go before the output is built
 	if plan != nil {
 		err = plan.addLineNumbers(err, resets)
@@ -155,10 +157,8 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 	}
 
 	a.commentOnSource(from, resets)
-	changed := false
 	for _, g := range resets {
 		a.commentOnReset(g)
-		changed = changed || slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return mayHaveChanged(p.Outcome) })
 	}
 	leaderless := a.printLeaderlessAsJava(resets)
 	ofTarget := a.reportSource(ctx, from, err)
@@ -167,50 +167,16 @@ func (a *app) resetOffsets(ctx context.Context, cl *cluster, r resetRequest) err
 	printErr := a.printResets(cl, resets, err)
 	if a.noMatch(len(resets), err); len(resets) == 0 && err == nil {
 		a.notef("There is no group to reset.")
-	} else if r.opts.DryRun && !a.args.has(flagDryRun) && err == nil {
-		a.notef("Nothing was changed: this is a dry run. Add %s to apply it.", flagExecute)
 	}
 	if errors.Is(ofTarget, kgroups.ErrGroupNotFound) && a.args.has(flagGroupType) && !r.opts.AllTopics {
 		a.notef("To create a missing group, give its one kind with %s, and add %s.", flagGroupType, flagCreate)
 	}
-	if undo.saved.Uncommitted > 0 {
-		undo.saved.Uncommitted -= cl.countFirstCommitsOfNewGroups(ctx, resets)
-	}
-	if change := undo.finish(changed, r.opts.Force, r.opts.DryRun); !a.text() {
+	change, err := a.concludeResets(recording, resets, len(resets) > 0 && r.opts.DryRun, err)
+	if !a.text() {
 		doc := render.ResetJSON(resets, change)
 		if a.document = doc; from != cl {
 			doc.SourceCluster = from.reference()
 		}
 	}
 	return errors.Join(err, printErr)
-}
-
-// countFirstCommitsOfNewGroups counts the partitions that were reset in groups
-// that had no commit at all. Such a group has nothing that an undo could miss.
-func (cl *cluster) countFirstCommitsOfNewGroups(ctx context.Context, resets []kgroups.GroupReset) (count int) {
-	written := map[string]int{}
-	for _, g := range resets {
-		changed := slices.DeleteFunc(slices.Clone(g.Partitions), func(p kgroups.PartitionReset) bool { return !mayHaveChanged(p.Outcome) })
-		hadCommits := slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return p.Old != kgroups.Offset{} })
-		switch {
-		case len(changed) == 0 || hadCommits:
-		case g.State == kgroups.StateDead:
-			count += len(changed)
-		default:
-			written[g.Group] = len(changed)
-		}
-	}
-	if len(written) == 0 {
-		return count
-	}
-	// A group that existed may have commits on other partitions, so read them. If that fails, it does not count as new.
-	ctx, cancel := context.WithTimeout(ctx, cl.timeout/4)
-	defer cancel()
-	now, _ := cl.client.ExportOffsets(ctx, kgroups.Groups(slices.Collect(maps.Keys(written))...))
-	for _, g := range now {
-		if g.Err == nil && len(g.Commits)+len(g.Negative) == written[g.Group] {
-			count += written[g.Group]
-		}
-	}
-	return count
 }

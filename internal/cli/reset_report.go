@@ -23,13 +23,13 @@ func (a *app) printResets(cl *cluster, resets []kgroups.GroupReset, err error) e
 			len(g.Partitions) > 0 && !errors.Is(g.Err, kgroups.ErrNoCommit)
 	})
 	switch {
-	case !a.text() || !planned:
+	case !a.text() || !planned || isHazard(err) || errors.Is(err, errNoRecord):
 	case a.args.has(flagExport):
 		defer fmt.Fprintln(a.stdout())
 		return a.printCSV(cl, each.Map(resets, newOffsetsOf))
 	case a.args.has(flagFromGroup):
 		render.ResetsFromGroup(a.stdout(), resets, a.args.has(flagFromCluster))
-	case a.args.has(flagForce) && !a.args.has(flagExecute):
+	case !a.args.has(flagExecute) && (a.args.has(flagForce) || slices.ContainsFunc(resets, needsForce)):
 		render.ResetPreview(a.stdout(), resets)
 	default:
 		render.Resets(a.stdout(), resets)
@@ -37,10 +37,41 @@ func (a *app) printResets(cl *cluster, resets []kgroups.GroupReset, err error) e
 	return nil
 }
 
+// needsForce is true for the preview of a running group.
+func needsForce(g kgroups.GroupReset) bool { return g.Err == nil && len(g.Members) > 0 }
+
+// concludeResets sums up below the table, says what executing a preview would need, and finishes the record.
+func (a *app) concludeResets(recording *recording, resets []kgroups.GroupReset, preview bool, err error) (render.Change, error) {
+	if summary := render.ResetEffect(resets); summary != "" {
+		a.notef("%s", summary)
+	}
+	var hazards hazardList
+	var forcible, unforcible []string
+	for _, g := range resets {
+		hazards.add(g.Group, g.Hazards)
+		if needsForce(g) && g.Forcible {
+			forcible = append(forcible, g.Group)
+		} else if needsForce(g) {
+			unforcible = append(unforcible, g.Group)
+		}
+	}
+	if len(forcible) > 0 {
+		a.notef("Members are running in %s. Executing needs %s to take over, or %s until they have stopped.", nameGroups(forcible), flagForce, flagWait)
+	}
+	if len(unforcible) > 0 {
+		a.notef("Members are running in %s, which cannot be taken over. Executing needs %s until they have stopped.", nameGroups(unforcible), flagWait)
+	}
+	a.printHazards(hazards, err)
+	if preview && !a.args.has(flagDryRun) && err == nil {
+		a.notef("Nothing was changed: this is a dry run. Add %s to apply it.", flagExecute)
+	}
+	return recording.finish(err)
+}
+
 func newOffsetsOf(g kgroups.GroupReset) kgroups.GroupOffsets {
 	offsets := kgroups.GroupOffsets{Group: g.Group}
 	for _, p := range g.Partitions {
-		if render.Holds(p) {
+		if render.Holds(p) && p.New.Valid {
 			offsets.Commits = append(offsets.Commits, kgroups.Commit{TopicPartition: p.TopicPartition, Offset: p.New.At})
 		}
 	}
@@ -103,27 +134,20 @@ func (a *app) commentOnReset(g kgroups.GroupReset) {
 		}
 	}
 	hadCommits := slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return p.Old.Valid })
-	if g.State == kgroups.StateDead && g.Err == nil && !hadCommits {
+	if g.State == kgroups.StateDead && g.Err == nil && !hadCommits && len(g.Partitions) > 0 {
 		a.notef("Group '%s' did not exist; a reset creates it.", g.Group)
 		if g.Type.Kind() == kgroups.KindStreams {
 			a.notef("Kafka shows it as a consumer group until the application joins and takes the offsets over.")
 		}
 	}
-	a.warnOfOtherLogs(g)
 	a.warnOfNoCommitThen(g)
 	if g.Err == nil {
 		a.noteLeftBehind(g.Group, g.Type, g.InternalTopics)
 	}
-	if g.Streams && !a.args.has(flagExecute) && slices.ContainsFunc(g.Partitions, movesBack) {
-		a.warnf("group '%s' is a Kafka Streams application: a rewind keeps its state stores, so it counts records twice", g.Group)
-	}
-	if g.CommitsMoving {
-		a.warnf("commits of group '%s' are moving although it has no members: a consumer that assigns itself partitions will overwrite the reset", g.Group)
-	}
 	if g.AtRisk && !a.args.has(flagExecute) {
 		a.warnf("group '%s' has cooperative members that are not Java's: one that is not back within --grace may ignore a forced reset", g.Group)
 	}
-	if !a.args.has(flagForce) || !a.args.has(flagExecute) || len(g.Partitions) == 0 {
+	if !a.mayHoldGroups() || len(g.Partitions) == 0 || isHazard(g.Err) {
 		return
 	}
 	summary := fmt.Sprintf("Group '%s': removed %s and reset %d of %s", g.Group,
@@ -135,24 +159,6 @@ func (a *app) commentOnReset(g kgroups.GroupReset) {
 		summary += fmt.Sprintf("; %s more may have been removed", render.Count(unsure, "member"))
 	}
 	a.notef("%s.", summary)
-}
-
-func movesBack(p kgroups.PartitionReset) bool {
-	return render.Holds(p) && p.Old.Valid && p.New.At < p.Old.At
-}
-
-func (a *app) warnOfOtherLogs(g kgroups.GroupReset) {
-	warned, whose := map[string]bool{}, "the file's"
-	if a.args.has(flagToCommitsAt) {
-		whose = "the old"
-	}
-	for _, p := range g.Partitions {
-		if p.OtherLog && !warned[p.Topic] {
-			warned[p.Topic] = true
-			a.warnf("group '%s', topic '%s': %s offsets cannot belong to this log; "+
-				"the topic may have been deleted and created again", g.Group, p.Topic, whose)
-		}
-	}
 }
 
 func countRemoved(members []kgroups.MemberResult) int {

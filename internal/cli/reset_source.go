@@ -129,14 +129,14 @@ func (a *app) commentOnSource(from *cluster, resets []kgroups.GroupReset) {
 		a.warnf("source group '%s' is still running: what it reads from now on will be read again; stop it first", source.Group)
 	}
 	if len(source.Uncommitted) > 0 {
-		a.warnf("source group '%s' has no commit on %s, where nothing is set: without a commit, auto.offset.reset decides",
+		a.notef("Source group '%s' has no position on %s, so the copy has none there either: auto.offset.reset decides.",
 			source.Group, somePartitions(source.Uncommitted))
 	}
 	for _, warning := range basisWarnings {
 		var partitions []kgroups.TopicPartition
 		for _, p := range resets[i].Partitions {
 			// Nothing is read again from the start of an empty log.
-			if p.Source.Basis == warning.basis && (warning.basis != kgroups.BasisNoRecords || p.Source.NewLag > 0) {
+			if p.Source != nil && p.Source.Basis == warning.basis && (warning.basis != kgroups.BasisNoRecords || p.Source.NewLag > 0) {
 				partitions = append(partitions, p.TopicPartition)
 			}
 		}

@@ -43,12 +43,14 @@ type app struct {
 	timeoutFlag time.Duration
 	// target is the cluster of the job, if it has one.
 	target *cluster
+	// interrupted ends with a signal, and has no deadline.
+	interrupted context.Context
 }
 
 // Run runs the command line in args, whose first word is the program's name,
 // and returns the exit code. Cancelling ctx stops it and reports what was done.
 func Run(ctx context.Context, args []string, streams Streams) int {
-	a := &app{console: newConsole(streams)}
+	a := &app{console: newConsole(streams), interrupted: ctx}
 	defer a.detach()
 	err := a.run(ctx, args[0], args[1:])
 	if writeErr := a.finish(); writeErr != nil {
@@ -118,7 +120,7 @@ func (a *app) run(ctx context.Context, program string, words []string) error {
 }
 
 func (a *app) helpPointer() string {
-	if a.action != nil && a.action.arity == noValue {
+	if a.action != nil && a.action.arity != oneValue {
 		return fmt.Sprintf("See kgroups %s --help.", a.action.flag)
 	}
 	return "See kgroups --help."

@@ -131,28 +131,16 @@ func (a *app) suggestKinds(cl *cluster, errs []error) {
 	groups := map[kgroups.GroupKind][]string{}
 	for _, err := range errs {
 		e, ofGroup := errors.AsType[*kgroups.GroupError](err)
-		if other, ok := errors.AsType[*kgroups.GroupKindError](err); ok && ofGroup && a.action.changes {
+		if other, ok := errors.AsType[*kgroups.GroupKindError](err); ok && ofGroup && a.action.changes && a.action.takes(flagGroupType) {
 			groups[other.Kind] = append(groups[other.Kind], groupWords(e.Group)...)
 		}
 	}
-	replaced := slices.Concat(groupFlags, filterFlags, []*flag{flagGroupType, flagBootstrapServer, flagCommandConfig, flagExecute, flagDryRun})
+	replaced := slices.Concat(groupFlags, filterFlags, []*flag{flagGroupType, flagExecute, flagDryRun})
 	for _, kind := range groupKinds {
 		if groups[kind] == nil {
 			continue
 		}
-		var words []string
-		for _, f := range a.args.order {
-			if slices.Contains(replaced, f) {
-				continue
-			}
-			if len(a.args.values[f]) == 0 {
-				words = append(words, f.String())
-			}
-			for _, value := range a.args.values[f] {
-				words = append(words, withValue(f, value)...)
-			}
-		}
-		words = slices.Concat(words, groups[kind], []string{flagGroupType.String(), string(kind), flagDryRun.String()})
+		words := slices.Concat(a.args.words(replaced...), groups[kind], withValue(flagGroupType, string(kind)), []string{flagDryRun.String()})
 		a.notef("For a %s group (a preview; %s does it): %s", kind, flagExecute, cl.command(words...))
 	}
 }

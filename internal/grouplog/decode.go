@@ -152,6 +152,7 @@ func (f *fields) commit(tp wire.TopicPartition, r *logs.Record) OffsetCommitted 
 	}
 	c.Metadata = f.text()
 	f.Int64() // the time, which an old client may have set by its own clock
+	copy(c.TopicID[:], f.tags())
 	return c
 }
 

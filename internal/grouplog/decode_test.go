@@ -77,7 +77,7 @@ func samples() []sample {
 	timed.SessionTimeout = 45 * time.Second
 	all := []sample{
 		{tombstone(commit(1)), OffsetDeleted{t0}},
-		{inTransaction(7, commit(1)), OffsetCommitted{t0, 1, "note", true, 7}},
+		{inTransaction(7, commit(1)), OffsetCommitted{t0, 1, "note", [16]byte{}, true, 7}},
 		{marker(7, kmsg.ControlRecordKeyTypeCommit), TransactionEnded{7, true}},
 		{marker(7, kmsg.ControlRecordKeyTypeAbort), TransactionEnded{7, false}},
 		{marker(7, 2), nil},

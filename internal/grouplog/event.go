@@ -12,8 +12,10 @@ type Event interface{ event() }
 // OffsetCommitted is a commit. In a transaction it waits for its producer's TransactionEnded.
 type OffsetCommitted struct {
 	wire.TopicPartition
-	Offset        int64
-	Metadata      string
+	Offset   int64
+	Metadata string
+	// TopicID is zero unless the record names it, as from Kafka 4.1 on.
+	TopicID       [16]byte
 	Transactional bool
 	ProducerID    int64
 }

@@ -150,7 +150,7 @@ func (f *fold) forget() {
 // meets reports whether reading further back would add nothing that is needed.
 func (f *fold) meets(need Need) bool {
 	g, compacted := f.group(need.Group), f.gapEnd > 0
-	if need.Span > 0 && (!g.seen || !compacted && f.until-f.from < need.Span.Milliseconds()) {
+	if need.Span > 0 && (!g.seen && !need.OnlyCommits || !compacted && f.until-f.from < need.Span.Milliseconds()) {
 		return false
 	}
 	commits := need.Commits
@@ -181,6 +181,7 @@ func (f *fold) past(group string) (*Past, error) {
 			past.Partitions = append(past.Partitions, Commits{tp, slices.Clone(commits)})
 		}
 	}
+	past.Regrouped = g.changed
 	past.Members = g.since(past.From, time.UnixMilli(f.newLeader))
 	return past, nil
 }

@@ -15,6 +15,8 @@ type Past struct {
 	From time.Time
 	// Until is the time of the newest record in the group's part of the log, whichever group wrote it.
 	Until time.Time
+	// Regrouped is the time of the last record about its members, or zero if none was read.
+	Regrouped time.Time
 	// Partitions is sorted.
 	Partitions []Commits
 	// Members holds those that have left too, in the order of joining.

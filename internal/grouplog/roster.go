@@ -16,6 +16,8 @@ type roster struct {
 	// seen is set once there was any record of members, and classic while the last was a ClassicGroup.
 	seen, classic bool
 	generation    int32
+	// changed is the time of the last record of members.
+	changed time.Time
 }
 
 type tenure struct {
@@ -38,7 +40,7 @@ func newRoster(fromTheStart bool) roster {
 func (r *roster) follow(e entry, gapEnd int64) {
 	at, allKnown := time.UnixMilli(e.time), r.wholeAt >= gapEnd
 	wasClassic := r.classic
-	r.seen, r.classic = true, false
+	r.seen, r.classic, r.changed = true, false, at
 	switch event := e.event.(type) {
 	case ClassicGroup:
 		// Compaction takes a key's older records first, so no gap hides one between two that are left.

@@ -18,8 +18,10 @@ type Need struct {
 	// Commits is how many to find on each of Partitions.
 	Partitions []wire.TopicPartition
 	Commits    int
-	// Span is the time to cover, back from Past.Until. If it is positive, the last record of the members is sought too.
-	Span time.Duration
+	// Span is the time to cover, back from Past.Until. If it is positive, the last record of the members
+	// is sought too, unless OnlyCommits is set.
+	Span        time.Duration
+	OnlyCommits bool
 }
 
 // Tails remembers the ends of the log that it has read. Its zero value is ready. It is for one goroutine at a time.

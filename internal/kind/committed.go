@@ -104,6 +104,7 @@ func (committed) WriteOffsets(group string, hold *Hold, commits []Commit, verdic
 		for i := range run {
 			partitions[i] = kmsg.NewOffsetCommitRequestTopicPartition()
 			partitions[i].Partition, partitions[i].Offset, partitions[i].Metadata = run[i].Partition, run[i].Offset, &run[i].Metadata
+			partitions[i].LeaderEpoch = run[i].LeaderEpoch
 		}
 		req.Topics = append(req.Topics, kmsg.OffsetCommitRequestTopic{Topic: topic, Partitions: partitions})
 	}

@@ -15,6 +15,8 @@ import (
 
 // Topic is what the cluster's metadata says of a topic.
 type Topic struct {
+	// ID is zero before Kafka 2.8.
+	ID [16]byte
 	// Leaders is indexed by partition; -1 stands for none.
 	Leaders []int32
 	Allowed Allowed
@@ -46,6 +48,7 @@ func ParseTopics(resp *kmsg.MetadataResponse) map[string]Topic {
 	topics := make(map[string]Topic, len(resp.Topics))
 	for _, t := range resp.Topics {
 		parsed := Topic{Leaders: slices.Repeat([]int32{-1}, len(t.Partitions)), Allowed: Allowed(t.AuthorizedOperations)}
+		parsed.ID = t.TopicID
 		switch parsed.Err = ToDescribe.Check(t.ErrorCode); t.ErrorCode {
 		case kerr.InvalidTopicException.Code:
 			parsed.Err = ErrNoSuchPartition
@@ -94,6 +97,14 @@ func (r *Router) LoadTopics(ctx context.Context, names []string, permissions boo
 		r.brokers[b.NodeID] = Broker{b.NodeID, b.Host, b.Port}
 	}
 	return nil
+}
+
+// AllTopics returns the names of the topics that the user may describe, sorted.
+func (r *Router) AllTopics(ctx context.Context) ([]string, error) {
+	err := r.LookUp(ctx, func() error { return r.LoadTopics(ctx, nil, false) })
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.topics)), func(name string) bool { return r.topics[name].Err != nil }), err
 }
 
 // AllPartitions returns the partitions that have a leader, of all topics that the user may describe. It makes one try.

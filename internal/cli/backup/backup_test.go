@@ -10,10 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 )
-
-var noon = time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC)
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -49,67 +46,14 @@ func namesIn(t *testing.T, dir string) []string {
 	return names
 }
 
-func TestDir(t *testing.T) {
-	root := t.TempDir()
-	for _, c := range []struct {
-		goos string
-		env  map[string]string
-		want string
-	}{
-		{"linux", map[string]string{"XDG_STATE_HOME": root, "HOME": root}, "kgroups/backups"},
-		{"darwin", map[string]string{"HOME": root}, ".local/state/kgroups/backups"},
-		{"linux", map[string]string{"XDG_STATE_HOME": "relative", "HOME": root}, ".local/state/kgroups/backups"},
-		{"windows", map[string]string{"LocalAppData": root, "HOME": root}, "kgroups/backups"},
-	} {
-		got, err := dirOn(c.goos, func(key string) string { return c.env[key] })
-		if want := filepath.Join(root, c.want); got != want || err != nil {
-			t.Errorf("%s with %v: got %q, %v; want %q", c.goos, c.env, got, err, want)
-		}
-	}
-	if got, err := Dir(func(string) string { return "" }); err == nil || !strings.Contains(err.Error(), "XDG_STATE_HOME") {
-		t.Errorf("with no variables: got %q, %v", got, err)
-	}
-}
-
-func TestCreateInMakesPrivateFoldersAndSafeNames(t *testing.T) {
-	state := filepath.Join(t.TempDir(), "state")
-	dir := filepath.Join(state, "backups")
-	for label, want := range map[string]string{
-		"reset billing":            "reset-billing",
-		"../../a_b\n'$(c)'":        "a-b-c",
-		"日本":                       "offsets",
-		strings.Repeat("ab ", 500): strings.Repeat("ab-", 19) + "ab",
-	} {
-		f, err := CreateIn(dir, label, noon.In(time.FixedZone("", 3600)), []byte(label))
-		must(t, err)
-		if prefix := filepath.Join(dir, "20260304T120000.000Z_"+want+"_"); !strings.HasPrefix(f.Path(), prefix) {
-			t.Errorf("got %s, want %s...", f.Path(), prefix)
-		}
-		if created, ours := createdAt(filepath.Base(f.Path())); !ours || !created.Equal(noon) {
-			t.Errorf("pruning would not recognise %s", f.Path())
-		}
-		checkContent(t, f.Path(), label)
-		checkMode(t, f.Path(), 0o600)
-	}
-	checkMode(t, state, 0o700)
-	checkMode(t, dir, 0o700)
-}
-
 func TestUnusablePlacesAreErrors(t *testing.T) {
 	dir := t.TempDir()
-	file := filepath.Join(dir, "file")
-	must(t, os.WriteFile(file, nil, 0o600))
-	for _, folder := range []string{"", file, filepath.Join(file, "below")} {
-		if _, err := CreateIn(folder, "x", noon, nil); err == nil {
-			t.Errorf("CreateIn(%q) succeeded", folder)
-		}
-	}
 	for _, path := range []string{"", dir, dir + "/new/", filepath.Join(dir, "missing", "b.csv")} {
-		if _, err := Create(path, nil); err == nil || strings.Contains(err.Error(), temporaryPrefix) {
+		if _, err := Create(path, nil); err == nil || strings.Contains(err.Error(), ".tmp") {
 			t.Errorf("Create(%q): got %v", path, err)
 		}
 	}
-	if names := namesIn(t, dir); len(names) != 1 {
+	if names := namesIn(t, dir); len(names) != 0 {
 		t.Errorf("left behind: %v", names)
 	}
 }
@@ -171,7 +115,7 @@ func TestOneWriterWins(t *testing.T) {
 	errs := make([]error, 20)
 	var wg sync.WaitGroup
 	for i := range errs {
-		wg.Go(func() { errs[i] = writeAtomically(path, fmt.Append(nil, i), false) })
+		wg.Go(func() { _, errs[i] = Create(path, fmt.Append(nil, i)) })
 	}
 	wg.Wait()
 	winners := 0

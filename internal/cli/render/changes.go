@@ -22,17 +22,21 @@ func Removals(w io.Writer, removals []kgroups.Removal) {
 	t := memberTable("FREED-PARTITIONS", "OUTCOME")
 	for _, removal := range removals {
 		for _, m := range removal.Members {
-			shown := m.Member
-			if shown.Name() == "" {
-				shown.ID = m.Requested
-			}
-			t.addMember(removal.Group, shown)
+			t.addMember(removal.Group, shownMember(m))
 			t.add(freedBy(m, removal), removalOutcome(m))
 		}
 	}
 	if len(t.cells) > 0 {
 		t.writeSpaced(w)
 	}
+}
+
+// shownMember stands in for a member that was never seen with the id that it was asked for by.
+func shownMember(m kgroups.MemberResult) kgroups.Member {
+	if m.Name() == "" {
+		return kgroups.Member{ID: m.Requested}
+	}
+	return m.Member
 }
 
 func freedBy(m kgroups.MemberResult, removal kgroups.Removal) string {
@@ -102,7 +106,7 @@ func newOffset(p kgroups.PartitionReset) string {
 	if p.Outcome == kgroups.OutcomeUnknown {
 		return string(p.Outcome)
 	}
-	return numberIf(p.New.At, Holds(p))
+	return numberIf(p.New.At, Holds(p) && hasOffset(p.New))
 }
 
 // Resets writes the Java tool's table of new offsets.
@@ -126,28 +130,60 @@ func Resets(w io.Writer, resets []kgroups.GroupReset) {
 	}
 }
 
-// ResetPreview writes what a forced reset would replay or skip, and whom it would remove.
+// ResetPreview writes what a reset replays or skips on each partition, and whom it removes.
 func ResetPreview(w io.Writer, resets []kgroups.GroupReset) {
 	ownTable("GROUP", "TOPIC", "PARTITION", "CURRENT-OFFSET", "NEW-OFFSET", "RECORDS").writeRows(w, func(add func(...string)) {
 		for _, g := range resets {
 			for _, p := range g.Partitions {
-				add(g.Group, p.Topic, number(p.Partition), offset(p.Old), newOffset(p), effectOf(p))
+				add(g.Group, p.Topic, number(p.Partition), numberIf(p.Old.At, hasOffset(p.Old)), newOffset(p), effectOf(p))
 			}
 		}
 	})
 	resetRemovals(w, resets)
 }
 
+// isMeasured is false if either commit stands for no position, so that auto.offset.reset decides.
+func isMeasured(p kgroups.PartitionReset) bool { return p.Moves != 0 || p.Old.Valid && p.New.Valid }
+
 func effectOf(p kgroups.PartitionReset) string {
-	switch change := p.New.At - p.Old.At; {
-	case !Holds(p) || !p.Old.Valid:
+	switch {
+	case !Holds(p) || !isMeasured(p):
 		return missing
-	case change < 0:
-		return number(-change) + " replayed"
-	case change > 0:
-		return number(change) + " skipped"
+	case p.Moves < 0:
+		return number(-p.Moves) + " replayed"
+	case p.Moves > 0:
+		return number(p.Moves) + " skipped"
 	}
 	return "unchanged"
+}
+
+// ResetEffect returns a sentence on how many records the resets replay and skip, or nothing if none holds.
+func ResetEffect(resets []kgroups.GroupReset) string {
+	var replayed, skipped int64
+	var unmeasured int
+	var format string
+	for _, g := range resets {
+		for _, p := range g.Partitions {
+			if !Holds(p) {
+				continue
+			}
+			replayed, skipped = replayed+max(-p.Moves, 0), skipped+max(p.Moves, 0)
+			if format = "This replays %s and skips %d"; p.Outcome == kgroups.OutcomePlanned {
+				format = "This would replay %s and skip %d"
+			}
+			if !isMeasured(p) {
+				unmeasured++
+			}
+		}
+	}
+	switch {
+	case format == "":
+		return ""
+	case unmeasured > 0:
+		return fmt.Sprintf(format+", not counting %s without a position before or after.",
+			Count(replayed, "record"), skipped, Count(unmeasured, "partition"))
+	}
+	return fmt.Sprintf(format+".", Count(replayed, "record"), skipped)
 }
 
 func resetRemovals(w io.Writer, resets []kgroups.GroupReset) {

@@ -108,6 +108,7 @@ var errorCodes = []struct {
 	{"member-returned", kgroups.ErrMemberReturned},
 	{"no-offsets", kgroups.ErrNoOffsets},
 	{"no-commit", kgroups.ErrNoCommit},
+	{"hazard", kgroups.ErrHazard},
 	{"refused", kgroups.ErrRefused},
 	{"broker-too-old", kgroups.ErrBrokerTooOld},
 	{"not-authorized", kerr.GroupAuthorizationFailed},

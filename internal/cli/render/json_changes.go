@@ -11,8 +11,9 @@ import (
 // RemovalDocument is the JSON of --remove-members.
 type RemovalDocument struct {
 	Envelope
-	DryRun bool          `json:"dryRun"`
-	Groups []removalJSON `json:"groups"`
+	DryRun bool             `json:"dryRun"`
+	Record *RecordReference `json:"record"`
+	Groups []removalJSON    `json:"groups"`
 }
 
 type removalJSON struct {
@@ -23,6 +24,7 @@ type removalJSON struct {
 	Spared   []findingJSON       `json:"spared"`
 	Verdicts []verdictJSON       `json:"verdicts"`
 	Recovery *recoveryJSON       `json:"recovery"`
+	Hazards  []hazardJSON        `json:"hazards"`
 	Error    *errorJSON          `json:"error"`
 }
 
@@ -56,13 +58,14 @@ type returnJSON struct {
 }
 
 // RemovalJSON returns the document of --remove-members. recoveries is by group.
-func RemovalJSON(removals []kgroups.Removal, recoveries map[string]kgroups.Recovery, dryRun bool,
+func RemovalJSON(removals []kgroups.Removal, recoveries map[string]kgroups.Recovery, change Change,
 	advise func(kgroups.Finding) Advice,
 ) *RemovalDocument {
-	return &RemovalDocument{DryRun: dryRun, Groups: each.Map(removals, func(r kgroups.Removal) removalJSON {
+	return &RemovalDocument{DryRun: change.DryRun, Record: change.Record, Groups: each.Map(removals, func(r kgroups.Removal) removalJSON {
 		recovery, waited := recoveries[r.Group]
 		return removalJSON{r.Group, nullIfEmpty(r.Type), nullIfEmpty(r.State), each.Map(r.Members, memberResultOf),
-			findingsJSON(r.Spared, advise), each.Map(r.Verdicts, verdictOf), nullUnless(recoveryOf(recovery), waited), errorOf(r.Err)}
+			findingsJSON(r.Spared, advise), each.Map(r.Verdicts, verdictOf), nullUnless(recoveryOf(recovery), waited),
+			hazardsJSON(r.Hazards), errorOf(r.Err)}
 	})}
 }
 
@@ -82,10 +85,30 @@ func recoveryOf(r kgroups.Recovery) recoveryJSON {
 
 // Change is what the documents of all changes of offsets share.
 type Change struct {
-	DryRun bool `json:"dryRun"`
-	// Backup is the path of the backup, and Undo the command that restores it.
+	DryRun bool             `json:"dryRun"`
+	Record *RecordReference `json:"record"`
+	// Backup is the path of a file that --from-file takes, and Undo the command that takes the change back.
 	Backup *string `json:"backup"`
 	Undo   *string `json:"undo"`
+}
+
+// RecordReference names the record of a change.
+type RecordReference struct {
+	ID   string `json:"id"`
+	Path string `json:"path"`
+}
+
+type hazardJSON struct {
+	Kind       kgroups.HazardKind   `json:"kind"`
+	Message    string               `json:"message"`
+	Accepted   bool                 `json:"accepted"`
+	Partitions []topicPartitionJSON `json:"partitions"`
+}
+
+func hazardsJSON(hazards []kgroups.Hazard) []hazardJSON {
+	return each.Map(hazards, func(h kgroups.Hazard) hazardJSON {
+		return hazardJSON{h.Kind, h.Harm, h.Accepted, partitionsJSON(h.Partitions)}
+	})
 }
 
 // ResetDocument is the JSON of --reset-offsets.
@@ -104,6 +127,7 @@ type resetJSON struct {
 	Partitions    []partitionResetJSON `json:"partitions"`
 	Members       []memberJSON         `json:"members"`
 	Removed       []memberResultJSON   `json:"removed"`
+	Hazards       []hazardJSON         `json:"hazards"`
 	CommitsMoving bool                 `json:"commitsMoving"`
 	AtRisk        bool                 `json:"atRisk"`
 	Streams       bool                 `json:"streams"`
@@ -129,6 +153,8 @@ type partitionResetJSON struct {
 	topicPartitionJSON
 	Old        *int64               `json:"oldOffset"`
 	New        *int64               `json:"newOffset"`
+	Replayed   *int64               `json:"replayed"`
+	Skipped    *int64               `json:"skipped"`
 	Adjustment *kgroups.Adjustment  `json:"adjustment"`
 	OtherLog   bool                 `json:"otherLog"`
 	Source     *sourcePartitionJSON `json:"source"`
@@ -141,8 +167,9 @@ func ResetJSON(resets []kgroups.GroupReset, change Change) *ResetDocument {
 	return &ResetDocument{Change: change, streamed: stream("groups", resets, func(g kgroups.GroupReset) resetJSON {
 		return resetJSON{g.Group, nullIfEmpty(g.State), each.Map(g.Partitions, func(p kgroups.PartitionReset) partitionResetJSON {
 			return partitionResetJSON{topicPartitionJSON(p.TopicPartition), offsetJSON(p.Old), offsetJSON(p.New),
+				nullUnless(max(-p.Moves, 0), isMeasured(p)), nullUnless(max(p.Moves, 0), isMeasured(p)),
 				nullIfEmpty(p.Adjustment), p.OtherLog, sourcePartitionOf(p), p.Outcome, errorOf(p.Err)}
-		}), each.Map(g.Members, memberOf), each.Map(g.Removed, memberResultOf), g.CommitsMoving, g.AtRisk, g.Streams,
+		}), each.Map(g.Members, memberOf), each.Map(g.Removed, memberResultOf), hazardsJSON(g.Hazards), g.CommitsMoving, g.AtRisk, g.Streams,
 			sourceGroupOf(g.Source), errorOf(g.Err), commitsAtOf(g)}
 	})}
 }
@@ -160,13 +187,15 @@ type deletionJSON struct {
 	Outcome kgroups.Outcome     `json:"outcome"`
 	Members []memberJSON        `json:"members"`
 	Removed []memberResultJSON  `json:"removed"`
+	Hazards []hazardJSON        `json:"hazards"`
 	Error   *errorJSON          `json:"error"`
 }
 
 // DeletionJSON returns the document of --delete.
 func DeletionJSON(deletions []kgroups.Deletion, change Change) *DeletionDocument {
 	return &DeletionDocument{Change: change, Groups: each.Map(deletions, func(d kgroups.Deletion) deletionJSON {
-		return deletionJSON{d.Group, nullIfEmpty(d.State), d.Outcome, each.Map(d.Members, memberOf), each.Map(d.Removed, memberResultOf), errorOf(d.Err)}
+		return deletionJSON{d.Group, nullIfEmpty(d.State), d.Outcome, each.Map(d.Members, memberOf), each.Map(d.Removed, memberResultOf),
+			hazardsJSON(d.Hazards), errorOf(d.Err)}
 	})}
 }
 
@@ -181,6 +210,7 @@ type offsetDeletionJSON struct {
 	Group      string                  `json:"group"`
 	State      *kgroups.GroupState     `json:"state"`
 	Partitions []partitionDeletionJSON `json:"partitions"`
+	Hazards    []hazardJSON            `json:"hazards"`
 	Error      *errorJSON              `json:"error"`
 }
 
@@ -196,5 +226,5 @@ func OffsetDeletionJSON(d kgroups.OffsetDeletion, change Change) *OffsetDeletion
 	partitions := each.Map(d.Partitions, func(p kgroups.PartitionDeletion) partitionDeletionJSON {
 		return partitionDeletionJSON{scopeOf(p.TopicPartition), offsetJSON(p.Old), p.Outcome, errorOf(p.Err)}
 	})
-	return &OffsetDeletionDocument{Change: change, Groups: []offsetDeletionJSON{{d.Group, nullIfEmpty(d.State), partitions, errorOf(d.Err)}}}
+	return &OffsetDeletionDocument{Change: change, Groups: []offsetDeletionJSON{{d.Group, nullIfEmpty(d.State), partitions, hazardsJSON(d.Hazards), errorOf(d.Err)}}}
 }

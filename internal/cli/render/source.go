@@ -16,6 +16,11 @@ func ResetsFromGroup(w io.Writer, resets []kgroups.GroupReset, translated bool) 
 	rows := func(add func(...string)) {
 		for _, g := range resets {
 			for _, p := range g.Partitions {
+				if p.Source == nil {
+					add(g.Group, p.Topic, number(p.Partition), offset(p.Old), missing, missing, newOffset(p))
+					add(slices.Repeat([]string{missing}, len(titles)-7)...)
+					continue
+				}
 				add(g.Group, p.Topic, number(p.Partition), offset(p.Old), number(p.Source.Commit), numberIf(p.Source.Lag, sourceLagKnown(p)),
 					newOffset(p), numberIf(p.Source.NewLag, Holds(p)))
 				if translated {

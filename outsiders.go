@@ -1,0 +1,263 @@
+package kgroups
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kgroups/kgroups/internal/grouplog"
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// An outsider is a client that commits for a group without being a member, as a consumer does after assign().
+// Kafka calls its group Empty and accepts a change, which the outsider's next commit overwrites.
+
+const (
+	// outsiderPatience bounds a single look at commits.
+	outsiderPatience = 2 * time.Second
+	// outsiderWatch covers a default commit interval, with a margin. No watch is longer than longestOutsiderWatch.
+	outsiderWatch, longestOutsiderWatch = usualCommitInterval * 3 / 2, 10 * time.Second
+	// outsiderClockSlack is how far our clock may be ahead of the broker's.
+	outsiderClockSlack = 10 * time.Second
+)
+
+var errOutsider = errors.New("a client that commits without being a member has overwritten the change, or will; " +
+	"stop it and repeat the change")
+
+func (g *Group) mayHaveOutsiders() bool {
+	return g.State == StateEmpty && !g.traits().SharedPartitions && len(g.Partitions) > 0
+}
+
+// showsOutsiders is a group that never had a member, and has a leader epoch, which consumers commit and tools do not.
+func (g *Group) showsOutsiders() bool {
+	return g.mayHaveOutsiders() && g.ProtocolType == "" &&
+		slices.ContainsFunc(g.Partitions, func(p Partition) bool { return p.LeaderEpoch >= 0 })
+}
+
+// worthSearching spares a change of many groups the search in those that show no sign of outsiders.
+func (g *Group) worthSearching(groups int) bool {
+	return g.showsOutsiders() || g.mayHaveOutsiders() && groups < manyGroups
+}
+
+// outsiders is what a search found, by group.
+type outsiders struct {
+	// evidence holds the groups that have one.
+	evidence map[string]string
+	// unchecked holds those that may have an idle one. It repeats its offsets, which only the coordinator's log shows.
+	unchecked map[string]bool
+}
+
+func (o outsiders) hazardsOf(group string) []Hazard {
+	if o.evidence[group] == "" {
+		return nil
+	}
+	return []Hazard{{Kind: HazardOverwritten,
+		Harm: "a client that is no member, as after assign(), would overwrite the change: " + o.evidence[group]}}
+}
+
+// outsiderSearch looks for outsiders in the coordinator's log, or else in the commits themselves.
+type outsiderSearch struct {
+	outsiders
+	router   *wire.Router
+	snapshot Snapshot
+	// earlier, if set, is a change whose commits are no outsider's.
+	earlier *Change
+	tails   grouplog.Tails
+	// watched holds the groups that are in doubt.
+	watched map[string]*outsiderSuspect
+}
+
+type outsiderSuspect struct {
+	// lastCommit is zero if the log cannot be read.
+	lastCommit, watchUntil time.Time
+}
+
+// findOutsiders searches the named groups of a snapshot. It takes time only where one has just been committed to.
+func findOutsiders(ctx context.Context, r *wire.Router, s Snapshot, names []string, earlier *Change) outsiders {
+	o := &outsiderSearch{outsiders: outsiders{map[string]string{}, map[string]bool{}},
+		router: r, snapshot: s, earlier: earlier, watched: map[string]*outsiderSuspect{}}
+	names = slices.DeleteFunc(names, func(name string) bool { return !s.group(name).worthSearching(len(s.Groups)) })
+	o.readLog(ctx, names)
+	for _, name := range names {
+		o.judge(s.group(name))
+	}
+	o.watch(ctx)
+	return o.outsiders
+}
+
+func (o *outsiderSearch) readLog(ctx context.Context, names []string) {
+	needs := make([]grouplog.Need, len(names))
+	for i, name := range names {
+		needs[i] = grouplog.Need{Group: name, Span: 6 * usualCommitInterval, OnlyCommits: true}
+		if o.snapshot.group(name).ProtocolType == "" {
+			needs[i].Span = rhythmSpan // checkpoints can be minutes apart
+		}
+	}
+	ctx, cancel := wire.OptionalStep(ctx, logPatience)
+	defer cancel()
+	o.tails.Read(ctx, o.router, needs)
+}
+
+// ownChange returns the group's part of the earlier change, or the zero value.
+func (o *outsiderSearch) ownChange(group string) GroupChange {
+	if o.earlier == nil || o.earlier.group(group) == nil {
+		return GroupChange{}
+	}
+	return *o.earlier.group(group)
+}
+
+// judge clears a group, finds its outsider, or leaves it to the watch.
+func (o *outsiderSearch) judge(g *Group) {
+	past, err := o.tails.Past(g.Name)
+	if err != nil || past.Until.IsZero() {
+		if g.showsOutsiders() && !o.ownChange(g.Name).stillStands(g) {
+			o.watched[g.Name], o.unchecked[g.Name] = &outsiderSuspect{watchUntil: time.Now().Add(outsiderWatch)}, true
+		}
+		return
+	}
+	tp, commits := latestOutsideCommits(past, o.ownChange(g.Name).Ended)
+	if len(commits) == 0 {
+		return
+	}
+	interval, last := steadyInterval(commits), commits[len(commits)-1].Time
+	if g.partitionOrBlank(tp).LeaderEpoch >= 0 {
+		interval = max(interval, usualCommitInterval)
+	}
+	overdueAfter, age := interval*3/2, time.Since(last)
+	switch {
+	case interval == 0 || age > overdueAfter+outsiderClockSlack:
+	case overdueAfter <= longestOutsiderWatch:
+		o.watched[g.Name] = &outsiderSuspect{last, time.Now().Add(overdueAfter)}
+	default:
+		o.evidence[g.Name] = fmt.Sprintf("it commits every %s, and last did %s ago",
+			interval.Round(time.Second), max(age, 0).Round(time.Second))
+	}
+}
+
+// latestOutsideCommits returns, of the partition that was committed last, the commits that are later than any member and than since.
+func latestOutsideCommits(past *grouplog.Past, since time.Time) (tp TopicPartition, commits []grouplog.Commit) {
+	since, last := latest(since, past.Regrouped), time.Time{}
+	for _, p := range past.Partitions {
+		first := slices.IndexFunc(p.Commits, func(c grouplog.Commit) bool { return c.Time.After(since) })
+		if first >= 0 && p.Commits[len(p.Commits)-1].Time.After(last) {
+			tp, commits, last = TopicPartition(p.TopicPartition), p.Commits[first:], p.Commits[len(p.Commits)-1].Time
+		}
+	}
+	return tp, commits
+}
+
+// steadyInterval returns the time between the last three commits if it is alike, as a timer's is and a person's is not.
+func steadyInterval(commits []grouplog.Commit) time.Duration {
+	n := len(commits)
+	if n < 3 {
+		return 0
+	}
+	a, b := commits[n-1].Time.Sub(commits[n-2].Time), commits[n-2].Time.Sub(commits[n-3].Time)
+	if longer := max(a, b); longer < time.Second || (a-b).Abs() <= longer/10 {
+		return max(longer, time.Second)
+	}
+	return 0
+}
+
+// watch waits for each suspect's next commit, for up to half the time that is left.
+func (o *outsiderSearch) watch(ctx context.Context) {
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+	}
+	for p := (wire.Poll{Interval: pollInterval}); len(o.watched) > 0 && p.Next(ctx); {
+		began := time.Now()
+		for name := range o.committedAgain(ctx) {
+			o.evidence[name] = "it committed just now"
+		}
+		maps.DeleteFunc(o.watched, func(name string, s *outsiderSuspect) bool {
+			return o.evidence[name] != "" || began.After(s.watchUntil) && ctx.Err() == nil
+		})
+	}
+	for name := range o.watched {
+		o.evidence[name] = "one has committed, and the timeout is too short to see whether it still does"
+	}
+}
+
+func (o *outsiderSearch) committedAgain(ctx context.Context) map[string]bool {
+	names := slices.Sorted(maps.Keys(o.watched))
+	again := movedSince(ctx, o.router, o.snapshot, names)
+	logged := slices.DeleteFunc(names, func(name string) bool { return o.watched[name].lastCommit.IsZero() })
+	o.readLog(ctx, logged)
+	for _, name := range logged {
+		if past, err := o.tails.Past(name); err == nil {
+			_, commits := latestOutsideCommits(past, o.watched[name].lastCommit)
+			again[name] = again[name] || len(commits) > 0
+		}
+	}
+	maps.DeleteFunc(again, func(_ string, committed bool) bool { return !committed })
+	return again
+}
+
+// awaitOutsider follows the change of a group that could not be checked before. stands judges its commits.
+func awaitOutsider(ctx context.Context, r *wire.Router, group string, k kind.Offsets, stands func(commits) bool) error {
+	const interval = time.Second
+	p := wire.PollFor(outsiderWatch, interval)
+	for p.Next(ctx) {
+		var now commits
+		err := r.AtCoordinator(ctx, group, func(ctx context.Context, node int32) error {
+			read, result := readCommits(k, group)
+			r.Send(ctx, node, read)
+			now = result()
+			return now.err
+		})
+		switch {
+		case err != nil:
+			return fmt.Errorf("the change was made, but could not be watched: %w", err)
+		case !stands(now):
+			return errOutsider
+		}
+	}
+	if !p.Last() {
+		return fmt.Errorf("the change was made, but could not be watched: %w", ctx.Err())
+	}
+	return nil
+}
+
+// glanceAtCommits is one more look at the memberless groups of a dry run. An executed reset takes it as it commits.
+func glanceAtCommits(ctx context.Context, r *wire.Router, s Snapshot, resets []GroupReset) (moving map[string]bool) {
+	var names []string
+	for _, reset := range resets {
+		if reset.Err == nil && s.group(reset.Group).mayHaveOutsiders() {
+			names = append(names, reset.Group)
+		}
+	}
+	ctx, cancel := wire.OptionalStep(ctx, outsiderPatience)
+	defer cancel()
+	return movedSince(ctx, r, s, names)
+}
+
+// movedSince reads the commits of groups again, and returns the groups in which one differs from the snapshot.
+func movedSince(ctx context.Context, r *wire.Router, s Snapshot, names []string) map[string]bool {
+	var mu sync.Mutex
+	moving := map[string]bool{}
+	r.AtCoordinators(ctx, names, wire.GroupsPerRequest, func(ctx context.Context, node int32, names []string) map[string]error {
+		read := make([]kind.Commits, len(names))
+		r.Send(ctx, node, s.group(names[0]).kind().Offsets().ReadOffsets(names, read))
+		mu.Lock()
+		defer mu.Unlock()
+		for i, name := range names {
+			before := s.group(name)
+			hasMoved := func(c kind.Commit) bool {
+				now := partitionOf(&c)
+				return moved(before.commit(now.TopicPartition), now.Commit)
+			}
+			if read[i].Err == nil && slices.ContainsFunc(read[i].Partitions, hasMoved) {
+				moving[name] = true
+			}
+		}
+		return nil
+	})
+	return moving
+}
