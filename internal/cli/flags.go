@@ -34,7 +34,7 @@ func (f *flag) arityAfter(a *action) arity {
 // Flags of every action.
 var (
 	flagBootstrapServer = &flag{"bootstrap-server", oneValue, "HOST:PORT", true,
-		"Brokers to start from, separated by commas. Default: $KGROUPS_BOOTSTRAP_SERVER, then bootstrap.servers of the config file."}
+		"Brokers to start from, separated by commas. Default: bootstrap.servers of the config file, or $KGROUPS_BOOTSTRAP_SERVER, which must not name others."}
 	flagCommandConfig = &flag{"command-config", oneValue, "FILE", true,
 		"A Java client.properties file, for TLS and logins. Default: $KGROUPS_COMMAND_CONFIG."}
 	flagTimeout = &flag{"timeout", oneValue, "MS", true,

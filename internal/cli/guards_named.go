@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/clientconfig"
 )
 
@@ -90,18 +89,8 @@ func (a *app) askID(ctx context.Context, named namedFile, target *cluster) (stri
 	return cl.identity().ID, err
 }
 
-// identify fills in cl.identity. Every operation starts by learning it, so a listing is cut short there.
+// identify fills in cl.identity, without saying that a change is under way.
 func (a *app) identify(ctx context.Context, cl *cluster) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	pin := a.pin(cl, false)
-	pin.Confirmed = func(answered kgroups.ClusterIdentity) {
-		cl.answered.Store(&answered)
-		cancel()
-	}
-	_, err := cl.client.Pin(pin).List(ctx, kgroups.ListOptions{})
-	if cl.answered.Load() != nil {
-		return nil
-	}
-	return cmp.Or(err, errMaybeGuarded)
+	_, err := cl.client.Pin(a.pin(cl, false)).Identify(ctx)
+	return err
 }

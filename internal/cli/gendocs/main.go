@@ -19,11 +19,11 @@ const (
 )
 
 var environment = []cli.Entry{
-	{Term: "KGROUPS_BOOTSTRAP_SERVER", Meaning: "The default for --bootstrap-server."},
+	{Term: "KGROUPS_BOOTSTRAP_SERVER", Meaning: "The default for --bootstrap-server. If the config file has bootstrap.servers, it may name only those."},
 	{Term: "KGROUPS_COMMAND_CONFIG", Meaning: "The default for --command-config."},
-	{Term: "KGROUPS_CLUSTER", Meaning: "The default for --cluster. Not together with those two."},
+	{Term: "KGROUPS_CLUSTER", Meaning: "The default for --cluster. Not together with those two. Its guards also hold when flags lead to that cluster."},
 	{Term: "XDG_CONFIG_HOME", Meaning: "Named clusters are in kgroups/clusters under it. Default: ~/.config, or %AppData% on Windows."},
-	{Term: "XDG_STATE_HOME", Meaning: "Backups of offsets go into kgroups/backups under it. " +
+	{Term: "XDG_STATE_HOME", Meaning: "Records of changes go into kgroups/changes under it. " +
 		"Default: ~/.local/state, or %LocalAppData% on Windows."},
 	{Term: "NO_COLOR", Meaning: "Turns colour off."},
 }
