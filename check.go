@@ -116,7 +116,7 @@ func (c *Client) Check(ctx context.Context, groups GroupSelection, opts CheckOpt
 	if err := cmp.Or(opts.validate(), groups.validate()); err != nil {
 		return CheckResult{Verdict: CheckUnknown}, err
 	}
-	k := &checker{client: c, groups: groups, opts: opts, ends: map[TopicPartition]int64{}}
+	k := &checker{client: c, groups: groups.forReading(), opts: opts, ends: map[TopicPartition]int64{}}
 	if opts.Wait == 0 {
 		return k.look(ctx).judge(opts)
 	}

@@ -50,7 +50,7 @@ func (c *Client) Describe(ctx context.Context, groups GroupSelection, opts Descr
 	}
 	r := c.route(ctx)
 	defer r.Close()
-	s, listErr := describe(ctx, r, groups, opts)
+	s, listErr := describe(ctx, r, groups.forReading(), opts)
 	return s, s.errs(listErr, opts.Detail >= DetailLag || opts.TimeLag)
 }
 

@@ -130,7 +130,7 @@ type DiagnoseOptions struct {
 //
 // It needs READ on __consumer_offsets to answer at once, and READ on the topics to tell records from transaction markers.
 func (c *Client) Diagnose(ctx context.Context, groups GroupSelection, opts DiagnoseOptions) (Diagnosis, error) {
-	d, err := c.diagnose(ctx, groups, opts, nil)
+	d, err := c.diagnose(ctx, groups.forReading(), opts, nil)
 	f := failures{err}
 	for _, g := range d.Groups {
 		f.group(g.Name, g.Err)

@@ -15,7 +15,6 @@ type ListOptions struct {
 	// States needs Kafka 2.6 or later.
 	States []GroupState
 	Types  []GroupType
-	// Kinds is KindConsumer alone if it is empty.
 	Kinds  []GroupKind
 	Filter GroupFilter
 }
@@ -28,11 +27,11 @@ type Listing struct {
 	State GroupState
 }
 
-// List returns the groups that the user may describe, sorted by name.
+// List returns the consumer, share and streams groups that the user may describe, sorted by name.
 // If some are out of reach, because a broker is down or a coordinator is still
 // loading, it returns the others and an error.
 func (c *Client) List(ctx context.Context, opts ListOptions) ([]Listing, error) {
-	selection := GroupSelection{listed: true, filter: opts.Filter}.OfKinds(opts.Kinds...)
+	selection := GroupSelection{listed: true, filter: opts.Filter}.OfKinds(opts.Kinds...).forReading()
 	if err := selection.validate(); err != nil {
 		return nil, err
 	}

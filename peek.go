@@ -113,7 +113,7 @@ func (c *Client) Peek(ctx context.Context, groups GroupSelection, opts PeekOptio
 	}
 	r := c.route(ctx)
 	defer r.Close()
-	s, listErr := readSnapshot(ctx, r, groups, reading{commits: true, logsFollow: true})
+	s, listErr := readSnapshot(ctx, r, groups.forReading(), reading{commits: true, logsFollow: true})
 	for i := range s.Groups {
 		s.Groups[i].require(groups.readable())
 	}

@@ -41,9 +41,9 @@ func (s GroupSelection) AndUnnamed() GroupSelection {
 	return s
 }
 
-// AllGroups selects every consumer group that the user may describe. If some
-// broker's groups cannot be listed, an operation that reads returns the others
-// with an error, and one that writes changes nothing.
+// AllGroups selects every group that the user may describe: of any kind to read, and consumer
+// groups to change. If some broker's groups cannot be listed, an operation that reads returns
+// the others with an error, and one that writes changes nothing.
 func AllGroups() GroupSelection {
 	return GroupSelection{listed: true, everything: true}
 }
@@ -117,8 +117,8 @@ const (
 var allKinds = []GroupKind{KindConsumer, KindShare, KindStreams}
 
 // OfKinds keeps a selection to these kinds: a listing finds no others, and a named group of another fails with
-// a [*GroupKindError]. Without it, a listing finds consumer groups, a named group of any kind can be read and have its
-// members removed, and only consumer groups can be reset or deleted. With no kinds it changes nothing.
+// a [*GroupKindError]. Without it, reading covers every kind, and a change covers consumer groups only,
+// except that a named group of any kind can have its members removed. With no kinds it changes nothing.
 func (s GroupSelection) OfKinds(kinds ...GroupKind) GroupSelection {
 	s.kinds = append([]GroupKind(nil), kinds...)
 	return s
@@ -138,6 +138,9 @@ func (s GroupSelection) changeable() []GroupKind {
 	}
 	return s.kinds
 }
+
+// forReading widens a listing to every kind that may be read. An operation that changes nothing has to ask for this.
+func (s GroupSelection) forReading() GroupSelection { return s.OfKinds(s.readable()...) }
 
 // maxNameLen is the most that the protocol's 16-bit lengths can carry.
 const maxNameLen = 1<<15 - 1

@@ -44,7 +44,7 @@ func (c *Client) Watch(ctx context.Context, groups GroupSelection, opts WatchOpt
 			yield(Sample{}, err)
 			return
 		}
-		for r := range c.newWatcher(groups, opts).readings(ctx) {
+		for r := range c.newWatcher(groups.forReading(), opts).readings(ctx) {
 			sample := Sample{Snapshot: r.Snapshot, Events: r.events}
 			if r.full {
 				sample.Diagnosis = new(diagnosisOf(r.verdicts, r.span, r.count))

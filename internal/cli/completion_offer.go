@@ -59,8 +59,6 @@ func (a *app) offer(ctx context.Context, typed []string, word string) offer {
 		switch owner {
 		case flagType:
 			values = asStrings(listableTypes)
-		case flagGroupState:
-			values = asStrings(groupStates)
 		default:
 			values = asStrings(listableStates)
 		}

@@ -55,7 +55,7 @@ var (
 		"Report silent and stalled members, stuck partitions, crash loops, endless rebalances and lost records, each with a command to try. Changes nothing. Exits 3 on a problem."}
 	flagPeek = &flag{"peek", noValue, "", false,
 		"Show the next records that a group would read, and the reset that skips a bad one. Joins no group and commits nothing."}
-	flagList         = &flag{"list", noValue, "", true, "List consumer groups, or those of --group-type."}
+	flagList         = &flag{"list", noValue, "", true, "List groups of every kind, or those of --group-type."}
 	flagDescribe     = &flag{"describe", noValue, "", true, "Show the offsets and lag of groups, their members, or their state."}
 	flagResetOffsets = &flag{"reset-offsets", noValue, "", true,
 		"Move committed offsets, within the range of each log. Only a preview unless --execute is given. Kafka allows it only while a group has no members: see --force and --wait."}
@@ -73,7 +73,7 @@ var (
 // Flags of several actions.
 var (
 	flagGroup        = &flag{"group", manyValues, "GROUP", true, "A group to work on. May be repeated."}
-	flagAllGroups    = &flag{"all-groups", noValue, "", true, "Every consumer group, or every group of --group-type."}
+	flagAllGroups    = &flag{"all-groups", noValue, "", true, "Every group. A change takes consumer groups, or those of --group-type."}
 	flagUnnamedGroup = &flag{"unnamed-group", noValue, "", false, "The group whose name is empty, alone."}
 	flagTopic        = &flag{"topic", manyValues, "TOPIC[:0,1]", true, "A topic, or some of its partitions. May be repeated."}
 	flagDryRun       = &flag{"dry-run", noValue, "", true, "Show what would happen, and change nothing."}
@@ -104,7 +104,7 @@ var (
 // Flags of --list and --describe.
 var (
 	flagType = &flag{"type", optionalValue, "TYPE,...", true,
-		"Add the type, Classic or Consumer; with a list, show only groups of those types."}
+		"Add the type: Classic, Consumer, Share or Streams; with a list, show only groups of those types."}
 	flagOffsets = &flag{"offsets", noValue, "", true, "A row per partition, with its commit, lag and owner. This is the default."}
 	flagMembers = &flag{"members", noValue, "", true, "A row per member."}
 	flagVerbose = &flag{"verbose", noValue, "", true, "Add epochs and assignments; with --time-lag, the time of each last commit."}

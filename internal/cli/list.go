@@ -2,26 +2,35 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 var (
-	listableStates = []kgroups.GroupState{kgroups.StateStable, kgroups.StateEmpty, kgroups.StatePreparingRebalance,
+	// The Java tool knows the states and types of consumer groups only.
+	consumerStates = []kgroups.GroupState{kgroups.StateStable, kgroups.StateEmpty, kgroups.StatePreparingRebalance,
 		kgroups.StateCompletingRebalance, kgroups.StateAssigning, kgroups.StateReconciling, kgroups.StateDead}
-	listableTypes = []kgroups.GroupType{kgroups.TypeClassic, kgroups.TypeConsumer}
+	consumerTypes = []kgroups.GroupType{kgroups.TypeClassic, kgroups.TypeConsumer}
+
+	listableStates = append(slices.Clone(consumerStates), kgroups.StateNotReady)
+	listableTypes  = append(slices.Clone(consumerTypes), kgroups.TypeShare, kgroups.TypeStreams)
 )
 
 func listAction() *action {
 	return &action{flag: flagList, summary: "List groups",
 		flags: []*flag{flagState, flagType}, prepare: prepareList,
-		examples: []string{"--list", "--list --state Stable,Empty --type", "--list --group-type all --group-topic orders"}}
+		examples: []string{"--list", "--list --state Stable,Empty --type", "--list --group-topic orders"}}
 }
 
 func prepareList(args arguments) (job, error) {
-	states, statesErr := choices(args, flagState, listableStates)
-	types, typesErr := choices(args, flagType, listableTypes)
+	validStates, validTypes := listableStates, listableTypes
+	if args.java {
+		validStates, validTypes = consumerStates, consumerTypes
+	}
+	states, statesErr := choices(args, flagState, validStates)
+	types, typesErr := choices(args, flagType, validTypes)
 	kinds, kindsErr := args.kinds()
 	filter, filterErr := args.filter()
 	return job{run: func(ctx context.Context, a *app, cl *cluster) error {

@@ -11,7 +11,8 @@ import (
 
 var (
 	flagGroupType = &flag{"group-type", oneValue, "KIND", false,
-		"consumer, share, streams or all: the kinds that are listed, and whose offsets may be changed. Default: consumer. A named group of any kind can be read without it."}
+		"consumer, share, streams or all: the kinds of group to cover. Default: all for reading, and consumer for " +
+			"a change. A named group of any kind can have its members removed without it."}
 	flagGroupRegex = &flag{"group-regex", manyValues, "REGEX", false,
 		"Filter: groups whose whole name matches. Repeats of a filter widen the choice; different filters narrow it. A change is then a preview without --execute."}
 	flagExcludeGroupRegex = &flag{"exclude-group-regex", manyValues, "REGEX", false, "Filter: all groups but those whose whole name matches."}
@@ -23,7 +24,6 @@ var (
 	filterFlags = []*flag{flagGroupRegex, flagExcludeGroupRegex, flagGroupState, flagGroupTopic}
 	groupFlags  = []*flag{flagGroup, flagAllGroups, flagUnnamedGroup}
 	groupKinds  = []kgroups.GroupKind{kgroups.KindConsumer, kgroups.KindShare, kgroups.KindStreams}
-	groupStates = append(slices.Clone(listableStates), kgroups.StateNotReady)
 )
 
 const anyKind = "all"
@@ -89,7 +89,7 @@ func (a arguments) filter() (f kgroups.GroupFilter, err error) {
 	var namesErr, excludeErr, statesErr error
 	f.Names, namesErr = a.patterns(flagGroupRegex)
 	f.Exclude, excludeErr = a.patterns(flagExcludeGroupRegex)
-	f.States, statesErr = choices(a, flagGroupState, groupStates)
+	f.States, statesErr = choices(a, flagGroupState, listableStates)
 	if a.has(flagGroupState) && len(f.States) == 0 {
 		statesErr = firstOf(statesErr, usage("%s names no state", flagGroupState))
 	}
@@ -171,19 +171,4 @@ func previewWords(kind kgroups.GroupKind, words []string) []string {
 		words = append(words, flagForce.String())
 	}
 	return slices.Concat(kindWords(kind), words, []string{flagDryRun.String()})
-}
-
-// noteKindsInCSV keeps a share or streams group from being restored as a consumer group.
-func (a *app) noteKindsInCSV(offsets []kgroups.GroupOffsets) {
-	for _, kind := range groupKinds[1:] {
-		var groups []string
-		for _, g := range offsets {
-			if g.Type.Kind() == kind && len(g.Commits) > 0 {
-				groups = append(groups, g.Group)
-			}
-		}
-		if len(groups) > 0 {
-			a.notef("A CSV does not hold a group's kind: restore %s with %s %s.", someQuoted(groups), flagGroupType, kind)
-		}
-	}
 }

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli"
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/kafkatest"
+)
+
+// oneOfEachKind has stopped groups on five records: G-consumer at 5, G-share at 2 and G-streams at 3.
+func oneOfEachKind(t *testing.T) kindScene {
+	t.Helper()
+	kafkatest.SkipUnlessItRunsAllKinds(t)
+	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1).asLines(t)
+	s.produce(t, 5)
+	s.Commit(t, s.group+"-consumer", s.topic, map[int32]int64{0: 5})
+	s.SetStartOffsets(t, s.group+"-share", s.topic, map[int32]int64{0: 2})
+	s.StoppedStreamsGroup(t, s.group+"-streams", s.topic, map[int32]int64{0: 3})
+	return s
+}
+
+func (s kindScene) printsOnly(line, want string) result {
+	s.t.Helper()
+	r := s.do(line, 0)
+	same(s.t, line, strings.NewReplacer(s.group, "G", s.topic, "T").Replace(r.stdout), want)
+	return r
+}
+
+func TestReadingCoversEveryKind(t *testing.T) {
+	t.Parallel()
+	s := oneOfEachKind(t)
+	const these = " --group-regex G-.*"
+	s.do("--list", 0, "G-consumer\nG-share\nG-streams\n")
+	s.printsOnly("--list --group-topic T", "G-consumer\nG-share\nG-streams\n")
+	s.printsOnly("--list --group-type consumer"+these, "G-consumer\n")
+	s.printsOnly("--list --type share,Streams"+these, "GROUP TYPE \nG-share Share \nG-streams Streams \n")
+	s.printsOnly("--list --state NotReady"+these, "GROUP STATE \n")
+	s.do("--describe"+these, 0, "G-consumer T 0 5 5 0 ", "G-share T 0 2 5 3 ", "G-streams T 0 3 5 2 ")
+	s.do("--describe --summary"+these, 0, "G-share Empty 0 3 ", "G-streams Empty 0 2 ")
+	s.do("--check --max-lag 0"+these, 3, "Passed: 1 of 3")
+	s.do("--diagnose --window 100ms"+these, 3, "G-share", "G-streams", "unowned-backlog")
+	s.do("--export-offsets --json"+these, 0, `"type": "Share"`, `"type": "Streams"`)
+
+	filter := kgroups.GroupFilter{Names: []*regexp.Regexp{regexp.MustCompile(s.group + "-.*")}}
+	for sample, err := range kgroups.New(s.Client).Watch(t.Context(), kgroups.MatchingGroups(filter), kgroups.WatchOptions{}) {
+		must(t, err)
+		lags := each.Map(sample.Groups, func(g kgroups.Group) int64 { return g.TotalLag().Lag })
+		same(t, "the lags of a watch", fmt.Sprint(lags), "[0 3 2]")
+		break
+	}
+}
+
+func TestChangesAndTheJavaToolCoverConsumerGroupsOnly(t *testing.T) {
+	t.Parallel()
+	s := oneOfEachKind(t)
+	for _, change := range []string{"--delete", "--reset-offsets --all-topics --to-earliest"} {
+		r := s.do(change+" --group-regex G-.* --dry-run", 0, "G-consumer")
+		if strings.Contains(r.stdout, "-share") || strings.Contains(r.stdout, "-streams") {
+			t.Errorf("%s takes another kind: %s", change, r)
+		}
+	}
+	asJava := func(args ...string) (exit int, output string) {
+		var out strings.Builder
+		args = append([]string{"kafka-consumer-groups.sh", "--bootstrap-server", s.Bootstrap()}, args...)
+		exit = cli.Run(t.Context(), args, cli.Streams{Out: &out, Err: &out, Getenv: func(string) string { return "" }})
+		return exit, out.String()
+	}
+	_, listed := asJava("--list")
+	names := regexp.MustCompile(s.group + "-.*").FindAllString(listed, -1)
+	same(t, "the Java tool's list", strings.Join(names, " "), s.group+"-consumer")
+	for _, args := range [][]string{{"--list", "--type", "share"}, {"--list", "--state", "NotReady"}} {
+		exit, output := asJava(args...)
+		result{exit: exit, stderr: output}.expect(t, 1, "does not know")
+	}
+}
+
+func TestAnExportOfEveryGroupRestoresNoneAsAnotherKind(t *testing.T) {
+	t.Parallel()
+	s := oneOfEachKind(t)
+	const export = "--export-offsets --group-regex G-.*"
+	all := s.printsOnly(export, "G-consumer,T,0,5\n")
+	all.expect(t, 0, "'"+s.group+"-share'", "--group-type share", "'"+s.group+"-streams'", "--group-type streams")
+	s.printsOnly(export+" --group-type share", "G-share,T,0,2\n").expect(t, 0, "with --group-type share")
+	// What was asked for by name or kind, and is not in the file, is a failure.
+	for _, line := range []string{export + " --group-type all", "--export-offsets --group G-consumer --group G-share"} {
+		same(t, line, s.do(line, 1, "'G-share'").stdout, all.stdout)
+	}
+
+	file := filepath.Join(t.TempDir(), "all.csv")
+	must(t, os.WriteFile(file, []byte(all.stdout), 0o600))
+	s.do("--reset-offsets --execute --from-file "+file, 0)
+	s.do("--delete --group-regex G-.* --group-type all --execute", 0)
+	s.do("--reset-offsets --execute --from-file "+file, 0)
+	s.printsOnly("--list --group-regex G-.*", "G-consumer\n")
+	same(t, "the commits", fmt.Sprint(s.Committed(t, s.group+"-consumer", s.topic)), "map[0:5]")
+}
+
+func TestAnExportNamesTheMetadataThatItLeavesOut(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, kafkatest.Fake(t), kafkatest.Classic, 2).asLines(t)
+	var offsets kadm.Offsets
+	offsets.Add(kadm.Offset{Topic: s.topic, Partition: 0, LeaderEpoch: -1, Metadata: "stream time"})
+	offsets.Add(kadm.Offset{Topic: s.topic, Partition: 1, LeaderEpoch: -1})
+	must(t, s.Admin.CommitAllOffsets(t.Context(), s.group, offsets))
+	s.do("--export-offsets --group G", 0, "the metadata of 1 commit of 'G'")
+	s.do("--export-offsets --group G --json", 0, `"metadata": "stream time"`).expectWarnings(t, 0, "metadata")
+}
