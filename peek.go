@@ -13,7 +13,7 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// MaxPeekRecords is the most records that Peek returns of one partition.
+// MaxPeekRecords is the highest value of PeekOptions.Records.
 const MaxPeekRecords = 1000
 
 const (
@@ -76,6 +76,9 @@ type PartitionPeek struct {
 	Standing PeekStanding
 	// Records is in order, and ends before Log.End.
 	Records []Record
+	// MoreAborted counts the aborted records that are left out beyond PeekOptions.Records, where all
+	// before them are aborted too. The first record that is not aborted then comes last, as one more.
+	MoreAborted int
 	// Err says why records are missing. Those that came before it are kept.
 	Err error
 }
@@ -90,6 +93,9 @@ type Record struct {
 	// Key and Value are nil if they are null, which differs from empty.
 	Key, Value []byte
 	Headers    []RecordHeader
+	// Aborted is set if its transaction was aborted. A read_committed consumer passes over
+	// the record, and a read_uncommitted one gets it, as the Java client does by default.
+	Aborted bool
 	// Unsettled is set from the start of an open transaction on. A read_committed
 	// consumer cannot read the record yet, and will not if it turns out to be aborted.
 	Unsettled bool
@@ -98,8 +104,8 @@ type Record struct {
 // RecordHeader is one of a record's headers. Value is nil if it is null.
 type RecordHeader struct{ Key, Value []byte }
 
-// Peek returns the next records that groups would read, without transaction markers
-// and aborted records. It joins no group and commits nothing. A commit trails the
+// Peek returns the next records that groups would read, aborted ones included, without
+// transaction markers. It joins no group and commits nothing. A commit trails the
 // work, so the record that a consumer fails on need not be the first.
 //
 // It holds at most 16 MiB of records. A partition whose next record does not fit
@@ -199,7 +205,7 @@ func readRecords(ctx context.Context, r *wire.Router, peeks []GroupPeek, perPart
 		}
 	}
 	// Most clients are read_uncommitted by default, and go on where an open transaction stops the first pass.
-	for _, mode := range []logs.Mode{logs.Committed, logs.Raw} {
+	for _, mode := range []logs.Mode{logs.Settled, logs.Raw} {
 		keeper.unsettled = mode == logs.Raw
 		blocked := 0
 		for i, result := range logs.Read(ctx, r, mode, wants) {
@@ -221,13 +227,18 @@ func (k *recordKeeper) keep(p *PartitionPeek, r *logs.Record) (more bool) {
 	if r.Control {
 		return true
 	}
+	if len(p.Records) >= k.perPartition && r.Aborted {
+		p.MoreAborted++
+		return r.Offset+1 < p.Log.End.At
+	}
 	cost := r.Size + peekOverhead*(1+len(r.Headers))
 	if cost > k.room {
 		p.Err = errPeekFull
 		return false
 	}
 	k.room -= cost
-	kept := Record{Offset: r.Offset, Size: r.Size, Key: bytes.Clone(r.Key), Value: bytes.Clone(r.Value), Unsettled: k.unsettled}
+	kept := Record{Offset: r.Offset, Size: r.Size, Key: bytes.Clone(r.Key), Value: bytes.Clone(r.Value),
+		Aborted: r.Aborted, Unsettled: k.unsettled}
 	if r.Timestamp >= 0 {
 		kept.Time = r.Time()
 	}
@@ -236,5 +247,7 @@ func (k *recordKeeper) keep(p *PartitionPeek, r *logs.Record) (more bool) {
 		kept.Headers = append(kept.Headers, RecordHeader{bytes.Clone(h.Key), bytes.Clone(h.Value)})
 	}
 	p.Records = append(p.Records, kept)
-	return len(p.Records) < k.perPartition && r.Offset+1 < p.Log.End.At
+	// However many are aborted, the next record of a read_committed consumer is shown too.
+	wantsMore := len(p.Records) < k.perPartition || all(p.Records, func(r Record) bool { return r.Aborted })
+	return wantsMore && r.Offset+1 < p.Log.End.At
 }

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/kafkatest"
 )
 
@@ -19,6 +21,7 @@ type peekedBytes struct {
 type peekedRecord struct {
 	Offset     int64
 	Unsettled  bool
+	Aborted    bool
 	Key, Value *peekedBytes
 	Headers    []struct{ Key, Value *peekedBytes }
 }
@@ -72,16 +75,16 @@ func TestPeekAmongTransactions(t *testing.T) {
 	t.Parallel()
 	s := peekScene(t, kafkatest.Real(t))
 	s.endTransaction(t, s.openTransaction(t), kgo.TryAbort, 2)
-	s.kgroups(t, "--peek").expect(t, 0, "No record is left")
+	s.kgroups(t, "--peek").expect(t, 0, "offset 0 ", " bytes  aborted\n", "read_uncommitted")
 
 	s.endTransaction(t, s.openTransaction(t), kgo.TryCommit, 4)
 	s.openTransaction(t)
 	s.produce(t, 1)
 	var have string
 	for _, r := range peeked(t, s.kgroups(t, "--peek", "--json")) {
-		have += fmt.Sprintf("%d:%t ", r.Offset, r.Unsettled)
+		have += fmt.Sprintf("%d:%t:%t ", r.Offset, r.Aborted, r.Unsettled)
 	}
-	if want := "2:false 4:true 5:true "; have != want {
+	if want := "0:true:false 2:false:false 4:false:true 5:false:true "; have != want {
 		t.Errorf("the records are %s, want %s", have, want)
 	}
 	s.kgroups(t, "--peek").expect(t, 0, "A transaction is open", "may be aborted.\n  offset 4 ")
@@ -89,6 +92,57 @@ func TestPeekAmongTransactions(t *testing.T) {
 	// A read_uncommitted consumer commits within an open transaction.
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 5})
 	s.kgroups(t, "--peek").expect(t, 0, "may be aborted.\n  offset 5 ")
+}
+
+// abortedRun writes records in a transaction that is aborted, and waits until the log is stable up to an offset.
+func (s scene) abortedRun(t *testing.T, count int, stable int64) {
+	t.Helper()
+	producer := s.transactionalProducer(t)
+	must(t, producer.BeginTransaction())
+	for range count {
+		must(t, producer.ProduceSync(kafkatest.Context(t), &kgo.Record{Topic: s.topic, Value: []byte("x")}).FirstErr())
+	}
+	s.endTransaction(t, producer, kgo.TryAbort, stable)
+}
+
+func TestPeekShowsWhatADefaultJavaConsumerGets(t *testing.T) {
+	t.Parallel()
+	s := peekScene(t, kafkatest.Real(t))
+	s.abortedRun(t, 3, 4)
+	s.produce(t, 1)
+	// The commit lies within the aborted transaction.
+	s.Commit(t, s.group, s.topic, map[int32]int64{0: 1})
+	var shown, got []string
+	for _, r := range peeked(t, s.kgroups(t, "--peek", "--json")) {
+		shown = append(shown, fmt.Sprint(r.Offset, ":", r.Aborted))
+	}
+	same(t, "the records shown", fmt.Sprint(shown), "[1:true 2:true 4:false]")
+
+	app := s.StartApp(t, kafkatest.AppOptions{Library: kafkatest.Java, Group: s.group, Topic: s.topic})
+	kafkatest.Eventually(t, func() error {
+		got = each.Map(app.Records(), func(p kafkatest.Position) string { return fmt.Sprint(p.Offset) })
+		if !slices.Contains(got, "4") {
+			return fmt.Errorf("the consumer has %v", got)
+		}
+		return nil
+	})
+	same(t, "the records consumed", fmt.Sprint(got), "[1 2 4]")
+}
+
+func TestPeekReachesTheRecordBehindALongAbortedRun(t *testing.T) {
+	t.Parallel()
+	s := peekScene(t, kafkatest.Real(t))
+	s.abortedRun(t, 5, 6)
+	s.produce(t, 3)
+	r := s.kgroups(t, "--peek", "--records", "2", "--json")
+	r.expect(t, 0, `"moreAborted": 3`)
+	offsets := each.Map(peeked(t, r), func(r peekedRecord) int64 { return r.Offset })
+	same(t, "the records", fmt.Sprint(offsets), "[0 1 6]")
+	s.kgroups(t, "--peek", "--records", "2").expect(t, 0, "... and 3 more aborted records\n  offset 6 ")
+
+	s.endTransaction(t, s.openTransaction(t), kgo.TryCommit, 11)
+	s.Commit(t, s.group, s.topic, map[int32]int64{0: 10})
+	s.kgroups(t, "--peek").expect(t, 0, "No record is left")
 }
 
 func TestPeekStopsAtItsLimitOfBytes(t *testing.T) {

@@ -21,6 +21,8 @@ type Record struct {
 	// ProducerID is -1 if there is none.
 	ProducerID             int64
 	Transactional, Control bool
+	// Aborted is set only in the mode Settled.
+	Aborted bool
 	// AppendTime is set if the Timestamp is the broker's, and not the producer's.
 	AppendTime bool
 	// LeaderEpoch is that of the leader that appended it, or -1 in the old formats.
@@ -66,6 +68,8 @@ type batch struct {
 	firstTime, maxTime int64
 	producerID         int64
 	count              int32
+	// aborted comes from the fetch, and not from the batch's bytes.
+	aborted bool
 }
 
 func int64At(data []byte, i int) int64 { return int64(binary.BigEndian.Uint64(data[i:])) }
@@ -118,6 +122,7 @@ func (b *batch) stamp(r *Record, offset, timestamp int64) {
 	*r = Record{
 		Offset: offset, Timestamp: timestamp, Headers: r.Headers[:0], AppendTime: b.has(logAppendTime),
 		ProducerID: b.producerID, Transactional: b.has(transactional), Control: b.has(control), LeaderEpoch: -1,
+		Aborted: b.aborted,
 	}
 	if b.format == 2 {
 		r.LeaderEpoch = int32At(b.raw, prefixSize)

@@ -16,7 +16,7 @@ func (rd *reader) deliver(ctx context.Context, pr probe, part *kmsg.FetchRespons
 	defer rd.decoding.Unlock()
 	p, end := pr.partition, part.HighWatermark
 	var aborted abortedSet
-	if rd.mode == Committed {
+	if rd.mode != Raw {
 		aborted = newAbortedSet(part.AbortedTransactions)
 		if part.LastStableOffset >= 0 {
 			end = part.LastStableOffset
@@ -36,7 +36,8 @@ func (rd *reader) deliver(ctx context.Context, pr probe, part *kmsg.FetchRespons
 			break
 		}
 		data = data[len(b.raw):]
-		skip := rd.mode == Committed && aborted.hides(&b)
+		b.aborted = rd.mode != Raw && aborted.holds(&b)
+		skip := rd.mode != Raw && b.has(control) || rd.mode == Committed && b.aborted
 		if b.last < reached {
 			continue
 		}
@@ -136,14 +137,14 @@ func newAbortedSet(list []kmsg.FetchResponseTopicPartitionAbortedTransaction) ab
 	return abortedSet{list, map[int64]bool{}}
 }
 
-// hides reports whether the next batch is a marker or aborted.
-func (s *abortedSet) hides(b *batch) bool {
+// holds reports whether the next batch has records of an aborted transaction.
+func (s *abortedSet) holds(b *batch) bool {
 	for ; len(s.ahead) > 0 && s.ahead[0].FirstOffset <= b.last; s.ahead = s.ahead[1:] {
 		s.open[s.ahead[0].ProducerID] = true
 	}
 	if b.has(control) {
 		delete(s.open, b.producerID)
-		return true
+		return false
 	}
 	return b.has(transactional) && s.open[b.producerID]
 }

@@ -82,7 +82,7 @@ func (f *fetcher) plan(partitions []*partition) (r round) {
 
 func (f *fetcher) request(probes []probe) kmsg.Request {
 	req := kmsg.NewPtrFetchRequest()
-	req.ReplicaID, req.SessionEpoch, req.IsolationLevel, req.MaxBytes = -1, -1, int8(f.mode), math.MaxInt32
+	req.ReplicaID, req.SessionEpoch, req.IsolationLevel, req.MaxBytes = -1, -1, f.mode.isolation(), math.MaxInt32
 	for topic, run := range wire.ByTopic(probes) {
 		req.Topics = append(req.Topics, kmsg.FetchRequestTopic{Topic: topic,
 			Partitions: each.Map(run, func(pr probe) kmsg.FetchRequestTopicPartition {

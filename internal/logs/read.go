@@ -17,10 +17,20 @@ type Mode int8
 
 const (
 	// Raw sees all below the high watermark: markers, and open and aborted transactions too.
-	Raw Mode = readUncommitted
+	Raw Mode = iota
 	// Committed sees what a read_committed consumer does, up to the last stable offset.
-	Committed Mode = readCommitted
+	Committed
+	// Settled is Committed with the aborted records too, which have Aborted set.
+	Settled
 )
+
+// isolation is read_committed for Settled too, since only then does Kafka tell which transactions were aborted.
+func (m Mode) isolation() int8 {
+	if m == Raw {
+		return readUncommitted
+	}
+	return readCommitted
+}
 
 // Want asks for the records of one partition from an offset on.
 type Want struct {

@@ -37,6 +37,7 @@ type partitionPeekJSON struct {
 	LogEndOffset   *int64                `json:"logEndOffset"`
 	MemberID       *string               `json:"memberId"`
 	Records        []recordJSON          `json:"records"`
+	MoreAborted    int                   `json:"moreAborted"`
 	SkipCommand    *string               `json:"skipCommand"`
 	Error          *errorJSON            `json:"error"`
 }
@@ -46,6 +47,7 @@ type recordJSON struct {
 	// A producer may write any time, and RFC 3339 ends with the year 9999.
 	TimestampMs *int64       `json:"timestampMs"`
 	Size        int          `json:"size"`
+	Aborted     bool         `json:"aborted"`
 	Unsettled   bool         `json:"unsettled"`
 	Key         *bytesJSON   `json:"key"`
 	Headers     []headerJSON `json:"headers"`
@@ -70,7 +72,7 @@ func PeekJSON(peeks []kgroups.GroupPeek, skip SkipCommand) *PeekDocument {
 			doc := partitionPeekJSON{scopeJSON: scopeOf(p.TopicPartition), Standing: nullIfEmpty(p.Standing),
 				Offset: offsetJSON(p.Commit), NegativeOffset: nullUnless(p.Commit.At, p.Commit.At < 0),
 				LogStartOffset: offsetJSON(p.Log.Start), LogEndOffset: offsetJSON(p.Log.End),
-				Records: each.Map(p.Records, d.recordOf), Error: errorOf(p.Err)}
+				Records: each.Map(p.Records, d.recordOf), MoreAborted: p.MoreAborted, Error: errorOf(p.Err)}
 			if p.Owner != nil {
 				doc.MemberID = &p.Owner.ID
 			}
@@ -85,7 +87,7 @@ func PeekJSON(peeks []kgroups.GroupPeek, skip SkipCommand) *PeekDocument {
 
 func (d *PeekDocument) recordOf(r kgroups.Record) recordJSON {
 	headerOf := func(h kgroups.RecordHeader) headerJSON { return headerJSON{d.blankFor(h.Key), d.blankFor(h.Value)} }
-	return recordJSON{r.Offset, nullUnless(r.Time.UnixMilli(), !r.Time.IsZero()), r.Size, r.Unsettled,
+	return recordJSON{r.Offset, nullUnless(r.Time.UnixMilli(), !r.Time.IsZero()), r.Size, r.Aborted, r.Unsettled,
 		d.blankFor(r.Key), each.Map(r.Headers, headerOf), d.blankFor(r.Value)}
 }
 

@@ -23,7 +23,7 @@ type PeekView struct {
 // Peek writes a group's next records, and how to skip some of them.
 func Peek(w io.Writer, g kgroups.GroupPeek, view PeekView) {
 	var shown []kgroups.TopicPartition
-	idle, cut := 0, false
+	idle, cut, aborted := 0, false, false
 	for _, p := range g.Partitions {
 		switch {
 		case p.Standing == kgroups.StandingCaughtUp:
@@ -35,6 +35,7 @@ func Peek(w io.Writer, g kgroups.GroupPeek, view PeekView) {
 			shown = append(shown, p.TopicPartition)
 		}
 		cut = view.writePartition(w, p) || cut
+		aborted = aborted || slices.ContainsFunc(p.Records, isAborted)
 	}
 	switch {
 	case g.Err != nil:
@@ -44,6 +45,9 @@ func Peek(w io.Writer, g kgroups.GroupPeek, view PeekView) {
 		fmt.Fprintf(w, "Nothing to read: group '%s' has no lag on %s.\n", Escape(g.Group), Count(idle, "partition"))
 	case idle > 0:
 		fmt.Fprintf(w, "No lag on %s.\n", Count(idle, "other partition"))
+	}
+	if aborted {
+		fmt.Fprintln(w, abortedNote)
 	}
 	if cut {
 		fmt.Fprintln(w, "Long records are cut. --json, or a pipe, has them whole.")
@@ -58,6 +62,11 @@ shown: look in the consumer's log, or raise --records. To preview skipping it
 and all before it, put its offset plus one in place of OFFSET:
   %s
 `
+
+const abortedNote = `A read_committed consumer passes over aborted records. A read_uncommitted one
+gets them, as the Java client does by default.`
+
+func isAborted(r kgroups.Record) bool { return r.Aborted }
 
 const openTransactionNote = `  A transaction is open, and a read_committed consumer waits here. Others read
   on. What follows may be aborted.`
@@ -90,6 +99,9 @@ func (v PeekView) writePartition(w io.Writer, p kgroups.PartitionPeek) (cut bool
 			fmt.Fprintln(w, v.Style.paint(yellow, openTransactionNote))
 		}
 		cut = v.writeRecord(w, r) || cut
+		if p.MoreAborted > 0 && r.Aborted && !slices.ContainsFunc(p.Records[i+1:], isAborted) {
+			fmt.Fprintf(w, "  ... and %s\n", Count(p.MoreAborted, "more aborted record"))
+		}
 	}
 	if p.Err != nil {
 		fmt.Fprintf(w, "  %s\n", v.Style.paint(red, "Reading stopped here, with an error."))
@@ -112,7 +124,7 @@ func standingNotes(p kgroups.PartitionPeek) []string {
 		why = "The commit is beyond the log's end, so there is no next record."
 	default:
 		if len(p.Records) == 0 && p.Err == nil {
-			return []string{"No record is left: the lag is transaction markers, or aborted or compacted records."}
+			return []string{"No record is left: the lag is transaction markers or compacted records."}
 		}
 		if p.Share != nil {
 			return []string{"The group may have finished some of these: Kafka does not tell which."}
@@ -141,11 +153,15 @@ func (v PeekView) writeRecord(w io.Writer, r kgroups.Record) (cut bool) {
 		cut = writePayload(w, data, v.Cut) || cut
 		fmt.Fprint(w, after)
 	}
-	var when string
+	var when, mark string
 	if !r.Time.IsZero() {
 		when = r.Time.UTC().Format(recordTimeLayout)
 	}
-	fmt.Fprintf(w, "  %s  %s  %s\n", v.Style.paint(bold, "offset "+number(r.Offset)), cmp.Or(when, "no time"), Count(r.Size, "byte"))
+	if r.Aborted {
+		mark = "  " + v.Style.paint(yellow, "aborted")
+	}
+	fmt.Fprintf(w, "  %s  %s  %s%s\n", v.Style.paint(bold, "offset "+number(r.Offset)), cmp.Or(when, "no time"),
+		Count(r.Size, "byte"), mark)
 	show("    key     ", r.Key, "\n")
 	for i, h := range r.Headers {
 		if v.Cut && i == headersOnScreen {
