@@ -135,9 +135,9 @@ func (s kindScene) checkViews() {
 	s.do("--diagnose --group G --window 200ms", 0, "No problem found")
 	s.do("--check --group G --wait", 0, "G stable holds Stable", "G owned holds")
 	s.do("--check --group-regex G --group-type K --min-members 3", 3, "G min-members 3 fails 2")
-	s.do("--check --group-regex G", 1, "no group matches")
-	s.do("--list --group-topic T", 0, "No group matches")
-	s.do("--list --group-topic T --group-type K", 0, "G\n")
+	s.do("--check --group-regex G --group-type consumer", 1, "no group matches")
+	s.do("--list --group-topic T --group-type consumer", 0, "No group matches")
+	s.do("--list --group-topic T", 0, "G\n")
 	s.do("--remove-members --group-regex G --client-host 127.0.0.1", 1, "passed over share and streams groups, where 2 members match")
 	if s.kind == "share" {
 		// The start offset trails, so the lag is not the log's end less the start.

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/cli"
@@ -51,7 +53,8 @@ func TestReadingCoversEveryKind(t *testing.T) {
 	s.do("--export-offsets --json"+these, 0, `"type": "Share"`, `"type": "Streams"`)
 
 	filter := kgroups.GroupFilter{Names: []*regexp.Regexp{regexp.MustCompile(s.group + "-.*")}}
-	for sample, err := range kgroups.New(s.Client).Watch(t.Context(), kgroups.MatchingGroups(filter), kgroups.WatchOptions{}) {
+	client := kgroups.New(s.Client)
+	for sample, err := range client.Watch(t.Context(), kgroups.MatchingGroups(filter), kgroups.WatchOptions{}) {
 		must(t, err)
 		lags := each.Map(sample.Groups, func(g kgroups.Group) int64 { return g.TotalLag().Lag })
 		same(t, "the lags of a watch", fmt.Sprint(lags), "[0 3 2]")
@@ -75,7 +78,7 @@ func TestChangesAndTheJavaToolCoverConsumerGroupsOnly(t *testing.T) {
 		return exit, out.String()
 	}
 	_, listed := asJava("--list")
-	names := regexp.MustCompile(s.group + "-.*").FindAllString(listed, -1)
+	names := regexp.MustCompile(s.group+"-.*").FindAllString(listed, -1)
 	same(t, "the Java tool's list", strings.Join(names, " "), s.group+"-consumer")
 	for _, args := range [][]string{{"--list", "--type", "share"}, {"--list", "--state", "NotReady"}} {
 		exit, output := asJava(args...)
@@ -102,6 +105,24 @@ func TestAnExportOfEveryGroupRestoresNoneAsAnotherKind(t *testing.T) {
 	s.do("--reset-offsets --execute --from-file "+file, 0)
 	s.printsOnly("--list --group-regex G-.*", "G-consumer\n")
 	same(t, "the commits", fmt.Sprint(s.Committed(t, s.group+"-consumer", s.topic)), "map[0:5]")
+}
+
+func TestAnExportDoesNotFailOnAGroupThatItLeavesOut(t *testing.T) {
+	t.Parallel()
+	s := oneOfEachKind(t)
+	proxy := s.Proxy(t, 0)
+	proxy.Intercept(func(c *kafkatest.Call) {
+		if c.Key == kmsg.ShareGroupDescribe {
+			resp := c.Forward().(*kmsg.ShareGroupDescribeResponse)
+			for i := range resp.Groups {
+				resp.Groups[i].ErrorCode = kerr.TopicAuthorizationFailed.Code
+			}
+			c.Reply(resp)
+		}
+	})
+	export := []string{"--export-offsets", "--group-regex", s.group + "-.*"}
+	run(t, proxy.Addrs[0], export...).expect(t, 0, s.group+"-consumer,", "leaves out 1 share group")
+	run(t, proxy.Addrs[0], append(export, "--json")...).expect(t, 1, "not-authorized")
 }
 
 func TestAnExportNamesTheMetadataThatItLeavesOut(t *testing.T) {

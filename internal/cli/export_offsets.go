@@ -36,12 +36,12 @@ func prepareExport(args arguments) (job, error) {
 func (a *app) exportCSV(ctx context.Context, cl *cluster, offsets []kgroups.GroupOffsets, readErr error) error {
 	kind := a.kindOfCSV(offsets)
 	var held []kgroups.GroupOffsets
-	others := map[kgroups.GroupKind][]string{}
+	others, isLeftOut := map[kgroups.GroupKind][]string{}, map[string]bool{}
 	for _, g := range offsets {
 		if g.Type.Kind() == kind {
 			held = append(held, g)
-		} else if len(g.Commits) > 0 {
-			others[g.Type.Kind()] = append(others[g.Type.Kind()], g.Group)
+		} else if len(g.Commits) > 0 || g.Err != nil && a.args.lists() {
+			others[g.Type.Kind()], isLeftOut[g.Group] = append(others[g.Type.Kind()], g.Group), true
 		}
 	}
 	a.warnOfNegativeCommits(held)
@@ -50,7 +50,11 @@ func (a *app) exportCSV(ctx context.Context, cl *cluster, offsets []kgroups.Grou
 		names := each.Map(held, func(g kgroups.GroupOffsets) string { return g.Group })
 		a.notef("A CSV does not hold a group's kind: restore %s with %s %s.", someQuoted(names), flagGroupType, kind)
 	}
-	errs := []error{readErr}
+	// The file is no worse for a fault in a group that it would not have held.
+	errs := slices.DeleteFunc(leaves(readErr), func(err error) bool {
+		e, ofGroup := errors.AsType[*kgroups.GroupError](err)
+		return ofGroup && isLeftOut[e.Group]
+	})
 	for _, other := range groupKinds {
 		if others[other] == nil {
 			continue

@@ -72,8 +72,9 @@ var (
 
 // Flags of several actions.
 var (
-	flagGroup        = &flag{"group", manyValues, "GROUP", true, "A group to work on. May be repeated."}
-	flagAllGroups    = &flag{"all-groups", noValue, "", true, "Every group. A change takes consumer groups, or those of --group-type."}
+	flagGroup     = &flag{"group", manyValues, "GROUP", true, "A group to work on. May be repeated."}
+	flagAllGroups = &flag{"all-groups", noValue, "", true,
+		"Every group. A change takes consumer groups, or those of --group-type."}
 	flagUnnamedGroup = &flag{"unnamed-group", noValue, "", false, "The group whose name is empty, alone."}
 	flagTopic        = &flag{"topic", manyValues, "TOPIC[:0,1]", true, "A topic, or some of its partitions. May be repeated."}
 	flagDryRun       = &flag{"dry-run", noValue, "", true, "Show what would happen, and change nothing."}

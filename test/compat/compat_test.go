@@ -88,12 +88,25 @@ func (b *bench) assertAgreement(t *testing.T, set agreement, line string) {
 		t.Errorf("the line does not belong among %q, since the Java tool gives %v", set.name, java)
 	}
 	assertStandsIn(t, java, b.run(t, b.standIn, words))
-	assertSameResults(t, java, b.run(t, b.own, words), set.exit)
+	assertSameResults(t, java, b.run(t, b.own, ofConsumerGroups(words)), set.exit)
+}
+
+// ofConsumerGroups keeps a reading across groups to those that the Java tool knows.
+func ofConsumerGroups(words []string) []string {
+	has := func(flag string) bool { return slices.Contains(words, flag) }
+	if has("--list") || has("-list") || has("--describe") && has("--all-groups") {
+		return append(slices.Clone(words), "--group-type", "consumer")
+	}
+	return words
 }
 
 func (b *bench) assertDifference(t *testing.T, d difference) {
 	words := b.words(t, d.line)
-	java, standIn, own := b.run(t, b.java, words), b.run(t, b.standIn, words), b.run(t, b.own, words)
+	ownWords := words
+	if d.own.like != "" {
+		ownWords = ofConsumerGroups(words)
+	}
+	java, standIn, own := b.run(t, b.java, words), b.run(t, b.standIn, words), b.run(t, b.own, ownWords)
 	d.java.assert(t, "the Java tool", java)
 	if d.standIn.like == "" {
 		d.standIn.assert(t, "under the Java name", standIn)
