@@ -93,13 +93,14 @@ type GroupCheck struct {
 type CheckMeasurement struct {
 	Condition CheckCondition
 	Verdict   CheckVerdict
-	// Measured is to be at least, or at most, Limit. With CheckUnknown it covers only what could be read.
+	// Measured is to be at least, or at most, Limit. If Err is set, it covers only what is known.
 	Measured, Limit int64
 	// Evidence is what was measured, for people. Its wording may change.
 	Evidence string
 	// Partitions holds, sorted, those that are in the way: unknown, unowned, too old or behind, or the one with the most lag.
 	Partitions []TopicPartition
-	// Err is the first reason for CheckUnknown.
+	// Err is the first reason why part of the group could not be measured. The verdict
+	// is then CheckUnknown, or CheckFails if the known part of a lag exceeds the limit.
 	Err error
 }
 
@@ -108,7 +109,7 @@ const checkInterval = time.Second
 
 // Check tells whether groups of any kind meet conditions, and changes nothing. Its error is nil only if all hold.
 // It matches ErrCheckFailed if one does not, ErrWaitExpired if a wait ran out, and each cause of a CheckUnknown.
-// A missing group, a selection that finds none and an incomplete lag are CheckUnknown.
+// A missing group, a selection that finds none and an incomplete lag within its limit are CheckUnknown.
 //
 // A wait outlasts missing groups and passing faults. It ends early on what waiting does not mend, such as a
 // refused login or a missing DESCRIBE.

@@ -1,12 +1,10 @@
 package kgroups
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 
-	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -53,25 +51,6 @@ func (k *checker) look(ctx context.Context) checkFacts {
 	}
 	k.last = f.Snapshot
 	return f
-}
-
-// completeTopics gives each group all partitions of its topics. One on which a stopped group never committed can hide any lag.
-func completeTopics(ctx context.Context, r *wire.Router, groups []Group) map[string]error {
-	used := each.Map(groups, func(g Group) []string {
-		return slices.Compact(each.Map(g.Partitions, func(p Partition) string { return p.Topic }))
-	})
-	topics, err := r.AwaitTopics(ctx, sortedSet(slices.Concat(used...)), false)
-	errs := map[string]error{}
-	for i := range groups {
-		for _, name := range used[i] {
-			if err := cmp.Or(err, topics[name].Err); err != nil {
-				errs[name] = err
-			}
-		}
-		groups[i].addMissing(topics, used[i])
-		groups[i].dropImplied(r)
-	}
-	return errs
 }
 
 func (k *checker) readLogs(ctx context.Context, r *wire.Router, s Snapshot) {

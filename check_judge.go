@@ -14,10 +14,6 @@ import (
 // Why a check cannot tell, where no request has failed.
 var (
 	errNoGroupFound = wire.Reword("no group matches, so nothing was checked; Kafka hides those that the user may not describe", ErrGroupNotFound)
-	errNoPartitions = wire.Reword("no commit and no assignment, so the lag is unknown; Kafka hides topics that the user may not describe", ErrNoCommit)
-	errNeverBegun   = wire.Reword("records but no committed offset, so the lag is unknown", ErrNoCommit)
-	errNoShareLag   = errors.New("the broker does not tell the lag, which for a share group takes Kafka 4.2")
-	errBeyondEnd    = errors.New("the commit lies beyond the log's end, so what was read is unknown")
 	errNoTimestamp  = errors.New("the oldest unread record has no timestamp")
 )
 
@@ -59,23 +55,25 @@ type gauge struct {
 }
 
 func (g *gauge) measure(opts CheckOptions) (measurements []CheckMeasurement) {
+	// An obstacle hides part of the group, so only a lag that is too high already can be told in spite of it.
 	take := func(condition CheckCondition, limit int64, obstacle error, measure func(*CheckMeasurement)) {
 		m := CheckMeasurement{Condition: condition, Limit: limit}
-		if err := cmp.Or(g.group.Err, obstacle); err != nil {
-			m.Verdict, m.Err, g.groupErr = CheckUnknown, err, err
-		} else {
+		if g.group.Err == nil {
 			measure(&m)
+		}
+		switch err := cmp.Or(g.group.Err, obstacle); {
+		case err == nil:
+		case m.exceeded():
+			m.Err = err
+		default:
+			m, g.groupErr = CheckMeasurement{Condition: condition, Limit: limit, Verdict: CheckUnknown, Err: err}, err
 		}
 		measurements = append(measurements, m)
 	}
-	ownersErr := g.group.ownersErr()
-	lagErr := ownersErr
-	if len(g.group.Partitions) == 0 {
-		lagErr = cmp.Or(ownersErr, errNoPartitions)
-	}
+	lagErr := g.group.lagErr()
 	if opts.isDefault() {
 		take(ConditionStable, 0, nil, g.stable)
-		take(ConditionOwned, int64(len(g.group.Partitions)), ownersErr, g.owned)
+		take(ConditionOwned, int64(len(g.group.Partitions)), g.group.ownersErr(), g.owned)
 	}
 	if opts.MinMembers != nil {
 		take(ConditionMinMembers, int64(*opts.MinMembers), nil, g.members)
@@ -98,24 +96,33 @@ func (m *CheckMeasurement) decide(holds bool, evidence string) {
 	}
 }
 
-// doubt overrides a decided measurement if why has a reason for any partition.
+// exceeded reports whether the measurement is over an upper limit, which nothing that it leaves out can mend.
+func (m *CheckMeasurement) exceeded() bool { return m.Verdict == CheckFails && m.Measured > m.Limit }
+
+// doubt makes a measurement unknown if why has a reason for any partition, unless the others exceed the limit.
 func (g *gauge) doubt(m *CheckMeasurement, why func(Partition) error) {
 	var unknown []TopicPartition
 	for _, p := range g.group.Partitions {
-		if err := cmp.Or(g.topicErrs[p.Topic], why(p)); err != nil {
-			unknown, m.Err = append(unknown, p.TopicPartition), cmp.Or(m.Err, err)
+		err := cmp.Or(g.topicErrs[p.Topic], why(p))
+		if err == nil {
+			continue
+		}
+		unknown, m.Err = append(unknown, p.TopicPartition), cmp.Or(m.Err, err)
+		if !m.exceeded() {
 			g.doubts[p.TopicPartition] = cmp.Or(g.doubts[p.TopicPartition], err)
 		}
 	}
-	switch len(unknown) {
-	case 0:
+	if len(unknown) == 0 {
 		return
-	case len(g.group.Partitions):
-		m.Evidence = ""
-	default:
-		m.Evidence = fmt.Sprintf("%s, not counting %s", m.Evidence, someNames(unknown))
+	}
+	m.Evidence = fmt.Sprintf("%s, not counting %s", m.Evidence, someNames(unknown))
+	if m.exceeded() {
+		return
 	}
 	m.Verdict, m.Partitions = CheckUnknown, unknown
+	if len(unknown) == len(g.group.Partitions) {
+		m.Evidence = ""
+	}
 }
 
 func someNames(partitions []TopicPartition) string {
@@ -176,17 +183,6 @@ func (g *gauge) lag(m *CheckMeasurement) {
 	g.doubt(m, Partition.lagErr)
 }
 
-// lagErr says why the partition may hide lag, or is nil.
-func (p Partition) lagErr() error {
-	switch _, known := p.Lag(); {
-	case p.Err() != nil || known || p.holdsNothing():
-		return p.Err()
-	case p.Share != nil && p.Commit.Valid:
-		return errNoShareLag
-	}
-	return errNeverBegun
-}
-
 func (g *gauge) timeLag(m *CheckMeasurement) {
 	oldest, _ := g.group.TimeLag(g.Time)
 	m.Measured = oldest.Milliseconds()
@@ -222,8 +218,6 @@ func (p Partition) unreadErr() error {
 	}
 	return p.Unread.Offset.Err
 }
-
-func (p Partition) beyondEnd() bool { return p.Commit.Valid && p.Commit.At > p.Log.End.At }
 
 func (g *gauge) caughtUp(m *CheckMeasurement) {
 	var waiting []TopicPartition

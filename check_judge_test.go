@@ -129,8 +129,11 @@ func TestCheckOfLag(t *testing.T) {
 		"no commit on an empty log": {commit: -1, log: logOf(100, 100, 100), want: "holds 0, holds 0, holds 0"},
 		"no commit on what came since": {commit: -1, log: logOf(100, 105, 105),
 			want: "unknown, unknown, holds 0", cause: ErrNoCommit},
-		"beyond the end": {commit: 120, want: "holds 0, unknown, unknown", cause: errBeyondEnd},
-		"no leader":      {commit: 100, log: &Log{End: Offset{Err: kerr.LeaderNotAvailable}}, want: "unknown, unknown, unknown", cause: kerr.LeaderNotAvailable},
+		"beyond the end": {commit: 120, want: "unknown, unknown, unknown", cause: errBeyondEnd},
+		"beyond the end of an empty log": {commit: 120, log: logOf(100, 100, 100),
+			want: "unknown, unknown, unknown", cause: errBeyondEnd},
+		"no leader": {commit: 100, log: &Log{End: Offset{Err: kerr.LeaderNotAvailable}},
+			want: "unknown, unknown, unknown", cause: kerr.LeaderNotAvailable},
 		"shared, with a trailing start": {commit: 50, share: &SharePartition{LagKnown: true}, unread: recordAt(50, time.Hour),
 			want: "holds 0, holds 0, holds 0"},
 		"shared, partly finished": {commit: 50, share: &SharePartition{Lag: 3, LagKnown: true}, unread: recordAt(50, time.Hour),
@@ -150,8 +153,30 @@ func TestCheckOfLag(t *testing.T) {
 		})
 	}
 	t.Run("no partition at all", func(t *testing.T) {
-		expectCheck(t, factsOf(Group{Name: "g", State: StateEmpty}), opts, "unknown, unknown, unknown", "", ErrNoCommit)
+		g := Group{Name: "g", State: StateEmpty}
+		expectCheck(t, factsOf(g), opts, "unknown, unknown, unknown", "", ErrNoCommit)
+		if g.TotalLag().Complete {
+			t.Error("the total is complete")
+		}
 	})
+	for name, hide := range map[string]func(*Group){
+		"no commit":                func(g *Group) { g.Partitions[1].Commit = Offset{} },
+		"a commit beyond the end":  func(g *Group) { g.Partitions[1].Commit = offsetAt(9000) },
+		"no leader":                func(g *Group) { g.Partitions[1].Log.End = Offset{Err: kerr.LeaderNotAvailable} },
+		"an unreadable assignment": func(g *Group) { g.Members[1].AssignmentUnreadable = true },
+	} {
+		t.Run("over the limits in spite of "+name, func(t *testing.T) {
+			g := atRest("g")
+			g.Partitions[0].Commit, g.Partitions[0].Unread = offsetAt(50), recordAt(50, time.Hour)
+			hide(&g)
+			expectCheck(t, factsOf(g), opts, "fails 50, fails 3600000, fails 50", "", nil)
+			_, timeComplete := g.TimeLag(checkedAt)
+			total := g.TotalLag()
+			if total.Lag != 50 || total.Complete || timeComplete {
+				t.Errorf("the total is %+v, and the time lag complete: %t", total, timeComplete)
+			}
+		})
+	}
 }
 
 func TestCheckOfSeveralGroups(t *testing.T) {

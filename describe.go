@@ -19,10 +19,10 @@ const (
 	DetailMembers Detail = iota
 	// DetailCommits adds Group.Partitions, with the committed offsets.
 	DetailCommits
-	// DetailLag adds the end of each log.
+	// DetailLag adds the end of each log, and the partitions of the group's
+	// topics that have neither an owner nor a commit.
 	DetailLag
-	// DetailLogs adds each log's start and last stable offset, and the partitions
-	// of assigned topics that have neither an owner nor a commit.
+	// DetailLogs adds each log's start and last stable offset.
 	DetailLogs
 )
 
@@ -35,6 +35,9 @@ type DescribeOptions struct {
 	TimeLag bool
 	// LogStart adds each log's start to DetailLag, for Partition.Expired.
 	LogStart bool
+	// OnlyInUse leaves out the partitions that have neither an owner nor a commit, as Kafka's own table does.
+	// Group.TotalLag and Group.TimeLag then cannot tell that they are incomplete.
+	OnlyInUse bool
 	// CommitTimes implies DetailCommits and fills Partition.CommitTime from the tail of the coordinator's log.
 	// That needs READ on __consumer_offsets. Where it cannot be read, Snapshot.LogErr says why and Describe does not fail.
 	CommitTimes bool
@@ -72,13 +75,18 @@ func describe(ctx context.Context, r *wire.Router, groups GroupSelection, opts D
 		logsCtx, cancel = wire.Step(ctx)
 		defer cancel()
 	}
+	whole := opts.Detail >= DetailLag && !opts.OnlyInUse
+	if whole {
+		completeTopics(logsCtx, r, s.Groups)
+	}
 	switch {
 	case opts.Detail >= DetailLogs:
-		addUnowned(logsCtx, r, s.Groups)
 		attachLogs(logsCtx, r, s.Groups, logs.Start, logs.Stable, logs.End)
-	case opts.Detail == DetailLag && opts.LogStart:
+	case opts.Detail < DetailLag:
+	// Without a commit, it takes the log's start to tell that there is nothing to read.
+	case opts.LogStart || whole && slices.ContainsFunc(s.Groups, Group.lacksCommits):
 		attachLogs(logsCtx, r, s.Groups, logs.Start, logs.End)
-	case opts.Detail == DetailLag:
+	default:
 		attachLogs(logsCtx, r, s.Groups, logs.End)
 	}
 	for i := range s.Groups {
@@ -123,29 +131,49 @@ func (u *Unread) fault() error {
 	return u.Offset.Err
 }
 
-// addUnowned lists the partitions that a topic has gained and its members have not
-// noticed. A topic that cannot be looked up fails on the partitions that are listed.
-func addUnowned(ctx context.Context, r *wire.Router, groups []Group) {
-	assigned := each.Map(groups, Group.assignedTopics)
-	topics, _ := r.AwaitTopics(ctx, sortedSet(slices.Concat(assigned...)), false)
+// completeTopics gives each group all partitions of its topics, since one without a commit can hide any lag.
+// It returns the topics that cannot be looked up. Those also fail on the partitions that are listed.
+func completeTopics(ctx context.Context, r *wire.Router, groups []Group) map[string]error {
+	used := each.Map(groups, func(g Group) []string {
+		return slices.Compact(each.Map(g.Partitions, func(p Partition) string { return p.Topic }))
+	})
+	topics, err := r.AwaitTopics(ctx, sortedSet(slices.Concat(used...)), false)
+	errs := map[string]error{}
 	for i := range groups {
-		if g := &groups[i]; !g.traits().SharedPartitions {
-			g.addMissing(topics, assigned[i])
+		for _, name := range used[i] {
+			if err != nil || topics[name].Err != nil {
+				errs[name] = cmp.Or(err, topics[name].Err)
+			}
 		}
+		groups[i].addMissing(topics, used[i])
+		groups[i].dropImplied(r)
 	}
+	return errs
 }
 
 // addMissing adds the partitions of the named topics that have neither an owner nor a commit.
 func (g *Group) addMissing(topics map[string]wire.Topic, names []string) {
+	if g.Err != nil {
+		return
+	}
 	var missing []Partition
 	for _, name := range names {
 		for partition := range int32(len(topics[name].Leaders)) {
-			if tp := (TopicPartition{name, partition}); g.Err == nil && g.partition(tp) == nil {
-				missing = append(missing, blankPartition(tp))
+			p := blankPartition(TopicPartition{name, partition})
+			if g.partition(p.TopicPartition) != nil {
+				continue
 			}
+			if g.traits().SharedPartitions {
+				p.Share = &SharePartition{}
+			}
+			missing = append(missing, p)
 		}
 	}
 	g.addPartitions(missing)
+}
+
+func (g Group) lacksCommits() bool {
+	return slices.ContainsFunc(g.Partitions, func(p Partition) bool { return !p.Commit.Valid })
 }
 
 // dropImplied drops the partitions that a task implies and that do not exist. A topology that

@@ -188,7 +188,8 @@ func (j *judge) judge() {
 
 	groups := each.Map(j.recent, func(s sample) *Group { return s.Group })
 	uncommitted := readsUncommitted(groups)
-	tracks := each.Map(j.last().Partitions, func(p Partition) track {
+	judged := slices.DeleteFunc(slices.Clone(j.last().Partitions), j.last().neverRead)
+	tracks := each.Map(judged, func(p Partition) track {
 		t := follow(p, groups, uncommitted)
 		// Before the window is full, the log is read only where a commit is late.
 		if !j.full && p.Unread == nil && p.Err() == nil {
@@ -218,6 +219,14 @@ func (j *judge) judge() {
 		}
 	}
 	j.takeNotes(tracks)
+}
+
+// neverRead is true for a partition without a commit, on a topic that no member is assigned. Nothing shows that the
+// group is meant to read it: a client that assigns itself some partitions of a topic never commits on the others.
+func (g *Group) neverRead(p Partition) bool {
+	onTopic := func(tp TopicPartition) bool { return tp.Topic == p.Topic }
+	return p.Share == nil && p.Owner == nil && p.Commit == (Offset{}) &&
+		!slices.ContainsFunc(g.Members, func(m Member) bool { return slices.ContainsFunc(m.Assignment, onTopic) })
 }
 
 func pick(tracks []track, wanted func(track) bool) (partitions []Partition) {

@@ -179,7 +179,7 @@ type Group struct {
 	// Members is sorted by member id.
 	Members []Member
 	// Partitions holds, sorted, each partition that is assigned or has a commit,
-	// and at DetailLogs the other partitions of the topics that are assigned.
+	// and from DetailLag on the other partitions of their topics.
 	Partitions []Partition
 	// InternalTopics holds, sorted, the changelog and repartition topics of a streams group.
 	InternalTopics []string
@@ -310,6 +310,7 @@ type SharePartition struct {
 }
 
 // Lag returns the log's end less the commit, if both are known, or in a share group the broker's own figure.
+// It is negative for a commit beyond the log's end, as in Kafka's tables. Group.TotalLag takes that for unknown.
 func (p Partition) Lag() (lag int64, known bool) {
 	if p.Share != nil {
 		return p.Share.Lag, p.Share.LagKnown
@@ -352,7 +353,8 @@ func (p Partition) Err() error {
 	return p.Log.err()
 }
 
-// Log is the extent of a partition. Stable is read only at DetailLogs, and Start also with LogStart.
+// Log is the extent of a partition. Stable is read only at DetailLogs, and Start also with LogStart
+// or where a partition has no commit.
 type Log struct {
 	Start Offset
 	// Stable is where the oldest open transaction begins, or End if there is none.

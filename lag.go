@@ -1,8 +1,12 @@
 package kgroups
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // LagTotal is a group's lag, added up.
@@ -10,29 +14,74 @@ type LagTotal struct {
 	// Lag is the sum over the Counted partitions, those whose lag is known. Expired is the part that is deleted.
 	Lag, Expired int64
 	Counted      int
-	// Complete is set if no other partition can hide any lag.
+	// Complete is set if no other partition can hide any lag. Otherwise Lag is the least that there is.
 	Complete bool
 	// Worst is the partition with the most lag, WorstLag. It is set if that is above zero.
 	Worst    TopicPartition
 	WorstLag int64
 }
 
-// TotalLag adds up the lag of the group's partitions. A commit beyond its log's end counts as no lag.
+// Why a lag is unknown, where no request has failed.
+var (
+	errNoPartitions = wire.Reword("no commit and no assignment, so the lag is unknown; "+
+		"Kafka hides topics that the user may not describe", ErrNoCommit)
+	errNeverBegun = wire.Reword("records but no committed offset, so the lag is unknown", ErrNoCommit)
+	errNoShareLag = errors.New("the broker does not tell the lag, which for a share group takes Kafka 4.2")
+	errBeyondEnd  = errors.New("the commit lies beyond the log's end, so what was read is unknown")
+)
+
+// TotalLag adds up the lag of the group's partitions, as every view and Check do. It is incomplete if the group has
+// no partition, or one that could not be read, has records but no commit, or has a commit beyond its log's end.
 func (g Group) TotalLag() LagTotal {
-	t := LagTotal{Complete: g.Err == nil}
+	t := LagTotal{Complete: g.lagErr() == nil}
 	for _, p := range g.Partitions {
-		lag, known := p.Lag()
-		if !known {
-			t.Complete = t.Complete && p.holdsNothing()
+		lag, counts := p.countedLag()
+		if !counts {
+			t.Complete = t.Complete && p.lagErr() == nil
 			continue
 		}
 		expired, _ := p.Expired()
-		t.Lag, t.Expired, t.Counted = t.Lag+max(lag, 0), t.Expired+expired, t.Counted+1
+		t.Lag, t.Expired, t.Counted = t.Lag+lag, t.Expired+expired, t.Counted+1
 		if lag > t.WorstLag {
 			t.Worst, t.WorstLag = p.TopicPartition, lag
 		}
 	}
 	return t
+}
+
+// lagErr says why the group may have lag on partitions that it does not list, or is nil.
+func (g *Group) lagErr() error {
+	err := cmp.Or(g.Err, g.ownersErr())
+	if err == nil && len(g.Partitions) == 0 {
+		return errNoPartitions
+	}
+	return err
+}
+
+// lagErr says why the partition may hide lag, or is nil.
+func (p Partition) lagErr() error {
+	lag, known := p.Lag()
+	switch {
+	case p.Err() != nil:
+		return p.Err()
+	case lag < 0 || p.beyondEnd():
+		return errBeyondEnd
+	case known || p.holdsNothing():
+		return nil
+	case p.Share != nil && p.Commit.Valid:
+		return errNoShareLag
+	}
+	return errNeverBegun
+}
+
+// countedLag returns Lag, and whether it is a number of records that may go into a sum.
+func (p Partition) countedLag() (lag int64, counts bool) {
+	lag, known := p.Lag()
+	return lag, known && p.lagErr() == nil
+}
+
+func (p Partition) beyondEnd() bool {
+	return p.Commit.Valid && p.Log != nil && p.Log.End.Valid && p.Commit.At > p.Log.End.At
 }
 
 // holdsNothing reports whether the log is known to be empty. It then has no lag, commit or not.
@@ -43,24 +92,26 @@ func (p Partition) holdsNothing() bool {
 // TimeLag returns how old the oldest unread record is at a time, which is zero if there
 // is none. Where there is lag it needs Unread, as DescribeOptions.TimeLag reads it.
 func (p Partition) TimeLag(now time.Time) (age time.Duration, known bool) {
-	if lag, known := p.Lag(); !known || lag <= 0 {
-		return 0, lag == 0 && known
-	}
+	lag, counts := p.countedLag()
 	switch {
+	case !counts || lag == 0:
+		return 0, counts
 	case p.Unread == nil || p.Unread.Offset.Err != nil:
 		return 0, false
 	case !p.Unread.Offset.Valid:
 		return 0, true
+	case p.Unread.Time.UnixMilli() < 0:
+		return 0, false
 	}
-	return max(now.Sub(p.Unread.Time), 0), p.Unread.Time.UnixMilli() >= 0
+	return max(now.Sub(p.Unread.Time), 0), true
 }
 
 // TimeLag returns the longest TimeLag of the group's partitions, and whether it has any and all are known.
 func (g Group) TimeLag(now time.Time) (oldest time.Duration, complete bool) {
-	complete = len(g.Partitions) > 0
+	complete = g.lagErr() == nil
 	for _, p := range g.Partitions {
 		age, known := p.TimeLag(now)
-		oldest, complete = max(oldest, age), complete && (known || p.holdsNothing())
+		oldest, complete = max(oldest, age), complete && (known || p.holdsNothing() && p.lagErr() == nil)
 	}
 	return oldest, complete
 }
@@ -89,8 +140,10 @@ func (m *RateMeter) Add(at time.Time, partitions ...Partition) bool {
 	// A share group's lag and its log's end are read a moment apart, so its progress jitters.
 	now, shared := meterReading{time: at}, len(partitions) > 0 && partitions[0].Share != nil
 	for _, p := range partitions {
-		if lag, known := p.Lag(); known && p.Log != nil && p.Log.End.Valid {
-			now = meterReading{at, now.end + p.Log.End.At, now.commit + p.Log.End.At - lag, now.lag + max(lag, 0), now.partitions + 1}
+		lag, counts := p.countedLag()
+		if counts && p.Log != nil && p.Log.End.Valid {
+			end := p.Log.End.At
+			now = meterReading{at, now.end + end, now.commit + end - lag, now.lag + lag, now.partitions + 1}
 		}
 	}
 	if now.partitions == 0 {

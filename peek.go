@@ -151,7 +151,7 @@ func readPeekedLogs(ctx context.Context, r *wire.Router, groups []Group, selecti
 		}
 	}
 	if len(selections) == 0 {
-		addUnowned(ctx, r, groups)
+		completeTopics(ctx, r, groups)
 	} else if len(readable) > 0 {
 		topics, err := r.AwaitTopics(ctx, sortedSet(each.Map(selections, func(s TopicSelection) string { return s.Topic })), false)
 		for _, g := range readable {

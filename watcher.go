@@ -95,6 +95,7 @@ func (w *watcher) read(ctx context.Context) watchReading {
 	}
 	findUnread(ctx, router, now.Groups, func(g *Group, p *Partition) Offset {
 		switch {
+		case g.neverRead(*p):
 		case len(past) > 0 && p.keepUnread(past[len(past)-1].partition(g.Name, p.TopicPartition)):
 		case w.opts.TimeLag && p.Commit.Valid:
 			return p.Commit

@@ -18,7 +18,8 @@ var (
 		"A gate for scripts and probes. With no condition, each group must be Stable with every partition owned; conditions replace that. Exits 0 if all hold, 3 if one does not, and 1 if one cannot be told. Changes nothing."}
 	flagMinMembers = &flag{"min-members", oneValue, "N", false,
 		"Condition: at least N members. A dead one counts until its session ends; a static one that is away does not."}
-	flagMaxLag     = &flag{"max-lag", oneValue, "N", false, "Condition: a total lag of at most N, as --describe counts it."}
+	flagMaxLag = &flag{"max-lag", oneValue, "N", false,
+		"Condition: a total lag of at most N, as --summary adds it up."}
 	flagMaxTimeLag = &flag{"max-time-lag", oneValue, "DURATION", false, "Condition: the oldest unread record is no older. Needs READ on the topics."}
 	flagCaughtUp   = &flag{"caught-up", noValue, "", false,
 		"Condition: every record is read that was written when the command began. Transaction markers and aborted records do not count. Needs READ on the topics."}
@@ -81,6 +82,9 @@ func (a *app) check(ctx context.Context, cl *cluster, groups kgroups.GroupSelect
 	if a.document = render.CheckJSON(result); a.text() {
 		render.Check(a.stdout(), result)
 	}
+	for _, message := range cl.messages(uncounted(result)) {
+		a.warnf("not counted: %s", message)
+	}
 	// A condition that fails is the result, and no error to print.
 	failed := errors.Is(err, kgroups.ErrCheckFailed)
 	err = a.report(ctx, cl, errors.Join(slices.DeleteFunc(leaves(err), func(err error) bool { return errors.Is(err, kgroups.ErrCheckFailed) })...))
@@ -91,6 +95,17 @@ func (a *app) check(ctx context.Context, cl *cluster, groups kgroups.GroupSelect
 		return errors.Join(err, errProblemFound)
 	}
 	return err
+}
+
+// uncounted returns, for each group, why a condition that fails all the same was not measured in full.
+func uncounted(result kgroups.CheckResult) (errs []error) {
+	for _, g := range result.Groups {
+		i := slices.IndexFunc(g.Conditions, func(m kgroups.CheckMeasurement) bool { return m.Err != nil })
+		if i >= 0 && g.Verdict == kgroups.CheckFails {
+			errs = append(errs, &kgroups.GroupError{Group: g.Group, Err: g.Conditions[i].Err})
+		}
+	}
+	return errs
 }
 
 // progressWidth is how long a text of progress may be. A line that wraps could not be cleared.

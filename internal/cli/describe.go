@@ -43,10 +43,13 @@ func prepareDescribe(args arguments) (job, error) {
 	}
 	opts := kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: args.has(flagTimeLag), LogStart: args.has(flagJSON)}
 	opts.CommitTimes = opts.TimeLag && (args.has(flagVerbose) || args.has(flagJSON))
-	if args.has(flagMembers) || args.has(flagState) {
+	switch {
+	case args.has(flagMembers) || args.has(flagState):
 		opts.Detail = kgroups.DetailMembers
-	} else if args.has(flagSummary) {
-		opts.Detail = kgroups.DetailLogs // a total must not overlook partitions that nobody owns
+	case args.has(flagSummary):
+		opts.LogStart = true
+	case !args.has(flagJSON):
+		opts.OnlyInUse = true // the Java tool's table, which has no total
 	}
 	return job{run: func(ctx context.Context, a *app, cl *cluster) error { return a.describe(ctx, cl, groups, opts) }}, nil
 }
@@ -62,7 +65,7 @@ func (a *app) describe(ctx context.Context, cl *cluster, groups kgroups.GroupSel
 	case len(s.Groups) > 0 || err == nil:
 		marks := render.Summary(a.stdout(), s, opts.TimeLag)
 		if marks.Incomplete {
-			a.notef("A total that ends in + is incomplete: some partitions have no commit or could not be read.")
+			a.notef(render.IncompleteLegend)
 		}
 		if marks.Expired {
 			a.notef(render.ExpiredLegend)

@@ -182,7 +182,12 @@ func (tr *trial) succeeded() bool {
 	if tr.samples > 0 && tr.exit == 0 {
 		return tr.json && !tr.hasErrors || !tr.json && !strings.Contains(tr.stderr, "Error: ")
 	}
-	return tr.exit == 0 || tr.exit == 3 && tr.judges
+	return tr.exit == 0 || tr.exit == 3 && tr.judges && !tr.failsOnAPart()
+}
+
+// failsOnAPart reports whether a check says that the part of a lag that it could read exceeds the limit.
+func (tr *trial) failsOnAPart() bool {
+	return tr.exit == 3 && strings.Contains(tr.stderr, "Warning: not counted: ")
 }
 
 // missing returns what was asked for and is neither shown nor done.
@@ -213,7 +218,7 @@ func (tr *trial) exitCodeIsTrue() {
 		if tr.refused && !tr.struck(memberLeaves) {
 			tr.lie("exit %d although members were in the way", tr.exit)
 		}
-	} else if tr.exit != 1 && tr.samples == 0 || !strings.Contains(tr.stderr, "Error: ") {
+	} else if !tr.failsOnAPart() && (tr.exit != 1 && tr.samples == 0 || !strings.Contains(tr.stderr, "Error: ")) {
 		tr.lie("a failure must be exit 1 with an error on stderr")
 	}
 }

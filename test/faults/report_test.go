@@ -65,6 +65,7 @@ type partitionJSON struct {
 type conditionJSON struct {
 	Condition string
 	Measured  *int64
+	Error     *struct{ Code string }
 }
 
 // measures says what the conditions of a check show.
@@ -111,7 +112,9 @@ func (r report) fromJSON(c *command, stdout string) (report, error) {
 			r.shown[groupItem(existence, g.Group)] = present
 		}
 		for _, condition := range g.Conditions {
-			r.show(groupItem(measures[condition.Condition], g.Group), condition.Measured)
+			if condition.Error == nil {
+				r.show(groupItem(measures[condition.Condition], g.Group), condition.Measured)
+			}
 		}
 		if g.State != "" && g.Conditions == nil {
 			r.shown[groupItem(size, g.Group)] = int64(len(g.Members))
@@ -266,6 +269,7 @@ func (r report) readRow(c *command, header, line string, cells []string) error {
 			}
 			r.show(partitionItem(a, name, partitionOf(cells[1], cells[2])), number(cells[3+i]))
 		}
+	case has("VERDICT") && strings.Contains(line, "not counting"):
 	case has("VERDICT"):
 		if i := slices.IndexFunc(cells, func(cell string) bool { return cell == "holds" || cell == "fails" }); i >= 0 {
 			r.show(groupItem(measures[cells[1]], name), number(cells[i+1]))

@@ -60,7 +60,7 @@ func CheckProgress(r kgroups.CheckResult, width int) string {
 		if text = fmt.Sprintf("Waiting for '%s'", g.Group); waiting > 1 {
 			text += fmt.Sprintf(" and %d more", waiting-1)
 		}
-		if m.Err != nil {
+		if m.Verdict == kgroups.CheckUnknown {
 			text += ": " + m.Err.Error()
 		} else {
 			text += fmt.Sprintf(", %s: %s", conditionWithLimit(m), m.Evidence)

@@ -22,6 +22,10 @@ func (t total) String() string {
 	return markExpired(numberIf(t.Lag, t.Complete), t.Expired)
 }
 
+// IncompleteLegend explains the mark on a total that leaves partitions out.
+const IncompleteLegend = "A total that ends in + is incomplete: some partitions have no commit, " +
+	"have one beyond the log's end, or could not be read."
+
 // ExpiredLegend explains the mark on a lag that counts deleted records.
 const ExpiredLegend = "A lag marked * counts records that are already deleted."
 

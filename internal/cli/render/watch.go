@@ -186,6 +186,8 @@ func (w *Watch) rows(width int) (lines []string, marked []bool) {
 		cells := trend.cells()
 		if marks[key] != "" && trend != nil {
 			cells[len(cells)-1] = "never" // a group's healthy partitions must not hide the stalled ones
+		} else if strings.HasSuffix(lag, "+") && cells[len(cells)-1] != "never" {
+			cells[len(cells)-1] = missing // nor those whose lag is unknown
 		}
 		t.add(cells...)
 		if w.TimeLag {
