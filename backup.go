@@ -21,6 +21,12 @@ func (g GroupChange) OldOffsets() GroupOffsets {
 		if p.Outcome != OutcomeFailed && p.Before.offset().Valid {
 			offsets.Commits = append(offsets.Commits, Commit{p.TopicPartition, p.Before.Offset, p.Before.Metadata})
 		}
+		if p.TopicID != [16]byte{} {
+			if offsets.TopicIDs == nil {
+				offsets.TopicIDs = map[string][16]byte{}
+			}
+			offsets.TopicIDs[p.Topic] = p.TopicID
+		}
 	}
 	return offsets
 }

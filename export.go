@@ -21,6 +21,8 @@ type GroupOffsets struct {
 	Type GroupType
 	// Commits is sorted.
 	Commits []Commit
+	// TopicIDs holds the ids that are known of the topics. With them, ToOffsets notices one that was created again.
+	TopicIDs map[string][16]byte
 	// Negative holds the commits that are negative numbers. They are no positions,
 	// and ToOffsets ignores them.
 	Negative []Commit

@@ -104,6 +104,7 @@ func refuseCommit(call *kafkatest.Call) {
 		Partitions: []kmsg.OffsetCommitResponseTopicPartition{{ErrorCode: kerr.UnknownMemberID.Code}}}}})
 }
 
+// The member's last commit shows that it was alive. It never comes back, so the outcome stays unknown.
 func TestAForcedShiftCountsOnce(t *testing.T) {
 	for name, c := range map[string]struct {
 		// meddle sees each commit, counted from one.
@@ -117,13 +118,13 @@ func TestAForcedShiftCountsOnce(t *testing.T) {
 				call.Forward()
 				call.Cut()
 			}
-		}, false, nil, 40},
-		"when the removal's answer is lost": {func(*kafkatest.Call, int64) {}, true, nil, 40},
+		}, false, kgroups.ErrOutcomeUnknown, 40},
+		"when the removal's answer is lost": {func(*kafkatest.Call, int64) {}, true, kgroups.ErrOutcomeUnknown, 40},
 		"after lost races": {func(call *kafkatest.Call, nth int64) {
 			if nth <= 3 {
 				refuseCommit(call)
 			}
-		}, false, nil, 40},
+		}, false, kgroups.ErrOutcomeUnknown, 40},
 		"or not at all": {func(call *kafkatest.Call, _ int64) { refuseCommit(call) }, false, kgroups.ErrGroupActive, 50},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -161,7 +162,7 @@ func TestAForcedShiftCountsOnce(t *testing.T) {
 			if kept := cluster.Committed(t, "g", "t")[0]; !errors.Is(err, c.wantErr) || kept != c.wantKept {
 				t.Fatalf("the commit is %d, want %d: %v", kept, c.wantKept, err)
 			}
-			if c.wantErr == nil && (backups[0].Groups[0].Commits[0].Offset != 100 || backups[len(backups)-1].Groups[0].Commits[0].Offset != 50) {
+			if c.wantKept == 40 && (backups[0].Groups[0].Commits[0].Offset != 100 || backups[len(backups)-1].Groups[0].Commits[0].Offset != 50) {
 				t.Errorf("want a backup of 100 before and of 50 after, have %+v", backups)
 			}
 		})

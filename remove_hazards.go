@@ -44,6 +44,6 @@ func mixedGroupHazard(g *Group, removals []MemberResult) []Hazard {
 		return nil
 	}
 	return []Hazard{{Kind: HazardMixedGroup, Harm: fmt.Sprintf(
-		"without its last %s (%s) the group would turn classic, and a Java consumer that is alive would exit instead of rejoining",
+		"without %s (%s) the group would turn classic, and a Java consumer that is alive would exit instead of rejoining",
 		plural(len(running), "KIP-848 member"), listSome(each.Map(running, Member.Name)))}}
 }

@@ -164,7 +164,11 @@ func (f resetFacts) wantedOf(group string, named []TopicPartition, opts ResetOpt
 	case opts.To.kind == toResolved:
 		return slices.Values(f.resolved[group].commits)
 	case opts.To.kind == toOffsets:
-		return each.Lazily(opts.To.offsets[group], Commit.wanted)
+		return each.Lazily(opts.To.offsets[group], func(c Commit) wantedCommit {
+			wanted := c.wanted()
+			wanted.topicID = opts.To.topicIDs[c.Topic]
+			return wanted
+		})
 	case !opts.AllTopics:
 		return each.Lazily(named, func(tp TopicPartition) wantedCommit { return wantedCommit{TopicPartition: tp} })
 	}

@@ -3,6 +3,7 @@ package kgroups
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -12,14 +13,15 @@ import (
 
 // Target says where a reset moves offsets to. The zero value is no target.
 type Target struct {
-	kind    targetKind
-	amount  int64
-	time    time.Time
-	offsets map[string][]Commit
-	resolve resolver
-	source  *ResetSource
-	undone  *Change
-	err     error
+	kind     targetKind
+	amount   int64
+	time     time.Time
+	offsets  map[string][]Commit
+	topicIDs map[string][16]byte
+	resolve  resolver
+	source   *ResetSource
+	undone   *Change
+	err      error
 }
 
 type targetKind int
@@ -69,9 +71,10 @@ func ToTime(t time.Time) Target {
 // that has none among them fails with ErrNoOffsets; AllGroups leaves it out.
 // A negative offset is refused: to other tools it means "no commit".
 func ToOffsets(offsets []GroupOffsets) Target {
-	t := Target{kind: toOffsets, offsets: map[string][]Commit{}}
+	t := Target{kind: toOffsets, offsets: map[string][]Commit{}, topicIDs: map[string][16]byte{}}
 	for _, g := range offsets {
 		t.offsets[g.Group] = append(t.offsets[g.Group], g.Commits...)
+		maps.Copy(t.topicIDs, g.TopicIDs)
 	}
 	for group, commits := range t.offsets {
 		slices.SortFunc(commits, func(a, b Commit) int { return a.compare(b.TopicPartition) })

@@ -35,8 +35,7 @@ type standings map[place]standing
 // tool is checked against another. Neighbouring groups and partitions differ.
 type dataset struct {
 	*kafkatest.Cluster
-	topics       int
-	oneTopicEach bool
+	topics int
 	// groups is how many exist, intact how many still hold the formula's commits.
 	groups, intact int
 }
@@ -58,12 +57,12 @@ func (s standings) add(group, topic int, partitions int32) {
 	}
 }
 
-// standings returns those of the groups from first up to end. Every other group reads two topics, unless oneTopicEach.
+// standings returns those of the groups from first up to end. Every other group reads two topics.
 func (d *dataset) standings(first, end int) standings {
 	s := standings{}
 	for g := first; g < end; g++ {
 		s.add(g, g%d.topics, partitionsPerTopic)
-		if g%2 == 1 && !d.oneTopicEach {
+		if g%2 == 1 {
 			s.add(g, (g+1)%d.topics, partitionsPerTopic)
 		}
 	}

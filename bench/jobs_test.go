@@ -5,11 +5,11 @@ package bench
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/kgroups/kgroups/internal/cli/changes"
 	"github.com/kgroups/kgroups/internal/kafkatest"
 )
 
@@ -189,20 +189,15 @@ func checkBackup(out output, partitions int) error {
 	if out.tool.name != toolKgroups {
 		return nil
 	}
-	files, err := filepath.Glob(filepath.Join(out.stateDir, "kgroups", "backups", "*.csv"))
+	files, err := filepath.Glob(filepath.Join(out.stateDir, "kgroups", "changes", "*.jsonl"))
 	if err != nil || len(files) != 1 {
 		return errors.Join(err, fmt.Errorf("%d backups were written", len(files)))
 	}
-	backup, err := os.ReadFile(files[0])
+	record, err := changes.Open(files[0])
 	if err != nil {
 		return err
 	}
-	rows := 0
-	for line := range strings.Lines(string(backup)) {
-		if !strings.HasPrefix(line, "#") {
-			rows++
-		}
-	}
+	rows := record.Tally().Done
 	if rows != partitions {
 		return fmt.Errorf("the backup holds %d of %d partitions", rows, partitions)
 	}

@@ -24,10 +24,9 @@ import (
 func (b *benchmark) measureResetMany(t *testing.T) {
 	groups := slices.Max(b.sizes)
 	d := newDataset(t, kafkatest.Fake(t), topicCount)
-	d.oneTopicEach = true
 	j := d.resetAll(t, groups)
 	j.name, j.size, j.command = jobResetMany, 0, resetManyGroups
-	j.title += fmt.Sprintf(" of %d partitions", partitionsPerTopic)
+	j.title += fmt.Sprintf(" of %d partitions on average", partitionsPerTopic*3/2)
 	j.targets = []target{
 		memoryUnder(150),
 		requestsAtMost(1000, kmsg.OffsetFetch),

@@ -180,12 +180,12 @@ func TestAnUndoWorksOnlyOnItsOwnCluster(t *testing.T) {
 	d := newDesk(t, map[string]string{"prod": "bootstrap.servers=" + prod.Bootstrap()})
 	reset := d.run(t, "kgroups --cluster prod --reset-offsets --group g --topic t --to-latest --execute --json")
 	undo := decode[struct{ Undo string }](t, reset).Undo
-	if !strings.HasPrefix(undo, "kgroups --cluster prod --cluster-id=-P --reset-offsets ") {
+	if !strings.HasPrefix(undo, "kgroups --cluster prod --cluster-id=-P --undo ") {
 		t.Fatal(undo)
 	}
 	newDesk(t, map[string]string{"prod": "bootstrap.servers=" + other.Bootstrap()}).run(t, undo).expect(t, 1, "wrong cluster")
 	again := d.run(t, undo)
-	if again.expect(t, 0, "To undo: kgroups --cluster prod --cluster-id=-P --reset-offsets "); prod.Committed(t, "g", "t")[0] != 5 ||
+	if again.expect(t, 0, "To undo: kgroups --cluster prod --cluster-id=-P --undo "); prod.Committed(t, "g", "t")[0] != 5 ||
 		other.Committed(t, "g", "t")[0] != 7 {
 		t.Error(again)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -40,8 +41,9 @@ func TestAForcedShiftWaitsForOffsetsInATransaction(t *testing.T) {
 				})
 			}
 		})
-		r := run(t, proxy.Addrs[0], "--reset-offsets", "--group", s.group, "--all-topics", "--shift-by", "1", "--force", "--execute", "--grace", "1ms", "--json")
-		r.expect(t, 0)
+		r := run(t, proxy.Addrs[0], "--reset-offsets", "--group", s.group, "--all-topics", "--shift-by", "1", "--force", "--execute", "--grace", "1ms", "--json",
+			"--backup", filepath.Join(t.TempDir(), "old.csv"))
+		r.expect(t, 1, "showed signs of life")
 		backup, err := os.ReadFile(decode[resetReport](t, r).Backup)
 		must(t, err)
 		if at := s.Committed(t, s.group, s.topic)[0]; at != 21 || string(backup) != s.topic+",0,20\n" {
@@ -112,12 +114,12 @@ func TestForcingAllGroupsSparesThoseOfOtherTopics(t *testing.T) {
 	}
 }
 
-func TestACommitThatMovesOnDuringAForcedChangeIsNotOutOfRange(t *testing.T) {
+func TestACommitThatMovesOnDuringAForcedChangeIsTheOneThatComesBack(t *testing.T) {
 	t.Parallel()
 	for name, change := range map[string][]string{
 		"fixed target": {"--reset-offsets", "--all-topics", "--to-earliest", "--execute", "--grace", "100ms"},
 		"shift":        {"--reset-offsets", "--all-topics", "--shift-by", "-1", "--execute", "--grace", "100ms"},
-		"deletion":     {"--delete"},
+		"deletion":     {"--delete", "--grace", "100ms"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -137,10 +139,9 @@ func TestACommitThatMovesOnDuringAForcedChangeIsNotOutOfRange(t *testing.T) {
 					})
 				}
 			})
-			r := run(t, proxy.Addrs[0], append(change, "--group", s.group, "--force")...)
-			if r.exit != 0 || !strings.Contains(r.stderr, "To undo:") || strings.Contains(r.stderr, "never existed") {
-				t.Errorf("want an undo without a warning of missing records: %s", r)
-			}
+			r := run(t, proxy.Addrs[0], append(change, "--group", s.group, "--force", "--json")...)
+			newDesk(t, nil).run(t, decode[struct{ Undo string }](t, r).Undo).expect(t, 0)
+			expectCommits(t, s.Cluster, s.group, s.topic, map[int32]int64{0: 10})
 		})
 	}
 }

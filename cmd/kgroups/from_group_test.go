@@ -45,7 +45,7 @@ func TestAGroupIsCopiedWithinACluster(t *testing.T) {
 			return s.kgroups(t, append([]string{"--reset-offsets", "--from-group", blue}, more...)...)
 		}
 
-		copyWith().squeezed().expect(t, 0, s.topic+" 0 - 4 5 4 5", "has no commit on "+s.topic+":2", "did not exist", "dry run")
+		copyWith().squeezed().expect(t, 0, s.topic+" 0 - 4 5 4 5", "has no position on "+s.topic+":2", "did not exist", "dry run")
 		copyWith("--execute", "--topic", s.topic+":1,2").expect(t, 1, "no offset for "+s.topic+":2")
 		copyWith("--execute", "--topic", s.topic, "--topic", "mistyped").expect(t, 1, "no offset for mistyped")
 		expectCommits(t, c, s.group, s.topic, nil)
@@ -53,7 +53,8 @@ func TestAGroupIsCopiedWithinACluster(t *testing.T) {
 		expectCommits(t, c, s.group, s.topic, map[int32]int64{1: 7})
 		expectCommits(t, c, s.group, other, nil)
 
-		c.Commit(t, s.group, s.topic, map[int32]int64{1: 2})
+		// The source has no commit on partition 2, so the copy's is stale.
+		c.Commit(t, s.group, s.topic, map[int32]int64{1: 2, 2: 9})
 		copied := copyWith("--execute", "--json")
 		copied.expect(t, 0, `"basis": "copied"`)
 		expectCommits(t, c, s.group, s.topic, map[int32]int64{0: 4, 1: 7})
@@ -63,7 +64,7 @@ func TestAGroupIsCopiedWithinACluster(t *testing.T) {
 			t.Errorf("the metadata is lost: %+v", fetched[s.topic][0])
 		}
 		newDesk(t, nil).run(t, decode[struct{ Undo string }](t, copied).Undo).expect(t, 0)
-		expectCommits(t, c, s.group, s.topic, map[int32]int64{0: 4, 1: 2})
+		expectCommits(t, c, s.group, s.topic, map[int32]int64{1: 2, 2: 9})
 		expectCommits(t, c, blue, s.topic, map[int32]int64{0: 4, 1: 7})
 	})
 }

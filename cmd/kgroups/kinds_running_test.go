@@ -80,7 +80,7 @@ func TestRealShareAndStreamsApplications(t *testing.T) {
 			s.checkRefusalsWhileRunning()
 
 			go func() { members[0].Stop(); members[1].Stop() }()
-			s.do("--reset-offsets --group G --group-type K --topic T --to-offset 4 --execute --wait", 0, "--group-type K")
+			s.do("--reset-offsets --group G --group-type K --topic T --to-offset 4 --execute --wait --accept streams-state", 0)
 			s.standsAt(4, 4)
 			s.checkStoppedViews()
 			s.checkTraps()
@@ -168,7 +168,7 @@ func (s kindScene) checkStoppedViews() {
 	s.do("--export-offsets --group G", 0, "T,0,4\nT,1,4\n", "restore 'G' with --group-type K")
 	s.do("--diagnose --group G --window 200ms", 3, "unowned-backlog")
 	rewind := s.do("--reset-offsets --group G --group-type K --topic T --to-earliest --dry-run", 0)
-	rewind.expectWarnings(s.t, map[string]int{"streams": 1}[s.kind], "a rewind keeps its state stores")
+	rewind.expectWarnings(s.t, map[string]int{"streams": 1}[s.kind], "Hazard streams-state")
 	position := map[string]string{"share": "start offset", "streams": "commit"}[s.kind]
 	s.do("--peek --group G --topic T:0 --records 1", 0, "T:0 "+position+" 4, log end 10", "offset 4 ",
 		"--group-type K --topic T:0 --to-offset OFFSET --dry-run")
@@ -190,14 +190,14 @@ func (s kindScene) checkTraps() {
 }
 
 func (s kindScene) checkChangesAndUndo() {
-	leaves := map[string]string{"share": "only the start offsets are saved", "streams": "(G-counts-changelog, G-values-repartition)"}[s.kind]
+	leaves := map[string]string{"share": "only its start offsets", "streams": "(G-counts-changelog, G-values-repartition)"}[s.kind]
 	for _, change := range []struct {
 		line string
 		says []string
 		want []int64
 	}{
-		{"--reset-offsets --topic T --to-offset 999 --execute", []string{"beyond the log's end", leaves}, []int64{10, 10}},
-		{"--reset-offsets --topic T:1 --shift-by -9 --execute", nil, []int64{4, 0}},
+		{"--reset-offsets --topic T --to-offset 999 --execute --accept skips", []string{"beyond the log's end", leaves}, []int64{10, 10}},
+		{"--reset-offsets --topic T:1 --shift-by -9 --execute --accept streams-state", nil, []int64{4, 0}},
 		{"--delete-offsets --topic T", nil, nil},
 		{"--delete", []string{leaves}, nil},
 	} {

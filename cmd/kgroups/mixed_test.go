@@ -23,7 +23,7 @@ func TestRemovingFromAMixedGroup(t *testing.T) {
 		consumer.Kill()
 	}
 
-	s.kgroups(t, "--remove-members", "--member", "new", "--member", "old").expect(t, 0, removalSucceeded, "mixes protocols")
+	s.kgroups(t, "--remove-members", "--member", "new", "--member", "old", "--accept", "mixed-group").expect(t, 0, removalSucceeded)
 	if _, ok := s.awaitMembers(t, 1).Member("survivor"); !ok {
 		t.Error("the survivor is gone")
 	}
@@ -57,7 +57,7 @@ func TestAMixedGroupIsNotResetByForce(t *testing.T) {
 	}
 
 	// The reason for the refusal: without its last KIP-848 member the group turns classic.
-	s.kgroups(t, "--remove-members", "--member", "new").expect(t, 0, removalSucceeded)
+	s.kgroups(t, "--remove-members", "--member", "new", "--accept", "mixed-group").expect(t, 0, removalSucceeded)
 	kafkatest.Eventually(t, func() error {
 		if !upgraded.Exited() {
 			return errors.New("the KIP-848 consumer still runs")

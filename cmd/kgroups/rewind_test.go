@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -208,12 +209,14 @@ func (g runningGroup) rewind(t *testing.T, server string, shift bool) error {
 		target = []string{"--shift-by", fmt.Sprint(-rewindBy)}
 	}
 	stop := g.traffic(t, map[bool]int{false: trafficPerRun}[g.idle])
-	r := run(t, server, append(target, "--reset-offsets", "--group", g.group, "--topic", g.topic, "--execute", "--force", "--json")...)
+	csv := filepath.Join(t.TempDir(), "old.csv")
+	r := run(t, server, append(target, "--reset-offsets", "--group", g.group, "--topic", g.topic,
+		"--execute", "--force", "--json", "--backup", csv)...)
 	stop()
 	g.settle(t)
 
 	report, read, ends := decode[resetReport](t, r), g.readSince(marks), g.logEnds(t)
-	backup, _ := os.ReadFile(report.Backup)
+	backup, _ := os.ReadFile(csv)
 	if len(report.Groups) != 1 || len(report.Groups[0].Partitions) != len(ends) {
 		t.Fatalf("not every partition is reported: %s", r)
 	}

@@ -84,7 +84,7 @@ func TestTheUnnamedGroupCostsTheOthersNothing(t *testing.T) {
 	r := kgroups("--reset-offsets --all-groups --all-topics --to-earliest --execute")
 	r.expect(t, 0)
 	expectCommits(0, 0)
-	r.pasteAll(t, 2)
+	r.pasteAll(t, 1)
 	expectCommits(3, 5)
 
 	// Both files are a condition, and neither stays if nothing changes.
@@ -95,9 +95,9 @@ func TestTheUnnamedGroupCostsTheOthersNothing(t *testing.T) {
 	expectCommits(3, 5)
 	must(t, os.Remove(beside))
 	r = kgroups("--delete --all-groups --backup", named)
-	r.expect(t, 0, named, beside)
+	r.expect(t, 0, beside)
 	expectCommits(-1, -1)
-	r.pasteAll(t, 2)
+	r.pasteAll(t, 1)
 	expectCommits(3, 5)
 
 	r = kgroups("--delete --unnamed-group")

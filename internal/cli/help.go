@@ -57,7 +57,6 @@ const overviewFooter = `
 Examples, with KGROUPS_BOOTSTRAP_SERVER set:
   kgroups --describe --all-groups --summary
   kgroups --remove-members --group billing --member billing-2 --wait
-
 For an action's flags and the exit codes: kgroups ACTION --help
 `
 
@@ -68,7 +67,8 @@ const commonCommands = `kgroups: ` + tagline + `
   What is stuck?        kgroups --diagnose --group GROUP
   Evict a dead member   kgroups --remove-members --group GROUP --member ID
   Preview a rewind      kgroups --reset-offsets --group GROUP --all-topics \
-                            --by-duration 1h --force --dry-run
+                            --to-commits-at 1h
+  Take a change back    kgroups --undo
 
 Each needs --bootstrap-server HOST:PORT, or --cluster NAME.
 For everything else: kgroups --help

@@ -159,7 +159,9 @@ func (a *app) offsetsFileModTime() time.Time {
 	if info == nil || !info.Mode().IsRegular() {
 		return time.Time{}
 	}
-	return info.ModTime()
+	// A file's time comes from a coarse clock, which trails that of the records.
+	const tick = 25 * time.Millisecond
+	return info.ModTime().Add(tick)
 }
 
 func partitionOfRow(row offsetcsv.Row) kgroups.TopicPartition {

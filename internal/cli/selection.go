@@ -145,8 +145,12 @@ func (a *app) suggestKinds(cl *cluster, errs []error) {
 	}
 }
 
-// noteLeftBehind names what a reset or deletion of a streams group does not touch.
+// noteLeftBehind names what Kafka keeps of a share or streams group apart from its offsets.
 func (a *app) noteLeftBehind(group string, groupType kgroups.GroupType, internalTopics []string) {
+	if groupType.Kind() == kgroups.KindShare {
+		a.notef("Group '%s' is a share group. Kafka tells only its start offsets, so records that were acknowledged beyond them "+
+			"come again after an undo.", group)
+	}
 	if groupType.Kind() != kgroups.KindStreams {
 		return
 	}

@@ -131,7 +131,8 @@ func loggedMember(m kgroups.Member) string {
 	case m.InstanceID == "":
 		return m.ID + " on " + m.Host
 	}
-	return fmt.Sprintf("%s (%s) on %s", m.InstanceID, m.ID, m.Host)
+	// A dynamic member's id begins with its client id, and a static one's does not.
+	return fmt.Sprintf("%s (%s) on %s, client %s", m.InstanceID, m.ID, m.Host, orMissing(m.ClientID))
 }
 
 func partitionsMoved(e kgroups.HistoryEvent) string {
