@@ -25,7 +25,7 @@ type quietTask interface {
 
 // quietPerBatch keeps a few hundred groups in flight at each coordinator, or fewer if their requests and answers would fill the memory.
 func quietPerBatch(groups, partitions, brokers int) int {
-	const mostGroups, mostPartitionsInFlight = 32, 200_000
+	const mostGroups, mostPartitionsInFlight = 24, 200_000
 	if partitions <= mostPartitionsInFlight {
 		return mostGroups
 	}

@@ -163,6 +163,38 @@ func ExampleClient_ResetOffsets() {
 	// back to 4
 }
 
+func ExampleClient_Undo() {
+	ctx, client, stop := connect()
+	defer stop()
+
+	var change kgroups.Change
+	if _, err := client.DeleteGroups(ctx, kgroups.Groups("audit"), kgroups.DeleteOptions{Record: &change}); err != nil {
+		log.Fatal(err)
+	}
+	undone, err := client.Undo(ctx, change, kgroups.UndoOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(undone[0].Group, "is back at", undone[0].Partitions[0].New.At)
+	// Output: audit is back at 4
+}
+
+func ExampleHazard() {
+	ctx, client, stop := connect()
+	defer stop()
+
+	opts := kgroups.ResetOptions{To: kgroups.ToOffset(810), AllTopics: true}
+	resets, err := client.ResetOffsets(ctx, kgroups.Groups("audit"), opts)
+	fmt.Println(errors.Is(err, kgroups.ErrHazard), resets[0].Hazards[0].Kind)
+
+	opts.Accept = []kgroups.HazardKind{kgroups.HazardSkips}
+	resets, err = client.ResetOffsets(ctx, kgroups.Groups("audit"), opts)
+	fmt.Println(err, resets[0].Partitions[0].Moves)
+	// Output:
+	// true skips
+	// <nil> 6
+}
+
 func ExampleClient_ExportOffsets() {
 	ctx, client, stop := connect()
 	defer stop()

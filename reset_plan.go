@@ -33,6 +33,8 @@ type targetLog struct {
 	byTime Offset
 }
 
+const partitionsPerAllocation = 2048
+
 // planResets is pure, but for handing planned each group that it is done with. An error means that nothing may be changed.
 func planResets(f resetFacts, opts ResetOptions, planned func(*Group)) ([]GroupReset, error) {
 	resets := f.admit(opts)
@@ -47,10 +49,18 @@ func planResets(f resetFacts, opts ResetOptions, planned func(*Group)) ([]GroupR
 	}
 	named := expand(opts.Topics, f.topics)
 	var wanted []wantedCommit
+	var room []PartitionReset
 	for i := range resets {
 		if reset, g := &resets[i], f.group(resets[i].Group); reset.Err == nil {
 			wanted = slices.AppendSeq(wanted[:0], f.wantedOf(g.Name, named, opts))
-			reset.Partitions = each.Map(wanted, func(c wantedCommit) PartitionReset { return f.planPartition(g, c, opts.To) })
+			// Groups share allocations, since Go would round each group's own up by a tenth.
+			if len(room) < len(wanted) {
+				room = make([]PartitionReset, len(wanted)*min(len(resets)-i, 1+partitionsPerAllocation/len(wanted)))
+			}
+			reset.Partitions, room = room[:len(wanted):len(wanted)], room[len(wanted):]
+			for j, c := range wanted {
+				reset.Partitions[j] = f.planPartition(g, c, opts.To)
+			}
 			f.spoilOrEvict(reset, g, opts)
 			if annotate := f.resolved[g.Name].annotate; annotate != nil {
 				annotate(reset)

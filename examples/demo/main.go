@@ -107,7 +107,7 @@ func (s *shop) leaveRunning(ctx context.Context, binary string) error {
   %[1]s --describe --group %[3]s --watch
   %[1]s --diagnose --group %[3]s --window 5s
   %[1]s --remove-members --group %[3]s --stalled --window 5s --wait
-  %[1]s --reset-offsets --group %[3]s --all-topics --by-duration 30s --force --dry-run
+  %[1]s --reset-offsets --group %[3]s --all-topics --shift-by -10 --force --dry-run
 
 Ctrl-C stops it.
 `, binary, s.server(), group)

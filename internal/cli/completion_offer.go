@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/changes"
 	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
 )
@@ -49,6 +50,13 @@ func (a *app) offer(ctx context.Context, typed []string, word string) offer {
 	case owner == flagCluster || owner == flagFromCluster:
 		folder, _ := readClusterFolder(a.Getenv)
 		values = folder.names
+	case owner == flagAccept:
+		values = asStrings(kgroups.HazardKinds())
+	case (owner == flagUndo || owner == flagChanges) && strings.ContainsAny(word, "./~"):
+		o.files = true
+	case owner == flagUndo || owner == flagChanges:
+		entries, _ := a.listRecords()
+		values = each.Map(entries, func(e changes.Entry) string { return e.ID })
 	case owner == flagCompletion:
 		values = shellNames()
 	case owner == flagGroupType:

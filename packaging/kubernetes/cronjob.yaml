@@ -62,7 +62,7 @@ spec:
                   pods=$(timeout 20 kubectl get pods -l "$SELECTOR" -o name \
                     --field-selector status.phase!=Failed,status.phase!=Succeeded)
                   echo "$pods" | kgroups --remove-members --group "$GROUP" --not-in - \
-                    --max-removals "$MAX_REMOVALS" --if-exists --reason "its pod is gone"
+                    --max-removals "$MAX_REMOVALS" --if-exists --no-backup --reason "its pod is gone"
               env:
                 - name: SELECTOR
                   value: app=billing

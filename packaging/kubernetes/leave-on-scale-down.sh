@@ -18,7 +18,7 @@ leave() {
 		echo "$POD_NAME will be back, and keeps its partitions."
 		exit 0
 	fi
-	exec kgroups --remove-members --group "$GROUP" --member "$POD_NAME" --if-exists --reason "scale-down" --timeout 15000
+	exec kgroups --remove-members --group "$GROUP" --member "$POD_NAME" --if-exists --no-backup --reason "scale-down" --timeout 15000
 }
 
 trap leave TERM
