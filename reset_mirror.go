@@ -116,7 +116,7 @@ func (s *sourceReading) translateOne(ctx context.Context, i int, original, copie
 	}
 	// The metadata may speak of the source's offsets, or of records that are now read again.
 	c.Offset, c.Metadata = place.Offset, ""
-	found.Lag, found.Basis = original.End.At-found.Commit, ResetBasis(place.Basis)
+	found.Lag, found.Basis, found.Unmatched = original.End.At-found.Commit, ResetBasis(place.Basis), place.Unmatched
 	if place.Timestamp >= 0 {
 		found.Time = time.UnixMilli(place.Timestamp)
 	}

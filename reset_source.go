@@ -30,9 +30,9 @@ type ResetSource struct {
 // Within one cluster the offsets are copied with their metadata. From another they are translated, and go earlier in
 // doubt, so records may be read twice; PartitionReset.Source says how. Where no place can be shown to be safe, the error is ErrRefused.
 //
-// The mirror must keep each record's partition and order, which is checked only near the commit. Even so, records can be
-// skipped in two cases: those that producers wrote to the mirror directly, in between its copies; and those before a much
-// later record with the same time, key and value as the first unread one, if the mirror has compacted that one away.
+// The mirror must keep each record's partition and order, which is checked only near the commit. Records that
+// producers wrote to the mirror directly, and that lie before the new offset, are counted in
+// ResetSourcePartition.Unmatched as far as the reading reaches.
 func FromGroup(source ResetSource) Target {
 	t := resolvedBy(source.resolve)
 	if t.source, t.err = &source, Groups(source.Group).OfKinds(source.Kinds...).validate(); source.MirrorPrefix != "" && source.Cluster == nil {
@@ -75,6 +75,9 @@ type ResetSourcePartition struct {
 	// Time is that of the first unread record, or else of the last read one. It is zero if there is none, and for BasisCopied.
 	Time  time.Time
 	Basis ResetBasis
+	// Unmatched counts the mirror's records before the new offset that are no copies of the source's, so that the
+	// group would never read them. More may lie beyond what was read. If it is positive, Basis is BasisUnproven.
+	Unmatched int64
 }
 
 // ResetBasis says how a FromGroup target found a partition's new offset.
@@ -100,6 +103,8 @@ const (
 	BasisNoTimestamp ResetBasis = "no-timestamp"
 	// BasisNoRecords is the mirror's start, since one of the logs has no record left to go by.
 	BasisNoRecords ResetBasis = "no-records"
+	// BasisUnproven is a place after records that producers wrote to the mirror directly. The group would skip those.
+	BasisUnproven ResetBasis = "unproven"
 )
 
 // checkTargets refuses to overwrite groups that nobody named, or the source itself. s may be nil.

@@ -144,7 +144,7 @@ func TestOffsetsAreTranslatedOnKafka(t *testing.T) {
 		row            string
 	}{
 		{"a1 b2 c2 d2 e1", "b2 c2 d2 e1", 3, 2, "3 2 2 2 2025-03-04T10:30:02.000Z same-record"},
-		{"a9 b2 c3", "z0 a9 b2 c3", 2, 3, "2 1 3 1 2025-03-04T10:30:03.000Z same-record"},
+		{"z0 a9 b2 c3", "a9 b2 c3", 3, 2, "3 1 2 1 2025-03-04T10:30:03.000Z same-record"},
 		{"a1 b2", "b2 n7 o8", 2, 1, "2 0 1 2 2025-03-04T10:30:02.000Z after-last-read"},
 		{"a1 b2 c3 d4", "a1", 3, 1, "3 1 1 0 2025-03-04T10:30:04.000Z mirror-behind"},
 		{"a1 b2 c3 d4", "a1 b2 c3 d4", 1, 0, "1 3 0 4 2025-03-04T10:30:04.000Z commit-expired"},

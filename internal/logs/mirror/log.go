@@ -88,6 +88,11 @@ func (l *limit) spend(r record) (more bool) {
 	return l.records > 0 && l.bytes > 0
 }
 
+// reachedBy reports whether a reading that returned these records was ended by the limit.
+func (l limit) reachedBy(records []record) bool {
+	return slices.ContainsFunc(records, func(r record) bool { return !l.spend(r) })
+}
+
 // walk hands over records until each returns false or the limit is reached.
 func (l Log) walk(mode logs.Mode, from, until int64, most limit, each func(record) bool) error {
 	return l.Scan(mode, from, until, func(raw *logs.Record) bool {
@@ -107,7 +112,7 @@ func (l Log) from(offset int64, most limit) (records []record, err error) {
 
 // before returns the last records before an offset, the last first. Kafka reads only forwards, so it takes growing steps back.
 func (l Log) before(offset int64, most limit) (records []record, err error) {
-	for step := int64(min(2*most.records, longestFirstStep)); offset > l.Start; step *= 4 {
+	for step := int64(min(2*most.records, longestFirstStep)); offset > l.Start; step *= stepGrowth {
 		var stretch []record
 		from := max(offset-step, l.Start)
 		err := l.Scan(logs.Committed, from, offset, func(r *logs.Record) bool {
@@ -122,12 +127,21 @@ func (l Log) before(offset int64, most limit) (records []record, err error) {
 				return records, nil
 			}
 		}
+		if len(stretch) > 0 {
+			// The next step takes about what is left of the limit, by the records just read.
+			bytes := 1
+			for _, r := range stretch {
+				bytes += r.size
+			}
+			share := min(float64(most.records)/float64(len(stretch)), float64(most.bytes)/float64(bytes))
+			step = min(step, int64(share*float64(step)/stepGrowth*1.1)+1)
+		}
 		offset = from
 	}
 	return records, nil
 }
 
-const longestFirstStep = 32
+const longestFirstStep, stepGrowth = 32, 8
 
 // firstAt returns the offset that a search by time finds, or the end.
 func (l Log) firstAt(timestamp int64) (int64, error) {

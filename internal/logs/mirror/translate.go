@@ -2,7 +2,8 @@
 //
 // A mirror copies records in order, with their time, key and value. It may lag, begin late, repeat a
 // stretch after a restart, copy aborted records, and expire and compact on its own. So a search by time
-// only proposes a place. The place is taken once a record there proves that nothing unread comes before it.
+// only proposes a place. The place is taken once a record there proves that nothing unread comes before it,
+// and the records before it have been held against the source's.
 package mirror
 
 import (
@@ -25,6 +26,7 @@ const (
 	CommitExpired Basis = "commit-expired"
 	NoTimestamp   Basis = "no-timestamp"
 	NoRecords     Basis = "no-records"
+	Unproven      Basis = "unproven"
 )
 
 // The reasons why no place is safe.
@@ -43,6 +45,8 @@ type Place struct {
 	Basis  Basis
 	// Timestamp is that of the first unread record, or else of the last read one. It is -1 if there is none.
 	Timestamp int64
+	// Unmatched counts the records that were seen before Offset, and are no copies of the source's.
+	Unmatched int64
 }
 
 // reach bounds one search: in the source after and before the commit, and in the mirror.
@@ -50,16 +54,21 @@ type reach struct {
 	unread, read, mirror limit
 	// fromOldest starts at the oldest time of the unread records, and not at that of the first.
 	fromOldest bool
+	// behind bounds the audit, before the commit and before the place.
+	behind limit
+	// trust is how many copies of read records must lie before a place, for them not to be taken for twins.
+	trust int
 }
 
 // reaches holds a cheap search that settles most partitions, and a wide one for the others.
 var reaches = []reach{
-	{unread: limit{256, 256 << 10}, read: limit{32, 256 << 10}, mirror: limit{1024, 1 << 20}},
-	{unread: limit{20_000, 8 << 20}, read: limit{20_000, 8 << 20}, mirror: limit{200_000, 32 << 20}, fromOldest: true},
+	{unread: limit{256, 256 << 10}, read: limit{32, 256 << 10}, mirror: limit{1024, 1 << 20},
+		behind: limit{20_000, 1 << 20}, trust: 32},
+	{unread: limit{20_000, 8 << 20}, read: limit{20_000, 8 << 20}, mirror: limit{200_000, 32 << 20}, fromOldest: true,
+		behind: limit{20_000, 8 << 20}, trust: 32},
 }
 
-// Translate returns a place in the mirror before which lies no record that is unread at the commit,
-// unless compaction has removed the first of them and left a twin of it that is out of the first search's reach.
+// Translate returns a place in the mirror before which lies no copy of a record that is unread at the commit.
 // The mirror's bounds must have been read before the source's, so that it holds nothing newer.
 func Translate(source, mirror Log, commit int64) (Place, error) {
 	return translate(source, mirror, commit, reaches)
@@ -89,7 +98,7 @@ func translate(source, mirror Log, commit int64, reaches []reach) (best Place, e
 		}
 		if commit < source.Start {
 			// The mirror may still have unread records that the source has deleted.
-			return Place{mirror.Start, CommitExpired, place.Timestamp}, nil
+			return Place{Offset: mirror.Start, Basis: CommitExpired, Timestamp: place.Timestamp}, nil
 		}
 		if best.Basis == "" || place.Offset >= best.Offset {
 			best = place
@@ -101,7 +110,7 @@ func translate(source, mirror Log, commit int64, reaches []reach) (best Place, e
 	if best.Basis == "" {
 		return best, refusal
 	}
-	return best, nil
+	return audit(source, mirror, commit, best, reaches)
 }
 
 // search is one try at a translation.
@@ -132,7 +141,7 @@ func (s *search) run(mirrorIsEmpty bool) (Place, error) {
 	case len(s.read) > 0:
 		s.timestamp = s.read[0].time
 	default:
-		return Place{s.mirror.Start, NoRecords, -1}, nil
+		return Place{Offset: s.mirror.Start, Basis: NoRecords, Timestamp: -1}, nil
 	}
 	switch {
 	case mirrorIsEmpty && s.mirror.Start > 0 && len(s.unread) > 0:
@@ -165,7 +174,7 @@ type SourceError struct{ error }
 func (e *SourceError) Unwrap() error { return e.error }
 
 func (s *search) place(offset int64, basis Basis) (Place, error) {
-	return Place{offset, basis, s.timestamp}, nil
+	return Place{Offset: offset, Basis: basis, Timestamp: s.timestamp}, nil
 }
 
 func count(records []record) map[identity]int {
