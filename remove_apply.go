@@ -85,6 +85,10 @@ func (t *removeTask) report(f *failures) {
 // try returns nil once every member has its outcome. It never repeats a request
 // without looking first, if it may look.
 func (t *removeTask) try(ctx context.Context, node int32) error {
+	// Only a rebalance that is under way can reach CompletingRebalance in the moment since the group was described.
+	if !t.sent && t.result.State.Rebalancing() && !t.Kind.Traits().Epochs {
+		t.result.State = cmp.Or(awaitAssignments(ctx, t.router, node, t.Group), t.result.State)
+	}
 	for len(t.open) > 0 {
 		if t.sent && !t.blind {
 			if err := t.look(ctx, node); err != nil || len(t.open) == 0 {

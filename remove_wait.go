@@ -61,6 +61,9 @@ const (
 // filled either way. A coordinator that fails is retried until ctx ends, or
 // without a deadline for 30 seconds beyond the timeout. If the Removal lacks Before,
 // and a member is there that may be a removed one under a new id, it fails with ErrOutcomeUnknown.
+//
+// A live member that had to be removed in the state CompletingRebalance hangs for longer than the grace.
+// So if the Removal has that State, each removed member that is not back is an ErrWaitExpired too.
 func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitOptions) (Recovery, error) {
 	recovery := Recovery{Group: removal.Group}
 	if err := Groups(removal.Group).validate(); err != nil {
@@ -93,7 +96,30 @@ func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitO
 	for _, back := range recovery.Returned {
 		f.group(removal.Group, back.err())
 	}
+	if err == nil {
+		f.group(removal.Group, mayHang(removal, recovery))
+	}
 	return recovery, f.err()
+}
+
+// mayHang names the removed members whose silence proves nothing, since they may still wait for an assignment.
+func mayHang(removal Removal, recovery Recovery) error {
+	// A member that was alone was the leader, which waits for nobody.
+	if removal.State != StateCompletingRebalance || len(removal.Before) == 1 {
+		return nil
+	}
+	var names []string
+	for _, m := range removal.Members {
+		isBack := slices.ContainsFunc(recovery.Returned, func(back Return) bool { return back.Removed.ID == m.ID })
+		if m.Outcome == OutcomeDone && !isBack {
+			names = append(names, "'"+m.Name()+"'")
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return wire.Reword(fmt.Sprintf("%s had to be removed in the state %s, and may hang: a live client returns "+
+		"only when its request times out, so stop or restart it", listSome(names), removal.State), ErrWaitExpired)
 }
 
 func awaitRecovery(ctx context.Context, r *wire.Router, removal Removal, removed []Member, timeout, grace time.Duration) (Recovery, error) {

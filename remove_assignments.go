@@ -1,0 +1,32 @@
+package kgroups
+
+import (
+	"context"
+	"time"
+
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// assignmentPatience is ample for a live leader. A dead one keeps the state until its session ends.
+const assignmentPatience = 5 * time.Second
+
+// awaitAssignments lets CompletingRebalance pass before members are removed. Kafka never answers a member
+// that is removed while it waits for its assignment, so a live one hangs until its own request times out.
+//
+// It returns the last state that it saw, which is still that one if patience ran out, and empty if it saw none.
+func awaitAssignments(ctx context.Context, r *wire.Router, node int32, group string) (last GroupState) {
+	// A look keeps ctx, since one that is cut short would cost the connection that the removal needs.
+	patience, cancel := wire.OptionalStep(ctx, assignmentPatience)
+	defer cancel()
+	for p := (wire.Poll{Interval: pollInterval / 5}); p.Next(patience); {
+		g := readGroup(ctx, r, node, group)
+		if g.Err != nil {
+			break
+		}
+		last = g.State
+		if last != StateCompletingRebalance {
+			break
+		}
+	}
+	return last
+}
