@@ -157,10 +157,7 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 	}
 	removals := planRemovals(snapshot, groups, opts, diagnosis)
 	if roster := opts.Selector.NotIn; roster != nil {
-		joins := readJoins(ctx, r, snapshot, removals, cmp.Or(roster.Since, began.Add(-DefaultRosterGrace)))
-		for i := range removals {
-			removals[i].keepNewcomers(snapshot.group(removals[i].Group), joins[removals[i].Group])
-		}
+		roster.withDefaults(began).spareTheLiving(ctx, r, snapshot, removals)
 	}
 	if err := guardRemovals(opts, removals); err != nil {
 		return removals, errors.Join(err)

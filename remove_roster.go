@@ -17,14 +17,19 @@ import (
 // any member, if one of the same sort (IPv4, IPv6 or loopback) is that of a member: a proxy or NAT
 // can hide the true ones. A group of which the Roster covers nobody fails with ErrRefused and
 // loses nobody, even under IfExists, and so does every group if the Roster is empty.
+//
+// An unlisted member stays if it has just joined, or has committed since the list was made. The
+// coordinator's log shows both, and where it cannot tell yet, the removal watches for up to RosterWatch,
+// in a dry run too. If the user may not read the log, or the cluster has none, Removal.LogErr says
+// so, and the watch goes by the group's members and offsets. Any other failure to read fails the group.
 type Roster struct {
 	// Names cover the instance id that is equal but for letter case, and that id with "-N" added.
 	Names     []string
 	Addresses []netip.Addr
-	// Since is a little before the list was made. Members that the coordinator's log shows to have joined since
-	// then stay. Zero means DefaultRosterGrace before the call. If the user may not read the log, or the
-	// cluster has none, Removal.LogErr says so and the removal goes ahead. Any other failure to read it fails the group.
-	Since time.Time
+	// Made is when the list was made. Zero means at the call.
+	Made time.Time
+	// Grace is how long before Made a member may have joined and still stay. Zero means DefaultRosterGrace.
+	Grace time.Duration
 	// Unfinished repeats the last name or address if the list may have been cut off in it. The
 	// removal is then refused unless that covers a member, and is not the beginning of one who would go.
 	Unfinished string
@@ -32,6 +37,11 @@ type Roster struct {
 
 // DefaultRosterGrace allows for the time that a list takes to make, and for clocks that differ.
 const DefaultRosterGrace = 30 * time.Second
+
+func (r Roster) withDefaults(now time.Time) Roster {
+	r.Made, r.Grace = cmp.Or(r.Made, now), cmp.Or(r.Grace, DefaultRosterGrace)
+	return r
+}
 
 // RosterReason says why a member stays or goes.
 type RosterReason string
@@ -48,8 +58,11 @@ const (
 	// RosterNotSelected is a member that is not listed, and that another field of the Selector does not match.
 	RosterNotSelected RosterReason = "not-selected"
 	RosterJustJoined  RosterReason = "just-joined"
-	// RosterJoinUnknown is a member of a classic group that has just changed, and whose earlier members are out of reach in the log.
+	// RosterJoinUnknown is a member of a classic group that has just changed, and whose earlier members are
+	// out of reach in the log. Without the log, it is a member that has no partitions in a rebalance.
 	RosterJoinUnknown RosterReason = "join-unknown"
+	// RosterCommitted is a member that is not listed, but has committed since the list was made.
+	RosterCommitted RosterReason = "committed"
 )
 
 // RosterVerdict is what a Roster makes of one member.
@@ -58,7 +71,7 @@ type RosterVerdict struct {
 	Reason RosterReason
 	// Entry is the name or address that covers the member, if one does.
 	Entry string
-	// Joined goes with RosterJustJoined, by the broker's clock. It is zero until the member's rebalance is over.
+	// Joined goes with RosterJustJoined, by the broker's clock. It is zero unless the log has that time.
 	Joined time.Time
 }
 
@@ -70,6 +83,8 @@ func (r *Roster) validate() error {
 		return nil
 	case slices.Contains(r.Names, "") || slices.Contains(r.Addresses, netip.Addr{}):
 		return invalid("the Roster holds an empty name or an invalid address")
+	case r.Grace < 0:
+		return invalid("the Roster's Grace is negative")
 	case len(r.Names)+len(r.Addresses) == 0:
 		return errEmptyRoster
 	}

@@ -53,7 +53,8 @@ func prepareRemoval(args arguments) (job, error) {
 	opts := kgroups.RemoveMembersOptions{Members: args.values[flagMember], All: args.has(flagAllMembers), Selector: selector,
 		Reason: args.value(flagReason), IfExists: args.has(flagIfExists), Accept: accept, MaxRemovals: most, DryRun: args.dryRun()}
 	began := time.Now()
-	return job{extraTime: timeToDiagnose(selector) + wait, run: func(ctx context.Context, a *app, cl *cluster) (err error) {
+	extra := timeToChoose(args, selector) + wait
+	return job{extraTime: extra, run: func(ctx context.Context, a *app, cl *cluster) (err error) {
 		if args.has(flagNotIn) {
 			if opts.Selector.NotIn, err = a.readRoster(ctx, cl, began, grace); err != nil {
 				return a.report(ctx, cl, err)
@@ -92,6 +93,14 @@ func checkWhomToRemove(args arguments) error {
 		return firstOf(args.atMostOne(ways...), usage("%s goes only with %s or %s", flagWindow, flagStalled, flagSilent))
 	}
 	return args.atMostOne(ways...)
+}
+
+// timeToChoose is how long the selectors may watch the groups.
+func timeToChoose(args arguments, s kgroups.Selector) time.Duration {
+	if args.has(flagNotIn) {
+		return timeToDiagnose(s) + kgroups.RosterWatch
+	}
+	return timeToDiagnose(s)
 }
 
 func timeToDiagnose(s kgroups.Selector) time.Duration {
@@ -142,10 +151,11 @@ func parseHosts(value string) (netip.Prefix, error) {
 func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.GroupSelection,
 	opts kgroups.RemoveMembersOptions, wait time.Duration,
 ) error {
-	if timeToDiagnose(opts.Selector) > 0 {
+	watching := timeToChoose(a.args, opts.Selector)
+	if watching > 0 {
 		a.progress("Watching")
 	}
-	removeCtx, cancel := context.WithTimeout(ctx, cl.timeout+timeToDiagnose(opts.Selector))
+	removeCtx, cancel := context.WithTimeout(ctx, cl.timeout+watching)
 	defer cancel()
 	recording := a.newRecording(cl)
 	opts.Record = recording.recorder()
@@ -184,7 +194,7 @@ func (a *app) removeMembers(ctx context.Context, cl *cluster, groups kgroups.Gro
 	if opts.Selector.NotIn == nil {
 		a.noteUnreadLog(logErr)
 	} else {
-		a.noteUnlisted(removals, opts.DryRun, logErr)
+		a.noteUnlisted(removals, opts.DryRun)
 	}
 	a.warnOfOtherKinds(removeCtx, cl, groups, opts.Selector)
 	if !errors.Is(err, kgroups.ErrTooManyRemovals) {

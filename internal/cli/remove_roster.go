@@ -8,8 +8,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/cli/roster"
@@ -49,25 +47,24 @@ func (a *app) readRoster(ctx context.Context, cl *cluster, began time.Time, grac
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if age := began.Sub(list.Since); age > 10*time.Minute {
-		a.warnf("%s was saved %s ago, and whoever has joined since then stays", name, age.Round(time.Minute))
+	if age := began.Sub(list.Made); age > 10*time.Minute {
+		a.warnf("%s was saved %s ago, and whoever has joined or committed since stays", name, age.Round(time.Minute))
 	}
-	a.progress("Waiting for the cluster")
-	list.Since = list.Since.Add(-grace)
+	list.Grace = grace
 	return &list, nil
 }
 
-// datedRoster sets Since to when the list was made: a file when it was saved, and a pipe as the command began.
+// datedRoster sets when the list was made: a file when it was saved, and a pipe as the command began.
 func datedRoster(from io.Reader, began time.Time) (kgroups.Roster, error) {
 	list, whole, err := roster.Read(from)
 	if err != nil {
 		return list, err
 	}
-	list.Since = began
+	list.Made = began
 	if file, ok := from.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			if info.ModTime().Before(began) {
-				list.Since = info.ModTime()
+				list.Made = info.ModTime()
 			}
 			return list, nil // editors leave out the last line break, so the library weighs that line
 		}
@@ -79,20 +76,17 @@ func datedRoster(from io.Reader, began time.Time) (kgroups.Roster, error) {
 }
 
 // noteUnlisted names the members that stay although the list may lack them. A dry run has them in its table.
-func (a *app) noteUnlisted(removals []kgroups.Removal, dryRun bool, logErr error) {
+func (a *app) noteUnlisted(removals []kgroups.Removal, dryRun bool) {
+	if dryRun {
+		return
+	}
 	for _, removal := range removals {
 		for _, v := range removal.Verdicts {
-			if !dryRun && (v.Reason == kgroups.RosterJustJoined || v.Reason == kgroups.RosterJoinUnknown || v.Reason == kgroups.RosterAddressHidden) {
+			switch v.Reason {
+			case kgroups.RosterJustJoined, kgroups.RosterJoinUnknown, kgroups.RosterCommitted,
+				kgroups.RosterAddressHidden:
 				a.notef("Left alone in group '%s': '%s' (%s).", removal.Group, v.Name(), render.RosterReason(v))
 			}
 		}
 	}
-	if logErr == nil {
-		return
-	}
-	cause := "the cluster shows no members in a topic __consumer_offsets"
-	if errors.Is(logErr, kerr.TopicAuthorizationFailed) {
-		cause = "that needs READ on the topic __consumer_offsets"
-	}
-	a.warnf("a member that joined after the list was made cannot be told from a dead one: %s", cause)
 }

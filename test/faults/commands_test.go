@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups"
 )
 
 // command is a command line with what it should do, worked out from the broker's state alone.
@@ -232,9 +234,10 @@ func removeMembers(c *command, w *world, rng *rand.Rand) {
 	case way == 2 && oneIn(rng, 2) && slices.ContainsFunc(running, startsWithStatic):
 		c.on(running[slices.IndexFunc(running, startsWithStatic)])
 		listed := c.groups[0].members[0].instanceID
-		c.stdin = "pod/" + listed + "\n"
+		c.stdin, c.extra = "pod/"+listed+"\n", kgroups.RosterWatch
 		c.add("--not-in", "-", "--if-exists", "--max-removals", fmt.Sprint(len(c.groups[0].members)-1))
-		goes = func(m member) bool { return m.instanceID != "" && m.instanceID != listed }
+		// In a KIP-848 group the others still wait for partitions, as newcomers do.
+		goes = func(m member) bool { return m.instanceID != "" && m.instanceID != listed && !c.groups[0].kip848 }
 	case way == 2:
 		c.on(w.groups[rng.IntN(len(w.groups)):]...)
 		c.add("--all-members")

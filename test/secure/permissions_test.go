@@ -158,7 +158,7 @@ func TestRemovalByAList(t *testing.T) {
 		}
 		s.grant(t, name, needs[len(needs)-1])
 		got := remove()
-		if got.code != 0 || !strings.Contains(got.stderr, "needs READ on the topic __consumer_offsets") || len(s.Describe(t, name).Members) != 1 {
+		if got.code != 0 || len(s.Describe(t, name).Members) != 1 {
 			t.Errorf("%s: %s", protocol, got)
 		}
 	}

@@ -42,6 +42,8 @@ func RosterReason(v kgroups.RosterVerdict) string {
 		return "another selector does not match"
 	case kgroups.RosterJoinUnknown:
 		return "not listed, but the log cannot tell whether it has just joined"
+	case kgroups.RosterCommitted:
+		return "not listed, but has committed since the list was made"
 	case kgroups.RosterJustJoined:
 		if v.Joined.IsZero() {
 			return "not listed, but is joining now"
