@@ -157,7 +157,7 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 	}
 	removals := planRemovals(snapshot, groups, opts, diagnosis)
 	if roster := opts.Selector.NotIn; roster != nil {
-		roster.withDefaults(began).spareTheLiving(ctx, r, snapshot, removals)
+		spareTheLiving(ctx, r, roster.withDefaults(began), snapshot, removals)
 	}
 	if err := guardRemovals(opts, removals); err != nil {
 		return removals, errors.Join(err)

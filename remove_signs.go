@@ -20,7 +20,7 @@ const commitWindow = 7 * time.Second
 const RosterWatch = 2 * commitWindow
 
 // spareTheLiving takes the unlisted members that may be alive out of the plans.
-func (roster Roster) spareTheLiving(ctx context.Context, r *wire.Router, s Snapshot, removals []Removal) {
+func spareTheLiving(ctx context.Context, r *wire.Router, roster Roster, s Snapshot, removals []Removal) {
 	joins := readJoins(ctx, r, s, removals, roster.Made.Add(-roster.Grace))
 	var watches []*rosterWatch
 	for i := range removals {
