@@ -172,7 +172,7 @@ func (s *site) tryCronJob(t *testing.T, protocol kafkatest.Protocol) {
 		job.run(t, app, 1, "needs DESCRIBE on every topic")
 	}
 	setACLs(t, s.kafka, least[1:]...)
-	job.run(t, app, 1, "needs READ on the topic "+offsetsTopic, "MAX_REMOVALS=1")
+	job.run(t, app, 1, "2 would go and at most 1 may", "MAX_REMOVALS=1")
 	app.expectLoss(t, all)
 
 	t.Log("With the least ACLs, and a consumer that is too new for the list.")

@@ -190,6 +190,9 @@ func (s *site) judge(t *testing.T, phase string, moves []move, copies [partition
 	for basis, sum := range tallies {
 		t.Logf("%-22s %-16s %3d partitions: %d records skipped, %d read twice; the source's own offsets would skip %d",
 			phase, basis, sum.moves, sum.skipped, sum.repeated, sum.skippedByOffset)
+		if basis == "unproven" {
+			t.Errorf("%s: copies were taken for records that were written to the mirror directly", phase)
+		}
 		if sum.skipped > 0 {
 			t.Errorf("%s: %d records were skipped", phase, sum.skipped)
 		}
