@@ -35,7 +35,7 @@ var (
 	ErrNoCommit = errors.New("no committed offset")
 	// ErrRefused is a guard against touching more than was meant, or against holding too many records.
 	ErrRefused = errors.New("refused")
-	// ErrWaitExpired means that the time to wait ran out.
+	// ErrWaitExpired means that the time to wait ran out, or was too short to tell whether a removed member hangs.
 	ErrWaitExpired = errors.New("wait ran out")
 	// ErrOutcomeUnknown goes with OutcomeUnknown.
 	ErrOutcomeUnknown = errors.New("outcome unknown")

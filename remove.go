@@ -66,7 +66,7 @@ const UntilSettled time.Duration = math.MaxInt64
 // Removal is the result of removing members from one group.
 type Removal struct {
 	Group string
-	// Type and State are as before the removal, and empty if the group could not be described.
+	// Type and State are as last seen before the removal, and empty if the group could not be described.
 	Type  GroupType
 	State GroupState
 	// Members has one result per member, and per requested id that named none.
@@ -79,7 +79,7 @@ type Removal struct {
 	Verdicts []RosterVerdict
 	// LogErr says why Stalled, Silent or NotIn had to do without the coordinator's log.
 	LogErr error
-	// Before holds the id of every member from before the removal, by which
+	// Before holds the id of every member that was seen before the removal, by which
 	// WaitForRemoval tells newcomers. It is empty if the group could not be described.
 	Before []string
 	// Err is a failure of the group as a whole.

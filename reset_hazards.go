@@ -185,5 +185,14 @@ func (f resetFacts) lostPartitionsHazard(g *GroupReset, opts ResetOptions) []Haz
 }
 
 func unmatchedHazard(g *GroupReset) []Hazard {
-	return nil // UNMATCHED
+	passing := g.plannedWhere(func(p *PartitionReset) bool { return p.Source != nil && p.Source.Unmatched > 0 })
+	if len(passing) == 0 {
+		return nil
+	}
+	var records int64
+	for _, p := range passing {
+		records += p.Source.Unmatched
+	}
+	return hazardOn(HazardUnproven, passing, "the group would never read at least %s on %s, which producers wrote to the mirror directly",
+		plural(records, "record"), plural(len(passing), "partition"))
 }

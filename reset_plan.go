@@ -225,8 +225,9 @@ func (f resetFacts) planPartition(g *Group, c wantedCommit, to Target) Partition
 	} else if to.bringsOffsets() {
 		idsKnown := c.topicID != [16]byte{} && topic.ID != [16]byte{}
 		p.topicRecreated = idsKnown && c.topicID != topic.ID
-		// An undo brings back even an offset that lies outside the log, if it is sure to be the same log.
-		p.OtherLog = p.topicRecreated || f.isOtherCluster(to) || !(idsKnown && to.kind == toBefore) && p.fromOtherLog()
+		// With the same id it is the same log, and an undo then brings back even an offset beyond its end.
+		doubtful := !idsKnown && p.fromOtherLog() || idsKnown && to.kind != toBefore && p.Adjustment == AdjustedToEnd
+		p.OtherLog = p.topicRecreated || f.isOtherCluster(to) || doubtful
 		if to.kind == toBefore && !p.OtherLog {
 			details.restores, details.newEpoch = true, c.LeaderEpoch
 		}

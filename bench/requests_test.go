@@ -100,11 +100,12 @@ func TestRequestsForOneGroup(t *testing.T) {
 		{d.describeOne(t), describe},
 		{d.describeMembers(t, 60), describe},
 		{d.removeMember(), counts{"Metadata": 1, "FindCoordinator": 1, "ConsumerGroupDescribe": 1, "DescribeGroups": 1, "LeaveGroup": 1}},
-		{d.resetOne(t), counts{"Metadata": 2, "FindCoordinator": 1, "ConsumerGroupDescribe": 1, "DescribeGroups": 1,
+		// It also looks for the coordinator's log, and among all topics for the changelogs of Kafka Streams.
+		{d.resetOne(t), counts{"Metadata": 4, "FindCoordinator": 1, "ConsumerGroupDescribe": 1, "DescribeGroups": 1,
 			"OffsetFetch": 3, "ListOffsets": 6, "OffsetCommit": 1}},
 	} {
 		t.Run(c.job.name, func(t *testing.T) {
-			if expectTraffic(t, d, c.job, c.want).allTopics {
+			if expectTraffic(t, d, c.job, c.want).allTopics && c.job.name != jobResetOne {
 				t.Error("the metadata of all topics was fetched")
 			}
 		})

@@ -53,8 +53,7 @@ func TestEveryPrintedCommandParsesAndHoldsNoSecret(t *testing.T) {
 			t.Errorf("%s printed no command:\n%s", line, out)
 		}
 		for _, command := range commands {
-			// With a timeout that is over at once, a command gets past its flags and changes nothing.
-			filled := strings.NewReplacer("PASSWORD", secret, "OFFSET", "1").Replace(command) + " --timeout 1"
+			filled := strings.NewReplacer("PASSWORD", secret, "OFFSET", "1").Replace(command)
 			if out, exit := shell(filled); exit == 2 || exit > 3 {
 				t.Errorf("%s printed %s, which exits %d:\n%s", line, command, exit, out)
 			}

@@ -39,12 +39,18 @@ func run(binary string, sandbox bool) error {
 }
 
 func (s *shop) tell(ctx context.Context, binary string) error {
+	state, err := os.MkdirTemp("", "kgroups-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(state) }()
+
 	// kgroups runs a command line, checks its exit code, and returns its output.
 	kgroups := func(wantExit int, args ...string) (string, error) {
 		fmt.Printf("\n$ kgroups %s\n", strings.Join(args, " "))
 		var out strings.Builder
 		cmd := exec.CommandContext(ctx, binary, args...)
-		cmd.Env = append(os.Environ(), "KGROUPS_BOOTSTRAP_SERVER="+s.server(), "KGROUPS_COMMAND_CONFIG=")
+		cmd.Env = append(os.Environ(), "KGROUPS_BOOTSTRAP_SERVER="+s.server(), "KGROUPS_COMMAND_CONFIG=", "XDG_STATE_HOME="+state)
 		cmd.Stdout, cmd.Stderr = io.MultiWriter(os.Stdout, &out), os.Stderr
 		if err := cmd.Run(); cmd.ProcessState == nil {
 			return "", err

@@ -19,8 +19,7 @@ var (
 		"To the offsets of another group, which is only read. Needs no --topic; one narrows it."}
 	flagFromCluster = &flag{"from-cluster", oneValue, "NAME", false,
 		"The named cluster that --from-group is on, and that this one mirrors. " +
-			"Offsets are translated, and go earlier in doubt, so records may be read twice. " +
-			"Some can be skipped if the mirror reorders records, is written to while it still copies, or has compacted away one of two identical records."}
+			"Offsets are translated, and go earlier in doubt, so records may be read twice. The mirror must keep their order."}
 	flagMirrorPrefix = &flag{"mirror-prefix", oneValue, "PREFIX", false,
 		"What the mirror puts before each topic's name, with its dot, as in 'source.' for MirrorMaker 2. Default: nothing."}
 )

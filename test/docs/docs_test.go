@@ -84,7 +84,7 @@ func startBilling(t *testing.T, withLog bool) (server string) {
 		}
 	}
 	c.CreateTopic(t, "orders", 4)
-	c.Produce(t, "orders", 5, kafkatest.Partitions(4)...)
+	c.ProduceAt(t, time.Date(2026, time.March, 4, 9, 0, 0, 0, time.UTC), "orders", 5, kafkatest.Partitions(4)...)
 	c.Commit(t, "billing", "orders", map[int32]int64{0: 0, 1: 0, 2: 0, 3: 0})
 	c.Consume(t, kafkatest.ConsumerOptions{Group: "billing", Topic: "orders", InstanceID: "billing-1"})
 	dead := c.Consume(t, kafkatest.ConsumerOptions{Group: "billing", Topic: "orders", InstanceID: "billing-2"})
@@ -129,7 +129,7 @@ func TestTheDemoRuns(t *testing.T) {
 	demo := exec.Command("go", "run", "./examples/demo", "-kgroups", kafkatest.Binary(t))
 	demo.Dir, demo.Env = kafkatest.RepoRoot(), append(os.Environ(), "CGO_ENABLED=0") // shares the binary's build cache
 	out, err := demo.CombinedOutput()
-	removed := regexp.MustCompile(`--member billing-2 --wait\nCluster: .*\nDeletion of requested member\(s\) .* was successful\.`)
+	removed := regexp.MustCompile(`--member billing-2 --wait\nCluster: .*\nRecorded .*\nDeletion of requested member\(s\) .* was successful\.`)
 	if err != nil || !removed.Match(out) {
 		t.Errorf("%v\n%s", err, out)
 	}

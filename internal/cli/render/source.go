@@ -69,6 +69,7 @@ type sourcePartitionJSON struct {
 	NewLag      *int64             `json:"newLag"`
 	TimestampMs *int64             `json:"timestampMs"`
 	Basis       kgroups.ResetBasis `json:"basis"`
+	Unmatched   int64              `json:"unmatched"`
 }
 
 func sourcePartitionOf(p kgroups.PartitionReset) *sourcePartitionJSON {
@@ -77,5 +78,5 @@ func sourcePartitionOf(p kgroups.PartitionReset) *sourcePartitionJSON {
 		return nil
 	}
 	return &sourcePartitionJSON{s.Topic, s.Commit, nullUnless(s.Lag, sourceLagKnown(p)), nullUnless(s.NewLag, p.New.Valid),
-		nullUnless(s.Time.UnixMilli(), !s.Time.IsZero()), s.Basis}
+		nullUnless(s.Time.UnixMilli(), !s.Time.IsZero()), s.Basis, s.Unmatched}
 }
