@@ -31,14 +31,14 @@ func (s scene) writeRecords(t *testing.T, topic string, runs ...[]kgo.Record) {
 }
 
 // translate previews the move of a commit to the topic's mirror, which has the prefix "m.".
-func (s scene) translate(t *testing.T, commit int64) kgroups.PartitionReset {
+func (s scene) translate(t *testing.T, commit int64) (kgroups.PartitionReset, []kgroups.Hazard) {
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: commit})
 	client := kgroups.New(s.Client)
 	target := kgroups.FromGroup(kgroups.ResetSource{Group: s.group, Cluster: client, MirrorPrefix: "m."})
 	resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups(kafkatest.Name("moved")),
 		kgroups.ResetOptions{To: target, DryRun: true})
 	must(t, err)
-	return resets[0].Partitions[0]
+	return resets[0].Partitions[0], resets[0].Hazards
 }
 
 func TestRecordsThatProducersWroteToTheMirrorAreReported(t *testing.T) {
@@ -49,7 +49,10 @@ func TestRecordsThatProducersWroteToTheMirrorAreReported(t *testing.T) {
 	s.writeRecords(t, s.topic, early, late)
 	s.writeRecords(t, "m."+s.topic, early, keyed("direct", 80, 2), late)
 
-	p := s.translate(t, 300)
+	p, hazards := s.translate(t, 300)
+	if len(hazards) != 1 || hazards[0].Kind != kgroups.HazardUnproven {
+		t.Errorf("the hazards are %+v", hazards)
+	}
 	if p.New.At != 380 || p.Source.Basis != kgroups.BasisUnproven || p.Source.Unmatched != 80 {
 		t.Errorf("the offset is %d, by %+v", p.New.At, p.Source)
 	}
@@ -76,7 +79,7 @@ func TestATwinDoesNotStandInForARecordThatWasCompactedAway(t *testing.T) {
 		return nil
 	})
 
-	if p := s.translate(t, 100); p.New.At != 401 || p.Source.Basis != kgroups.BasisEarlier {
+	if p, _ := s.translate(t, 100); p.New.At != 401 || p.Source.Basis != kgroups.BasisEarlier {
 		t.Errorf("the offset is %d, by %+v", p.New.At, p.Source)
 	}
 }

@@ -115,7 +115,8 @@ func (a *ambush) forcedReset(t *testing.T, acted bool) func(*testing.T) {
 			}
 			return
 		}
-		if r.exit != 0 {
+		// A consumer that was killed just after its commit may as well be blocked, which the log shows if it can be read by then.
+		if r.exit != 0 && !(acted && strings.Contains(r.stderr, "showed signs of life")) {
 			t.Fatal(r)
 		}
 		if acted {

@@ -77,7 +77,7 @@ var agreements = []agreement{
 	{name: "reset", changes: true, lines: []string{
 		execute + "--group idle --all-topics --to-earliest",
 		execute + "--group stopped --all-topics --to-latest",
-		execute + "--group stopped --topic orders --to-current",
+		execute + "--group stopped --topic orders:2 --to-current",
 		execute + "--group stopped-modern --topic orders:1 --to-offset 2",
 		execute + "--group idle --topic orders --to-offset 1",
 		execute + "--group idle --topic payments --to-offset 99",
@@ -100,8 +100,7 @@ var agreements = []agreement{
 	{name: "reset refused", exit: 1, lines: []string{
 		execute + "--group classic --all-topics --to-earliest",
 		execute + "--group modern --topic orders --to-latest",
-		preview + "--group preparing --group reconciling --group mixed --topic orders --shift-by 1",
-		preview + "--group idle --group classic --topic orders:1 --to-latest --export",
+		execute + "--group preparing --group reconciling --group mixed --topic orders --shift-by 1",
 		preview + "--group idle --topic unknown --to-latest --export",
 		execute + "--group idle --topic payments --shift-by 1",
 		execute + "--group idle --topic unknown --to-earliest",

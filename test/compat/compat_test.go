@@ -88,14 +88,17 @@ func (b *bench) assertAgreement(t *testing.T, set agreement, line string) {
 		t.Errorf("the line does not belong among %q, since the Java tool gives %v", set.name, java)
 	}
 	assertStandsIn(t, java, b.run(t, b.standIn, words))
-	assertSameResults(t, java, b.run(t, b.own, ofConsumerGroups(words)), set.exit)
+	assertSameResults(t, java, b.run(t, b.own, asTheJavaTool(words)), set.exit)
 }
 
-// ofConsumerGroups keeps a reading across groups to those that the Java tool knows.
-func ofConsumerGroups(words []string) []string {
+// asTheJavaTool keeps a reading across groups to those that the Java tool knows, and lets a reset skip as that tool does.
+func asTheJavaTool(words []string) []string {
 	has := func(flag string) bool { return slices.Contains(words, flag) }
 	if has("--list") || has("-list") || has("--describe") && has("--all-groups") {
 		return append(slices.Clone(words), "--group-type", "consumer")
+	}
+	if has("--reset-offsets") {
+		return append(slices.Clone(words), "--accept", "skips,other-log")
 	}
 	return words
 }
@@ -104,7 +107,7 @@ func (b *bench) assertDifference(t *testing.T, d difference) {
 	words := b.words(t, d.line)
 	ownWords := words
 	if d.own.like != "" {
-		ownWords = ofConsumerGroups(words)
+		ownWords = asTheJavaTool(words)
 	}
 	java, standIn, own := b.run(t, b.java, words), b.run(t, b.standIn, words), b.run(t, b.own, ownWords)
 	d.java.assert(t, "the Java tool", java)

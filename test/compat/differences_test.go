@@ -125,6 +125,11 @@ var differences = []difference{
 	{"help", "!", behaviour{exit: 1, stderr: "--all-groups"}, behaviour{exit: 1, stderr: "kgroups --help"}, behaviour{exit: 2, stderr: "kgroups --help"}},
 	underBothNames("new-flags", "--list --json", behaviour{exit: 1, stderr: "json is not a recognized option"}, behaviour{stdout: `"idle"`}),
 	underBothNames("backup", "--delete --group idle", idleDeleted, behaviour{like: thisLine, stderr: "To undo: kgroups "}),
+	{"hazards", rewind + "--to-offset 99", rewound("10"), asJava, behaviour{exit: 1, stderr: "Error: hazard skips"}},
+	{"running-preview", preview + "--group idle --group classic --topic orders:1 --to-latest --export",
+		behaviour{stdout: "is inactive"}, asJava, behaviour{stdout: "classic,orders,1,10\nidle,orders,1,10\n", stderr: "needs --force"}},
+	underBothNames("unmoved-commit", execute+"--group stopped --topic orders:0 --to-current",
+		behaviour{stdout: "stopped orders 0 4", changes: "stopped orders:0=4"}, behaviour{stdout: "stopped orders 0 4"}),
 	underBothNames("notes", rewind+"--to-offset 99", rewound("10"), behaviour{like: thisLine, stderr: "99 is beyond the log's end"}),
 	underBothNames("notes", rewind+"--to-datetime 2020-01-02T01:00:00.000+01:00", rewound("4"), behaviour{like: thisLine, stderr: "2020-01-02T00:00:00.000Z"}),
 
