@@ -20,12 +20,25 @@ const (
 // Mode is a way of rebalancing other than the library's default.
 type Mode string
 
-// Java has the first two modes, and Franz, whose default is cooperative, has ModeKIP848.
-// ModeKIP1071 is for Streams, which then also keeps state in two internal topics.
+// Java has the first three modes, and Franz, whose default is cooperative, has ModeKIP848.
+// With ModeAssign a consumer takes all partitions by assign(), and commits without being a member.
+// ModeKIP1071 is for Streams.
 const (
 	ModeCooperative Mode = "cooperative"
 	ModeKIP848      Mode = "kip-848"
+	ModeAssign      Mode = "assign"
 	ModeKIP1071     Mode = "kip-1071"
+)
+
+// State is what a Streams application keeps in a store. The default is StateCounts with ModeKIP1071, else StateNone.
+type State string
+
+// StateCounts counts each value, with two internal topics. StateWindows counts each key
+// by the minute, and writes a window's start to Output when the window closes.
+const (
+	StateNone    State = "none"
+	StateCounts  State = "counts"
+	StateWindows State = "windows"
 )
 
 // Commits is a way of committing other than the library's default.
@@ -52,8 +65,12 @@ type AppOptions struct {
 	InstanceID string
 	// Pause is the time that the work on each record takes.
 	Pause time.Duration
+	// State is for Streams.
+	State State
+	// FromLatest leaves Java at its default for a partition without a commit, the log's end.
+	FromLatest bool
 
-	// The rest, like Work and Poison, is not for KafkaGo, KafkaJS and AIOKafka.
+	// The rest, like Work and Poison, is not for KafkaGo, KafkaJS and AIOKafka. Work blocks AIOKafka's event loop.
 	Commits Commits
 	// Output is the topic that transactions write to.
 	Output string
@@ -86,6 +103,7 @@ func (c *Cluster) appArgs(t testing.TB, opts AppOptions) []string {
 	return []string{"bootstrap=" + c.Bootstrap(), "group=" + opts.Group, "topic=" + opts.Topic, "library=" + string(opts.Library),
 		"mode=" + string(opts.Mode), "instance=" + opts.InstanceID, fmt.Sprint("pause-ms=", opts.Pause.Milliseconds()),
 		"commits=" + string(opts.Commits), "output=" + opts.Output,
+		"state=" + string(opts.State), fmt.Sprint("from-latest=", opts.FromLatest),
 		fmt.Sprint("session-ms=", opts.Session.Milliseconds()), fmt.Sprint("poll-records=", opts.PollRecords)}
 }
 

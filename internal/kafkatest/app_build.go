@@ -15,11 +15,11 @@ func appCommand(t testing.TB, library Library) *exec.Cmd {
 	t.Helper()
 	switch library {
 	case Java:
-		return javaAppCommand(t, consumerAppClasspath, "ConsumerApp")
+		return javaAppCommand(t, consumerAppClasspath, "ConsumerApp", t.TempDir())
 	case Streams:
-		return javaAppCommand(t, streamsAppClasspath, "StreamsApp")
+		return javaAppCommand(t, streamsAppClasspath, "StreamsApp", t.TempDir())
 	case JavaShare:
-		return javaAppCommand(t, hostClasspath, "ShareApp")
+		return javaAppCommand(t, hostClasspath, "ShareApp", t.TempDir())
 	case Franz, Sarama, KafkaGo:
 		return exec.Command(filepath.Join(ready(t, goApps), "apps"))
 	case Librdkafka, AIOKafka:
@@ -37,13 +37,13 @@ func appCommand(t testing.TB, library Library) *exec.Cmd {
 	return nil
 }
 
-func javaAppCommand(t testing.TB, classpath func() (string, error), class string) *exec.Cmd {
+func javaAppCommand(t testing.TB, classpath func() (string, error), class, tempDir string) *exec.Cmd {
 	t.Helper()
 	Need(t, "javac")
 	jars := Jars(t)
 	jars.Classpath = ready(t, classpath)
 	// Kafka Streams locks a folder below java.io.tmpdir.
-	return jars.Java("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Djava.io.tmpdir="+t.TempDir(), class)
+	return jars.Java("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Djava.io.tmpdir="+tempDir, class)
 }
 
 func ready(t testing.TB, prepare func() (string, error)) string {

@@ -27,15 +27,42 @@ type hosted struct {
 // StartHost starts a Host that is killed with the test. Its applications log to log.
 func (c *Cluster) StartHost(t testing.TB, log io.Writer) *Host {
 	t.Helper()
+	h := c.startHost(t, log, t.TempDir())
+	t.Cleanup(h.process.Kill)
+	return h
+}
+
+var sharedHost struct {
+	sync.Once
+	host *Host
+}
+
+// RealHost returns the Host on Real that a package's tests share.
+func RealHost(t testing.TB) *Host {
+	t.Helper()
+	SkipUnlessItRunsAllKinds(t) // the Host holds an application of each
+	Need(t, "javac")
+	c := Real(t)
+	sharedHost.Do(func() {
+		sharedHost.host = c.startHost(t, io.Discard, ready(t, buildDir))
+		AtExit(sharedHost.host.process.Kill)
+	})
+	if sharedHost.host == nil {
+		t.Fatal("the shared host did not start: see the first test that failed")
+	}
+	return sharedHost.host
+}
+
+func (c *Cluster) startHost(t testing.TB, log io.Writer, tempDir string) *Host {
+	t.Helper()
 	h := &Host{cluster: c, apps: map[string]hosted{}}
-	cmd := javaAppCommand(t, hostClasspath, "Host")
+	cmd := javaAppCommand(t, hostClasspath, "Host", tempDir)
 	cmd.Stdout, cmd.Stderr = &LineWriter{Line: h.read}, log
 	var err error
 	h.orders, err = cmd.StdinPipe()
 	must(t, err)
 	h.process, err = Start(cmd)
 	must(t, err)
-	t.Cleanup(h.process.Kill)
 	return h
 }
 

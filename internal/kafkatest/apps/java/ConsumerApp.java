@@ -25,7 +25,12 @@ public class ConsumerApp {
         try (var consumer = new KafkaConsumer<>(settings(app), new ByteArrayDeserializer(), new ByteArrayDeserializer());
              var producer = app.transactional() ? producer(app) : null) {
             app.stop().thenRun(consumer::wakeup);
-            consumer.subscribe(List.of(app.get("topic")));
+            if (app.get("mode").equals("assign")) {
+                consumer.assign(consumer.partitionsFor(app.get("topic")).stream()
+                    .map(info -> new TopicPartition(info.topic(), info.partition())).toList());
+            } else {
+                consumer.subscribe(List.of(app.get("topic")));
+            }
             while (true) {
                 var records = consumer.poll(Duration.ofSeconds(1));
                 var done = handle(app, consumer, records);
@@ -64,7 +69,9 @@ public class ConsumerApp {
     static Properties settings(App app) {
         Properties settings = app.settings();
         settings.put("group.id", app.get("group"));
-        settings.put("auto.offset.reset", "earliest");
+        if (!app.get("from-latest").equals("true")) {
+            settings.put("auto.offset.reset", "earliest");
+        }
         switch (app.get("mode")) {
             case "cooperative" -> settings.put("partition.assignment.strategy", CooperativeStickyAssignor.class.getName());
             case "kip-848" -> settings.put("group.protocol", "consumer");

@@ -1,18 +1,25 @@
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Properties;
 import java.util.UUID;
 import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.kstream.Consumed;
+import org.apache.kafka.streams.kstream.EmitStrategy;
 import org.apache.kafka.streams.kstream.Grouped;
+import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Produced;
+import org.apache.kafka.streams.kstream.TimeWindows;
 import org.apache.kafka.streams.processor.api.ContextualProcessor;
 import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.state.Stores;
+import org.apache.kafka.streams.state.WindowStore;
 
-/** A Kafka Streams topology without state, unless it runs on the streams protocol. */
+/** A Kafka Streams topology, with or without state. */
 public class StreamsApp {
     public static void main(String[] args) {
         App.runAlone(args, StreamsApp::run);
@@ -40,8 +47,14 @@ public class StreamsApp {
             settings.put("processing.guarantee", "exactly_once_v2");
             handled.to(app.get("output"), Produced.with(Serdes.ByteArray(), Serdes.ByteArray()));
         }
+        String store = app.get("state");
         if (app.get("mode").equals("kip-1071")) {
             settings.put("group.protocol", "streams");
+            store = store.isEmpty() ? "counts" : store;
+        }
+        if (store.equals("windows")) {
+            emitClosedWindows(handled, app.get("output"));
+        } else if (store.equals("counts")) {
             handled.groupBy((key, value) -> value, Grouped.with("values", Serdes.ByteArray(), Serdes.ByteArray()))
                 .count(Materialized.as(Stores.inMemoryKeyValueStore("counts")));
         }
@@ -55,5 +68,17 @@ public class StreamsApp {
             streams.start();
             app.stop().join();
         }
+    }
+
+    /** Kafka Streams notes in its commits' metadata which windows it has emitted. */
+    static void emitClosedWindows(KStream<byte[], byte[]> records, String output) {
+        records.groupByKey(Grouped.with(Serdes.ByteArray(), Serdes.ByteArray()))
+            .windowedBy(TimeWindows.ofSizeWithNoGrace(Duration.ofMinutes(1)))
+            .emitStrategy(EmitStrategy.onWindowClose())
+            .count(Materialized.<byte[], Long, WindowStore<Bytes, byte[]>>as("windows")
+                .withRetention(Duration.ofDays(1)))
+            .toStream()
+            .map((window, count) -> KeyValue.pair(window.key(), Long.toString(window.window().start())))
+            .to(output, Produced.with(Serdes.ByteArray(), Serdes.String()));
     }
 }

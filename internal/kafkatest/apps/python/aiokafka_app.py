@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import signal
 import sys
+import time
 
 from aiokafka import AIOKafkaConsumer
 
@@ -22,6 +23,9 @@ async def main():
         async for record in consumer:
             print(record.partition, record.offset, flush=True)
             await asyncio.sleep(int(args["pause-ms"]) / 1000)
+            if record.value and record.value.startswith(b"work "):
+                # A blocking call, which also stops the heartbeats and the commits.
+                time.sleep(int(record.value.split()[1]) / 1000)
 
 
 with contextlib.suppress(asyncio.CancelledError):
