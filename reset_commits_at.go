@@ -114,7 +114,7 @@ func resolutionOf(s grouplog.Standing, current []wire.TopicPartition, at time.Ti
 		commits: each.Map(s.Commits, func(c grouplog.OffsetCommitted) wantedCommit {
 			return wantedCommit{public(c.TopicPartition), StoredCommit{true, -1, c.Offset, c.Metadata}, c.TopicID}
 		}),
-		compacted: s.Compacted,
+		compacted: s.Traceless,
 		annotate: func(g *GroupReset) {
 			for _, tp := range current {
 				if _, had := slices.BinarySearchFunc(s.Commits, tp, grouplog.OffsetCommitted.Compare); !had {

@@ -6,7 +6,11 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
+	"sync"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/logs"
@@ -23,6 +27,8 @@ type Standing struct {
 	ProvenFrom time.Time
 	// Compacted is set if records from after the time may be gone, so that a deleted commit may have left no trace.
 	Compacted bool
+	// Traceless narrows Compacted: it is not set if the log is known to keep all deletions since the time.
+	Traceless bool
 	Err       error
 }
 
@@ -71,7 +77,35 @@ func At(ctx context.Context, r *wire.Router, at time.Time, questions []Question)
 		maps.DeleteFunc(bounds, func(tp wire.TopicPartition, _ *logs.Bounds) bool { return replays[tp].settled() })
 	}
 	confirm(ctx, r, replays)
-	return each.Map(questions, func(q Question) Standing { return replays[partitionOf(q.Group, len(topic.Leaders))].standing(q) })
+	keepsDeletions := sync.OnceValue(func() bool { return keepsDeletionsSince(ctx, r, at) })
+	return each.Map(questions, func(q Question) Standing {
+		p := replays[partitionOf(q.Group, len(topic.Leaders))]
+		s := p.standing(q)
+		s.Traceless = s.Compacted && (p.truncated || !keepsDeletions())
+		return s
+	})
+}
+
+// keepsDeletionsSince reports whether the cleaner must have left every tombstone since a time. In doubt it has not.
+func keepsDeletionsSince(ctx context.Context, r *wire.Router, at time.Time) bool {
+	const setting, patience, clockSlack = "delete.retention.ms", 2 * time.Second, time.Minute
+	ctx, cancel := wire.OptionalStep(ctx, patience)
+	defer cancel()
+	resp, err := r.AskAny(ctx, func() kmsg.Request {
+		return &kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{
+			{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: OffsetsTopic, ConfigNames: []string{setting}}}}
+	})
+	if err != nil {
+		return false
+	}
+	for _, resource := range resp.(*kmsg.DescribeConfigsResponse).Resources {
+		for _, config := range resource.Configs {
+			if ms, err := strconv.ParseInt(wire.Text(config.Value), 10, 64); config.Name == setting && err == nil {
+				return (time.Since(at) + clockSlack).Milliseconds() < ms
+			}
+		}
+	}
+	return false
 }
 
 // confirm looks again for each deciding record that has a gap after it. Had the cleaner
