@@ -124,19 +124,30 @@ func (o *outsiderSearch) judge(g *Group) {
 	if len(commits) == 0 {
 		return
 	}
-	interval, last := steadyInterval(commits), commits[len(commits)-1].Time
-	if g.partitionOrBlank(tp).LeaderEpoch >= 0 {
-		interval = max(interval, usualCommitInterval)
-	}
-	overdueAfter, age := interval*3/2, time.Since(last)
-	switch {
-	case interval == 0 || age > overdueAfter+outsiderClockSlack:
+	interval, age := outsiderRhythm(commits, g.partitionOrBlank(tp).LeaderEpoch >= 0, time.Now())
+	switch overdueAfter := interval * 3 / 2; {
+	case interval == 0:
 	case overdueAfter <= longestOutsiderWatch:
-		o.watched[g.Name] = &outsiderSuspect{last, time.Now().Add(overdueAfter)}
+		o.watched[g.Name] = &outsiderSuspect{commits[len(commits)-1].Time, time.Now().Add(overdueAfter)}
 	default:
 		o.evidence[g.Name] = fmt.Sprintf("it commits every %s, and last did %s ago",
 			interval.Round(time.Second), max(age, 0).Round(time.Second))
 	}
+}
+
+// outsiderRhythm returns the interval of a client whose next commit is not overdue, or 0, and the age of its last.
+// That need not be the last of all, since a tool may have reset the group in between.
+func outsiderRhythm(commits []grouplog.Commit, lastHasEpoch bool, now time.Time) (interval, age time.Duration) {
+	for n := len(commits); n > 0; n-- {
+		every, since := steadyInterval(commits[:n]), now.Sub(commits[n-1].Time)
+		if n == len(commits) && lastHasEpoch {
+			every = max(every, usualCommitInterval)
+		}
+		if every > interval && since <= every*3/2+outsiderClockSlack {
+			interval, age = every, since
+		}
+	}
+	return interval, age
 }
 
 // latestOutsideCommits returns, of the partition that was committed last, the commits that are later than any member and than since.
