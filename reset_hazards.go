@@ -176,8 +176,14 @@ func (f resetFacts) lostPartitionsHazard(g *GroupReset, opts ResetOptions) []Haz
 		_, found := slices.BinarySearchFunc(res.commits, tp, wantedCommit.compare)
 		return found
 	})
-	if len(lacking) == 0 {
+	switch {
+	case len(lacking) > 0:
+	case len(opts.Topics) > 0:
 		return nil
+	default: // a topic that has lost all its commits is named nowhere
+		return []Hazard{{Kind: HazardUnproven, Harm: fmt.Sprintf(
+			"%s would be restored, and the compacted log cannot prove that the group had no commit on another topic; "+
+				"name the topics that are meant", plural(len(res.commits), "partition"))}}
 	}
 	return []Hazard{{Kind: HazardUnproven, Partitions: lacking,
 		Harm: fmt.Sprintf("only %d of %d partitions would be restored, and the compacted log cannot prove that there was no commit on %s",
