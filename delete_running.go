@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/grouplog"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -46,5 +48,41 @@ func (v *vacating) run(ctx context.Context, node int32) (present []Member, err e
 	if !p.Last() {
 		return nil, ctx.Err()
 	}
-	return nil, nil
+	return nil, v.checkAbsentMembers(ctx)
+}
+
+// checkAbsentMembers fails if a removed member may only be busy, since Java's rejoins no sooner than it polls.
+// As after a reset, that is feared of a dynamic member that has committed lately.
+func (v *vacating) checkAbsentMembers(ctx context.Context) error {
+	r := v.removal
+	need, owners := grouplog.Need{Group: r.Group, Commits: 1}, map[wire.TopicPartition]string{}
+	for _, m := range r.result.Members {
+		if m.InstanceID != "" {
+			continue
+		}
+		for _, tp := range m.Assignment {
+			need.Partitions, owners[tp.twin()] = append(need.Partitions, tp.twin()), m.Name()
+		}
+	}
+	if len(owners) == 0 {
+		return nil
+	}
+	ctx, cancel := wire.OptionalStep(ctx, logPatience)
+	defer cancel()
+	var tails grouplog.Tails
+	tails.Read(ctx, r.router, []grouplog.Need{need})
+	var busy []string
+	if past, err := tails.Past(r.Group); err == nil {
+		lately := func(c grouplog.Commit) bool { return v.until.Sub(c.Time) < v.grace+recentCommit }
+		for tp, owner := range owners {
+			if slices.ContainsFunc(past.Of(tp), lately) {
+				busy = append(busy, owner)
+			}
+		}
+	}
+	if len(busy) == 0 {
+		return nil
+	}
+	return wire.Reword(fmt.Sprintf("it was not deleted, since %s had committed lately and may only be busy; "+
+		"delete it again once the application has surely stopped", listSome(sortedSet(busy))), ErrGroupActive)
 }
