@@ -15,9 +15,9 @@ type Backup struct{ Groups []GroupOffsets }
 type BackupFunc func(Backup) error
 
 // OldOffsets returns the positions that a change has replaced, may have, or will, for ToOffsets.
-func (g GroupChange) OldOffsets() GroupOffsets {
-	offsets := GroupOffsets{Group: g.Group, Type: g.Type, Commits: make([]Commit, 0, len(g.Partitions))}
-	for _, p := range g.Partitions {
+func (c GroupChange) OldOffsets() GroupOffsets {
+	offsets := GroupOffsets{Group: c.Group, Type: c.Type, Commits: make([]Commit, 0, len(c.Partitions))}
+	for _, p := range c.Partitions {
 		if p.Outcome != OutcomeFailed && p.Before.offset().Valid {
 			offsets.Commits = append(offsets.Commits, Commit{p.TopicPartition, p.Before.Offset, p.Before.Metadata})
 		}

@@ -101,13 +101,13 @@ func deletionOf(p Partition, outcome Outcome) PartitionChange {
 }
 
 // withTopicIDs fills in the ids of the topics that r has looked up.
-func (g GroupChange) withTopicIDs(r *wire.Router) GroupChange {
-	for i := range g.Partitions {
-		if p := &g.Partitions[i]; i > 0 && p.Topic == g.Partitions[i-1].Topic {
-			p.TopicID = g.Partitions[i-1].TopicID
+func (c GroupChange) withTopicIDs(r *wire.Router) GroupChange {
+	for i := range c.Partitions {
+		if p := &c.Partitions[i]; i > 0 && p.Topic == c.Partitions[i-1].Topic {
+			p.TopicID = c.Partitions[i-1].TopicID
 		} else {
 			p.TopicID = r.KnownTopic(p.Topic).ID
 		}
 	}
-	return g
+	return c
 }

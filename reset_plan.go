@@ -123,7 +123,7 @@ func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 			reset.Err = nil
 		case errors.Is(reset.Err, ErrGroupActive) && opts.Wait > 0:
 			reset.Members, reset.Err = g.Members, fmt.Errorf("%w after %s: %w", ErrWaitExpired, opts.Wait, reset.Err)
-		case errors.Is(reset.Err, ErrGroupActive) && !(opts.DryRun && opts.PreviewRunning):
+		case errors.Is(reset.Err, ErrGroupActive) && (!opts.DryRun || !opts.PreviewRunning):
 			reset.Members = g.Members
 		case errors.Is(reset.Err, ErrGroupActive):
 			reset.Members, reset.Err = g.Members, unresolved

@@ -124,7 +124,7 @@ func TestACommitThatMovesOnDuringAForcedChangeIsTheOneThatComesBack(t *testing.T
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1)
-			consumer := s.start(t, s.member(kafkatest.Franz, ""))
+			consumer := s.start(t, s.member(kafkatest.Franz, "pod-0"))
 			s.produce(t, 5)
 			s.awaitCaughtUp(t)
 

@@ -48,26 +48,9 @@ func TestAListThatIsCutBetweenTwoLinesCostsNoLiveMember(t *testing.T) {
 	})
 }
 
-// withoutTheLog returns the address of a proxy that denies __consumer_offsets, as a broker's ACLs would.
-func (s scene) withoutTheLog(t *testing.T) string {
-	proxy := s.Proxy(t, 0)
-	proxy.Intercept(func(call *kafkatest.Call) {
-		if call.Key != kmsg.Metadata {
-			return
-		}
-		resp, _ := call.Forward().(*kmsg.MetadataResponse)
-		for i := 0; resp != nil && i < len(resp.Topics); i++ {
-			if topic := &resp.Topics[i]; topic.Topic != nil && *topic.Topic == "__consumer_offsets" {
-				topic.ErrorCode, topic.Partitions = kerr.TopicAuthorizationFailed.Code, nil
-			}
-		}
-	})
-	return proxy.Addrs[0]
-}
-
 func TestALiveNewcomerStaysWithoutTheLog(t *testing.T) {
 	onRealKafka(t, 4, func(t *testing.T, s scene) {
-		host, server := s.StartHost(t, t.Output()), s.withoutTheLog(t)
+		host, server := s.StartHost(t, t.Output()), s.withoutTheLog(t).Addrs[0]
 		host.StartApp(t, s.javaApp("app-0"))
 		dead := s.Consume(t, s.member(kafkatest.Franz, "dead"))
 		s.awaitMembers(t, 2)

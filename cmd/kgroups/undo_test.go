@@ -44,7 +44,7 @@ func TestAnUndoIsWhole(t *testing.T) {
 			if r.expect(t, 0); s.Committed(t, s.group, s.topic)[0] == 50 {
 				t.Fatalf("nothing has changed: %s", r)
 			}
-			r.pasteAll(t, 1)
+			r.paste(t)
 			if diff := cmp.Diff(before, s.storedCommits(t)); diff != "" {
 				t.Errorf("(-before +after):\n%s", diff)
 			}
@@ -137,7 +137,7 @@ func TestTheUndoLineTakesARunningGroupOverWhenPastedAtOnce(t *testing.T) {
 		awaitCommit(15)
 
 		read := len(consumer.Records())
-		r.pasteAll(t, 1)
+		r.paste(t)
 		kafkatest.Eventually(t, func() error { return equalTo(int64(read+5), int64(len(consumer.Records()))) })
 		if first := consumer.Records()[read]; first.Offset != 10 {
 			t.Errorf("after the undo it read from %+v", first)

@@ -25,14 +25,14 @@ func runAsJava(t *testing.T, server string, args ...string) result {
 	return result{exit, stdout.String(), stderr.String()}
 }
 
-// pasteAll has a shell run the commands on stderr, which must be that many, and returns their stdout.
-func (r result) pasteAll(t *testing.T, count int) string {
+// paste has a shell run the one command on stderr, and returns its stdout.
+func (r result) paste(t *testing.T) string {
 	t.Helper()
 	commands := regexp.MustCompile(`kgroups --bootstrap-server .*`).FindAllString(r.stderr, -1)
-	if len(commands) != count {
-		t.Fatalf("want %d commands, have %s", count, r)
+	if len(commands) != 1 {
+		t.Fatalf("want one command, have %s", r)
 	}
-	shell := exec.Command("sh", "-ec", strings.Join(commands, "\n"))
+	shell := exec.Command("sh", "-ec", commands[0])
 	shell.Env = []string{"PATH=" + filepath.Dir(kafkatest.Binary(t)), "XDG_STATE_HOME=" + t.TempDir()}
 	var stderr strings.Builder
 	shell.Stderr = &stderr
@@ -75,7 +75,7 @@ func TestTheUnnamedGroupCostsTheOthersNothing(t *testing.T) {
 	} {
 		r := kgroups(line)
 		r.expect(t, 1, "Error: group '': left out", "--unnamed-group")
-		if have := [2]string{strings.TrimSpace(r.stdout), strings.TrimSpace(r.pasteAll(t, 1))}; have != want {
+		if have := [2]string{strings.TrimSpace(r.stdout), strings.TrimSpace(r.paste(t))}; have != want {
 			t.Errorf("%s: have %q, want %q", line, have, want)
 		}
 	}
@@ -84,7 +84,7 @@ func TestTheUnnamedGroupCostsTheOthersNothing(t *testing.T) {
 	r := kgroups("--reset-offsets --all-groups --all-topics --to-earliest --execute")
 	r.expect(t, 0)
 	expectCommits(0, 0)
-	r.pasteAll(t, 1)
+	r.paste(t)
 	expectCommits(3, 5)
 
 	// Both files are a condition, and neither stays if nothing changes.
@@ -97,19 +97,19 @@ func TestTheUnnamedGroupCostsTheOthersNothing(t *testing.T) {
 	r = kgroups("--delete --all-groups --backup", named)
 	r.expect(t, 0, beside)
 	expectCommits(-1, -1)
-	r.pasteAll(t, 1)
+	r.paste(t)
 	expectCommits(3, 5)
 
 	r = kgroups("--delete --unnamed-group")
 	r.expect(t, 0)
 	expectCommits(3, -1)
-	r.pasteAll(t, 1)
+	r.paste(t)
 
 	runAsJava(t, c.Bootstrap(), "--reset-offsets", "--group", "", "--all-topics", "--to-latest", "--execute").expect(t, 1, "--group is empty")
 	r = runAsJava(t, c.Bootstrap(), "--delete", "--group", "")
 	r.expect(t, 0, "('') was successful")
 	expectCommits(3, -1)
-	r.pasteAll(t, 1)
+	r.paste(t)
 	runAsJava(t, c.Bootstrap(), "--delete", "--group", "billing", "--group", "").expect(t, 0, "was successful")
 	expectCommits(-1, -1)
 }

@@ -116,7 +116,8 @@ func (a *ambush) forcedReset(t *testing.T, acted bool) func(*testing.T) {
 			return
 		}
 		// A consumer that was killed just after its commit may as well be blocked, which the log shows if it can be read by then.
-		if r.exit != 0 && !(acted && strings.Contains(r.stderr, "showed signs of life")) {
+		inDoubt := acted && strings.Contains(r.stderr, "showed signs of life")
+		if r.exit != 0 && !inDoubt {
 			t.Fatal(r)
 		}
 		if acted {
