@@ -110,8 +110,10 @@ func (c GroupChange) partition(tp TopicPartition) PartitionChange {
 // movedOn reports whether an undo would take back more than the change, on a partition that now stands at an offset.
 func (c GroupChange) movedOn(p PartitionChange, now Offset, at time.Time) bool {
 	before, after := p.Before.offset(), p.After.offset()
+	// An undo that was cut short, or met a running group, leaves the -1 that stands for no commit.
+	cleared := now == Offset{At: noOffset} && (!p.Before.Exists || !p.After.Exists)
 	switch {
-	case now == after || now == before:
+	case now == after || now == before || cleared:
 		return false
 	case !before.Valid || !after.Valid || !now.Valid || now.At < after.At:
 		return true
