@@ -42,6 +42,8 @@ type recording struct {
 	// writer is nil until the plan is written.
 	writer *changes.Writer
 	folder changes.Folder
+	// undone is the path of the record that an undo takes back.
+	undone string
 	// closed is closed once the library has returned, and err is then why outcomes are missing from the record.
 	closed       chan struct{}
 	err          error
@@ -107,14 +109,25 @@ func (r *recording) Begin(clusterID string, plan iter.Seq[kgroups.GroupChange]) 
 }
 
 // create falls back on a place beside --backup, which is all that a container may be able to write to.
+// The undo of such a change falls back on the same place, so that the printed line works there too.
 func (r *recording) create(plan iter.Seq[kgroups.GroupChange]) (err error) {
 	if r.folder, err = changes.DefaultFolder(r.Getenv); err == nil {
 		r.writer, err = r.folder.Create(r.header, plan)
 	}
-	if err != nil && r.args.has(flagBackup) {
-		path, _ := filepath.Abs(strings.TrimSuffix(r.args.value(flagBackup), ".csv") + "." + r.header.ID + ".jsonl")
-		r.writer, err = changes.Create(path, r.header, plan)
+	if err == nil {
+		return nil
 	}
+	var stem string
+	switch {
+	case r.args.has(flagBackup):
+		stem = strings.TrimSuffix(r.args.value(flagBackup), ".csv")
+	case r.undone != "" && filepath.Dir(r.undone) != string(r.folder):
+		stem = strings.TrimSuffix(strings.TrimSuffix(r.undone, ".jsonl"), "."+r.header.Undoes)
+	default:
+		return err
+	}
+	path, _ := filepath.Abs(stem + "." + r.header.ID + ".jsonl")
+	r.writer, err = changes.Create(path, r.header, plan)
 	return err
 }
 

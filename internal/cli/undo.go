@@ -56,7 +56,8 @@ func (a *app) undo(ctx context.Context, cl *cluster, opts kgroups.UndoOptions) e
 	a.progress("Waiting for the cluster")
 
 	recording := a.newRecording(cl)
-	recording.header.Undoes, opts.Record, opts.Backup = record.ID, recording.recorder(), recording.csv.hook()
+	recording.header.Undoes, recording.undone = record.ID, record.Path
+	opts.Record, opts.Backup = recording.recorder(), recording.csv.hook()
 	resets, err := cl.client.Undo(ctx, kgroups.Change{ClusterID: record.Cluster.ID, Groups: record.Groups}, opts)
 	recording.close(err)
 
