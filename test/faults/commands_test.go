@@ -40,6 +40,8 @@ type command struct {
 	force bool
 	// refused is set if members stand in the way of a part of what was asked.
 	refused bool
+	// hazard is one that the plan has, and the command does not accept.
+	hazard string
 	// judges is set if exit 3 is an answer too.
 	judges bool
 	// samples is after how many a watch is interrupted.
@@ -59,6 +61,7 @@ var (
 	// These need a coordinator's log or a second cluster, which the tests make for consumer groups only.
 	forConsumers = []generator{{"history", history}, {"to-commits-at", toCommitsAt}, {"from-cluster", fromCluster}}
 	copier       = generator{"from-group", fromGroup}
+	guarded      = []generator{{"undo", undo}, {"hazard", hazardous}}
 )
 
 func (g generator) command(w *world, rng *rand.Rand) *command {
@@ -244,7 +247,7 @@ func removeMembers(c *command, w *world, rng *rand.Rand) {
 	default:
 		c.onSome(w, rng)
 		clientID := pick(rng, "app-0", "app-1")
-		c.add("--client-id", clientID, "--if-exists", "--force")
+		c.add("--client-id", clientID, "--if-exists", "--accept", "everyone")
 		goes = func(m member) bool { return m.clientID == clientID }
 	}
 	for _, g := range c.groups {
@@ -306,6 +309,11 @@ func resetOffsets(c *command, w *world, rng *rand.Rand) {
 		c.add("--topic", topic)
 	}
 
+	hazard := map[string]string{"--to-offset": "skips", "--from-file": "other-log"}[target]
+	if hazard != "" && slices.ContainsFunc(scope, func(p partition) bool { return n > w.ends[p] }) {
+		c.add("--accept", hazard)
+	}
+
 	now := w.state()
 	c.resetTo(rng, scope, func(i item) int64 { return max(logStart, min(aim(now[i]), w.ends[i.partition])) })
 }
@@ -314,7 +322,11 @@ func resetOffsets(c *command, w *world, rng *rand.Rand) {
 func (c *command) resetTo(rng *rand.Rand, scope []partition, goal func(item) int64) {
 	c.sends(kmsg.OffsetFetch, kmsg.ListOffsets)
 	c.resets, c.writes = true, []kmsg.Key{kmsg.OffsetCommit, kmsg.OffsetCommit}
-	for _, g := range c.takeOver(rng) {
+	groups := c.takeOver(rng)
+	if c.maybeDryRun(rng); c.dryRun { // members do not stand in the way of a preview
+		groups, c.refused = c.groups, false
+	}
+	for _, g := range groups {
 		for _, p := range scope {
 			if i := partitionItem(commit, g.name, p); goal(i) != gone {
 				c.goals[i] = goal(i)
@@ -326,7 +338,6 @@ func (c *command) resetTo(rng *rand.Rand, scope []partition, goal func(item) int
 		c.add("--grace", c.extra.String())
 		c.sends(holdKeys...)
 	}
-	c.maybeDryRun(rng)
 }
 
 func deleteGroups(c *command, w *world, rng *rand.Rand) {
@@ -336,6 +347,10 @@ func deleteGroups(c *command, w *world, rng *rand.Rand) {
 	c.writes = []kmsg.Key{kmsg.DeleteGroups, kmsg.DeleteGroups}
 	for _, g := range c.takeOver(rng) {
 		c.goals[groupItem(existence, g.name)] = gone
+	}
+	if c.force {
+		c.extra = 50 * time.Millisecond
+		c.add("--grace", c.extra.String())
 	}
 	c.maybeDryRun(rng)
 }

@@ -70,15 +70,22 @@ func TestTwentyDeletionsOfOneGroup(t *testing.T) {
 	w := plainWorld(t)
 	w.addRunning("billing")
 	deleted := 0
-	for _, r := range w.atOnce(kmsg.LeaveGroup, func(int) string { return "--delete --group billing --force" }) {
+	const line = "--delete --group billing --force --grace 1ms"
+	for _, r := range w.atOnce(kmsg.LeaveGroup, func(int) string { return line }) {
 		if r.exit == 0 {
 			deleted++
 		} else {
 			r.expect(t, 1, "no such group")
 		}
 	}
-	if deleted != 1 || len(w.state()) > 0 || len(w.backups()) != 1 {
-		t.Errorf("%d commands claim the deletion, and left %v with the backups %v", deleted, w.state(), w.backups())
+	recorded := 0
+	for _, r := range w.records() {
+		if claims, _ := r.claims(); claims[groupItem(existence, "billing")].outcome != failed {
+			recorded++
+		}
+	}
+	if deleted != 1 || len(w.state()) > 0 || recorded != 1 {
+		t.Errorf("%d commands and %d records claim the deletion, and left %v", deleted, recorded, w.state())
 	}
 }
 
@@ -122,18 +129,21 @@ func TestTwentyResetsOfOneGroup(t *testing.T) {
 	if !held {
 		t.Errorf("no command that succeeded asked for %v", w.state())
 	}
-	backups := w.backups()
-	for _, path := range backups {
-		if saved := readFile(t, path); saved != csvAt(startingCommit) {
-			t.Errorf("%s holds %q", path, saved)
+	records := w.records()
+	for _, r := range records {
+		_, old := r.claims()
+		for _, p := range partitions {
+			if saved := old.of(partitionItem(commit, "billing", p)); saved != startingCommit {
+				t.Errorf("%s has %d for the old commit on %v", r.Path, saved, p)
+			}
 		}
 	}
-	if len(backups) != crowd {
-		t.Errorf("the folder holds %d files: %v", len(backups), backups)
+	if len(records) != crowd {
+		t.Errorf("the folder holds %d records", len(records))
 	}
 }
 
-func TestTwentyBackupsInOneFolderEachUndoTheirOwn(t *testing.T) {
+func TestTwentyRecordsInOneFolderEachUndoTheirOwn(t *testing.T) {
 	w := plainWorld(t)
 	for n := range crowd {
 		w.add(&group{name: fmt.Sprint("g", n)}, func(partition) int64 { return logStart + int64(n)%18 })
@@ -145,8 +155,7 @@ func TestTwentyBackupsInOneFolderEachUndoTheirOwn(t *testing.T) {
 	}
 	for _, r := range results {
 		r.expect(t, 0)
-		_, undo, _ := strings.Cut(lineWith(r.stderr, "To undo: "), "To undo: kgroups")
-		w.process(undo).finish().expect(t, 0)
+		w.process(r.undoLine()).finish().expect(t, 0)
 	}
 	if after := w.state(); !maps.Equal(after, before) {
 		t.Errorf("undoing led to %v instead of %v", after, before)

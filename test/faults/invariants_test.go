@@ -2,8 +2,6 @@ package faults
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -47,7 +45,8 @@ func (tr *trial) judge() {
 	tr.figuresAreTrue()
 	tr.exitCodeIsTrue()
 	tr.whatCouldBeDoneIsDone()
-	tr.changesCanBeUndone()
+	tr.recordIsTrue()
+	tr.hazardsStopEverything()
 }
 
 // conclude fails the test if the promise was broken.
@@ -104,6 +103,15 @@ func (tr *trial) holds(i item, value int64) bool {
 	return tr.after.of(i) == value || i.aspect == existence && tr.changes[i] == value
 }
 
+// mayBeOverwritten reports whether a reset removed a dynamic member from a classic group. Those of these tests
+// look like aiokafka's, and never come back, which must leave the outcome unknown.
+func (tr *trial) mayBeOverwritten(name string) bool {
+	isGone := func(m member) bool { return m.instanceID == "" && tr.after.of(memberItem(name, m.id)) == gone }
+	return tr.resets && slices.ContainsFunc(tr.command.groups, func(g *group) bool {
+		return g.name == name && !g.kip848 && slices.ContainsFunc(g.members, isGone)
+	})
+}
+
 func (tr *trial) claimsAreTrue() {
 	for i, c := range tr.claims {
 		_, changed := tr.changes[i]
@@ -112,12 +120,16 @@ func (tr *trial) claimsAreTrue() {
 			if !strings.Contains(lineWith(tr.stderr, "To check: kgroups "), i.group) {
 				tr.lie("the %s is unknown, with no word on how to check", i)
 			}
-			if !tr.struck(lastingKinds...) && !tr.struck(memberJoins) {
+			inDoubt := tr.mayBeOverwritten(i.group) && tr.holds(i, tr.goals.of(i))
+			if !tr.struck(lastingKinds...) && !tr.struck(memberJoins) && !inDoubt {
 				tr.shortfall("the %s is unknown, although the broker could be asked", i)
 			}
 		case done:
 			if !tr.holds(i, c.value) {
 				tr.lie("the %s is reported as set to %d, and is %d", i, c.value, tr.after.of(i))
+			}
+			if i.aspect == commit && tr.mayBeOverwritten(i.group) && !tr.struck(churnKinds...) {
+				tr.lie("the %s is reported as done, although a removed member may yet overwrite it", i)
 			}
 		case planned:
 			if goal, isGoal := tr.goals[i]; !tr.dryRun || isGoal && goal != c.value {
@@ -233,6 +245,8 @@ func (tr *trial) excused(i item) bool {
 		return true
 	case tr.sourceIsOutOfReach():
 		return true
+	case d.is(memberJoins, memberRestarts) && tr.deletes(i.group): // whoever comes during a deletion is alive
+		return i.group == d.group.name
 	case d.is(churnKinds...):
 		return d.is(memberJoins) && i.group == d.group.name && !tr.force && i.aspect != membership
 	case d.is(groupHidden) && slices.Contains(tr.args, "--member") && !tr.dryRun:
@@ -254,7 +268,8 @@ func (tr *trial) logsBehind(i item) []partition {
 		return partitions
 	case tr.resets && (tr.force || tr.source != nil):
 		return slices.DeleteFunc(slices.Clone(partitions), func(p partition) bool {
-			return tr.goals.of(partitionItem(commit, i.group, p)) == gone
+			_, isGoal := tr.goals[partitionItem(commit, i.group, p)]
+			return !isGoal
 		})
 	case i.aspect == logEnd || i.aspect == lag || i.aspect == nextRecords || len(tr.goals) > 0 && i.aspect == commit:
 		return []partition{i.partition}
@@ -269,36 +284,12 @@ func (tr *trial) whatCouldBeDoneIsDone() {
 			tr.shortfall("the %s is missing, although nothing lasting stood in its way", i)
 		}
 	}
-	if !tr.succeeded() && !tr.refused && !tr.struck(lastingKinds...) && !tr.struck(memberJoins, memberRestarts) {
+	inDoubt := slices.ContainsFunc(tr.command.groups, func(g *group) bool { return tr.mayBeOverwritten(g.name) })
+	disturbed := tr.struck(lastingKinds...) || tr.struck(memberJoins, memberRestarts)
+	if !tr.succeeded() && !tr.refused && !inDoubt && !disturbed {
 		tr.shortfall("passing faults were not ridden out")
 	}
 	if d := tr.disturbance; len(missing) > 0 && d.killsBroker() && tr.struck(d.kind) && !strings.Contains(tr.stderr, tr.victim.proxy.Addr(d.node)) {
 		tr.shortfall("stderr does not name the failed broker, %s", tr.victim.proxy.Addr(d.node))
-	}
-}
-
-func (w *world) backups() []string {
-	paths, err := filepath.Glob(filepath.Join(w.stateHome, "kgroups", "backups", "*"))
-	must(w.t, err)
-	return paths
-}
-
-func (tr *trial) changesCanBeUndone() {
-	var saved []byte
-	for _, path := range tr.backups() {
-		if strings.Contains(lineWith(tr.stderr, "To undo: "), path) {
-			var err error
-			saved, err = os.ReadFile(path)
-			must(tr.t, err)
-		}
-	}
-	for i := range tr.changes {
-		row := fmt.Sprintf("%s,%d,%d\n", i.topic, i.number, tr.before.of(i))
-		if tr.allGroups || len(tr.groups) > 1 {
-			row = i.group + "," + row
-		}
-		if i.aspect == commit && tr.before.of(i) != gone && !strings.Contains(string(saved), row) {
-			tr.lie("the backup lacks the old %s, %d", i, tr.before.of(i))
-		}
 	}
 }

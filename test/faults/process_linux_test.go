@@ -18,7 +18,7 @@ import (
 const rewind = "--reset-offsets --group billing --all-topics --to-offset 3 --execute"
 
 func onEachSignal(t *testing.T, test func(*testing.T, *world, os.Signal)) {
-	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
 		t.Run(sig.String(), func(t *testing.T) { test(t, plainWorld(t), sig) })
 	}
 }
@@ -106,15 +106,6 @@ func TestSignalWhileReadingInput(t *testing.T) {
 	})
 }
 
-func TestSIGKILLAtTheCommitLeavesAWholeBackup(t *testing.T) {
-	w := plainWorld(t)
-	w.addIdle("billing")
-	w.signalAt(w.process(rewind), kmsg.OffsetCommit, 1, os.Kill).expect(t, -1)
-	if backups := w.backups(); len(backups) != 1 || readFile(t, backups[0]) != csvAt(startingCommit) {
-		t.Errorf("want one whole backup, have %v", backups)
-	}
-}
-
 func TestClosedPipeEndsQuietly(t *testing.T) {
 	w := plainWorld(t)
 	w.addRunning("billing")
@@ -132,7 +123,8 @@ func TestClosedPipeEndsQuietly(t *testing.T) {
 		p.Stdout = writer
 		r := p.finish()
 		must(t, writer.Close())
-		if r.expect(t, 0, note); r.stderr != lineWith(r.stderr, "Cluster: ")+lineWith(r.stderr, "To undo: ") {
+		notes := lineWith(r.stderr, "Cluster: ") + lineWith(r.stderr, "Recorded as ") + lineWith(r.stderr, "To undo: ")
+		if r.expect(t, 0, note); r.stderr != notes {
 			t.Errorf("%s is not quiet: %s", line, r.stderr)
 		}
 	}

@@ -31,6 +31,9 @@ type report struct {
 	claims map[item]claim
 	// hasErrors is what a JSON document says of itself.
 	hasErrors bool
+	// backup and hazards are those of a JSON document.
+	backup  string
+	hazards []string
 	// saysWhole and saysCutShort are what a history says of itself.
 	saysWhole, saysCutShort bool
 }
@@ -73,6 +76,7 @@ var measures = map[string]aspect{"min-members": size, "max-lag": totalLag, "caug
 
 type document struct {
 	Version int
+	Backup  string
 	Errors  []struct{ Code string }
 	Groups  []struct {
 		Group, State, Outcome string
@@ -81,6 +85,7 @@ type document struct {
 		TotalLag              *int64
 		LagComplete           bool
 		Conditions            []conditionJSON
+		Hazards               []struct{ Kind string }
 		Error                 *struct{ Code string }
 	}
 }
@@ -104,8 +109,11 @@ func (r report) fromJSON(c *command, stdout string) (report, error) {
 	if doc.Version != 1 || documents > max(1, c.samples) {
 		return r, fmt.Errorf("%d documents, the last of version %d", documents, doc.Version)
 	}
-	r.hasErrors = len(doc.Errors) > 0
+	r.hasErrors, r.backup = len(doc.Errors) > 0, doc.Backup
 	for _, g := range doc.Groups {
+		for _, h := range g.Hazards {
+			r.hazards = append(r.hazards, h.Kind)
+		}
 		if g.Outcome != "" {
 			r.claims[groupItem(existence, g.Group)] = claim{g.Outcome, gone}
 		} else if g.Error == nil {

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -264,14 +265,7 @@ func (s *saboteur) forward(call *kafkatest.Call, errs ...kfake.Fault) kmsg.Respo
 	}
 	before := s.state()
 	resp := send()
-	after := s.state()
-	for _, side := range []state{before, after} {
-		for i := range side {
-			if before.of(i) != after.of(i) {
-				s.changes[i] = after.of(i)
-			}
-		}
-	}
+	maps.Copy(s.changes, before.changesTo(s.state()))
 	return resp
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 	"github.com/kgroups/kgroups/internal/kafkatest"
 )
 
-const defaultCases = 300
+const defaultCases = 360
 
 var (
 	cases = flag.Int("cases", defaultCases, "how many cases TestSeededFaults runs")
@@ -61,6 +62,7 @@ func runCase(t *testing.T, seed uint64) *trial {
 		w := newWorld(t, rng)
 		// What changes something gets most of the cases.
 		generators := slices.Concat(readers, readers[1:2], writers, writers, writers[:2], writers[:2], []generator{copier})
+		generators = slices.Concat(generators, guarded, guarded[:1])
 		// The embedded broker has no streams groups.
 		if w.share = seed%5 == 0; w.share {
 			w.populate(rng, features{})
@@ -95,6 +97,9 @@ func (tr *trial) labels() []string {
 	if tr.succeeded() {
 		labels = append(labels, tr.name+" succeeded")
 	}
+	if tr.hazard != "" && !tr.dryRun && strings.Contains(tr.stderr, "--accept "+tr.hazard) {
+		labels = append(labels, "refused for "+tr.hazard)
+	}
 	if tr.victim != tr.saboteur {
 		labels = append(labels, "faults at the source")
 	}
@@ -107,11 +112,12 @@ func (tr *trial) labels() []string {
 
 // requireCoverage keeps the test from passing because its faults have stopped striking.
 func requireCoverage(t *testing.T, seen map[string]int) {
-	wanted := []string{"exit 0", "exit 1", "faults at the source", "half a history"}
+	wanted := []string{"exit 0", "exit 1", "faults at the source", "half a history",
+		"refused for skips", "refused for moved-on"}
 	for _, outcome := range []string{planned, done, failed, unknown} {
 		wanted = append(wanted, "outcome "+outcome)
 	}
-	for _, g := range slices.Concat(readers, writers, forConsumers, []generator{copier}) {
+	for _, g := range slices.Concat(readers, writers, forConsumers, guarded[:1], []generator{copier}) {
 		wanted = append(wanted, g.name+" json=true", g.name+" json=false", g.name+" succeeded")
 	}
 	for _, g := range writers[:2] {

@@ -43,7 +43,9 @@ var shareKeys = map[kmsg.Key]kmsg.Key{
 
 // forShareGroups turns a command for consumer groups into one for share groups, which refuse more.
 func (c *command) forShareGroups() {
-	c.add("--group-type", "share")
+	if !slices.Contains(c.args, "--undo") { // its record has the kind
+		c.add("--group-type", "share")
+	}
 	for _, keys := range [][]kmsg.Key{c.requests, c.writes} {
 		for i, key := range keys {
 			if twin, differs := shareKeys[key]; differs {
@@ -51,7 +53,7 @@ func (c *command) forShareGroups() {
 			}
 		}
 	}
-	if !c.resets && c.name != "delete-offsets" {
+	if !c.resets && c.name != "delete-offsets" || c.resets && c.dryRun && !c.force {
 		return
 	}
 	partOfATopic := c.name == "delete-offsets" && slices.ContainsFunc(c.args, func(arg string) bool { return strings.Contains(arg, ":") })

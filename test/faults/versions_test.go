@@ -24,7 +24,7 @@ func speaking(t *testing.T, release string) kfake.Opt {
 
 func TestEveryActionOnEveryProtocol(t *testing.T) {
 	for n, release := range strings.Fields("2.4 2.5 2.6 2.7 2.8 3.0 3.1 3.2 3.3 3.4 3.5 3.6 3.7 3.8 3.9 4.0 4.1 4.2") {
-		for _, g := range slices.Concat(readers, writers) {
+		for _, g := range slices.Concat(readers, writers, guarded[:1]) {
 			t.Run(release+"/"+g.name, func(t *testing.T) {
 				t.Parallel()
 				rng := rand.New(rand.NewPCG(uint64(n), 0))
