@@ -319,9 +319,10 @@ func (w *undoWorld) anyChange(way string) []string {
 	all := slices.Clone(w.groups[groupType])
 	w.rng.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 	groups := all[:1+w.rng.IntN(len(all))]
-	if way == "--delete-offsets" {
+	switch way {
+	case "--delete-offsets":
 		groups = groups[:1]
-	} else if way == "--from-group" {
+	case "--from-group":
 		groups = groups[:min(len(groups), len(all)-1)]
 	}
 	args := []string{"--group-type", groupType, way}

@@ -107,7 +107,7 @@ func (tr *trial) holds(i item, value int64) bool {
 // look like aiokafka's, and never come back, which must leave the outcome unknown.
 func (tr *trial) mayBeOverwritten(name string) bool {
 	isGone := func(m member) bool { return m.instanceID == "" && tr.after.of(memberItem(name, m.id)) == gone }
-	return tr.resets && slices.ContainsFunc(tr.command.groups, func(g *group) bool {
+	return tr.resets && slices.ContainsFunc(tr.groups, func(g *group) bool {
 		return g.name == name && !g.kip848 && slices.ContainsFunc(g.members, isGone)
 	})
 }
@@ -284,7 +284,7 @@ func (tr *trial) whatCouldBeDoneIsDone() {
 			tr.shortfall("the %s is missing, although nothing lasting stood in its way", i)
 		}
 	}
-	inDoubt := slices.ContainsFunc(tr.command.groups, func(g *group) bool { return tr.mayBeOverwritten(g.name) })
+	inDoubt := slices.ContainsFunc(tr.groups, func(g *group) bool { return tr.mayBeOverwritten(g.name) })
 	disturbed := tr.struck(lastingKinds...) || tr.struck(memberJoins, memberRestarts)
 	if !tr.succeeded() && !tr.refused && !inDoubt && !disturbed {
 		tr.shortfall("passing faults were not ridden out")

@@ -234,8 +234,8 @@ func TestUnwritableFolder(t *testing.T) {
 		w := newWorld(t)
 		g := w.addRunning("running")
 		w.process("--remove-members --group running --member pod-1").finish().expect(t, 0, "Warning: the change cannot")
-		if w.state().of(memberItem(g.name, g.members[1].id)) != gone {
-			t.Error("the member is still there")
+		if w.state().of(memberItem(g.name, g.members[1].id)) != gone || !w.standsAt(g.name, startingCommit) {
+			t.Errorf("the removal left %v", w.state())
 		}
 	})
 	t.Run("the Java tool's name", func(t *testing.T) {
