@@ -60,7 +60,10 @@ func At(ctx context.Context, r *wire.Router, at time.Time, questions []Question)
 		bounds.Add(tp)
 		asked[tp] = append(asked[tp], q)
 	}
-	bounds.Read(ctx, r, logs.Start, logs.End, logs.ByTime(at.Add(time.Millisecond)))
+	// A partition that keeps failing must leave time for the others.
+	boundsCtx, cancel := wire.Step(ctx)
+	defer cancel()
+	bounds.Read(boundsCtx, r, logs.Start, logs.End, logs.ByTime(at.Add(time.Millisecond)))
 
 	replays := map[wire.TopicPartition]*replay{}
 	for window := int64(firstWindow); len(bounds) > 0; window *= windowGrowth {
