@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -23,7 +24,7 @@ type task interface {
 	try(ctx context.Context, node int32) error
 	// conclude takes the end of the tries, or the reason why there were none. It may look again, and take its time.
 	conclude(ctx context.Context, err error)
-	report(*failures)
+	report(*failure.List)
 }
 
 // safeguards is the options that stand between a plan and its execution.
@@ -41,7 +42,7 @@ func carryOut[T task](ctx context.Context, r *wire.Router, tasks []T, s safeguar
 	for _, t := range pending {
 		refused = s.accept.mark(t.hazards()) || refused
 	}
-	var f failures
+	var f failure.List
 	switch {
 	case s.dryRun || len(pending) == 0:
 	case refused:
@@ -54,7 +55,7 @@ func carryOut[T task](ctx context.Context, r *wire.Router, tasks []T, s safeguar
 	for _, t := range tasks {
 		t.report(&f)
 	}
-	return f.err()
+	return f.Err()
 }
 
 func saveAndApply[T task](ctx context.Context, r *wire.Router, tasks []T, s safeguards) (err error) {

@@ -13,12 +13,12 @@ type quietTask interface {
 	task
 	isQuiet() bool
 	partitions() int
-	offsets() kind.Offsets
+	Offsets() kind.Offsets
 	// prepare returns the change as one call, and what to make of it given the commits from before and after.
-	prepare() (change wire.Call, settle func(before, after commits) error)
+	prepare() (change wire.Call, settle func(before, after kind.Commits) error)
 	// readsBack reports whether settle needs the commits from after. doubts, whether those contradict the broker's answer.
 	readsBack() bool
-	doubts(after commits) bool
+	doubts(after kind.Commits) bool
 	// resume goes on alone from what settle returned.
 	resume(ctx context.Context, node int32, err error) error
 }
@@ -38,7 +38,7 @@ func tryBatch(ctx context.Context, r *wire.Router, node int32, tasks []task) map
 	errs, quiet := map[string]error{}, map[kind.Offsets][]quietTask{}
 	for _, t := range tasks {
 		if q, ok := t.(quietTask); ok && q.isQuiet() {
-			quiet[q.offsets()] = append(quiet[q.offsets()], q)
+			quiet[q.Offsets()] = append(quiet[q.Offsets()], q)
 		} else {
 			errs[t.group()] = t.try(ctx, node)
 		}
@@ -54,9 +54,9 @@ func tryBatch(ctx context.Context, r *wire.Router, node int32, tasks []task) map
 
 // changeBetweenReads reads the commits that are about to go, makes the changes and reads back, all in one call of send.
 func changeBetweenReads(tasks []quietTask, send func(first wire.Call, then ...wire.Call)) []error {
-	groups, offsets := each.Map(tasks, quietTask.group), tasks[0].offsets()
+	groups, offsets := each.Map(tasks, quietTask.group), tasks[0].Offsets()
 	before, after := make([]kind.Commits, len(tasks)), make([]kind.Commits, len(tasks))
-	calls, settles := make([]wire.Call, len(tasks)), make([]func(before, after commits) error, len(tasks))
+	calls, settles := make([]wire.Call, len(tasks)), make([]func(before, after kind.Commits) error, len(tasks))
 	for i, t := range tasks {
 		calls[i], settles[i] = t.prepare()
 	}
@@ -65,18 +65,16 @@ func changeBetweenReads(tasks []quietTask, send func(first wire.Call, then ...wi
 	}
 	send(offsets.ReadOffsets(groups, before), calls...)
 
-	readBack := each.Map(after, commitsOf)
 	for i, t := range tasks {
 		// Some brokers serve a connection's requests side by side, so the read-back can overtake the change.
-		if t.doubts(readBack[i]) {
+		if t.doubts(after[i]) {
 			send(offsets.ReadOffsets(groups, after))
-			readBack = each.Map(after, commitsOf)
 			break
 		}
 	}
 	errs := make([]error, len(tasks))
 	for i, settle := range settles {
-		errs[i] = settle(commitsOf(before[i]), readBack[i])
+		errs[i] = settle(before[i], after[i])
 	}
 	return errs
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -117,7 +118,7 @@ func (c *Client) Check(ctx context.Context, groups GroupSelection, opts CheckOpt
 	if err := cmp.Or(opts.validate(), groups.validate()); err != nil {
 		return CheckResult{Verdict: CheckUnknown}, err
 	}
-	k := &checker{client: c, groups: groups.forReading(), opts: opts, ends: map[TopicPartition]int64{}}
+	k := &checker{client: c, groups: groups, opts: opts, ends: map[TopicPartition]int64{}}
 	if opts.Wait == 0 {
 		return k.look(ctx).judge(opts)
 	}
@@ -140,7 +141,7 @@ func (c *Client) Check(ctx context.Context, groups GroupSelection, opts CheckOpt
 			opts.Progress(result)
 		}
 	}
-	return result, errors.Join(err, wire.Reword("stopped before the wait was over", ctx.Err()))
+	return result, errors.Join(err, failure.Reword("stopped before the wait was over", ctx.Err()))
 }
 
 func (o CheckOptions) validate() error {

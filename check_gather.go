@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -36,15 +37,15 @@ func (k *checker) look(ctx context.Context) checkFacts {
 	r := k.client.route(ctx)
 	defer r.Close()
 	f := checkFacts{ends: k.ends}
-	what := reading{commits: k.opts.readsLogs() || k.opts.isDefault(), logsFollow: k.opts.readsLogs()}
-	f.Snapshot, f.listErr = readSnapshot(ctx, r, k.groups, what)
+	what := observe.Reading{Commits: k.opts.readsLogs() || k.opts.isDefault(), LogsFollow: k.opts.readsLogs()}
+	f.Snapshot, f.listErr = observe.Snapshot(ctx, r, k.groups.toRead(), what)
 	for i := range f.Groups {
 		g := &f.Groups[i]
-		g.require(k.groups.readable())
+		g.Require(k.groups.toRead().Kinds)
 		k.admitted = k.admitted || g.State != "" || errors.Is(g.Err, ErrGroupNotFound)
 	}
-	if what.commits {
-		f.topicErrs = completeTopics(ctx, r, f.Groups)
+	if what.Commits {
+		f.topicErrs = observe.CompleteTopics(ctx, r, f.Groups)
 	}
 	if k.opts.readsLogs() {
 		k.readLogs(ctx, r, f.Snapshot)
@@ -56,7 +57,7 @@ func (k *checker) look(ctx context.Context) checkFacts {
 func (k *checker) readLogs(ctx context.Context, r *wire.Router, s Snapshot) {
 	boundsCtx, cancel := wire.Step(ctx)
 	defer cancel()
-	attachLogs(boundsCtx, r, s.Groups, logs.Start, logs.Stable, logs.End)
+	observe.AttachLogs(boundsCtx, r, s.Groups, logs.Start, logs.Stable, logs.End)
 	for _, g := range s.Groups {
 		for _, p := range g.Partitions {
 			k.fixEnd(p.TopicPartition, p.Log.End)
@@ -66,12 +67,12 @@ func (k *checker) readLogs(ctx context.Context, r *wire.Router, s Snapshot) {
 	if k.opts.CaughtUp && k.opts.Wait > 0 && k.last.Time.IsZero() && topicsUnknown {
 		k.fixAllEnds(ctx, r)
 	}
-	findUnread(ctx, r, s.Groups, func(g *Group, p *Partition) Offset {
+	observe.FindUnread(ctx, r, s.Groups, func(g *Group, p *Partition) Offset {
 		switch {
-		case p.Err() != nil || p.keepUnread(k.last.partition(g.Name, p.TopicPartition)):
+		case p.Err() != nil || observe.KeepUnread(p, k.last.Partition(g.Name, p.TopicPartition)):
 		case k.opts.MaxTimeLag != nil && p.Commit.Valid:
 			return p.Commit
-		case !k.opts.CaughtUp || p.hasReached(k.ends[p.TopicPartition]):
+		case !k.opts.CaughtUp || hasReached(*p, k.ends[p.TopicPartition]):
 		case p.Commit.Valid:
 			return p.Commit
 		default:
@@ -90,7 +91,7 @@ func (k *checker) fixEnd(tp TopicPartition, end Offset) {
 // fixAllEnds is for a group that has yet to show which topics it reads. An end that
 // this misses is fixed later, which can only ask more of the group.
 func (k *checker) fixAllEnds(ctx context.Context, r *wire.Router) {
-	ctx, cancel := wire.OptionalStep(ctx, logPatience)
+	ctx, cancel := wire.OptionalStep(ctx, observe.OptionalTimeout)
 	defer cancel()
 	bounds := logs.Set{}
 	for _, tp := range r.AllPartitions(ctx) {
@@ -98,6 +99,6 @@ func (k *checker) fixAllEnds(ctx context.Context, r *wire.Router) {
 	}
 	bounds.Read(ctx, r, logs.End.Optional())
 	for tp, b := range bounds {
-		k.fixEnd(TopicPartition(tp), Offset(b.End))
+		k.fixEnd(tp, b.End)
 	}
 }

@@ -7,19 +7,21 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/internal/failure"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // Why a check cannot tell, where no request has failed.
 var (
-	errNoGroupFound = wire.Reword("no group matches, so nothing was checked; Kafka hides those that the user may not describe", ErrGroupNotFound)
+	errNoGroupFound = failure.Reword("no group matches, so nothing was checked; Kafka hides those that the user may not describe", ErrGroupNotFound)
 	errNoTimestamp  = errors.New("the oldest unread record has no timestamp")
 )
 
 // judge is pure.
 func (f checkFacts) judge(opts CheckOptions) (CheckResult, error) {
-	result, errs := CheckResult{Verdict: CheckHolds, Time: f.Time}, failures{f.listErr}
+	result, errs := CheckResult{Verdict: CheckHolds, Time: f.Time}, failure.List{f.listErr}
 	if len(f.Groups) == 0 {
 		errs[0] = cmp.Or(f.listErr, errNoGroupFound)
 	}
@@ -34,16 +36,16 @@ func (f checkFacts) judge(opts CheckOptions) (CheckResult, error) {
 		for _, m := range checked.Conditions {
 			checked.Verdict, failed = checked.Verdict.and(m.Verdict), failed || m.Verdict == CheckFails
 		}
-		errs.group(g.Name, gauge.groupErr)
+		errs.Group(g.Name, gauge.groupErr)
 		for _, p := range g.Partitions {
-			errs.partition(g.Name, p.TopicPartition, gauge.doubts[p.TopicPartition])
+			errs.Partition(g.Name, p.TopicPartition, gauge.doubts[p.TopicPartition])
 		}
 		result.Verdict, result.Groups = result.Verdict.and(checked.Verdict), append(result.Groups, checked)
 	}
 	if failed {
 		errs = append(errs, ErrCheckFailed)
 	}
-	return result, errs.err()
+	return result, errs.Err()
 }
 
 // gauge measures one group. It keeps each reason for a doubt once, however many conditions meet it.
@@ -70,10 +72,10 @@ func (g *gauge) measure(opts CheckOptions) (measurements []CheckMeasurement) {
 		}
 		measurements = append(measurements, m)
 	}
-	lagErr := g.group.lagErr()
+	lagErr := g.group.LagErr()
 	if opts.isDefault() {
 		take(ConditionStable, 0, nil, g.stable)
-		take(ConditionOwned, int64(len(g.group.Partitions)), g.group.ownersErr(), g.owned)
+		take(ConditionOwned, int64(len(g.group.Partitions)), g.group.OwnersErr(), g.owned)
 	}
 	if opts.MinMembers != nil {
 		take(ConditionMinMembers, int64(*opts.MinMembers), nil, g.members)
@@ -115,7 +117,7 @@ func (g *gauge) doubt(m *CheckMeasurement, why func(Partition) error) {
 	if len(unknown) == 0 {
 		return
 	}
-	m.Evidence = fmt.Sprintf("%s, not counting %s", m.Evidence, someNames(unknown))
+	m.Evidence = fmt.Sprintf("%s, not counting %s", m.Evidence, group.SomePartitions(unknown))
 	if m.exceeded() {
 		return
 	}
@@ -125,26 +127,22 @@ func (g *gauge) doubt(m *CheckMeasurement, why func(Partition) error) {
 	}
 }
 
-func someNames(partitions []TopicPartition) string {
-	return listSome(each.Map(partitions, TopicPartition.Name))
-}
-
 func (g *gauge) stable(m *CheckMeasurement) {
 	m.decide(g.group.State == StateStable, string(g.group.State))
 }
 
 func (g *gauge) members(m *CheckMeasurement) {
-	present := len(slices.DeleteFunc(slices.Clone(g.group.Members), Member.away))
+	present := len(slices.DeleteFunc(slices.Clone(g.group.Members), Member.Away))
 	m.Measured = int64(present)
 	m.decide(m.Measured >= m.Limit, fmt.Sprint(present)+g.awayNote())
 }
 
 func (g *gauge) awayNote() string {
-	away := slices.DeleteFunc(slices.Clone(g.group.Members), func(m Member) bool { return !m.away() })
+	away := slices.DeleteFunc(slices.Clone(g.group.Members), func(m Member) bool { return !m.Away() })
 	if len(away) == 0 {
 		return ""
 	}
-	return "; away: " + listSome(each.Map(away, Member.Name))
+	return "; away: " + words.Some(each.Map(away, Member.Name))
 }
 
 func (g *gauge) owned(m *CheckMeasurement) {
@@ -152,7 +150,7 @@ func (g *gauge) owned(m *CheckMeasurement) {
 	for _, member := range g.group.Members {
 		for _, tp := range member.Assignment {
 			// In a classic rebalance Kafka shows who owned them before.
-			owned[tp] = owned[tp] || !member.away() && !g.group.stoppedToRebalance()
+			owned[tp] = owned[tp] || !member.Away() && !g.group.StoppedToRebalance()
 		}
 	}
 	for _, p := range g.group.Partitions {
@@ -166,7 +164,7 @@ func (g *gauge) owned(m *CheckMeasurement) {
 	case m.Limit == 0:
 		evidence = "no partition is assigned"
 	case m.Measured > 0 && m.Measured < m.Limit:
-		evidence += "; unowned: " + someNames(m.Partitions)
+		evidence += "; unowned: " + group.SomePartitions(m.Partitions)
 	}
 	m.decide(m.Limit > 0 && m.Measured == m.Limit, evidence+g.awayNote())
 	g.doubt(m, func(Partition) error { return nil })
@@ -180,7 +178,7 @@ func (g *gauge) lag(m *CheckMeasurement) {
 		m.Partitions = []TopicPartition{total.Worst}
 		m.Evidence += fmt.Sprintf(" (most on %s: %d)", total.Worst.Name(), total.WorstLag)
 	}
-	g.doubt(m, Partition.lagErr)
+	g.doubt(m, Partition.LagErr)
 }
 
 func (g *gauge) timeLag(m *CheckMeasurement) {
@@ -197,22 +195,22 @@ func (g *gauge) timeLag(m *CheckMeasurement) {
 		evidence = oldest.Truncate(time.Millisecond).String()
 	}
 	if len(m.Partitions) > 0 {
-		evidence += fmt.Sprintf(" (too old on %s)", someNames(m.Partitions))
+		evidence += fmt.Sprintf(" (too old on %s)", group.SomePartitions(m.Partitions))
 	}
 	m.decide(m.Measured <= m.Limit, evidence)
 	g.doubt(m, func(p Partition) error {
-		if _, known := p.TimeLag(g.Time); known || p.lagErr() != nil || p.holdsNothing() {
-			return p.lagErr()
+		if _, known := p.TimeLag(g.Time); known || p.LagErr() != nil || p.HoldsNothing() {
+			return p.LagErr()
 		}
-		return cmp.Or(p.unreadErr(), errNoTimestamp)
+		return cmp.Or(unreadErr(p), errNoTimestamp)
 	})
 }
 
 // unreadErr says why the record after the commit is unknown, or is nil.
-func (p Partition) unreadErr() error {
+func unreadErr(p Partition) error {
 	switch {
-	case p.beyondEnd():
-		return errBeyondEnd
+	case p.BeyondEnd():
+		return group.ErrBeyondEnd
 	case p.Unread == nil:
 		return errors.New("the log was not read")
 	}
@@ -223,7 +221,7 @@ func (g *gauge) caughtUp(m *CheckMeasurement) {
 	var waiting []TopicPartition
 	errs := map[TopicPartition]error{}
 	for _, p := range g.group.Partitions {
-		left, err := p.leftUntil(g.ends[p.TopicPartition])
+		left, err := leftUntil(p, g.ends[p.TopicPartition])
 		if errs[p.TopicPartition] = err; left == 0 {
 			continue
 		}
@@ -234,17 +232,17 @@ func (g *gauge) caughtUp(m *CheckMeasurement) {
 	}
 	evidence := fmt.Sprintf("%d to go", m.Measured)
 	if len(m.Partitions) > 0 {
-		evidence += fmt.Sprintf(" (on %s)", someNames(m.Partitions))
+		evidence += fmt.Sprintf(" (on %s)", group.SomePartitions(m.Partitions))
 	}
 	if len(waiting) > 0 {
-		evidence += "; a transaction is open on " + someNames(waiting)
+		evidence += "; a transaction is open on " + group.SomePartitions(waiting)
 	}
 	m.decide(m.Measured == 0, evidence)
 	g.doubt(m, func(p Partition) error { return errs[p.TopicPartition] })
 }
 
 // hasReached reports whether offsets alone show that nothing before end is left to read.
-func (p Partition) hasReached(end int64) bool {
+func hasReached(p Partition, end int64) bool {
 	switch {
 	case p.Share != nil && p.Share.LagKnown && p.Share.Lag == 0: // its start offset trails
 		return true
@@ -255,27 +253,27 @@ func (p Partition) hasReached(end int64) bool {
 }
 
 // leftUntil returns how many offsets before end the group has yet to pass, or zero if no record is among them.
-func (p Partition) leftUntil(end int64) (int64, error) {
+func leftUntil(p Partition, end int64) (int64, error) {
 	switch {
 	case p.Err() != nil:
 		return 0, p.Err()
-	case p.beyondEnd():
-		return 0, errBeyondEnd
-	case p.hasReached(end):
+	case p.BeyondEnd():
+		return 0, group.ErrBeyondEnd
+	case hasReached(p, end):
 		return 0, nil
 	}
 	// Records that were deleted unread have not been read either.
 	expired, _ := p.Expired()
-	switch err := p.unreadErr(); {
+	switch err := unreadErr(p); {
 	case expired > 0:
 	case err != nil && !p.Commit.Valid:
-		return 0, errNeverBegun
+		return 0, group.ErrNeverBegun
 	case err != nil:
 		return 0, fmt.Errorf("cannot tell records from transaction markers: %w", err)
 	case !p.Unread.Offset.Valid || p.Unread.Offset.At >= end:
 		return 0, nil
 	case !p.Commit.Valid:
-		return 0, errNeverBegun
+		return 0, group.ErrNeverBegun
 	}
 	if lag, known := p.Lag(); known && lag > 0 {
 		return min(lag, end-p.Commit.At), nil // a share group has finished some of them

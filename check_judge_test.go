@@ -9,8 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/kind"
 )
 
 var checkedAt = time.Unix(1_000_000, 0)
@@ -19,20 +19,20 @@ var checkedAt = time.Unix(1_000_000, 0)
 func atRest(name string) Group {
 	g := Group{Name: name, Type: TypeConsumer, State: StateStable, Members: []Member{{ID: "a"}, {ID: "b"}}}
 	for i := range g.Members {
-		tp, end := TopicPartition{"t", int32(i)}, offsetAt(100)
+		tp, end := TopicPartition{Topic: "t", Partition: int32(i)}, group.OffsetAt(100)
 		g.Members[i].Assignment = []TopicPartition{tp}
 		g.Partitions = append(g.Partitions, Partition{TopicPartition: tp, Commit: end, Owner: &g.Members[i],
-			Log: &Log{Start: offsetAt(0), Stable: end, End: end}})
+			Log: &Log{Start: group.OffsetAt(0), Stable: end, End: end}})
 	}
 	return g
 }
 
 func factsOf(groups ...Group) checkFacts {
-	return checkFacts{Snapshot: Snapshot{Time: checkedAt, Groups: groups}, ends: map[TopicPartition]int64{{"t", 0}: 100, {"t", 1}: 100}}
+	return checkFacts{Snapshot: Snapshot{Time: checkedAt, Groups: groups}, ends: map[TopicPartition]int64{{Topic: "t", Partition: 0}: 100, {Topic: "t", Partition: 1}: 100}}
 }
 
 func recordAt(offset int64, age time.Duration) *Unread {
-	return &Unread{Offset: offsetAt(offset), Time: checkedAt.Add(-age)}
+	return &Unread{Offset: group.OffsetAt(offset), Time: checkedAt.Add(-age)}
 }
 
 // inShort writes a group's conditions as "holds 2, unknown".
@@ -70,7 +70,7 @@ func TestCheckOfMembers(t *testing.T) {
 		"healthy": {edit: func(*checkFacts, *Group) {}, byDefault: "holds, holds 2", two: "holds 2", evidence: "2 of 2"},
 		"empty": {edit: func(_ *checkFacts, g *Group) { g.State, g.Members = StateEmpty, nil },
 			byDefault: "fails, fails 0", two: "fails 0", evidence: "Empty"},
-		"a member is away": {edit: func(_ *checkFacts, g *Group) { g.Members[1].Epoch = awayEpoch },
+		"a member is away": {edit: func(_ *checkFacts, g *Group) { g.Members[1].Epoch = -2 },
 			byDefault: "holds, fails 1", two: "fails 1", evidence: "1 of 2; unowned: t:1; away: b"},
 		"a member without partitions": {edit: func(_ *checkFacts, g *Group) { g.Members[1].Assignment = nil },
 			byDefault: "holds, fails 1", two: "holds 2"},
@@ -80,7 +80,7 @@ func TestCheckOfMembers(t *testing.T) {
 		"a classic rebalance shows former owners": {edit: func(_ *checkFacts, g *Group) { g.Type, g.State = TypeClassic, StatePreparingRebalance },
 			byDefault: "fails, fails 0", two: "holds 2"},
 		"an unreadable assignment": {edit: func(_ *checkFacts, g *Group) { g.Members[0].AssignmentUnreadable = true },
-			byDefault: "holds, unknown", two: "holds 2", cause: kind.ErrAssignment},
+			byDefault: "holds, unknown", two: "holds 2", cause: group.ErrAssignment},
 		"a topic that may have more partitions": {
 			edit:      func(f *checkFacts, _ *Group) { f.topicErrs = map[string]error{"t": kerr.TopicAuthorizationFailed} },
 			byDefault: "holds, unknown", two: "holds 2", cause: kerr.TopicAuthorizationFailed},
@@ -99,7 +99,9 @@ func TestCheckOfMembers(t *testing.T) {
 func TestCheckOfLag(t *testing.T) {
 	opts := CheckOptions{MaxLag: new(int64(10)), MaxTimeLag: new(time.Minute), CaughtUp: true}
 	forbidden := &Unread{Offset: Offset{Err: kerr.TopicAuthorizationFailed}}
-	logOf := func(start, stable, end int64) *Log { return &Log{offsetAt(start), offsetAt(stable), offsetAt(end)} }
+	logOf := func(start, stable, end int64) *Log {
+		return &Log{Start: group.OffsetAt(start), Stable: group.OffsetAt(stable), End: group.OffsetAt(end)}
+	}
 	// Each case replaces partition 1, whose end was fixed at 100. want is of lag, time lag and caught up.
 	for name, c := range map[string]struct {
 		commit         int64
@@ -123,27 +125,27 @@ func TestCheckOfLag(t *testing.T) {
 		"deleted unread":                {commit: 95, log: logOf(100, 100, 100), unread: &Unread{}, want: "holds 5, holds 0, fails 5"},
 		"a deleted marker":              {commit: 99, log: logOf(100, 100, 100), unread: &Unread{}, want: "holds 1, holds 0, holds 0"},
 		"no READ":                       {commit: 99, unread: forbidden, want: "holds 1, unknown, unknown", cause: kerr.TopicAuthorizationFailed},
-		"no timestamp": {commit: 99, unread: &Unread{Offset: offsetAt(99), Time: time.UnixMilli(-1)},
+		"no timestamp": {commit: 99, unread: &Unread{Offset: group.OffsetAt(99), Time: time.UnixMilli(-1)},
 			want: "holds 1, unknown, fails 1", cause: errNoTimestamp},
 		"no commit on records":      {commit: -1, unread: recordAt(0, 0), want: "unknown, unknown, unknown", evidence: "0, not counting t:1", cause: ErrNoCommit},
 		"no commit on an empty log": {commit: -1, log: logOf(100, 100, 100), want: "holds 0, holds 0, holds 0"},
 		"no commit on what came since": {commit: -1, log: logOf(100, 105, 105),
 			want: "unknown, unknown, holds 0", cause: ErrNoCommit},
-		"beyond the end": {commit: 120, want: "unknown, unknown, unknown", cause: errBeyondEnd},
+		"beyond the end": {commit: 120, want: "unknown, unknown, unknown", cause: group.ErrBeyondEnd},
 		"beyond the end of an empty log": {commit: 120, log: logOf(100, 100, 100),
-			want: "unknown, unknown, unknown", cause: errBeyondEnd},
+			want: "unknown, unknown, unknown", cause: group.ErrBeyondEnd},
 		"no leader": {commit: 100, log: &Log{End: Offset{Err: kerr.LeaderNotAvailable}},
 			want: "unknown, unknown, unknown", cause: kerr.LeaderNotAvailable},
 		"shared, with a trailing start": {commit: 50, share: &SharePartition{LagKnown: true}, unread: recordAt(50, time.Hour),
 			want: "holds 0, holds 0, holds 0"},
 		"shared, partly finished": {commit: 50, share: &SharePartition{Lag: 3, LagKnown: true}, unread: recordAt(50, time.Hour),
 			want: "holds 3, fails 3600000, fails 3"},
-		"shared, on a broker that tells no lag": {commit: 100, share: &SharePartition{}, want: "unknown, unknown, holds 0", cause: errNoShareLag},
+		"shared, on a broker that tells no lag": {commit: 100, share: &SharePartition{}, want: "unknown, unknown, holds 0", cause: group.ErrNoShareLag},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := atRest("g")
 			p := &g.Partitions[1]
-			if p.Commit, p.Unread, p.Share = offsetAt(c.commit), c.unread, c.share; c.log != nil {
+			if p.Commit, p.Unread, p.Share = group.OffsetAt(c.commit), c.unread, c.share; c.log != nil {
 				p.Log = c.log
 			}
 			expectCheck(t, factsOf(g), opts, c.want, c.evidence, c.cause)
@@ -161,13 +163,13 @@ func TestCheckOfLag(t *testing.T) {
 	})
 	for name, hide := range map[string]func(*Group){
 		"no commit":                func(g *Group) { g.Partitions[1].Commit = Offset{} },
-		"a commit beyond the end":  func(g *Group) { g.Partitions[1].Commit = offsetAt(9000) },
+		"a commit beyond the end":  func(g *Group) { g.Partitions[1].Commit = group.OffsetAt(9000) },
 		"no leader":                func(g *Group) { g.Partitions[1].Log.End = Offset{Err: kerr.LeaderNotAvailable} },
 		"an unreadable assignment": func(g *Group) { g.Members[1].AssignmentUnreadable = true },
 	} {
 		t.Run("over the limits in spite of "+name, func(t *testing.T) {
 			g := atRest("g")
-			g.Partitions[0].Commit, g.Partitions[0].Unread = offsetAt(50), recordAt(50, time.Hour)
+			g.Partitions[0].Commit, g.Partitions[0].Unread = group.OffsetAt(50), recordAt(50, time.Hour)
 			hide(&g)
 			expectCheck(t, factsOf(g), opts, "fails 50, fails 3600000, fails 50", "", nil)
 			_, timeComplete := g.TimeLag(checkedAt)

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/kind"
 	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -59,7 +61,7 @@ func (c *Client) DeleteGroups(ctx context.Context, groups GroupSelection, opts D
 	}
 	r := c.route(ctx)
 	defer r.Close()
-	s, err := readSnapshot(ctx, r, groups, reading{commits: true, logsFollow: opts.Record != nil && !opts.DryRun, permissions: true, removal: opts.Force})
+	s, err := observe.Snapshot(ctx, r, groups.toChange(), observe.Reading{Commits: true, LogsFollow: opts.Record != nil && !opts.DryRun, Permissions: true, Removal: opts.Force})
 	if err != nil {
 		return nil, err
 	}
@@ -82,15 +84,13 @@ func (c *Client) DeleteGroups(ctx context.Context, groups GroupSelection, opts D
 	return deletions, carryOut(ctx, r, tasks, guards)
 }
 
-func (p Partition) hasCommit() bool { return p.Commit.Valid || p.Commit.negative() }
-
 // prepareDeletion reads what the record needs besides the commits, and searches the planned groups for outsiders.
 func prepareDeletion(ctx context.Context, r *wire.Router, s Snapshot, planned []string, guards safeguards) outsiders {
 	if guards.record != nil && !guards.dryRun && len(planned) > 0 {
 		// This gives the topics' ids and starts. An undo can do without them, so it waits for no broker for long.
 		logsCtx, cancel := wire.OptionalStep(ctx, time.Second)
 		defer cancel()
-		attachLogs(logsCtx, r, s.Groups, logs.Start)
+		observe.AttachLogs(logsCtx, r, s.Groups, logs.Start)
 	}
 	if guards.accept.has(HazardOverwritten) {
 		return outsiders{}
@@ -100,14 +100,14 @@ func prepareDeletion(ctx context.Context, r *wire.Router, s Snapshot, planned []
 
 func planDeletion(g Group, groups GroupSelection, force bool) Deletion {
 	// The Java tool deletes any classic group, and scripts clean up Connect's that way.
-	if !g.traits().Deletable || force || !slices.Contains(groups.changeable(), KindConsumer) {
-		g.require(groups.changeable())
+	if !g.Traits().Deletable || force || !slices.Contains(groups.toChange().Kinds, KindConsumer) {
+		g.Require(groups.toChange().Kinds)
 	}
 	d := Deletion{Group: g.Name, Type: g.Type, State: g.State, InternalTopics: g.InternalTopics, Outcome: OutcomeFailed, Err: g.Err}
 	for _, p := range g.Partitions {
 		d.Err = cmp.Or(d.Err, p.Commit.Err)
 	}
-	d.Err = cmp.Or(d.Err, wire.ToDelete.CheckGroup(g.hints.Allowed), checkTakeover(&g, force))
+	d.Err = cmp.Or(d.Err, wire.ToDelete.CheckGroup(g.Hints.Allowed), checkTakeover(&g, force))
 	if d.Err == nil {
 		d.Outcome, d.Removed = OutcomePlanned, plannedRemovals(g.Members)
 	} else if errors.Is(d.Err, ErrGroupActive) {
@@ -134,7 +134,7 @@ func newDeleteTask(r *wire.Router, d *Deletion, g *Group, opts DeleteOptions) *d
 	if t.members = nil; len(d.Removed) > 0 {
 		removal := &Removal{Group: d.Group, Type: d.Type, State: d.State, Members: d.Removed}
 		t.vacating = &vacating{grace: cmp.Or(opts.Grace, DefaultResetGrace),
-			removal: newRemoveTask(r, removal, g.kind(), RemoveMembersOptions{Reason: "group deleted by kgroups"})}
+			removal: newRemoveTask(r, removal, g, RemoveMembersOptions{Reason: "group deleted by kgroups"})}
 	}
 	return t
 }
@@ -147,7 +147,7 @@ func (t *deleteTask) account() GroupChange {
 	d := t.result
 	account := GroupChange{Group: d.Group, Type: d.Type, Deletion: d.Outcome, Removed: d.Removed}
 	for _, p := range t.described.Partitions {
-		if p.hasCommit() {
+		if p.HasCommit() {
 			account.Partitions = append(account.Partitions, deletionOf(p, d.Outcome))
 		}
 	}
@@ -169,15 +169,15 @@ func (t *deleteTask) resume(ctx context.Context, node int32, err error) error {
 	return t.goOn(ctx, node, err, nil) // whoever has joined by now is alive, so there is no second try
 }
 
-func (t *deleteTask) partitions() int     { return len(t.described.Partitions) }
-func (t *deleteTask) readsBack() bool     { return false }
-func (t *deleteTask) doubts(commits) bool { return false }
+func (t *deleteTask) partitions() int          { return len(t.described.Partitions) }
+func (t *deleteTask) readsBack() bool          { return false }
+func (t *deleteTask) doubts(kind.Commits) bool { return false }
 
-func (t *deleteTask) prepare() (wire.Call, func(before, after commits) error) {
+func (t *deleteTask) prepare() (wire.Call, func(before, after kind.Commits) error) {
 	var v kind.Verdict
-	return kind.DeleteGroup(t.Group, &v), func(last, _ commits) error {
-		if last.err == nil && !t.unsure {
-			t.described.refreshCommits(last)
+	return kind.DeleteGroup(t.Group, &v), func(last, _ kind.Commits) error {
+		if last.Err == nil && !t.unsure {
+			refreshCommits(t.described, last)
 		}
 		switch {
 		case v.Err == nil || t.unsure && errors.Is(v.Err, ErrGroupNotFound):
@@ -195,7 +195,7 @@ func (t *deleteTask) conclude(ctx context.Context, err error) {
 		t.vacating.removal.conclude(ctx, err)
 	}
 	if err == nil && t.mayHaveOutsider {
-		t.unsure, err = true, awaitOutsider(ctx, t.router, t.Group, t.offsets(), func(now commits) bool { return len(now.sorted) == 0 })
+		t.unsure, err = true, awaitOutsider(ctx, t.router, t.Group, t.Offsets(), func(now kind.Commits) bool { return len(now.Partitions) == 0 })
 	}
 	d := t.result
 	if d.Outcome = OutcomeDone; err != nil {
@@ -206,23 +206,23 @@ func (t *deleteTask) conclude(ctx context.Context, err error) {
 	}
 }
 
-func (t *deleteTask) report(f *failures) {
-	f.group(t.Group, t.result.Err)
-	f.group(t.Group, doubtAbout(t.result.Removed))
+func (t *deleteTask) report(f *failure.List) {
+	f.Group(t.Group, t.result.Err)
+	f.Group(t.Group, doubtAbout(t.result.Removed))
 }
 
 // refreshCommits takes over the commits of a later reading, where it has them.
-func (g *Group) refreshCommits(later commits) {
+func refreshCommits(g *Group, later kind.Commits) {
 	var added []Partition
-	for _, p := range later.partitions() {
-		if !p.hasCommit() {
+	for _, p := range later.AsPartitions() {
+		if !p.HasCommit() {
 			continue
 		}
-		if known := g.partition(p.TopicPartition); known != nil {
+		if known := g.Partition(p.TopicPartition); known != nil {
 			known.Commit, known.LeaderEpoch, known.Metadata = p.Commit, p.LeaderEpoch, p.Metadata
 		} else {
 			added = append(added, p)
 		}
 	}
-	g.addPartitions(added)
+	g.AddPartitions(added)
 }

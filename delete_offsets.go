@@ -10,7 +10,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -54,7 +56,7 @@ type PartitionDeletion struct {
 	unsure bool
 }
 
-var errSubscribed = wire.Reword("members of the group are subscribed to the topic", kerr.GroupSubscribedToTopic)
+var errSubscribed = failure.Reword("members of the group are subscribed to the topic", kerr.GroupSubscribedToTopic)
 
 // DeleteOffsets deletes a group's commits on topics that none of its members is
 // subscribed to. It needs Kafka 2.4 or later, DELETE on the group and READ on the topics.
@@ -68,12 +70,12 @@ func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOff
 	}
 	r := c.route(ctx)
 	defer r.Close()
-	s, err := readSnapshot(ctx, r, selection, reading{commits: true})
+	s, err := observe.Snapshot(ctx, r, selection.toChange(), observe.Reading{Commits: true})
 	if deletion.Err = err; err != nil {
 		return deletion, err
 	}
 	g := &s.Groups[0]
-	if g.require(selection.changeable()); g.Err == nil && g.traits().SharedPartitions {
+	if g.Require(selection.toChange().Kinds); g.Err == nil && g.Traits().SharedPartitions {
 		g.Err = checkSharedDeletion(g, opts.Topics)
 	}
 
@@ -99,16 +101,16 @@ func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOff
 // checkSharedDeletion refuses what the broker would do to more partitions than were named, or not at all.
 func checkSharedDeletion(g *Group, topics []TopicSelection) error {
 	if slices.ContainsFunc(topics, func(t TopicSelection) bool { return t.Partitions != nil }) {
-		return fmt.Errorf("%w: a %s group's offsets can only be deleted for whole topics", ErrRefused, g.traits().Name)
+		return fmt.Errorf("%w: a %s group's offsets can only be deleted for whole topics", ErrRefused, g.Traits().Name)
 	}
 	return checkTakeover(g, false)
 }
 
 func planOffsetDeletion(g *Group, partitions []TopicPartition, topics map[string]wire.Topic) OffsetDeletion {
-	d, consumed := OffsetDeletion{Group: g.Name, State: g.State, Err: g.Err}, g.assignedTopics()
+	d, consumed := OffsetDeletion{Group: g.Name, State: g.State, Err: g.Err}, g.AssignedTopics()
 	d.Partitions = each.Map(partitions, func(tp TopicPartition) PartitionDeletion {
-		p := PartitionDeletion{TopicPartition: tp, Old: g.commit(tp), Outcome: OutcomePlanned}
-		if p.Err = cmp.Or(topics[tp.Topic].Check(tp.twin()), g.Err, p.Old.Err); p.Err == nil && slices.Contains(consumed, tp.Topic) {
+		p := PartitionDeletion{TopicPartition: tp, Old: g.Commit(tp), Outcome: OutcomePlanned}
+		if p.Err = cmp.Or(topics[tp.Topic].Check(tp), g.Err, p.Old.Err); p.Err == nil && slices.Contains(consumed, tp.Topic) {
 			p.Err = errSubscribed
 		}
 		if p.Err != nil {
@@ -145,7 +147,7 @@ func (t *deleteOffsetsTask) hazards() []Hazard { return t.result.Hazards }
 func (t *deleteOffsetsTask) account() GroupChange {
 	account := GroupChange{Group: t.group(), Type: t.described.Type}
 	for _, p := range t.result.Partitions {
-		if before := t.described.partitionOrBlank(p.TopicPartition); before.hasCommit() {
+		if before := t.described.PartitionOrBlank(p.TopicPartition); before.HasCommit() {
 			account.Partitions = append(account.Partitions, deletionOf(before, p.Outcome))
 		}
 	}
@@ -154,21 +156,21 @@ func (t *deleteOffsetsTask) account() GroupChange {
 
 func (t *deleteOffsetsTask) try(ctx context.Context, node int32) (retry error) {
 	g, planned := t.described, t.planned()
-	partitions := each.Map(planned, func(p *PartitionDeletion) kind.Commit { return kind.Commit{TopicPartition: p.twin()} })
+	partitions := each.Map(planned, func(p *PartitionDeletion) kind.Commit { return kind.Commit{TopicPartition: p.TopicPartition} })
 	verdicts := make([]kind.Verdict, len(planned))
 	var whole error
-	read, lastCommits := readCommits(g.kind().Offsets(), g.Name)
-	t.router.Send(ctx, node, read, g.kind().Offsets().DeleteOffsets(g.Name, partitions, verdicts, &whole))
+	read, lastCommits := readCommits(kind.Of(g.Type).Offsets(), g.Name)
+	t.router.Send(ctx, node, read, kind.Of(g.Type).Offsets().DeleteOffsets(g.Name, partitions, verdicts, &whole))
 	last := lastCommits()
-	if last.err == nil {
-		g.refreshCommits(last)
+	if last.Err == nil {
+		refreshCommits(g, last)
 	}
 	for i, p := range planned {
 		err := verdicts[i].Err
-		p.Old, p.unsure = g.commit(p.TopicPartition), p.unsure || verdicts[i].Unsure()
+		p.Old, p.unsure = g.Commit(p.TopicPartition), p.unsure || verdicts[i].Unsure()
 		switch {
 		// A group without offsets can vanish before the request is repeated.
-		case err == nil || p.unsure && errors.Is(err, ErrGroupNotFound) && !last.of(p.TopicPartition).Commit.Valid:
+		case err == nil || p.unsure && errors.Is(err, ErrGroupNotFound) && !last.Of(p.TopicPartition).Commit.Valid:
 			p.Outcome = OutcomeDone
 		case whole != nil || t.router.IsTransient(err):
 			retry = err
@@ -198,9 +200,9 @@ func (t *deleteOffsetsTask) conclude(ctx context.Context, err error) {
 
 // checkStillDeleted reopens the outcomes if an outsider commits again.
 func (t *deleteOffsetsTask) checkStillDeleted(ctx context.Context) error {
-	err := awaitOutsider(ctx, t.router, t.group(), t.described.kind().Offsets(), func(now commits) bool {
-		return all(t.result.Partitions, func(p PartitionDeletion) bool {
-			return p.Outcome != OutcomeDone || !now.of(p.TopicPartition).hasCommit()
+	err := awaitOutsider(ctx, t.router, t.group(), kind.Of(t.described.Type).Offsets(), func(now kind.Commits) bool {
+		return each.All(t.result.Partitions, func(p PartitionDeletion) bool {
+			return p.Outcome != OutcomeDone || !now.Of(p.TopicPartition).HasCommit()
 		})
 	})
 	for i := range t.result.Partitions {
@@ -211,11 +213,11 @@ func (t *deleteOffsetsTask) checkStillDeleted(ctx context.Context) error {
 	return err
 }
 
-func (t *deleteOffsetsTask) report(f *failures) {
-	f.group(t.group(), t.result.Err)
+func (t *deleteOffsetsTask) report(f *failure.List) {
+	f.Group(t.group(), t.result.Err)
 	for _, p := range t.result.Partitions {
 		if t.result.Err == nil {
-			f.partition(t.group(), p.TopicPartition, p.Err)
+			f.Partition(t.group(), p.TopicPartition, p.Err)
 		}
 	}
 }

@@ -8,9 +8,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/grouplog"
+	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // vacating empties a group for a forced deletion. A live member that found its group deleted would
@@ -36,13 +41,13 @@ func (v *vacating) run(ctx context.Context, node int32) (present []Member, err e
 	v.until = cmp.Or(v.until, time.Now().Add(v.grace))
 	p := wire.Poll{Interval: pollInterval, Until: v.until}
 	for p.Next(ctx) {
-		g := readGroup(ctx, r.router, node, r.Group)
+		g := kind.ReadOne(ctx, r.router, node, r.Group)
 		if g.Err != nil {
 			return nil, g.Err
 		}
 		if len(g.Members) > 0 {
-			return g.Members, wire.Reword(fmt.Sprintf("it was not deleted, since a consumer is alive: %s came back after the removal",
-				listSome(each.Map(g.Members, Member.Name))), ErrGroupActive)
+			return g.Members, failure.Reword(fmt.Sprintf("it was not deleted, since a consumer is alive: %s came back after the removal",
+				words.Some(each.Map(g.Members, Member.Name))), ErrGroupActive)
 		}
 	}
 	if !p.Last() {
@@ -55,27 +60,27 @@ func (v *vacating) run(ctx context.Context, node int32) (present []Member, err e
 // As after a reset, that is feared of a dynamic member that has committed lately.
 func (v *vacating) checkAbsentMembers(ctx context.Context) error {
 	r := v.removal
-	need, owners := grouplog.Need{Group: r.Group, Commits: 1}, map[wire.TopicPartition]string{}
+	need, owners := grouplog.Need{Group: r.Group, Commits: 1}, map[group.TopicPartition]string{}
 	for _, m := range r.result.Members {
 		if m.InstanceID != "" {
 			continue
 		}
 		for _, tp := range m.Assignment {
-			need.Partitions, owners[tp.twin()] = append(need.Partitions, tp.twin()), m.Name()
+			need.Partitions, owners[tp] = append(need.Partitions, tp), m.Name()
 		}
 	}
 	if len(owners) == 0 {
 		return nil
 	}
-	ctx, cancel := wire.OptionalStep(ctx, logPatience)
+	ctx, cancel := wire.OptionalStep(ctx, observe.OptionalTimeout)
 	defer cancel()
 	var tails grouplog.Tails
 	tails.Read(ctx, r.router, []grouplog.Need{need})
 	var busy []string
-	if past, err := tails.Past(r.Group); err == nil {
-		lately := func(c grouplog.Commit) bool { return v.until.Sub(c.Time) < v.grace+recentCommit }
+	if past, err := tails.Timeline(r.Group); err == nil {
+		lately := func(c group.TimedCommit) bool { return v.until.Sub(c.Time) < v.grace+recentCommit }
 		for tp, owner := range owners {
-			if slices.ContainsFunc(past.Of(tp), lately) {
+			if slices.ContainsFunc(past.CommitsOn(tp), lately) {
 				busy = append(busy, owner)
 			}
 		}
@@ -83,6 +88,6 @@ func (v *vacating) checkAbsentMembers(ctx context.Context) error {
 	if len(busy) == 0 {
 		return nil
 	}
-	return wire.Reword(fmt.Sprintf("it was not deleted, since %s had committed lately and may only be busy; "+
-		"delete it again once the application has surely stopped", listSome(sortedSet(busy))), ErrGroupActive)
+	return failure.Reword(fmt.Sprintf("it was not deleted, since %s had committed lately and may only be busy; "+
+		"delete it again once the application has surely stopped", words.Some(each.Once(busy))), ErrGroupActive)
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/internal/failure"
 )
 
 // Diagnosis is what a series of snapshots shows.
@@ -130,12 +130,12 @@ type DiagnoseOptions struct {
 //
 // It needs READ on __consumer_offsets to answer at once, and READ on the topics to tell records from transaction markers.
 func (c *Client) Diagnose(ctx context.Context, groups GroupSelection, opts DiagnoseOptions) (Diagnosis, error) {
-	d, err := c.diagnose(ctx, groups.forReading(), opts, nil)
-	f := failures{err}
+	d, err := c.diagnose(ctx, groups, opts, nil)
+	f := failure.List{err}
 	for _, g := range d.Groups {
-		f.group(g.Name, g.Err)
+		f.Group(g.Name, g.Err)
 	}
-	return d, f.err()
+	return d, f.Err()
 }
 
 // secondLook is how soon a second sample follows the first if the log may settle the matter.
@@ -170,7 +170,7 @@ func (c *Client) diagnose(ctx context.Context, groups GroupSelection, opts Diagn
 	}
 	for r := range w.readings(ctx) {
 		samples, first, last = samples+1, cmp.Or(first, r.Time), r.Time
-		if samples == 1 && all(r.Groups, func(g Group) bool { return g.Err != nil }) {
+		if samples == 1 && each.All(r.Groups, func(g Group) bool { return g.Err != nil }) {
 			return Judge([]Snapshot{r.Snapshot}), r.listErr
 		}
 		if samples == 1 || r.full || len(w.log.pasts) > 0 && opts.Window == 0 {
@@ -200,5 +200,5 @@ func (c *Client) diagnose(ctx context.Context, groups GroupSelection, opts Diagn
 	if last.Sub(first) >= window && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return result()
 	}
-	return Diagnosis{}, wire.Reword("interrupted before the window was over", ctx.Err())
+	return Diagnosis{}, failure.Reword("interrupted before the window was over", ctx.Err())
 }

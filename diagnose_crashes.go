@@ -8,7 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kgroups/kgroups/internal/grouplog"
+	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 const (
@@ -22,11 +24,11 @@ const (
 // process is what stays the same when a member restarts.
 type process struct{ instanceID, address, clientID string }
 
-func (j *judge) processOf(t grouplog.Tenure) process {
+func (j *judge) processOf(t group.Membership) process {
 	if t.InstanceID != "" {
 		return process{instanceID: t.InstanceID}
 	}
-	p := process{address: Member{Host: t.Host}.addr().String(), clientID: t.ClientID}
+	p := process{address: Member{Host: t.Host}.Addr().String(), clientID: t.ClientID}
 	// Streams puts a process id before this, which is new at each start unless it keeps state on disk.
 	if i := strings.LastIndex(t.ClientID, "-StreamThread-"); i >= 0 {
 		p.clientID = t.ClientID[i:]
@@ -36,7 +38,7 @@ func (j *judge) processOf(t grouplog.Tenure) process {
 
 // judgeCrashLoops reports whether it found any.
 func (j *judge) judgeCrashLoops(tracks []track) (found bool) {
-	tenures := map[process][]grouplog.Tenure{}
+	tenures := map[process][]group.Membership{}
 	for _, t := range j.past.Members {
 		tenures[j.processOf(t)] = append(tenures[j.processOf(t)], t)
 	}
@@ -53,7 +55,7 @@ func (j *judge) judgeCrashLoops(tracks []track) (found bool) {
 		}
 		m, recovered := Member{ID: last.ID, InstanceID: last.InstanceID, ClientID: last.ClientID, Host: last.Host}, false
 		for _, t := range tenures[p] {
-			if now := j.last().member(t.ID); now != nil && !t.Joined.Before(j.endOf(last)) {
+			if now := j.last().Member(t.ID); now != nil && !t.Joined.Before(j.endOf(last)) {
 				m, recovered = *now, j.likelyNow().Sub(t.Joined) >= shortLife
 			}
 		}
@@ -64,7 +66,7 @@ func (j *judge) judgeCrashLoops(tracks []track) (found bool) {
 			return t.backlog && !j.movesOf(t, time.Time{}).last().at.After(lives[len(lives)-2].Joined)
 		})
 		evidence := fmt.Sprintf("%s (host %s) has gone %d times in %s, each time soon after it had come back",
-			cmp.Or(m.InstanceID, "client '"+m.ClientID+"'"), m.Host, len(lives), roughly(span))
+			cmp.Or(m.InstanceID, "client '"+m.ClientID+"'"), m.Host, len(lives), words.Roughly(span))
 		if len(standing) > 0 {
 			evidence += fmt.Sprintf("; %s stood still meanwhile, so a record there may bring it down", namesOf(standing))
 		}
@@ -76,16 +78,16 @@ func (j *judge) judgeCrashLoops(tracks []track) (found bool) {
 
 // diedTwice is for a static KIP-848 member, whose restarts are refused until its session ends, so that a third death is minutes away.
 // Two do, since such a member says so when it shuts down in order.
-func (j *judge) diedTwice(lives []grouplog.Tenure) bool {
-	return len(lives) == 2 && j.last().traits().Epochs &&
-		all(lives, func(t grouplog.Tenure) bool { return t.InstanceID != "" && !t.Away && j.endOf(t).Before(t.Left) })
+func (j *judge) diedTwice(lives []group.Membership) bool {
+	return len(lives) == 2 && j.last().Traits().Epochs &&
+		each.All(lives, func(t group.Membership) bool { return t.InstanceID != "" && !t.Away && j.endOf(t).Before(t.Left) })
 }
 
 // livesInARow returns the latest run of tenures in which each was short, and began only once the one before had ended.
 // The first of them may have been long.
-func (j *judge) livesInARow(tenures []grouplog.Tenure) (lives []grouplog.Tenure) {
-	ended := slices.DeleteFunc(slices.Clone(tenures), func(t grouplog.Tenure) bool { return t.Left.IsZero() })
-	slices.SortStableFunc(ended, func(a, b grouplog.Tenure) int { return a.Left.Compare(b.Left) })
+func (j *judge) livesInARow(tenures []group.Membership) (lives []group.Membership) {
+	ended := slices.DeleteFunc(slices.Clone(tenures), func(t group.Membership) bool { return t.Left.IsZero() })
+	slices.SortStableFunc(ended, func(a, b group.Membership) int { return a.Left.Compare(b.Left) })
 	for _, t := range ended {
 		short := !t.Joined.IsZero() && t.Left.Sub(t.Joined) < shortLife
 		switch n := len(lives); {
@@ -94,7 +96,7 @@ func (j *judge) livesInARow(tenures []grouplog.Tenure) (lives []grouplog.Tenure)
 		case n > 0 && short && t.Joined.Sub(lives[n-1].Left) < longestPoll+shortLife: // Kubernetes waits up to five minutes
 			lives = append(lives, t)
 		default:
-			lives = []grouplog.Tenure{t}
+			lives = []group.Membership{t}
 		}
 	}
 	return lives
@@ -102,12 +104,12 @@ func (j *judge) livesInARow(tenures []grouplog.Tenure) (lives []grouplog.Tenure)
 
 // endOf returns when a process ended. One that Kafka expelled had died a session earlier, and its successor may have joined since.
 // The log does not say why a member left, but a partition that was left alone for that long does.
-func (j *judge) endOf(t grouplog.Tenure) time.Time {
+func (j *judge) endOf(t group.Membership) time.Time {
 	const slack = 5 * time.Second
 	session := cmp.Or(t.SessionTimeout, j.Sessions[j.name], usualSession)
 	died := t.Left.Add(-session)
-	neglected := func(c grouplog.Commits) bool {
-		next := slices.IndexFunc(c.Commits, func(c grouplog.Commit) bool { return c.Time.After(died.Add(slack)) })
+	neglected := func(c group.CommitSeries) bool {
+		next := slices.IndexFunc(c.Commits, func(c group.TimedCommit) bool { return c.Time.After(died.Add(slack)) })
 		return next < 0 && len(c.Commits) > 0 || next > 0 && !c.Commits[next].Time.Before(t.Left)
 	}
 	if j.logged && j.longest > 0 && overdue(j.longest) < session-slack && died.Add(slack).After(t.Joined) &&

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kgroups/kgroups/internal/grouplog"
-	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/group"
 )
 
 // evidence is all that a diagnosis is judged from. Its fields are exported so that tests can keep it as JSON.
@@ -26,7 +25,7 @@ type evidence struct {
 
 // loggedPast is a group's past with a clock to measure it by. This machine's may differ from the brokers'.
 type loggedPast struct {
-	grouplog.Past
+	group.Timeline
 	// Now is a time that the brokers' clock had certainly reached at the last snapshot.
 	Now time.Time
 	// Before is where the log ended when the samples began. It is zero once a reading has failed.
@@ -50,7 +49,7 @@ type sample struct {
 
 func samplesOf(name string, snapshots []Snapshot) (samples []sample) {
 	for _, s := range snapshots {
-		if g := s.group(name); g != nil && g.Err == nil {
+		if g := s.Group(name); g != nil && g.Err == nil {
 			samples = append(samples, sample{g, s.Time})
 		}
 	}
@@ -60,15 +59,15 @@ func samplesOf(name string, snapshots []Snapshot) (samples []sample) {
 // pastOf is what samples show of a group's past, for want of the log: the commits that moved, and who came and went.
 func pastOf(samples []sample) *loggedPast {
 	last := samples[len(samples)-1]
-	past := &loggedPast{Past: grouplog.Past{From: samples[0].at, Until: last.at}, Now: last.at, Exact: true}
+	past := &loggedPast{Timeline: group.Timeline{From: samples[0].at, Until: last.at}, Now: last.at, Exact: true}
 	for _, p := range last.Partitions {
 		// The first reading tells the offset, and not when it was committed.
-		before := samples[0].commit(p.TopicPartition)
-		series := grouplog.Commits{TopicPartition: wire.TopicPartition(p.TopicPartition), Commits: []grouplog.Commit{{Offset: before.At}}}
+		before := samples[0].Commit(p.TopicPartition)
+		series := group.CommitSeries{TopicPartition: p.TopicPartition, Commits: []group.TimedCommit{{Offset: before.At}}}
 		for _, s := range samples[1:] {
-			if now := s.commit(p.TopicPartition); now.Err == nil {
-				if moved(before, now) {
-					series.Commits = append(series.Commits, grouplog.Commit{Time: s.at, Offset: now.At})
+			if now := s.Commit(p.TopicPartition); now.Err == nil {
+				if group.Moved(before, now) {
+					series.Commits = append(series.Commits, group.TimedCommit{Time: s.at, Offset: now.At})
 				}
 				before = now
 			}
@@ -82,21 +81,21 @@ func pastOf(samples []sample) *loggedPast {
 			at, known := tenures[m.ID]
 			if !known {
 				at, tenures[m.ID] = len(past.Members), len(past.Members)
-				past.Members = append(past.Members, grouplog.Tenure{ID: m.ID, InstanceID: m.InstanceID, ClientID: m.ClientID, Host: m.Host})
+				past.Members = append(past.Members, group.Membership{ID: m.ID, InstanceID: m.InstanceID, ClientID: m.ClientID, Host: m.Host})
 			}
 			if i == 0 {
 				continue
 			}
-			t, before := &past.Members[at], samples[i-1].member(m.ID)
+			t, before := &past.Members[at], samples[i-1].Member(m.ID)
 			if !known {
 				t.Joined = s.at
 			}
-			if t.Left = (time.Time{}); before == nil || !s.stoppedToRebalance() && changed(*before, m, samples[i-1].stoppedToRebalance()) {
+			if t.Left = (time.Time{}); before == nil || !s.StoppedToRebalance() && changed(*before, m, samples[i-1].StoppedToRebalance()) {
 				t.Changed = s.at
 			}
 		}
 		for j := range past.Members {
-			if t := &past.Members[j]; s.member(t.ID) == nil {
+			if t := &past.Members[j]; s.Member(t.ID) == nil {
 				t.Left = cmp.Or(t.Left, s.at)
 			}
 		}

@@ -7,10 +7,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/grouplog"
 	"github.com/kgroups/kgroups/internal/kind"
 	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -18,8 +20,6 @@ const (
 	// rhythmSpan is how far back a rhythm is learnt, and rhythmCommits from how many commits at least.
 	rhythmSpan    = 10 * time.Minute
 	rhythmCommits = 8
-	// logPatience bounds a reading of the coordinator's log, and of the answers to the judge's questions.
-	logPatience = 3 * time.Second
 )
 
 // logReader follows the coordinator's log from sample to sample.
@@ -39,21 +39,21 @@ func (l *logReader) read(ctx context.Context, r *wire.Router, s Snapshot) {
 		need := grouplog.Need{Group: g.Name, Commits: rhythmCommits, Span: rhythmSpan}
 		for _, p := range g.Partitions {
 			if p.Owner != nil && p.Commit.Valid {
-				need.Partitions = append(need.Partitions, p.twin())
+				need.Partitions = append(need.Partitions, p.TopicPartition)
 			}
 		}
-		if g.Err == nil && !g.traits().SharedPartitions {
+		if g.Err == nil && !g.Traits().SharedPartitions {
 			needs = append(needs, need)
 		}
 	}
-	ctx, cancel := wire.OptionalStep(ctx, logPatience)
+	ctx, cancel := wire.OptionalStep(ctx, observe.OptionalTimeout)
 	defer cancel()
 	began := time.Now()
 	l.tails.Read(ctx, r, needs)
 
 	pasts := make(map[string]*loggedPast, len(needs))
 	for _, need := range needs {
-		past, err := l.tails.Past(need.Group)
+		past, err := l.tails.Timeline(need.Group)
 		if err != nil {
 			l.err = err
 			continue
@@ -64,12 +64,12 @@ func (l *logReader) read(ctx context.Context, r *wire.Router, s Snapshot) {
 }
 
 // withClock carries the brokers' clock over from the last reading to one that began then.
-func (l *logReader) withClock(group string, past *grouplog.Past, began time.Time) *loggedPast {
-	now := &loggedPast{Past: *past, Now: past.Until}
+func (l *logReader) withClock(name string, past *group.Timeline, began time.Time) *loggedPast {
+	now := &loggedPast{Timeline: *past, Now: past.Until}
 	if l.readAt.IsZero() {
 		now.Before = past.Until
 	}
-	if before := l.pasts[group]; before != nil {
+	if before := l.pasts[name]; before != nil {
 		now.Before = before.Before
 		now.Now, now.Exact = latest(past.Until, before.Now.Add(began.Sub(l.readAt))), before.Exact || past.Until.After(before.Until)
 	}
@@ -87,45 +87,11 @@ func (l *logReader) looksLate(g *Group, p *Partition) bool {
 	return !moves.steady() || j.likelyNow().Sub(moves.last().at) > overdue(moves.usual())
 }
 
-// readCommitTimes fills Partition.CommitTime as far as the log's tail tells, and returns why it could not be read.
-func readCommitTimes(ctx context.Context, r *wire.Router, groups []Group) (err error) {
-	var tails grouplog.Tails
-	tails.Read(ctx, r, each.Map(groups, func(g Group) grouplog.Need {
-		need := grouplog.Need{Group: g.Name, Commits: 1}
-		for _, p := range g.Partitions {
-			if p.hasCommit() && p.Share == nil {
-				need.Partitions = append(need.Partitions, p.twin())
-			}
-		}
-		return need
-	}))
-	for i := range groups {
-		if past, pastErr := tails.Past(groups[i].Name); pastErr != nil {
-			err = pastErr
-		} else {
-			groups[i].setCommitTimes(past)
-		}
-	}
-	return err
-}
-
-// setCommitTimes takes the last commit of the offset that was read. A later one may have come since.
-func (g *Group) setCommitTimes(past *grouplog.Past) {
-	for i := range g.Partitions {
-		p := &g.Partitions[i]
-		for _, c := range past.Of(p.twin()) {
-			if p.hasCommit() && c.Offset == p.Commit.At {
-				p.CommitTime = c.Time
-			}
-		}
-	}
-}
-
 // judgeWithAnswers judges, fetches what that showed to be missing, and judges the groups concerned again.
 func judgeWithAnswers(ctx context.Context, r *wire.Router, e *evidence) []verdict {
 	e.Arrivals = []arrival{}
 	verdicts := e.verdicts()
-	ctx, cancel := wire.OptionalStep(ctx, logPatience)
+	ctx, cancel := wire.OptionalStep(ctx, observe.OptionalTimeout)
 	defer cancel()
 
 	questions := map[time.Time][]arrival{}
@@ -135,8 +101,8 @@ func judgeWithAnswers(ctx context.Context, r *wire.Router, e *evidence) []verdic
 			questions[q.At] = append(questions[q.At], q)
 		}
 		_, asked := e.Sessions[v.group.Name]
-		if !asked && v.group.traits().Epochs && (len(v.questions) > 0 || slices.ContainsFunc(v.findings, Finding.namesSickMember)) {
-			sessions[v.group.Name] = v.group.kind()
+		if !asked && v.group.Traits().Epochs && (len(v.questions) > 0 || slices.ContainsFunc(v.findings, Finding.namesSickMember)) {
+			sessions[v.group.Name] = kind.Of(v.group.Type)
 		}
 	}
 	var mu sync.Mutex
@@ -177,11 +143,11 @@ func judgeWithAnswers(ctx context.Context, r *wire.Router, e *evidence) []verdic
 func findArrivals(ctx context.Context, r *wire.Router, at time.Time, questions []arrival) []arrival {
 	bounds := logs.Set{}
 	for _, q := range questions {
-		bounds.Add(q.twin())
+		bounds.Add(q.TopicPartition)
 	}
 	bounds.Read(ctx, r, logs.ByTime(at))
 	return each.Map(questions, func(q arrival) arrival {
-		if found := bounds[q.twin()].ByTime; found.Valid {
+		if found := bounds[q.TopicPartition].ByTime; found.Valid {
 			q.End = found.At
 		}
 		return q

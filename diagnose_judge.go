@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/grouplog"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // Judge finds what is wrong in snapshots of the same groups, oldest first, read at DetailLogs.
@@ -60,12 +61,12 @@ func (e *evidence) verdicts() (verdicts []verdict) {
 func (e *evidence) verdictOn(g Group) (v verdict, judged bool) {
 	first, last := e.Snapshots[0], e.Snapshots[len(e.Snapshots)-1]
 	j := judge{evidence: e, name: g.Name, recent: samplesOf(g.Name, e.Snapshots), full: last.Time.Sub(first.Time) >= e.Window}
-	j.group = *last.group(g.Name)
-	switch atFirst := first.group(g.Name); {
+	j.group = *last.Group(g.Name)
+	switch atFirst := first.Group(g.Name); {
 	case j.group.Err != nil:
 		j.open = !j.full && atFirst != nil && atFirst.Err == nil
-	case g.ownersErr() != nil:
-		j.group.Err = g.ownersErr()
+	case g.OwnersErr() != nil:
+		j.group.Err = g.OwnersErr()
 	case atFirst == nil:
 		return v, false
 	case atFirst.Err != nil:
@@ -91,9 +92,9 @@ func totalLag(partitions []Partition) (total int64) {
 // describeLag keeps a partition without a commit from passing for one without lag.
 func describeLag(partitions []Partition) string {
 	switch {
-	case all(partitions, func(p Partition) bool { return p.Commit.Valid }):
+	case each.All(partitions, func(p Partition) bool { return p.Commit.Valid }):
 		return fmt.Sprint("lag ", totalLag(partitions))
-	case all(partitions, func(p Partition) bool { return !p.Commit.Valid }):
+	case each.All(partitions, func(p Partition) bool { return !p.Commit.Valid }):
 		return "records but no commit"
 	}
 	return fmt.Sprint("lag over ", totalLag(partitions))
@@ -124,7 +125,7 @@ type judge struct {
 func (j *judge) last() *Group      { return j.recent[len(j.recent)-1].Group }
 func (j *judge) lastAt() time.Time { return j.recent[len(j.recent)-1].at }
 
-func (j *judge) span() time.Duration     { return roughly(j.lastAt().Sub(j.recent[0].at)) }
+func (j *judge) span() time.Duration     { return words.Roughly(j.lastAt().Sub(j.recent[0].at)) }
 func (j *judge) observed() time.Duration { return j.lastAt().Sub(j.all[0].at) }
 
 // likelyNow falls back on this machine's clock, which may raise a doubt but never convicts.
@@ -161,7 +162,7 @@ const abandonedAfter = time.Hour
 
 // abandoned reports whether the group has no members, and nothing shows that it had any lately.
 func (j *judge) abandoned() bool {
-	return all(j.past.Members, func(t grouplog.Tenure) bool { return !t.Left.IsZero() && j.likelyNow().Sub(t.Left) > abandonedAfter }) &&
+	return each.All(j.past.Members, func(t group.Membership) bool { return !t.Left.IsZero() && j.likelyNow().Sub(t.Left) > abandonedAfter }) &&
 		len(j.last().Members) == 0
 }
 
@@ -173,11 +174,11 @@ func (j *judge) reportIfAny(kind FindingKind, partitions []Partition, evidence s
 }
 
 func namesOf(partitions []Partition) string {
-	return listSome(each.Map(partitions, Partition.Name))
+	return words.Some(each.Map(partitions, Partition.Name))
 }
 
 func (j *judge) judge() {
-	j.all, j.streams = append(samplesOf(j.name, j.Earlier), j.recent...), j.last().looksLikeStreams()
+	j.all, j.streams = append(samplesOf(j.name, j.Earlier), j.recent...), j.last().LooksLikeStreams()
 	if j.past, j.logged = j.Logs[j.name], j.Logs[j.name] != nil; !j.logged {
 		j.past = pastOf(j.all)
 	}
@@ -188,7 +189,7 @@ func (j *judge) judge() {
 
 	groups := each.Map(j.recent, func(s sample) *Group { return s.Group })
 	uncommitted := readsUncommitted(groups)
-	judged := slices.DeleteFunc(slices.Clone(j.last().Partitions), j.last().neverRead)
+	judged := slices.DeleteFunc(slices.Clone(j.last().Partitions), func(p Partition) bool { return neverRead(j.last(), p) })
 	tracks := each.Map(judged, func(p Partition) track {
 		t := follow(p, groups, uncommitted)
 		// Before the window is full, the log is read only where a commit is late.
@@ -210,11 +211,11 @@ func (j *judge) judge() {
 	// Each crash starts all evidence afresh, so nothing more could be decided.
 	if !j.judgeCrashLoops(tracks) {
 		j.judgeChurn()
-		if j.last().traits().SharedPartitions {
+		if j.last().Traits().SharedPartitions {
 			j.judgeShared(tracks)
 			return
 		}
-		if rebalancing := j.judgeRebalance(); !rebalancing || j.last().traits().Epochs {
+		if rebalancing := j.judgeRebalance(); !rebalancing || j.last().Traits().Epochs {
 			j.judgeProgress(tracks, workers)
 		}
 	}
@@ -223,7 +224,7 @@ func (j *judge) judge() {
 
 // neverRead is true for a partition without a commit, on a topic that no member is assigned. Nothing shows that the
 // group is meant to read it: a client that assigns itself some partitions of a topic never commits on the others.
-func (g *Group) neverRead(p Partition) bool {
+func neverRead(g *Group, p Partition) bool {
 	onTopic := func(tp TopicPartition) bool { return tp.Topic == p.Topic }
 	return p.Share == nil && p.Owner == nil && p.Commit == (Offset{}) &&
 		!slices.ContainsFunc(g.Members, func(m Member) bool { return slices.ContainsFunc(m.Assignment, onTopic) })
@@ -242,7 +243,7 @@ func (j *judge) judgeRanges(tracks []track) {
 	var gone int64
 	below := pick(tracks, func(t track) bool { return t.belowStart })
 	for _, p := range below {
-		gone += p.Log.Start.At - p.finishedTo()
+		gone += p.Log.Start.At - p.FinishedTo()
 	}
 	j.reportIfAny(FindingRecordsLost, below, fmt.Sprintf("%d records were deleted unread; the commit lies below the log's start", gone))
 	j.reportIfAny(FindingCommitBeyondEnd, pick(tracks, func(t track) bool { return t.beyondEnd }),
@@ -266,8 +267,8 @@ func (j *judge) takeNotes(tracks []track) {
 		j.reportIfAny(FindingUncommitted, pick(tracks, func(t track) bool { return !t.Commit.Valid && t.holdsRecords() && !t.backlog }),
 			"there are records but no commit yet, so progress cannot be judged")
 	}
-	if idle := slices.DeleteFunc(slices.Clone(last.Members), func(m Member) bool { return len(m.Assignment) > 0 || m.standsBy() }); len(idle) > 0 && last.State == StateStable {
-		j.report(FindingIdleMembers, idle, nil, "without partitions: "+listSome(each.Map(idle, Member.Name)))
+	if idle := slices.DeleteFunc(slices.Clone(last.Members), func(m Member) bool { return len(m.Assignment) > 0 || m.StandsBy() }); len(idle) > 0 && last.State == StateStable {
+		j.report(FindingIdleMembers, idle, nil, "without partitions: "+words.Some(each.Map(idle, Member.Name)))
 	}
 }
 
@@ -276,7 +277,7 @@ func (j *judge) takeNotes(tracks []track) {
 func (j *judge) noteGrowth(partitions []Partition) {
 	lags := each.Map(j.recent, func(g sample) (total int64) {
 		for _, p := range partitions {
-			if then := g.partition(p.TopicPartition); then != nil {
+			if then := g.Partition(p.TopicPartition); then != nil {
 				total += totalLag([]Partition{*then})
 			}
 		}
@@ -290,9 +291,4 @@ func (j *judge) noteGrowth(partitions []Partition) {
 	if slices.Min(early) < slices.Min(middle) && slices.Min(middle) < slices.Min(late) && slices.Max(early) < slices.Min(late) {
 		j.report(FindingLagGrowing, nil, partitions, fmt.Sprintf("commits move, but lag grew from %d to %d in %s", lags[0], lags[len(lags)-1], j.span()))
 	}
-}
-
-// standsBy reports whether a member of a streams group keeps a copy of state, which is work too.
-func (m Member) standsBy() bool {
-	return m.Tasks != nil && len(m.Tasks.Standby)+len(m.Tasks.WarmUp) > 0
 }

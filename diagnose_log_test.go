@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/grouplog"
 )
 
 // night is a classic group as its log shows it at second 300. Members a and b own a partition each.
@@ -27,7 +27,7 @@ func (n *night) commits(member int, from, until float64, step int64) {
 	series, p := &n.past.Partitions[member].Commits, &n.group.Partitions[member]
 	for at := from; at <= until; at += 5 {
 		p.Commit.At += step
-		*series = append(*series, grouplog.Commit{Time: second(at), Offset: p.Commit.At})
+		*series = append(*series, group.TimedCommit{Time: second(at), Offset: p.Commit.At})
 	}
 	p.Log.Stable, p.Log.End, n.arrived = p.Commit, p.Commit, p.Commit.At+step
 }
@@ -42,7 +42,7 @@ func (n *night) waits(records int64, since float64) {
 func (n *night) lived(times ...float64) {
 	for i := 0; i < len(times); i += 2 {
 		n.past.Members = append(n.past.Members,
-			grouplog.Tenure{ID: fmt.Sprint("old-", i/2), ClientID: "app", Joined: second(times[i]), Left: second(times[i+1])})
+			group.Membership{ID: fmt.Sprint("old-", i/2), ClientID: "app", Joined: second(times[i]), Left: second(times[i+1])})
 	}
 }
 
@@ -59,7 +59,7 @@ func (n *night) poison() {
 // overshoots puts member b's commit of that second 100 records further on.
 func (n *night) overshoots(at float64) {
 	series := n.past.Partitions[1].Commits
-	series[slices.IndexFunc(series, func(c grouplog.Commit) bool { return c.Time.Equal(second(at)) })].Offset += 100
+	series[slices.IndexFunc(series, func(c group.TimedCommit) bool { return c.Time.Equal(second(at)) })].Offset += 100
 }
 
 // diedTwice has Kafka expel a static member of a KIP-848 group twice. Member b takes over its partition each time.
@@ -83,13 +83,13 @@ func (n *night) judge() Diagnosis {
 
 func newNight() *night {
 	n := &night{group: Group{Name: "g", Type: TypeClassic, State: StateStable, Members: []Member{{ID: "a"}, {ID: "b"}}},
-		past: loggedPast{Past: grouplog.Past{From: second(0), Until: second(300)}, Now: second(300)}}
+		past: loggedPast{Timeline: group.Timeline{From: second(0), Until: second(300)}, Now: second(300)}}
 	for i := range n.group.Members {
-		m, tp := &n.group.Members[i], TopicPartition{"t", int32(i)}
+		m, tp := &n.group.Members[i], TopicPartition{Topic: "t", Partition: int32(i)}
 		m.Assignment = []TopicPartition{tp}
-		n.group.Partitions = append(n.group.Partitions, Partition{TopicPartition: tp, Commit: offsetAt(0), Owner: m, Log: &Log{Start: offsetAt(0)}})
-		n.past.Partitions = append(n.past.Partitions, grouplog.Commits{TopicPartition: tp.twin()})
-		n.past.Members = append(n.past.Members, grouplog.Tenure{ID: m.ID, SessionTimeout: 45 * time.Second})
+		n.group.Partitions = append(n.group.Partitions, Partition{TopicPartition: tp, Commit: group.OffsetAt(0), Owner: m, Log: &Log{Start: group.OffsetAt(0)}})
+		n.past.Partitions = append(n.past.Partitions, group.CommitSeries{TopicPartition: tp})
+		n.past.Members = append(n.past.Members, group.Membership{ID: m.ID, SessionTimeout: 45 * time.Second})
 	}
 	return n
 }
@@ -213,20 +213,20 @@ func TestALogThatIsReadLateAccusesNobodyWhoCommits(t *testing.T) {
 	// Member a works through a backlog on partition 0, and has not begun on partition 1.
 	snapshots := story(func(i int64, g *Group) {
 		standStill(g, 1)
-		g.Partitions[0].Commit = offsetAt(10 * i)
+		g.Partitions[0].Commit = group.OffsetAt(10 * i)
 	})
 	for i := range snapshots {
 		snapshots[i].Time = second(280 + 2*float64(i))
 	}
 	n := newNight()
 	n.commits(0, 0, 299, 1)
-	n.past.Partitions = append(n.past.Partitions, grouplog.Commits{TopicPartition: TopicPartition{"t", 2}.twin()})
+	n.past.Partitions = append(n.past.Partitions, group.CommitSeries{TopicPartition: TopicPartition{Topic: "t", Partition: 2}})
 	for at := 0.0; at <= 300; at += 5 {
-		n.past.Partitions[2].Commits = append(n.past.Partitions[2].Commits, grouplog.Commit{Time: second(at), Offset: int64(at)})
+		n.past.Partitions[2].Commits = append(n.past.Partitions[2].Commits, group.TimedCommit{Time: second(at), Offset: int64(at)})
 	}
 	// Every reading before this one failed.
 	l := logReader{readAt: second(298)}
-	e := evidence{Window: defaultWindow, Snapshots: snapshots, Logs: map[string]*loggedPast{"g": l.withClock("g", &n.past.Past, second(300))}}
+	e := evidence{Window: defaultWindow, Snapshots: snapshots, Logs: map[string]*loggedPast{"g": l.withClock("g", &n.past.Timeline, second(300))}}
 	for _, f := range diagnosisOf(e.verdicts(), 0, 0).Findings {
 		t.Errorf("%s: %s", f.Kind, f.Evidence)
 	}

@@ -5,22 +5,18 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/grouplog"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
-// awayEpoch is that of a static member that has shut down, and whose partitions are held for it.
-const awayEpoch = -2
-
-func (m Member) away() bool { return m.Epoch == awayEpoch }
-
-func (j *judge) tenure(id string) grouplog.Tenure {
+func (j *judge) tenure(id string) group.Membership {
 	for _, t := range slices.Backward(j.past.Members) {
 		if t.ID == id {
 			return t
 		}
 	}
-	return grouplog.Tenure{}
+	return group.Membership{}
 }
 
 // lastChange returns when a member last came, went or got other partitions, if that is known.
@@ -33,17 +29,17 @@ func (j *judge) firstJoin() time.Time {
 	if len(j.past.Members) == 0 {
 		return time.Time{}
 	}
-	return slices.MinFunc(j.past.Members, func(a, b grouplog.Tenure) int { return a.Joined.Compare(b.Joined) }).Joined
+	return slices.MinFunc(j.past.Members, func(a, b group.Membership) int { return a.Joined.Compare(b.Joined) }).Joined
 }
 
 func (j *judge) judgeAway(tracks []track) {
 	for _, m := range j.last().Members {
-		if !m.away() {
+		if !m.Away() {
 			continue
 		}
 		gone := j.past.Now.Sub(latest(j.tenure(m.ID).Changed, j.past.From))
 		held := pick(tracks, func(t track) bool { return ownerID(t.Partition) == m.ID })
-		evidence := fmt.Sprintf("%s (host %s) shut down at least %s ago", m.Name(), m.Host, roughly(gone))
+		evidence := fmt.Sprintf("%s (host %s) shut down at least %s ago", m.Name(), m.Host, words.Roughly(gone))
 		if len(held) > 0 {
 			evidence += fmt.Sprintf(", and %s are held for it (%s)", namesOf(held), describeLag(held))
 		}
@@ -86,30 +82,30 @@ func (j *judge) judgeChurn() {
 	}
 }
 
-// rebalancing is false where only members that are away keep a group from being Stable.
-func (g *Group) rebalancing() bool {
-	onlyAway := slices.ContainsFunc(g.Members, Member.away) && all(g.Members, func(m Member) bool { return m.away() || m.Epoch >= g.Epoch })
+// isRebalancing is false where only members that are away keep a group from being Stable.
+func isRebalancing(g *Group) bool {
+	onlyAway := slices.ContainsFunc(g.Members, Member.Away) && each.All(g.Members, func(m Member) bool { return m.Away() || m.Epoch >= g.Epoch })
 	return g.State.Rebalancing() && !onlyAway
 }
 
 // judgeRebalance reports whether the group was rebalancing throughout.
 func (j *judge) judgeRebalance() bool {
 	last := j.last()
-	j.open = j.open || !j.full && last.rebalancing()
-	if !all(j.recent, func(s sample) bool { return s.rebalancing() }) {
+	j.open = j.open || !j.full && isRebalancing(last)
+	if !each.All(j.recent, func(s sample) bool { return isRebalancing(s.Group) }) {
 		return false
 	}
 	if !j.full {
 		return true
 	}
 	evidence := fmt.Sprintf("the group was rebalancing throughout %s and is %s", j.span(), last.State)
-	if !last.traits().Epochs {
+	if !last.Traits().Epochs {
 		evidence += "; a classic group does not show who is late"
 	}
 	// A member that has caught up at any time, or got further, is only following the latest change.
 	behindFor := func(m Member) (d time.Duration) {
 		for _, s := range slices.Backward(j.all) {
-			if then := s.member(m.ID); then == nil || m.away() || then.Epoch >= s.Epoch || then.Epoch != m.Epoch {
+			if then := s.Member(m.ID); then == nil || m.Away() || then.Epoch >= s.Epoch || then.Epoch != m.Epoch {
 				break
 			}
 			d = j.lastAt().Sub(s.at)
@@ -124,7 +120,7 @@ func (j *judge) judgeRebalance() bool {
 		patience = unknownPatience
 	}
 	lasted := j.observed()
-	if i := slices.IndexFunc(j.all, func(s sample) bool { return !s.rebalancing() }); i >= 0 || len(behind) > 0 {
+	if i := slices.IndexFunc(j.all, func(s sample) bool { return !isRebalancing(s.Group) }); i >= 0 || len(behind) > 0 {
 		lasted = slices.Max(append(each.Map(behind, behindFor), j.lastAt().Sub(j.recent[0].at)))
 	}
 	if lasted < patience {
@@ -134,7 +130,7 @@ func (j *judge) judgeRebalance() bool {
 	late := behind
 	if len(behind) > 0 {
 		evidence += fmt.Sprintf("; behind its epoch %d: %s", last.Epoch,
-			listSome(each.Map(behind, func(m Member) string { return fmt.Sprintf("%s (epoch %d)", m.Name(), m.Epoch) })))
+			words.Some(each.Map(behind, func(m Member) string { return fmt.Sprintf("%s (epoch %d)", m.Name(), m.Epoch) })))
 	}
 	for _, m := range last.Members {
 		if free := j.untaken(m); len(free) > 0 && m.Epoch >= last.Epoch {
@@ -151,15 +147,15 @@ func (j *judge) untaken(m Member) (free []Partition) {
 		return nil
 	}
 	for _, tp := range m.Target {
-		if all(j.recent, func(s sample) bool {
-			p := s.partition(tp)
+		if each.All(j.recent, func(s sample) bool {
+			p := s.Partition(tp)
 			if p == nil || p.Owner != nil {
 				return false
 			}
-			then := s.member(m.ID)
+			then := s.Member(m.ID)
 			return then != nil && then.Epoch == m.Epoch && slices.Contains(then.Target, tp)
 		}) {
-			free = append(free, *j.last().partition(tp))
+			free = append(free, *j.last().Partition(tp))
 		}
 	}
 	return free

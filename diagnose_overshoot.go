@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kgroups/kgroups/internal/grouplog"
+	"github.com/kgroups/kgroups/group"
 )
 
 // An overshoot is a commit that runs ahead and falls back to where it was, and is no progress. Java's KIP-848 consumer
@@ -14,7 +14,7 @@ import (
 const longestOvershoot = 2
 
 // withoutOvershoots turns each overshoot into a repeat of the offset that it fell back to.
-func withoutOvershoots(series []grouplog.Commit) []grouplog.Commit {
+func withoutOvershoots(series []group.TimedCommit) []group.TimedCommit {
 	series = slices.Clone(series)
 	for i, c := range series {
 		for ahead := 1; ahead <= longestOvershoot && ahead < i && series[i-ahead].Offset > c.Offset; ahead++ {
@@ -32,7 +32,7 @@ func withoutOvershoots(series []grouplog.Commit) []grouplog.Commit {
 // doubtOvershoots keeps watching a partition that seems to have moved on from an offset that it has fallen back to before.
 func (j *judge) doubtOvershoots(w *worker) {
 	for _, t := range w.tracks {
-		series := j.past.Of(t.twin())
+		series := j.past.CommitsOn(t.TopicPartition)
 		level := withoutOvershoots(series)
 		i := len(series) - 1
 		for i >= 0 && series[i].Offset == level[i].Offset {
@@ -42,7 +42,7 @@ func (j *judge) doubtOvershoots(w *worker) {
 			continue
 		}
 		offset := level[i].Offset
-		later := slices.DeleteFunc(level[i:], func(c grouplog.Commit) bool { return c.Offset == offset })
+		later := slices.DeleteFunc(level[i:], func(c group.TimedCommit) bool { return c.Offset == offset })
 		mayFallBack := len(later) == 1 && j.past.Now.Sub(later[0].Time) < overdue(w.longest)
 		if mayFallBack || len(later) == 0 && !t.backlog {
 			j.doubt(w.Member, []Partition{t.Partition}, j.Window,

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/grouplog"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 // worker is one member that owns partitions, with what is known of its pace.
 type worker struct {
 	Member
-	tenure  grouplog.Tenure
+	tenure  group.Membership
 	tracks  []track
 	waiting []track
 	// own is its rhythm since its last change, and whole that of its partitions under any owner.
@@ -60,7 +61,7 @@ func (j *judge) workers(tracks []track) (workers []*worker) {
 	var longest, longestByClock time.Duration
 	for _, m := range j.last().Members {
 		w := &worker{Member: m, tenure: j.tenure(m.ID), tracks: owned[m.ID]}
-		if len(w.tracks) == 0 || m.away() {
+		if len(w.tracks) == 0 || m.Away() {
 			continue
 		}
 		w.waiting = slices.DeleteFunc(slices.Clone(w.tracks), func(t track) bool { return !t.backlog })
@@ -182,7 +183,7 @@ func (j *judge) floor() time.Duration {
 func (j *judge) restartAllowance(w *worker) time.Duration {
 	byClock := j.logged && w.whole.byClock()
 	mayHaveClosed := byClock && !w.whole.endsOnBeat() || !byClock && !j.Chosen
-	if w.InstanceID != "" && !j.last().traits().Epochs && mayHaveClosed {
+	if w.InstanceID != "" && !j.last().Traits().Epochs && mayHaveClosed {
 		return restartPatience
 	}
 	return 0
@@ -240,7 +241,7 @@ func (j *judge) judgeProgress(tracks []track, workers []*worker) {
 			j.awaitFirstCommit(w)
 		case w.tooLong() && slices.ContainsFunc(workers, func(other *worker) bool { return j.goesOnWithout(other, w) }):
 			j.accuse(w)
-		case (w.tooLong() || j.outlastsAnyInterval(w)) && all(workers, func(other *worker) bool { return !j.committedDuring(other, w) }):
+		case (w.tooLong() || j.outlastsAnyInterval(w)) && each.All(workers, func(other *worker) bool { return !j.committedDuring(other, w) }):
 			stalled = append(stalled, w)
 		default:
 			j.doubt(w.Member, partitionsIn(w.waiting), w.allowed, j.describeDoubt(w))
@@ -274,7 +275,7 @@ func (j *judge) outlastsAnyInterval(w *worker) bool {
 }
 
 func (j *judge) describeDoubt(w *worker) string {
-	text := fmt.Sprintf("%s has not committed for %s", w.Name(), roughly(w.likely))
+	text := fmt.Sprintf("%s has not committed for %s", w.Name(), words.Roughly(w.likely))
 	switch {
 	case w.allowed == 0:
 		return text + ", and nothing has shown how often it does"
@@ -283,7 +284,7 @@ func (j *judge) describeDoubt(w *worker) string {
 	case w.allowed == j.restartAllowance(w):
 		return text + ", and may be restarting"
 	}
-	return text + fmt.Sprintf(", and a healthy one might take %s", roughly(w.allowed))
+	return text + fmt.Sprintf(", and a healthy one might take %s", words.Roughly(w.allowed))
 }
 
 func (j *judge) accuse(w *worker) {
@@ -294,12 +295,12 @@ func (j *judge) accuse(w *worker) {
 	if len(waiting) > 0 {
 		backlog = fmt.Sprintf(" with a backlog on %s (%s)", namesOf(waiting), describeLag(waiting))
 		j.add(Finding{Kind: FindingMemberStalled, Members: []Member{w.Member}, Partitions: waiting, Alive: alive,
-			Evidence: fmt.Sprintf("%s committed nothing in %s%s, while other members' commits moved%s", who, roughly(w.certain), backlog, outlook)})
+			Evidence: fmt.Sprintf("%s committed nothing in %s%s, while other members' commits moved%s", who, words.Roughly(w.certain), backlog, outlook)})
 	}
 	if j.logged && w.whole.byClock() {
 		j.add(Finding{Kind: FindingMemberSilent, Members: []Member{w.Member}, Partitions: partitionsIn(w.tracks), Alive: alive,
 			Evidence: fmt.Sprintf("%s used to commit every %s, and has been silent for %s%s, while others go on%s",
-				who, roughly(w.whole.usual()), roughly(w.certain), backlog, outlook)})
+				who, words.Roughly(w.whole.usual()), words.Roughly(w.certain), backlog, outlook)})
 	}
 }
 
@@ -311,10 +312,10 @@ func (j *judge) outlook(w *worker) (text string, alive bool) {
 	case session == 0:
 		return "", false
 	case left < 0:
-		return fmt.Sprintf(". That is longer than its session timeout of %s, so it still heartbeats: it is alive and stuck", roughly(session)), true
+		return fmt.Sprintf(". That is longer than its session timeout of %s, so it still heartbeats: it is alive and stuck", words.Roughly(session)), true
 	}
 	return fmt.Sprintf(". It is dead or busy. With its session timeout of %s, Kafka will expel a dead one by %s",
-		roughly(session), j.lastAt().Add(left).UTC().Format("15:04:05 UTC")), false
+		words.Roughly(session), j.lastAt().Add(left).UTC().Format("15:04:05 UTC")), false
 }
 
 func (j *judge) reportGroupStalled(stalled []*worker) {
@@ -323,17 +324,17 @@ func (j *judge) reportGroupStalled(stalled []*worker) {
 	for _, w := range stalled {
 		waiting, shortest = append(waiting, partitionsIn(w.waiting)...), min(shortest, w.certain)
 	}
-	slices.SortFunc(waiting, func(a, b Partition) int { return a.compare(b.TopicPartition) })
+	slices.SortFunc(waiting, func(a, b Partition) int { return a.Compare(b.TopicPartition) })
 	if len(waiting) == 0 {
-		j.report(FindingGroupStalled, nil, nil, "its members used to commit by the clock, and none has for "+roughly(shortest).String())
+		j.report(FindingGroupStalled, nil, nil, "its members used to commit by the clock, and none has for "+words.Roughly(shortest).String())
 	}
 	j.reportIfAny(FindingGroupStalled, waiting,
-		fmt.Sprintf("a backlog waits (%s), and no commit of the group moved in %s", describeLag(waiting), roughly(shortest)))
+		fmt.Sprintf("a backlog waits (%s), and no commit of the group moved in %s", describeLag(waiting), words.Roughly(shortest)))
 }
 
 // awaitFirstCommit keeps watching a member that the log has no commit of, since only samples show whether it has work.
 func (j *judge) awaitFirstCommit(w *worker) {
-	j.open = j.open || !j.full && all(w.tracks, func(t track) bool { return !t.Commit.Valid }) && slices.ContainsFunc(w.tracks, track.holdsRecords)
+	j.open = j.open || !j.full && each.All(w.tracks, func(t track) bool { return !t.Commit.Valid }) && slices.ContainsFunc(w.tracks, track.holdsRecords)
 }
 
 func (j *judge) judgeUncommitted(tracks []track) {
@@ -369,14 +370,6 @@ func (j *judge) judgeUnowned(tracks []track) {
 	}
 	if j.open = j.open || !j.full && quiet < j.Window; j.full || quiet >= j.Window {
 		j.reportIfAny(FindingUnownedBacklog, unowned,
-			fmt.Sprintf("no member owns a backlog (%s), and nothing was committed in %s", describeLag(unowned), roughly(quiet)))
+			fmt.Sprintf("no member owns a backlog (%s), and nothing was committed in %s", describeLag(unowned), words.Roughly(quiet)))
 	}
-}
-
-// roughly rounds a duration for people.
-func roughly(d time.Duration) time.Duration {
-	if d < 10*time.Second {
-		return d.Round(100 * time.Millisecond)
-	}
-	return d.Round(time.Second)
 }

@@ -3,6 +3,8 @@ package kgroups
 import (
 	"slices"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 const (
@@ -31,7 +33,7 @@ type rhythm []beat
 func (j *judge) rhythmOf(partitions []Partition, since time.Time) (r rhythm) {
 	var commits []beat
 	for _, p := range partitions {
-		series := withoutOvershoots(j.past.Of(p.twin()))
+		series := withoutOvershoots(j.past.CommitsOn(p.TopicPartition))
 		for i, c := range series {
 			if b := (beat{at: c.Time}); !c.Time.Before(latest(since, j.past.From)) {
 				if i > 0 {
@@ -150,7 +152,7 @@ func (r rhythm) steady() bool {
 	if r.usual() >= streamsInterval*9/10 {
 		n = 2 // a minute of flow
 	}
-	return len(r) > n && all(r[len(r)-n:], func(b beat) bool { return b.step > 0 && b.gap > 0 && b.gap <= most })
+	return len(r) > n && each.All(r[len(r)-n:], func(b beat) bool { return b.step > 0 && b.gap > 0 && b.gap <= most })
 }
 
 // allowance is how long a member may go without a commit, if the longest that it is known to take is longest.

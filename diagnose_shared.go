@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // judgeShared is for a share group. The others take over a dead member's records by themselves, so no member is blamed.
@@ -23,7 +25,7 @@ func (j *judge) judgeShared(tracks []track) {
 			unowned = append(unowned, t.Partition)
 		case owned && s.waited > window/2:
 			stalled, waited = append(stalled, t.Partition), max(waited, s.waited)
-		case s.idle >= window && t.Share.Lag > 0 && t.finishedTo() >= t.Log.Stable.At && t.Log.Stable.At < t.Log.End.At:
+		case s.idle >= window && t.Share.Lag > 0 && t.FinishedTo() >= t.Log.Stable.At && t.Log.Stable.At < t.Log.End.At:
 			behindTransaction = append(behindTransaction, t.Partition)
 		}
 	}
@@ -32,7 +34,7 @@ func (j *judge) judgeShared(tracks []track) {
 		"the lag lies behind an open transaction, which holds up a read_committed share group and no other")
 
 	waited = min(waited, idle)
-	evidence := fmt.Sprintf("a backlog waits (%s), and no record was finished in %s", describeLag(stalled), roughly(waited))
+	evidence := fmt.Sprintf("a backlog waits (%s), and no record was finished in %s", describeLag(stalled), words.Roughly(waited))
 	switch {
 	case len(stalled) == 0 || idle < window:
 	case j.Chosen && waited >= j.Window || waited >= unknownPatience && !j.Chosen:
@@ -48,16 +50,16 @@ type shareStandstill struct{ idle, waited time.Duration }
 // shareStandstill cannot go by the start offset alone. That trails the work, and also moves when a stuck member's locks expire.
 func (j *judge) shareStandstill(t track) (s shareStandstill) {
 	began, grown := firstReading(j.all, t), t.Log.End.At-firstReading(j.recent, t).Log.End.At
-	lowest, oldestStart := t.finishedTo(), t.Commit
+	lowest, oldestStart := t.FinishedTo(), t.Commit
 	// A group that begins at the log's end skips what came before its first fetch, and stores no start offset for that.
 	waiting := t.Commit.Valid || grown > 0
 	for _, then := range slices.Backward(j.all) {
-		p := then.partition(t.TopicPartition)
+		p := then.Partition(t.TopicPartition)
 		if !isShareReading(p) {
 			continue
 		}
 		if p.Commit.Valid {
-			lowest, oldestStart = min(lowest, p.finishedTo()), p.Commit
+			lowest, oldestStart = min(lowest, p.FinishedTo()), p.Commit
 		} else if oldestStart.Valid {
 			lowest = min(lowest, oldestStart.At) // the first start offset that Kafka stores is where the group began
 		}
@@ -65,7 +67,7 @@ func (j *judge) shareStandstill(t track) (s shareStandstill) {
 			break
 		}
 		s.idle = j.lastAt().Sub(then.at)
-		if waiting = waiting && p.hasSharedBacklog(began); waiting {
+		if waiting = waiting && hasSharedBacklog(*p, began); waiting {
 			s.waited = s.idle
 		}
 	}
@@ -78,7 +80,7 @@ func isShareReading(p *Partition) bool {
 
 func firstReading(samples []sample, t track) *Partition {
 	for _, s := range samples {
-		if p := s.partition(t.TopicPartition); isShareReading(p) {
+		if p := s.Partition(t.TopicPartition); isShareReading(p) {
 			return p
 		}
 	}
@@ -95,14 +97,14 @@ func (t track) finishedSince(then *Partition, lowest, grown int64) bool {
 	if t.Commit == then.Commit {
 		blur += min(grown, 2)
 	}
-	return t.Commit.At > lowest || t.Share.Lag < then.Share.Lag || t.finishedTo()-lowest > blur
+	return t.Commit.At > lowest || t.Share.Lag < then.Share.Lag || t.FinishedTo()-lowest > blur
 }
 
 // hasSharedBacklog counts no record behind an open transaction.
-func (p Partition) hasSharedBacklog(began *Partition) bool {
+func hasSharedBacklog(p Partition, began *Partition) bool {
 	if !p.Commit.Valid {
 		// The group may have begun at the log's end, so only what came since counts. A single offset can be a marker.
 		return p.Log.Stable.At > began.Log.Stable.At+1
 	}
-	return p.Share.Lag > 0 && max(p.finishedTo(), p.Log.Start.At) < p.Log.Stable.At
+	return p.Share.Lag > 0 && max(p.FinishedTo(), p.Log.Start.At) < p.Log.Stable.At
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 )
 
@@ -16,14 +17,14 @@ type shareReading struct{ logStart, start, lag, end, open int64 }
 func shareStory(owners []string, at func(i int64) shareReading) (snapshots []Snapshot) {
 	for i := range int64(11) {
 		r := at(i)
-		p := Partition{TopicPartition: TopicPartition{"t", 0}, Share: &SharePartition{Owners: owners},
-			Log:    &Log{Start: offsetAt(r.logStart), Stable: offsetAt(r.end - r.open), End: offsetAt(r.end)},
+		p := Partition{TopicPartition: TopicPartition{Topic: "t", Partition: 0}, Share: &SharePartition{Owners: owners},
+			Log:    &Log{Start: group.OffsetAt(r.logStart), Stable: group.OffsetAt(r.end - r.open), End: group.OffsetAt(r.end)},
 			Unread: &Unread{}}
 		if next := max(r.start, r.logStart); next < r.end {
-			p.Unread.Offset = offsetAt(next)
+			p.Unread.Offset = group.OffsetAt(next)
 		}
 		if r.start >= 0 {
-			p.Commit, p.Share.Lag, p.Share.LagKnown = offsetAt(r.start), r.lag, true
+			p.Commit, p.Share.Lag, p.Share.LagKnown = group.OffsetAt(r.start), r.lag, true
 		}
 		g := Group{Name: "g", Type: TypeShare, State: StateStable, Partitions: []Partition{p},
 			Members: each.Map(owners, func(id string) Member { return Member{ID: id} })}

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // judgePartitions looks for a partition that stands still on a member that goes on committing.
@@ -30,15 +33,15 @@ func (j *judge) judgePartitions(w *worker, workers []*worker) {
 		switch {
 		case slices.ContainsFunc(others, j.isBehind):
 			// It is working through another partition first.
-		case !p.tooLong() || !all(others, func(other track) bool { return j.keptUp(other, t, since, p.allowed) }):
+		case !p.tooLong() || !each.All(others, func(other track) bool { return j.keptUp(other, t, since, p.allowed) }):
 			j.doubt(w.Member, []Partition{t.Partition}, p.allowed*3/2,
-				fmt.Sprintf("%s has stood still for %s while its owner %s goes on committing", t.Name(), roughly(p.likely), w.Name()))
+				fmt.Sprintf("%s has stood still for %s while its owner %s goes on committing", t.Name(), words.Roughly(p.likely), w.Name()))
 		case !anyMoves:
 			j.paused = append(j.paused, &worker{waiting: []track{t}, pause: p})
 		default:
 			j.report(FindingPartitionStuck, []Member{w.Member}, []Partition{t.Partition}, fmt.Sprintf(
 				"%s stood still for %s with %s while its owner %s had time for it and went on committing: likely a record that it cannot process",
-				t.Name(), roughly(p.certain), describeLag([]Partition{t.Partition}), w.Name()))
+				t.Name(), words.Roughly(p.certain), describeLag([]Partition{t.Partition}), w.Name()))
 		}
 	}
 }
@@ -59,13 +62,13 @@ func (j *judge) keptUp(other, stuck track, since time.Time, allowed time.Duratio
 	moves := j.movesOf(other, time.Time{})
 	before := slices.DeleteFunc(slices.Clone(moves), func(b beat) bool { return b.at.After(since) })
 	small := func(b beat) bool { return b.step <= 2*before.usualStep()+2 }
-	if j.logged && before.steady() && moves.steady() && all(moves[len(before):], small) {
+	if j.logged && before.steady() && moves.steady() && each.All(moves[len(before):], small) {
 		return true
 	}
 	// By the samples: it has long since passed what its log held when the other was seen to wait.
 	first := slices.IndexFunc(j.all, func(s sample) bool { return j.lastAt().Sub(s.at) <= stuck.still })
-	then := j.all[first].partition(other.TopicPartition)
+	then := j.all[first].Partition(other.TopicPartition)
 	return then != nil && then.Log != nil && slices.ContainsFunc(j.all[first:], func(s sample) bool {
-		return s.commit(other.TopicPartition).At >= then.Log.Stable.At-1 && j.lastAt().Sub(s.at) >= allowed*2/3
+		return s.Commit(other.TopicPartition).At >= then.Log.Stable.At-1 && j.lastAt().Sub(s.at) >= allowed*2/3
 	})
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/kind"
 )
 
 // story builds eleven samples of a healthy group, in which member a owns
@@ -21,10 +21,10 @@ func story(edit func(i int64, g *Group)) []Snapshot {
 	for i := range int64(11) {
 		g := Group{Name: "g", Type: TypeConsumer, State: StateStable, Epoch: 5, TargetEpoch: 5, Members: []Member{{ID: "a", Epoch: 5}, {ID: "b", Epoch: 5}}}
 		for partition, owner := range []int{0, 0, 1} {
-			tp, end := TopicPartition{"t", int32(partition)}, offsetAt(100+10*i)
+			tp, end := TopicPartition{Topic: "t", Partition: int32(partition)}, group.OffsetAt(100+10*i)
 			g.Members[owner].Assignment = append(g.Members[owner].Assignment, tp)
-			g.Partitions = append(g.Partitions, Partition{TopicPartition: tp, Commit: offsetAt(95 + 10*i), Owner: &g.Members[owner],
-				Log: &Log{Start: offsetAt(0), Stable: end, End: end}})
+			g.Partitions = append(g.Partitions, Partition{TopicPartition: tp, Commit: group.OffsetAt(95 + 10*i), Owner: &g.Members[owner],
+				Log: &Log{Start: group.OffsetAt(0), Stable: end, End: end}})
 		}
 		edit(i, &g)
 		snapshots = append(snapshots, Snapshot{Time: time.Unix(i, 0), Groups: []Group{g}})
@@ -35,14 +35,14 @@ func story(edit func(i int64, g *Group)) []Snapshot {
 // standStill stops partitions at offset 50, where a record waits.
 func standStill(g *Group, partitions ...int) {
 	for _, p := range partitions {
-		g.Partitions[p].Commit, g.Partitions[p].Unread = offsetAt(50), &Unread{Offset: offsetAt(50)}
+		g.Partitions[p].Commit, g.Partitions[p].Unread = group.OffsetAt(50), &Unread{Offset: group.OffsetAt(50)}
 	}
 }
 
 // quiet makes partition 2 one that nothing is written to.
 func quiet(g *Group, commit, stable, end int64, unread *Unread) {
 	p := &g.Partitions[2]
-	p.Commit, p.Log.Stable, p.Log.End, p.Unread = offsetAt(commit), offsetAt(stable), offsetAt(end), unread
+	p.Commit, p.Log.Stable, p.Log.End, p.Unread = group.OffsetAt(commit), group.OffsetAt(stable), group.OffsetAt(end), unread
 }
 
 func TestJudge(t *testing.T) {
@@ -58,14 +58,14 @@ func TestJudge(t *testing.T) {
 		"whole group":    {edit: func(_ int64, g *Group) { standStill(g, 0, 1, 2) }, want: "group-stalled[]"},
 		"idle member":    {edit: func(_ int64, g *Group) { quiet(g, 50, 50, 50, nil) }},
 		"a record that came late": {edit: func(i int64, g *Group) {
-			quiet(g, 50, 50+i/8, 50+i/8, &Unread{Offset: offsetAt(50)})
+			quiet(g, 50, 50+i/8, 50+i/8, &Unread{Offset: group.OffsetAt(50)})
 		}},
 		"markers":                             {edit: func(_ int64, g *Group) { quiet(g, 50, 60, 60, &Unread{}) }, want: "only-markers[]"},
 		"open transaction":                    {edit: func(i int64, g *Group) { quiet(g, 50, 50, 60+i, &Unread{}) }, want: "open-transaction[]"},
-		"reset to beyond an open transaction": {edit: func(i int64, g *Group) { quiet(g, 55, 50, 60+i, &Unread{Offset: offsetAt(55)}) }, want: "open-transaction[]"},
+		"reset to beyond an open transaction": {edit: func(i int64, g *Group) { quiet(g, 55, 50, 60+i, &Unread{Offset: group.OffsetAt(55)}) }, want: "open-transaction[]"},
 		"others read past an open transaction": {edit: func(i int64, g *Group) {
-			quiet(g, 55, 50, 60+i, &Unread{Offset: offsetAt(55)})
-			g.Partitions[0].Log.Stable = offsetAt(50)
+			quiet(g, 55, 50, 60+i, &Unread{Offset: group.OffsetAt(55)})
+			g.Partitions[0].Log.Stable = group.OffsetAt(50)
 		}, want: "member-stalled[b]"},
 		"a lag of one, unreadable":    {edit: func(_ int64, g *Group) { quiet(g, 50, 51, 51, forbidden) }, want: "only-markers[]"},
 		"standing lag, unreadable":    {edit: func(_ int64, g *Group) { quiet(g, 50, 90, 90, forbidden) }, unchecked: kerr.TopicAuthorizationFailed},
@@ -101,21 +101,21 @@ func TestJudge(t *testing.T) {
 		}, want: "unowned-backlog[] idle-members[b]"},
 		"unowned but committed on": {edit: func(_ int64, g *Group) { g.Partitions[1].Owner = nil }},
 		"records lost": {edit: func(_ int64, g *Group) {
-			g.Partitions[2].Log.Start = offsetAt(70)
+			g.Partitions[2].Log.Start = group.OffsetAt(70)
 			quiet(g, 50, 70, 70, nil)
 		}, want: "records-lost[]"},
 		"a trimmed marker": {edit: func(_ int64, g *Group) {
-			g.Partitions[2].Log.Start = offsetAt(51)
+			g.Partitions[2].Log.Start = group.OffsetAt(51)
 			quiet(g, 50, 51, 51, &Unread{})
 		}, want: "only-markers[]"},
 		"one record lost": {edit: func(i int64, g *Group) {
-			g.Partitions[2].Log.Start = offsetAt(51)
-			quiet(g, 50, 51+i/8, 51+i/8, &Unread{Offset: offsetAt(51)})
+			g.Partitions[2].Log.Start = group.OffsetAt(51)
+			quiet(g, 50, 51+i/8, 51+i/8, &Unread{Offset: group.OffsetAt(51)})
 		}, want: "records-lost[]"},
 		"an unreadable assignment": {edit: func(_ int64, g *Group) {
 			standStill(g, 2)
 			g.Partitions[2].Owner, g.Members[1] = nil, Member{ID: "b", AssignmentUnreadable: true}
-		}, unchecked: kind.ErrAssignment},
+		}, unchecked: group.ErrAssignment},
 		"beyond the end": {edit: func(_ int64, g *Group) { quiet(g, 500, 50, 50, nil) }, want: "commit-beyond-end[]"},
 		"behind the epoch": {edit: func(_ int64, g *Group) { g.State, g.Members[1].Epoch = StateReconciling, 4 },
 			want: "endless-rebalance[b]"},
@@ -127,10 +127,10 @@ func TestJudge(t *testing.T) {
 			g.Members[1].Assignment, g.Members[1].Target = nil, g.Members[1].Assignment
 		}, want: "endless-rebalance[b]"},
 		"waiting for a partition that another holds": {edit: func(_ int64, g *Group) {
-			g.State, g.Members[0].Epoch, g.Members[1].Target = StateReconciling, 4, []TopicPartition{{"t", 1}, {"t", 2}}
+			g.State, g.Members[0].Epoch, g.Members[1].Target = StateReconciling, 4, []TopicPartition{{Topic: "t", Partition: 1}, {Topic: "t", Partition: 2}}
 		}, want: "endless-rebalance[a]"},
 		"a partition that was freed only lately": {edit: func(i int64, g *Group) {
-			if g.State, g.Members[1].Target = StateReconciling, []TopicPartition{{"t", 1}, {"t", 2}}; i > 7 {
+			if g.State, g.Members[1].Target = StateReconciling, []TopicPartition{{Topic: "t", Partition: 1}, {Topic: "t", Partition: 2}}; i > 7 {
 				g.Partitions[1].Owner, g.Members[0].Assignment = nil, g.Members[0].Assignment[:1]
 			}
 		}, want: "endless-rebalance[]"},
@@ -167,10 +167,10 @@ func TestJudge(t *testing.T) {
 		}, want: "undecided[a] undecided[b]"},
 		"one partition at a time": {edit: func(i int64, g *Group) {
 			standStill(g, 1)
-			g.Partitions[0].Commit = offsetAt(10 * i)
+			g.Partitions[0].Commit = group.OffsetAt(10 * i)
 		}},
-		"growing lag":  {edit: func(i int64, g *Group) { g.Partitions[2].Commit = offsetAt(90 + i) }, want: "lag-growing[]"},
-		"sawtooth lag": {edit: func(i int64, g *Group) { g.Partitions[2].Commit = offsetAt(100 + 10*(i-i%4)) }},
+		"growing lag":  {edit: func(i int64, g *Group) { g.Partitions[2].Commit = group.OffsetAt(90 + i) }, want: "lag-growing[]"},
+		"sawtooth lag": {edit: func(i int64, g *Group) { g.Partitions[2].Commit = group.OffsetAt(100 + 10*(i-i%4)) }},
 		"unreadable log": {edit: func(_ int64, g *Group) { g.Partitions[2].Log.End = Offset{Err: kerr.LeaderNotAvailable} },
 			unchecked: kerr.LeaderNotAvailable},
 		"a failed sample in between": {edit: func(i int64, g *Group) {
@@ -192,7 +192,7 @@ func TestJudge(t *testing.T) {
 func TestJudgeCountsTheRecordsThatAreGone(t *testing.T) {
 	d := Judge(story(func(_ int64, g *Group) {
 		standStill(g, 2)
-		g.Partitions[2].Log.Start = offsetAt(92)
+		g.Partitions[2].Log.Start = group.OffsetAt(92)
 	}))
 	if kinds := each.Map(d.Findings, func(f Finding) FindingKind { return f.Kind }); !slices.Equal(kinds, []FindingKind{FindingRecordsLost, FindingMemberStalled}) {
 		t.Fatalf("the findings are %v", kinds)

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/internal/failure"
 )
 
 // track is what the samples show of one partition of a group.
@@ -39,7 +40,7 @@ var errNoLogs = errors.New("the snapshots were not read at DetailLogs")
 func follow(last Partition, samples []*Group, uncommitted bool) track {
 	t := track{Partition: last, uncommitted: uncommitted}
 	// A partition that a sample does not list had no owner and no commit then.
-	series := each.Map(samples, func(g *Group) Partition { return g.partitionOrBlank(last.TopicPartition) })
+	series := each.Map(samples, func(g *Group) Partition { return g.PartitionOrBlank(last.TopicPartition) })
 	t.followOwners(series, samples)
 
 	first := series[0]
@@ -51,39 +52,35 @@ func follow(last Partition, samples []*Group, uncommitted bool) track {
 	}
 	// Twice in a row, since the commit is read a moment before the log.
 	recent := series[len(series)-2:]
-	t.belowStart = all(recent, func(p Partition) bool { return p.Log != nil && p.Commit.Valid && p.Commit.At < p.Log.Start.At })
+	t.belowStart = each.All(recent, func(p Partition) bool { return p.Log != nil && p.Commit.Valid && p.Commit.At < p.Log.Start.At })
 	if expired, _ := last.Expired(); t.belowStart && expired == 0 {
 		t.belowStart, t.trimmedMarker = false, true
 	}
 	// Without the broker's lag, the deleted records of a share group may all have been finished.
 	t.belowStart = t.belowStart && (last.Share == nil || last.Share.LagKnown)
-	t.beyondEnd = all(recent, func(p Partition) bool { lag, _ := p.Lag(); return lag < 0 })
+	t.beyondEnd = each.All(recent, func(p Partition) bool { lag, _ := p.Lag(); return lag < 0 })
 	if !t.moved && first.Log != nil {
 		t.weighBacklog(series)
 	}
 	return t
 }
 
-func all[T any](items []T, holds func(T) bool) bool {
-	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
-}
-
 func (t *track) followOwners(series []Partition, samples []*Group) {
 	var owners []string
 	for i, p := range series {
 		overshot := series[0].Commit.Valid && t.Commit.Valid && series[0].Commit.At == t.Commit.At && p.Commit.At >= t.Commit.At
-		if i > 0 && moved(series[i-1].Commit, p.Commit) && !overshot {
+		if i > 0 && group.Moved(series[i-1].Commit, p.Commit) && !overshot {
 			t.moved = true
 		}
-		if !samples[i].stoppedToRebalance() {
+		if !samples[i].StoppedToRebalance() {
 			owners = append(owners, ownerID(p))
 		}
 	}
 	// A sample in between may have failed to read the commit.
-	t.moved = t.moved || moved(series[0].Commit, t.Commit)
+	t.moved = t.moved || group.Moved(series[0].Commit, t.Commit)
 	if mostlySeen := 2*len(owners) > len(samples); mostlySeen && len(slices.Compact(owners)) == 1 {
 		t.neverOwned = owners[0] == ""
-		if samples[len(samples)-1].member(owners[0]) != nil {
+		if samples[len(samples)-1].Member(owners[0]) != nil {
 			t.owner = owners[0]
 		}
 	}
@@ -101,7 +98,7 @@ func ownerID(p Partition) string {
 func readsUncommitted(samples []*Group) bool {
 	for i, g := range samples[1:] {
 		for _, p := range g.Partitions {
-			if p.Log != nil && p.Log.Stable.Valid && p.Commit.At > p.Log.Stable.At && moved(samples[i].commit(p.TopicPartition), p.Commit) {
+			if p.Log != nil && p.Log.Stable.Valid && p.Commit.At > p.Log.Stable.At && group.Moved(samples[i].Commit(p.TopicPartition), p.Commit) {
 				return true
 			}
 		}
@@ -151,7 +148,7 @@ func (t *track) weighBacklog(series []Partition) {
 	case waiting == 1:
 		t.maybeMarker = true
 	case t.Unread != nil:
-		t.err = wire.Reword("cannot tell records from transaction markers: "+t.Unread.Offset.Err.Error(), t.Unread.Offset.Err)
+		t.err = failure.Reword("cannot tell records from transaction markers: "+t.Unread.Offset.Err.Error(), t.Unread.Offset.Err)
 	default:
 		t.err = errors.New("cannot tell records from transaction markers: the log was not read")
 	}
@@ -160,14 +157,14 @@ func (t *track) weighBacklog(series []Partition) {
 // measureStandstill goes back through the samples for as long as the same owner had the same record waiting.
 // A rebalance that is still under way takes nothing from what was seen before it.
 func (t *track) measureStandstill(samples []sample, window time.Duration) {
-	for len(samples) > 1 && samples[len(samples)-1].stoppedToRebalance() {
+	for len(samples) > 1 && samples[len(samples)-1].StoppedToRebalance() {
 		samples = samples[:len(samples)-1]
 	}
 	end := samples[len(samples)-1]
-	owner := ownerID(end.partitionOrBlank(t.TopicPartition))
+	owner := ownerID(end.PartitionOrBlank(t.TopicPartition))
 	for _, s := range slices.Backward(samples) {
-		p := s.partition(t.TopicPartition)
-		if !t.backlog || p == nil || s.stoppedToRebalance() || ownerID(*p) != owner || moved(p.Commit, t.Commit) {
+		p := s.Partition(t.TopicPartition)
+		if !t.backlog || p == nil || s.StoppedToRebalance() || ownerID(*p) != owner || group.Moved(p.Commit, t.Commit) {
 			return
 		}
 		// Within the window, weighBacklog has found the record waiting.

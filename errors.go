@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
-	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -18,8 +16,8 @@ import (
 var (
 	// ErrInvalidOptions means that the call was wrong and nothing was sent.
 	ErrInvalidOptions   = errors.New("invalid options")
-	ErrGroupNotFound    = kind.ErrNotFound
-	ErrNotConsumerGroup = errors.New("another kind of group")
+	ErrGroupNotFound    = group.ErrNotFound
+	ErrNotConsumerGroup = group.ErrOtherKind
 	ErrBrokerTooOld     = wire.ErrBrokerTooOld
 	// ErrMemberNotFound is an id or a selector that matched no member.
 	ErrMemberNotFound = errors.New("no such member")
@@ -32,7 +30,7 @@ var (
 	// ErrNoOffsets is a group, or a named topic, that the target has nothing for.
 	ErrNoOffsets = errors.New("no offsets for the group")
 	// ErrNoCommit is a partition on which ShiftBy has nothing to start from, or Check nothing to measure from.
-	ErrNoCommit = errors.New("no committed offset")
+	ErrNoCommit = group.ErrNoCommit
 	// ErrRefused is a guard against touching more than was meant, or against holding too many records.
 	ErrRefused = errors.New("refused")
 	// ErrWaitExpired means that the time to wait ran out, or was too short to tell whether a removed member hangs.
@@ -40,23 +38,6 @@ var (
 	// ErrOutcomeUnknown goes with OutcomeUnknown.
 	ErrOutcomeUnknown = errors.New("outcome unknown")
 )
-
-// GroupError is the failure of one group, or of some of its partitions.
-type GroupError struct {
-	Group string
-	// Partitions is empty if the error is about the group or one of its members.
-	Partitions []TopicPartition
-	Err        error
-}
-
-func (e *GroupError) Error() string {
-	if len(e.Partitions) == 0 {
-		return fmt.Sprintf("group '%s': %v", e.Group, e.Err)
-	}
-	return fmt.Sprintf("group '%s', %s: %v", e.Group, listSome(each.Map(e.Partitions, TopicPartition.Name)), e.Err)
-}
-
-func (e *GroupError) Unwrap() error { return e.Err }
 
 // BrokerError is a request that a broker gave no usable answer to: it is out of
 // reach, or the TLS handshake or the login failed.
@@ -99,67 +80,10 @@ func invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrInvalidOptions, fmt.Sprintf(format, args...))
 }
 
-// GroupKindError is a group of a kind that the operation does not take, or was not told to. It matches ErrNotConsumerGroup.
-type GroupKindError struct {
-	// Kind is empty for a classic group that reads no topics, such as Connect's.
-	Kind GroupKind
-
-	name, wanted string
-}
-
-func (e *GroupKindError) Error() string {
-	return fmt.Sprintf("%v: this is a %s group, not a %s group", ErrNotConsumerGroup, e.name, e.wanted)
-}
-
-func (e *GroupKindError) Unwrap() error { return ErrNotConsumerGroup }
-
-func (g *Group) kindError(wanted []GroupKind) error {
-	if len(wanted) == len(allKinds) {
-		wanted = wanted[:1]
-	}
-	names := each.Map(wanted, func(k GroupKind) string { return string(k) })
-	return &GroupKindError{GroupKind(g.traits().Family), g.traits().Name, strings.Join(names, " or ")}
-}
-
 // giveUp returns the outcome and error of an item that was not confirmed.
 func giveUp(mayHaveHappened bool, err error) (Outcome, error) {
 	if mayHaveHappened {
 		return OutcomeUnknown, fmt.Errorf("%w: %w", ErrOutcomeUnknown, err)
 	}
 	return OutcomeFailed, err
-}
-
-// failures gathers the errors of an operation's items into its one error.
-type failures []error
-
-func (f *failures) group(name string, err error) {
-	if err != nil {
-		*f = append(*f, &GroupError{Group: name, Err: err})
-	}
-}
-
-// partition shares one GroupError among a group's partitions that failed alike.
-func (f *failures) partition(group string, tp TopicPartition, err error) {
-	if err == nil {
-		return
-	}
-	const lookBack = 8
-	for i := len(*f) - 1; i >= max(0, len(*f)-lookBack); i-- {
-		if e, ok := errors.AsType[*GroupError]((*f)[i]); ok && e.Group == group && len(e.Partitions) > 0 && e.Err.Error() == err.Error() {
-			e.Partitions = append(e.Partitions, tp)
-			return
-		}
-	}
-	*f = append(*f, &GroupError{Group: group, Partitions: []TopicPartition{tp}, Err: err})
-}
-
-func (f failures) err() error { return errors.Join(f...) }
-
-// listSome keeps a message readable however many items it is about.
-func listSome(items []string) string {
-	const shown = 6
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
-	}
-	return strings.Join(items, ", ")
 }

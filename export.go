@@ -38,9 +38,9 @@ func (c *Client) ExportOffsets(ctx context.Context, groups GroupSelection) ([]Gr
 		offsets := GroupOffsets{Group: g.Name, Type: g.Type, Err: g.Err}
 		for _, p := range g.Partitions {
 			if p.Commit.Valid {
-				offsets.Commits = append(offsets.Commits, p.asCommit())
-			} else if p.Commit.negative() {
-				offsets.Negative = append(offsets.Negative, p.asCommit())
+				offsets.Commits = append(offsets.Commits, commitOf(p))
+			} else if p.Commit.Negative() {
+				offsets.Negative = append(offsets.Negative, commitOf(p))
 			} else if offsets.Err == nil {
 				offsets.Err = p.Commit.Err
 			}
@@ -49,4 +49,4 @@ func (c *Client) ExportOffsets(ctx context.Context, groups GroupSelection) ([]Gr
 	}), err
 }
 
-func (p Partition) asCommit() Commit { return Commit{p.TopicPartition, p.Commit.At, p.Metadata} }
+func commitOf(p Partition) Commit { return Commit{p.TopicPartition, p.Commit.At, p.Metadata} }

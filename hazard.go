@@ -86,11 +86,3 @@ func refusalFor(hazards []Hazard) error {
 	harms := each.Map(open, func(h Hazard) string { return fmt.Sprintf("%s (%s)", h.Harm, h.Kind) })
 	return fmt.Errorf("%w: %s", ErrHazard, strings.Join(harms, "; and "))
 }
-
-// plural returns "1 record" or "3 records".
-func plural[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -9,7 +9,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/grouplog"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -48,9 +50,9 @@ func (c *Client) History(ctx context.Context, group GroupSelection, opts History
 	r := c.route(ctx)
 	defer r.Close()
 	coverage := HistoryCoverage{Group: group.names[0], Since: opts.Since}
-	var f failures
-	f.group(coverage.Group, readHistory(ctx, r, group, opts, each, &coverage))
-	return coverage, f.err()
+	var f failure.List
+	f.Group(coverage.Group, readHistory(ctx, r, group, opts, each, &coverage))
+	return coverage, f.Err()
 }
 
 func readHistory(ctx context.Context, r *wire.Router, group GroupSelection, opts HistoryOptions, each func(HistoryEvent) bool, c *HistoryCoverage) error {
@@ -78,10 +80,10 @@ func readHistory(ctx context.Context, r *wire.Router, group GroupSelection, opts
 	c.fill(extent)
 	if late, ok := errors.AsType[*DeadlineError](err); ok {
 		late.Needed = max(late.Needed, time.Duration(float64(time.Since(began))/max(read, 0.01)))
-		return wire.Reword(fmt.Sprintf("time ran out with %.0f%% of the window read", 100*read), late)
+		return failure.Reword(fmt.Sprintf("time ran out with %.0f%% of the window read", 100*read), late)
 	}
 	if c.Finished && c.LastRecord.IsZero() && errors.Is(present.Err, ErrGroupNotFound) {
-		return wire.Reword("no such group, and no record of one in the part of the log that was read", ErrGroupNotFound)
+		return failure.Reword("no such group, and no record of one in the part of the log that was read", ErrGroupNotFound)
 	}
 	return explainLogError(err)
 }
@@ -90,7 +92,7 @@ func readHistory(ctx context.Context, r *wire.Router, group GroupSelection, opts
 func describeIfAllowed(ctx context.Context, r *wire.Router, group GroupSelection) Group {
 	ctx, cancel := wire.OptionalStep(ctx, 2*time.Second)
 	defer cancel()
-	s, _ := readSnapshot(ctx, r, group, reading{})
+	s, _ := observe.Snapshot(ctx, r, group.toRead(), observe.Reading{})
 	if len(s.Groups) == 0 {
 		return Group{}
 	}
@@ -98,7 +100,7 @@ func describeIfAllowed(ctx context.Context, r *wire.Router, group GroupSelection
 	if g.Err != nil {
 		return Group{Err: g.Err}
 	}
-	g.require(group.readable())
+	g.Require(group.toRead().Kinds)
 	return g
 }
 
@@ -107,9 +109,9 @@ func explainLogError(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, kerr.TopicAuthorizationFailed):
-		return wire.Reword("not authorized: a group's past needs READ on the topic "+grouplog.OffsetsTopic, err)
+		return failure.Reword("not authorized: a group's past needs READ on the topic "+grouplog.OffsetsTopic, err)
 	case errors.Is(err, kerr.UnknownTopicOrPartition):
-		return wire.Reword("the cluster shows no topic "+grouplog.OffsetsTopic+": no group has used it yet, or it keeps its groups elsewhere", err)
+		return failure.Reword("the cluster shows no topic "+grouplog.OffsetsTopic+": no group has used it yet, or it keeps its groups elsewhere", err)
 	}
 	return err
 }

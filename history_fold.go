@@ -97,11 +97,11 @@ func (t *timeline) add(m grouplog.Moment) {
 }
 
 func (t *timeline) wants(tp TopicPartition) bool {
-	return oneMatches(t.opts.Topics, func(s TopicSelection) bool { return s.contains(tp) })
+	return oneMatches(t.opts.Topics, func(s TopicSelection) bool { return s.Contains(tp) })
 }
 
 func (t *timeline) addCommits(m grouplog.Moment) {
-	if !slices.ContainsFunc(m.Commits, func(c grouplog.Position) bool { return t.wants(TopicPartition(c.TopicPartition)) }) {
+	if !slices.ContainsFunc(m.Commits, func(c grouplog.Position) bool { return t.wants(c.TopicPartition) }) {
 		return
 	}
 	outside := m.Attendance == grouplog.Vacant
@@ -119,7 +119,7 @@ func (t *timeline) addCommits(m grouplog.Moment) {
 	known := len(t.bookmarks)
 	moves := t.judge(m)
 	isSteady := func(move judgedMove) bool { return move.jump == "" }
-	switch steady := all(moves, isSteady); {
+	switch steady := each.All(moves, isSteady); {
 	case steady && (!outside || m.Remnant || t.rounds > outsiderRounds):
 		t.extendRun(m, moves)
 	case m.Attendance == grouplog.Occupied:
@@ -134,7 +134,7 @@ func (t *timeline) addCommits(m grouplog.Moment) {
 func (t *timeline) judge(m grouplog.Moment) []judgedMove {
 	t.moves = t.moves[:0]
 	for _, c := range m.Commits {
-		move := judgedMove{OffsetMove: OffsetMove{TopicPartition: TopicPartition(c.TopicPartition), To: commitAt(c.Offset), Commits: 1}}
+		move := judgedMove{OffsetMove: OffsetMove{TopicPartition: c.TopicPartition, To: commitAt(c.Offset), Commits: 1}}
 		if !t.wants(move.TopicPartition) {
 			continue
 		}
@@ -228,7 +228,7 @@ func (t *timeline) heldBecomeRun() {
 func (t *timeline) addDeletion(m grouplog.Moment) {
 	known := len(t.bookmarks)
 	var moves []judgedMove
-	for _, tp := range partitionsOf(m.Deleted) {
+	for _, tp := range m.Deleted {
 		move := judgedMove{OffsetMove: OffsetMove{TopicPartition: tp}}
 		if b := t.bookmarks[tp]; b != nil {
 			move.From, move.AcrossGap = commitAt(b.offset), b.era != m.Era

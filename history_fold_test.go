@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/grouplog"
-	"github.com/kgroups/kgroups/internal/wire"
 )
 
 type moments = []grouplog.Moment
@@ -26,7 +26,7 @@ func momentAt(seconds float64, attendance grouplog.Attendance) grouplog.Moment {
 func committing(attendance grouplog.Attendance, seconds float64, first int32, offsets ...int64) moments {
 	m := momentAt(seconds, attendance)
 	for i, offset := range offsets {
-		m.Commits = append(m.Commits, grouplog.Position{TopicPartition: wire.TopicPartition{Topic: "t", Partition: first + int32(i)}, Offset: offset})
+		m.Commits = append(m.Commits, grouplog.Position{TopicPartition: group.TopicPartition{Topic: "t", Partition: first + int32(i)}, Offset: offset})
 	}
 	return moments{m}
 }
@@ -60,7 +60,7 @@ func turning(seconds float64, change grouplog.Turnover) moments {
 
 func deleting(ms moments, partitions ...int32) moments {
 	for _, p := range partitions {
-		ms[0].Deleted = append(ms[0].Deleted, wire.TopicPartition{Topic: "t", Partition: p})
+		ms[0].Deleted = append(ms[0].Deleted, group.TopicPartition{Topic: "t", Partition: p})
 	}
 	return ms
 }

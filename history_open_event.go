@@ -91,5 +91,5 @@ func (e *openEvent) close() HistoryEvent {
 }
 
 func sortMoves(moves []OffsetMove) {
-	slices.SortFunc(moves, func(a, b OffsetMove) int { return a.compare(b.TopicPartition) })
+	slices.SortFunc(moves, func(a, b OffsetMove) int { return a.Compare(b.TopicPartition) })
 }

@@ -19,7 +19,6 @@ package kgroups
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -70,5 +69,3 @@ const (
 	// OutcomeUnknown was sent, and whether it happened could not be found out.
 	OutcomeUnknown Outcome = "unknown"
 )
-
-func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -9,8 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/grouplog"
 	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -21,7 +23,7 @@ const (
 	// outsiderPatience bounds a single look at commits.
 	outsiderPatience = 2 * time.Second
 	// outsiderWatch covers a default commit interval, with a margin. No watch is longer than longestOutsiderWatch.
-	outsiderWatch, longestOutsiderWatch = usualCommitInterval * 3 / 2, 10 * time.Second
+	outsiderWatch, longestOutsiderWatch = group.UsualCommitInterval * 3 / 2, 10 * time.Second
 	// outsiderClockSlack is how far our clock may be ahead of the broker's.
 	outsiderClockSlack = 10 * time.Second
 )
@@ -29,19 +31,19 @@ const (
 var errOutsider = errors.New("a client that commits without being a member has overwritten the change, or will; " +
 	"stop it and repeat the change")
 
-func (g *Group) mayHaveOutsiders() bool {
-	return g.State == StateEmpty && !g.traits().SharedPartitions && len(g.Partitions) > 0
+func mayHaveOutsiders(g *Group) bool {
+	return g.State == StateEmpty && !g.Traits().SharedPartitions && len(g.Partitions) > 0
 }
 
 // showsOutsiders is a group that never had a member, and has a leader epoch, which consumers commit and tools do not.
-func (g *Group) showsOutsiders() bool {
-	return g.mayHaveOutsiders() && g.ProtocolType == "" &&
+func showsOutsiders(g *Group) bool {
+	return mayHaveOutsiders(g) && g.ProtocolType == "" &&
 		slices.ContainsFunc(g.Partitions, func(p Partition) bool { return p.LeaderEpoch >= 0 })
 }
 
 // worthSearching spares a change of many groups the search in those that show no sign of outsiders.
-func (g *Group) worthSearching(groups int) bool {
-	return g.showsOutsiders() || g.mayHaveOutsiders() && groups < manyGroups
+func worthSearching(g *Group, groups int) bool {
+	return showsOutsiders(g) || mayHaveOutsiders(g) && groups < observe.ManyGroups
 }
 
 // outsiders is what a search found, by group.
@@ -81,10 +83,10 @@ type outsiderSuspect struct {
 func findOutsiders(ctx context.Context, r *wire.Router, s Snapshot, names []string, earlier *Change) outsiders {
 	o := &outsiderSearch{outsiders: outsiders{map[string]string{}, map[string]bool{}},
 		router: r, snapshot: s, earlier: earlier, watched: map[string]*outsiderSuspect{}}
-	names = slices.DeleteFunc(names, func(name string) bool { return !s.group(name).worthSearching(len(s.Groups)) })
+	names = slices.DeleteFunc(names, func(name string) bool { return !worthSearching(s.Group(name), len(s.Groups)) })
 	o.readLog(ctx, names)
 	for _, name := range names {
-		o.judge(s.group(name))
+		o.judge(s.Group(name))
 	}
 	o.watch(ctx)
 	return o.outsiders
@@ -93,12 +95,12 @@ func findOutsiders(ctx context.Context, r *wire.Router, s Snapshot, names []stri
 func (o *outsiderSearch) readLog(ctx context.Context, names []string) {
 	needs := make([]grouplog.Need, len(names))
 	for i, name := range names {
-		needs[i] = grouplog.Need{Group: name, Span: 6 * usualCommitInterval, OnlyCommits: true}
-		if o.snapshot.group(name).ProtocolType == "" {
+		needs[i] = grouplog.Need{Group: name, Span: 6 * group.UsualCommitInterval, OnlyCommits: true}
+		if o.snapshot.Group(name).ProtocolType == "" {
 			needs[i].Span = rhythmSpan // checkpoints can be minutes apart
 		}
 	}
-	ctx, cancel := wire.OptionalStep(ctx, logPatience)
+	ctx, cancel := wire.OptionalStep(ctx, observe.OptionalTimeout)
 	defer cancel()
 	o.tails.Read(ctx, o.router, needs)
 }
@@ -113,9 +115,9 @@ func (o *outsiderSearch) ownChange(group string) GroupChange {
 
 // judge clears a group, finds its outsider, or leaves it to the watch.
 func (o *outsiderSearch) judge(g *Group) {
-	past, err := o.tails.Past(g.Name)
+	past, err := o.tails.Timeline(g.Name)
 	if err != nil || past.Until.IsZero() {
-		if g.showsOutsiders() && !o.ownChange(g.Name).stillStands(g) {
+		if showsOutsiders(g) && !o.ownChange(g.Name).stillStands(g) {
 			o.watched[g.Name], o.unchecked[g.Name] = &outsiderSuspect{watchUntil: time.Now().Add(outsiderWatch)}, true
 		}
 		return
@@ -124,7 +126,7 @@ func (o *outsiderSearch) judge(g *Group) {
 	if len(commits) == 0 {
 		return
 	}
-	interval, age := outsiderRhythm(commits, g.partitionOrBlank(tp).LeaderEpoch >= 0, time.Now())
+	interval, age := outsiderRhythm(commits, g.PartitionOrBlank(tp).LeaderEpoch >= 0, time.Now())
 	switch overdueAfter := interval * 3 / 2; {
 	case interval == 0:
 	case overdueAfter <= longestOutsiderWatch:
@@ -137,11 +139,11 @@ func (o *outsiderSearch) judge(g *Group) {
 
 // outsiderRhythm returns the interval of a client whose next commit is not overdue, or 0, and the age of its last.
 // That need not be the last of all, since a tool may have reset the group in between.
-func outsiderRhythm(commits []grouplog.Commit, lastHasEpoch bool, now time.Time) (interval, age time.Duration) {
+func outsiderRhythm(commits []group.TimedCommit, lastHasEpoch bool, now time.Time) (interval, age time.Duration) {
 	for n := len(commits); n > 0; n-- {
 		every, since := steadyInterval(commits[:n]), now.Sub(commits[n-1].Time)
 		if n == len(commits) && lastHasEpoch {
-			every = max(every, usualCommitInterval)
+			every = max(every, group.UsualCommitInterval)
 		}
 		if every > interval && since <= every*3/2+outsiderClockSlack {
 			interval, age = every, since
@@ -151,19 +153,19 @@ func outsiderRhythm(commits []grouplog.Commit, lastHasEpoch bool, now time.Time)
 }
 
 // latestOutsideCommits returns, of the partition that was committed last, the commits that are later than any member and than since.
-func latestOutsideCommits(past *grouplog.Past, since time.Time) (tp TopicPartition, commits []grouplog.Commit) {
+func latestOutsideCommits(past *group.Timeline, since time.Time) (tp TopicPartition, commits []group.TimedCommit) {
 	since, last := latest(since, past.Regrouped), time.Time{}
 	for _, p := range past.Partitions {
-		first := slices.IndexFunc(p.Commits, func(c grouplog.Commit) bool { return c.Time.After(since) })
+		first := slices.IndexFunc(p.Commits, func(c group.TimedCommit) bool { return c.Time.After(since) })
 		if first >= 0 && p.Commits[len(p.Commits)-1].Time.After(last) {
-			tp, commits, last = TopicPartition(p.TopicPartition), p.Commits[first:], p.Commits[len(p.Commits)-1].Time
+			tp, commits, last = p.TopicPartition, p.Commits[first:], p.Commits[len(p.Commits)-1].Time
 		}
 	}
 	return tp, commits
 }
 
 // steadyInterval returns the time between the last three commits if it is alike, as a timer's is and a person's is not.
-func steadyInterval(commits []grouplog.Commit) time.Duration {
+func steadyInterval(commits []group.TimedCommit) time.Duration {
 	n := len(commits)
 	if n < 3 {
 		return 0
@@ -202,7 +204,7 @@ func (o *outsiderSearch) committedAgain(ctx context.Context) map[string]bool {
 	logged := slices.DeleteFunc(names, func(name string) bool { return o.watched[name].lastCommit.IsZero() })
 	o.readLog(ctx, logged)
 	for _, name := range logged {
-		if past, err := o.tails.Past(name); err == nil {
+		if past, err := o.tails.Timeline(name); err == nil {
 			_, commits := latestOutsideCommits(past, o.watched[name].lastCommit)
 			again[name] = again[name] || len(commits) > 0
 		}
@@ -212,16 +214,16 @@ func (o *outsiderSearch) committedAgain(ctx context.Context) map[string]bool {
 }
 
 // awaitOutsider follows the change of a group that could not be checked before. stands judges its commits.
-func awaitOutsider(ctx context.Context, r *wire.Router, group string, k kind.Offsets, stands func(commits) bool) error {
+func awaitOutsider(ctx context.Context, r *wire.Router, group string, k kind.Offsets, stands func(kind.Commits) bool) error {
 	const interval = time.Second
 	p := wire.PollFor(outsiderWatch, interval)
 	for p.Next(ctx) {
-		var now commits
+		var now kind.Commits
 		err := r.AtCoordinator(ctx, group, func(ctx context.Context, node int32) error {
 			read, result := readCommits(k, group)
 			r.Send(ctx, node, read)
 			now = result()
-			return now.err
+			return now.Err
 		})
 		switch {
 		case err != nil:
@@ -240,7 +242,7 @@ func awaitOutsider(ctx context.Context, r *wire.Router, group string, k kind.Off
 func glanceAtCommits(ctx context.Context, r *wire.Router, s Snapshot, resets []GroupReset) (moving map[string]bool) {
 	var names []string
 	for _, reset := range resets {
-		if reset.Err == nil && s.group(reset.Group).mayHaveOutsiders() {
+		if reset.Err == nil && mayHaveOutsiders(s.Group(reset.Group)) {
 			names = append(names, reset.Group)
 		}
 	}
@@ -255,14 +257,14 @@ func movedSince(ctx context.Context, r *wire.Router, s Snapshot, names []string)
 	moving := map[string]bool{}
 	r.AtCoordinators(ctx, names, wire.GroupsPerRequest, func(ctx context.Context, node int32, names []string) map[string]error {
 		read := make([]kind.Commits, len(names))
-		r.Send(ctx, node, s.group(names[0]).kind().Offsets().ReadOffsets(names, read))
+		r.Send(ctx, node, kind.Of(s.Group(names[0]).Type).Offsets().ReadOffsets(names, read))
 		mu.Lock()
 		defer mu.Unlock()
 		for i, name := range names {
-			before := s.group(name)
+			before := s.Group(name)
 			hasMoved := func(c kind.Commit) bool {
-				now := partitionOf(&c)
-				return moved(before.commit(now.TopicPartition), now.Commit)
+				now := c.AsPartition()
+				return group.Moved(before.Commit(now.TopicPartition), now.Commit)
 			}
 			if read[i].Err == nil && slices.ContainsFunc(read[i].Partitions, hasMoved) {
 				moving[name] = true

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -119,22 +121,22 @@ func (c *Client) Peek(ctx context.Context, groups GroupSelection, opts PeekOptio
 	}
 	r := c.route(ctx)
 	defer r.Close()
-	s, listErr := readSnapshot(ctx, r, groups.forReading(), reading{commits: true, logsFollow: true})
+	s, listErr := observe.Snapshot(ctx, r, groups.toRead(), observe.Reading{Commits: true, LogsFollow: true})
 	for i := range s.Groups {
-		s.Groups[i].require(groups.readable())
+		s.Groups[i].Require(groups.toRead().Kinds)
 	}
 	readPeekedLogs(ctx, r, s.Groups, opts.Topics)
 	peeks := each.Map(s.Groups, func(g Group) GroupPeek { return GroupPeek{g.Name, g.Type, each.Map(g.Partitions, planPeek), g.Err} })
 	readRecords(ctx, r, peeks, cmp.Or(opts.Records, defaultPeekRecords))
 
-	f := failures{listErr}
+	f := failure.List{listErr}
 	for _, g := range peeks {
-		f.group(g.Group, g.Err)
+		f.Group(g.Group, g.Err)
 		for _, p := range g.Partitions {
-			f.partition(g.Group, p.TopicPartition, p.Err)
+			f.Partition(g.Group, p.TopicPartition, p.Err)
 		}
 	}
-	return peeks, f.err()
+	return peeks, f.Err()
 }
 
 // readPeekedLogs leaves each group with the partitions to look into, and reads their bounds.
@@ -151,32 +153,32 @@ func readPeekedLogs(ctx context.Context, r *wire.Router, groups []Group, selecti
 		}
 	}
 	if len(selections) == 0 {
-		completeTopics(ctx, r, groups)
+		observe.CompleteTopics(ctx, r, groups)
 	} else if len(readable) > 0 {
-		topics, err := r.AwaitTopics(ctx, sortedSet(each.Map(selections, func(s TopicSelection) string { return s.Topic })), false)
+		topics, err := r.AwaitTopics(ctx, each.Once(each.Map(selections, func(s TopicSelection) string { return s.Topic })), false)
 		for _, g := range readable {
 			known := *g
 			if g.Partitions, g.Err = nil, err; err == nil {
-				g.Partitions = each.Map(expand(selections, topics), known.partitionOrBlank)
+				g.Partitions = each.Map(expand(selections, topics), known.PartitionOrBlank)
 			}
 		}
 	}
-	attachLogs(ctx, r, groups, logs.Start, logs.Stable, logs.End)
+	observe.AttachLogs(ctx, r, groups, logs.Start, logs.Stable, logs.End)
 }
 
 func planPeek(p Partition) PartitionPeek {
 	peek := PartitionPeek{TopicPartition: p.TopicPartition, Commit: p.Commit, Log: *p.Log, Owner: p.Owner, Share: p.Share, Err: p.Err()}
 	switch {
 	case peek.Err != nil:
-	case p.Commit.negative():
+	case p.Commit.Negative():
 		peek.Standing = StandingNegative
 	case !p.Commit.Valid:
 		peek.Standing = StandingNoCommit
 	case p.Commit.At > p.Log.End.At:
 		peek.Standing = StandingBeyondEnd
-	case p.finishedTo() == p.Log.End.At:
+	case p.FinishedTo() == p.Log.End.At:
 		peek.Standing = StandingCaughtUp
-	case p.finishedTo() < p.Log.Start.At:
+	case p.FinishedTo() < p.Log.Start.At:
 		peek.Standing = StandingBelowStart
 	default:
 		peek.Standing = StandingBehind
@@ -200,7 +202,7 @@ func readRecords(ctx context.Context, r *wire.Router, peeks []GroupPeek, perPart
 			p := &g.Partitions[i]
 			if from := max(p.Commit.At, p.Log.Start.At); p.Err == nil && p.Standing != StandingCaughtUp && from < p.Log.End.At {
 				keep := func(record *logs.Record) bool { return keeper.keep(p, record) }
-				partitions, wants = append(partitions, p), append(wants, logs.Want{TopicPartition: p.twin(), From: from, Each: keep})
+				partitions, wants = append(partitions, p), append(wants, logs.Want{TopicPartition: p.TopicPartition, From: from, Each: keep})
 			}
 		}
 	}
@@ -248,6 +250,6 @@ func (k *recordKeeper) keep(p *PartitionPeek, r *logs.Record) (more bool) {
 	}
 	p.Records = append(p.Records, kept)
 	// However many are aborted, the next record of a read_committed consumer is shown too.
-	wantsMore := len(p.Records) < k.perPartition || all(p.Records, func(r Record) bool { return r.Aborted })
+	wantsMore := len(p.Records) < k.perPartition || each.All(p.Records, func(r Record) bool { return r.Aborted })
 	return wantsMore && r.Offset+1 < p.Log.End.At
 }

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // ErrWrongCluster means that another cluster answered than the pinned one.
@@ -49,7 +49,7 @@ func (c *Client) Identify(ctx context.Context) (ClusterIdentity, error) {
 	defer r.Close()
 	err := r.LookUp(ctx, func() error { return r.Discover(ctx) })
 	addresses := each.Map(r.Nodes(), func(node int32) string { return r.Broker(node).Addr() })
-	return ClusterIdentity{r.ClusterID(), sortedSet(addresses)}, err
+	return ClusterIdentity{r.ClusterID(), each.Once(addresses)}, err
 }
 
 type pin struct {
@@ -58,7 +58,7 @@ type pin struct {
 	confirmed bool
 }
 
-func (p *pin) admit(id string, brokers []wire.Broker) error {
+func (p *pin) admit(id string, brokers []group.Broker) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ClusterID = cmp.Or(p.ClusterID, id); id == "" && p.ClusterID != "" {
@@ -68,7 +68,7 @@ func (p *pin) admit(id string, brokers []wire.Broker) error {
 	}
 	if !p.confirmed && p.Confirmed != nil && len(brokers) > 0 {
 		p.confirmed = true
-		p.Confirmed(ClusterIdentity{id, sortedSet(each.Map(brokers, wire.Broker.Addr))})
+		p.Confirmed(ClusterIdentity{id, each.Once(each.Map(brokers, group.Broker.Addr))})
 	}
 	return nil
 }

@@ -1,8 +1,10 @@
 package kgroups
 
 import (
+	"cmp"
 	"iter"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/kgroups/kgroups/internal/wire"
@@ -39,7 +41,11 @@ func (c *Change) Conclude(g GroupChange) {
 }
 
 func (c *Change) group(name string) *GroupChange {
-	return findByName(c.Groups, name, func(g *GroupChange) string { return g.Group })
+	i, found := sort.Find(len(c.Groups), func(i int) int { return cmp.Compare(name, c.Groups[i].Group) })
+	if !found {
+		return nil
+	}
+	return &c.Groups[i]
 }
 
 // GroupChange is what a change did to one group. An item that is still OutcomePlanned may or may not have happened.
@@ -80,24 +86,26 @@ type StoredCommit struct {
 }
 
 func storedCommit(at Offset, leaderEpoch int32, metadata string) StoredCommit {
-	if !at.Valid && !at.negative() {
+	if !at.Valid && !at.Negative() {
 		return StoredCommit{}
 	}
 	return StoredCommit{true, leaderEpoch, at.At, metadata}
 }
 
-func (p Partition) stored() StoredCommit { return storedCommit(p.Commit, p.LeaderEpoch, p.Metadata) }
+func storedCommitOf(p Partition) StoredCommit {
+	return storedCommit(p.Commit, p.LeaderEpoch, p.Metadata)
+}
 
 func (c StoredCommit) offset() Offset { return Offset{At: c.Offset, Valid: c.Exists && c.Offset >= 0} }
 
 // startsAfter reports whether the record at an offset is known to be deleted. l may be nil.
-func (l *Log) startsAfter(o Offset) bool {
+func startsAfter(l *Log, o Offset) bool {
 	return l != nil && o.Valid && l.Start.Valid && o.At < l.Start.At
 }
 
 // deletionOf returns the account of deleting a commit.
 func deletionOf(p Partition, outcome Outcome) PartitionChange {
-	return PartitionChange{TopicPartition: p.TopicPartition, Before: p.stored(), Expired: p.Log.startsAfter(p.Commit), Outcome: outcome}
+	return PartitionChange{TopicPartition: p.TopicPartition, Before: storedCommitOf(p), Expired: startsAfter(p.Log, p.Commit), Outcome: outcome}
 }
 
 // withTopicIDs fills in the ids of the topics that r has looked up.

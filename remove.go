@@ -9,6 +9,8 @@ import (
 	"net/netip"
 	"regexp"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/observe"
 )
 
 // RemoveMembersOptions say whom to remove. Set exactly one of Members, All and Selector.
@@ -151,7 +153,7 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 			return nil, err
 		}
 	}
-	snapshot, err := readSnapshot(ctx, r, groups, reading{removal: true})
+	snapshot, err := observe.Snapshot(ctx, r, groups.toChange(), observe.Reading{Removal: true})
 	if err != nil {
 		return nil, err
 	}
@@ -165,11 +167,11 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 	addRemovalHazards(snapshot, groups, removals)
 	tasks := make([]*removeTask, len(removals))
 	for i := range removals {
-		g := snapshot.group(removals[i].Group)
+		g := snapshot.Group(removals[i].Group)
 		if g.Type == "" && len(groups.kinds) == 1 {
-			g.Type = typeOfKind[groups.kinds[0]]
+			g.Type = groups.kinds[0].Type()
 		}
-		tasks[i] = newRemoveTask(r, &removals[i], g.kind(), opts)
+		tasks[i] = newRemoveTask(r, &removals[i], g, opts)
 	}
 	return removals, carryOut(ctx, r, tasks, safeguards{dryRun: opts.DryRun, accept: opts.Accept, record: opts.Record})
 }

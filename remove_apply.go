@@ -10,7 +10,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/kind"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -38,12 +40,12 @@ type removeTask struct {
 	sent  bool
 }
 
-func newRemoveTask(r *wire.Router, removal *Removal, k kind.Kind, opts RemoveMembersOptions) *removeTask {
-	t := &removeTask{Leaver: kind.Leaver{Group: removal.Group, Kind: k, Reason: opts.Reason},
+func newRemoveTask(r *wire.Router, removal *Removal, g *Group, opts RemoveMembersOptions) *removeTask {
+	t := &removeTask{Leaver: kind.NewLeaver(g, opts.Reason),
 		router: r, result: removal, ifExists: opts.IfExists, blind: removal.State == ""}
 	for i := range removal.Members {
 		if m := &removal.Members[i]; m.Outcome == OutcomePlanned {
-			if t.blind && k.Traits().InstanceIDs {
+			if t.blind && t.Traits.InstanceIDs {
 				m.InstanceID = m.Requested
 			} else if t.blind {
 				m.ID = m.Requested
@@ -71,13 +73,13 @@ func (t *removeTask) conclude(ctx context.Context, err error) {
 	}
 }
 
-func (t *removeTask) report(f *failures) {
-	f.group(t.Group, t.result.Err)
+func (t *removeTask) report(f *failure.List) {
+	f.Group(t.Group, t.result.Err)
 	said := map[string]bool{}
 	for _, m := range t.result.Members {
 		if m.Err != nil && t.result.Err == nil && !said[m.Err.Error()] {
 			said[m.Err.Error()] = true
-			f.group(t.Group, m.Err)
+			f.Group(t.Group, m.Err)
 		}
 	}
 }
@@ -86,7 +88,7 @@ func (t *removeTask) report(f *failures) {
 // without looking first, if it may look.
 func (t *removeTask) try(ctx context.Context, node int32) error {
 	// Only a rebalance that is under way can reach CompletingRebalance in the moment since the group was described.
-	if !t.sent && t.result.State.Rebalancing() && !t.Kind.Traits().Epochs {
+	if !t.sent && t.result.State.Rebalancing() && !t.Traits.Epochs {
 		t.result.State = cmp.Or(awaitAssignments(ctx, t.router, node, t.Group), t.result.State)
 	}
 	for len(t.open) > 0 {
@@ -104,7 +106,7 @@ func (t *removeTask) try(ctx context.Context, node int32) error {
 
 func (t *removeTask) send(ctx context.Context, node int32) (retry error) {
 	verdicts := make([]kind.Verdict, len(t.open))
-	t.router.Send(ctx, node, t.Leave(each.Map(t.open, func(d *departure) kind.Member { return d.twin() }), verdicts))
+	t.router.Send(ctx, node, t.Leave(each.Map(t.open, func(d *departure) group.Member { return d.Member }), verdicts))
 	t.sent = true
 	for i, d := range t.open {
 		v := verdicts[i]
@@ -151,18 +153,18 @@ func (t *removeTask) settleBlind(d *departure) {
 
 // look describes the group and settles the members that are no longer in it.
 func (t *removeTask) look(ctx context.Context, node int32) error {
-	g := readGroup(ctx, t.router, node, t.Group)
+	g := kind.ReadOne(ctx, t.router, node, t.Group)
 	if g.Err != nil && !errors.Is(g.Err, ErrGroupNotFound) {
 		return g.Err
 	}
 	if g.Err == nil {
-		t.Kind = g.kind()
+		t.Follow(g)
 	}
 	anotherWay := sync.OnceValue(t.TryAnotherWay)
 	for _, d := range t.open {
 		switch {
-		case g.member(d.ID) == nil:
-			d.settleGone(g.instance(d.InstanceID) != nil)
+		case g.Member(d.ID) == nil:
+			d.settleGone(g.Instance(d.InstanceID) != nil)
 		case d.unknown && !anotherWay():
 			err := fmt.Errorf("the broker lists member %s but does not remove it: %w", d.ID, kerr.UnknownMemberID)
 			d.Outcome, d.Err = giveUp(d.unsure, err)
@@ -179,7 +181,7 @@ func (d *departure) settleGone(replaced bool) {
 		d.Outcome = OutcomeDone
 	case replaced:
 		d.Outcome = OutcomeRestarted
-		d.Err = wire.Reword(fmt.Sprintf("instance '%s' has restarted since it was described, and was left alone", d.InstanceID), ErrMemberRestarted)
+		d.Err = failure.Reword(fmt.Sprintf("instance '%s' has restarted since it was described, and was left alone", d.InstanceID), ErrMemberRestarted)
 	default:
 		d.Outcome = OutcomeAbsent
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/kgroups/kgroups/internal/kind"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -19,7 +20,7 @@ func awaitAssignments(ctx context.Context, r *wire.Router, node int32, group str
 	patience, cancel := wire.OptionalStep(ctx, assignmentPatience)
 	defer cancel()
 	for p := (wire.Poll{Interval: pollInterval / 5}); p.Next(patience); {
-		g := readGroup(ctx, r, node, group)
+		g := kind.ReadOne(ctx, r, node, group)
 		if g.Err != nil {
 			break
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // addRemovalHazards gives the planned removals their hazards.
@@ -21,7 +22,7 @@ func addRemovalHazards(s Snapshot, groups GroupSelection, removals []Removal) {
 		if r.countPlanned() == 0 {
 			continue
 		}
-		r.Hazards = mixedGroupHazard(s.group(r.Group), r.Members)
+		r.Hazards = mixedGroupHazard(s.Group(r.Group), r.Members)
 		if groups.everything && planned == members {
 			r.Hazards = append(r.Hazards, Hazard{Kind: HazardEveryone, Harm: fmt.Sprintf(
 				"the selection matches every member of every group, %d in all, as a shared NAT address would", members)})
@@ -36,14 +37,14 @@ func mixedGroupHazard(g *Group, removals []MemberResult) []Hazard {
 		going[m.ID] = going[m.ID] || m.Outcome == OutcomePlanned
 	}
 	native := slices.DeleteFunc(slices.Clone(g.Members), func(m Member) bool { return m.Protocol != g.Type })
-	if !g.mixesProtocols() || !all(native, func(m Member) bool { return going[m.ID] }) {
+	if !g.MixesProtocols() || !each.All(native, func(m Member) bool { return going[m.ID] }) {
 		return nil
 	}
-	running := slices.DeleteFunc(native, Member.away)
+	running := slices.DeleteFunc(native, Member.Away)
 	if len(running) == 0 {
 		return nil
 	}
 	return []Hazard{{Kind: HazardMixedGroup, Harm: fmt.Sprintf(
 		"without %s (%s) the group would turn classic, and a Java consumer that is alive would exit instead of rejoining",
-		plural(len(running), "KIP-848 member"), listSome(each.Map(running, Member.Name)))}}
+		words.Plural(len(running), "KIP-848 member"), words.Some(each.Map(running, Member.Name)))}}
 }

@@ -18,7 +18,7 @@ func readJoins(ctx context.Context, r *wire.Router, s Snapshot, removals []Remov
 	isClassic := map[string]bool{}
 	for _, removal := range removals {
 		if len(removal.Members) > 0 {
-			isClassic[removal.Group] = !s.group(removal.Group).traits().Epochs
+			isClassic[removal.Group] = !s.Group(removal.Group).Traits().Epochs
 		}
 	}
 	if len(isClassic) == 0 {
@@ -39,7 +39,7 @@ func (r *Removal) keepNewcomers(g *Group, joins *grouplog.Joins) {
 		r.fail(fmt.Errorf("%w: the list is too old to tell who has joined after it, as %w; make a new one", ErrRefused, joins.Err))
 	case joins.Err != nil:
 		r.fail(fmt.Errorf("reading the coordinator's log, to tell who has just joined: %w", joins.Err))
-	case joins.Blank && !g.stoppedToRebalance():
+	case joins.Blank && !g.StoppedToRebalance():
 		// Kafka would have written the members down by now, so this service keeps them elsewhere.
 		r.LogErr = errBlankLog
 	default:
@@ -54,7 +54,7 @@ func (r *Removal) keepNewcomers(g *Group, joins *grouplog.Joins) {
 
 func judgeJoin(g *Group, id string, joins *grouplog.Joins) (RosterReason, time.Time) {
 	at, written := joins.Written[id]
-	switch epochs := g.traits().Epochs; {
+	switch epochs := g.Traits().Epochs; {
 	case epochs && written:
 		return RosterJustJoined, at
 	case epochs || joins.Before[id]:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/nearest"
 	"github.com/kgroups/kgroups/internal/wire"
@@ -22,7 +23,7 @@ func planRemovals(s Snapshot, groups GroupSelection, opts RemoveMembersOptions, 
 	for i := range s.Groups {
 		g := &s.Groups[i]
 		if groups.kinds != nil {
-			g.require(groups.kinds)
+			g.Require(groups.kinds)
 		}
 		removal := planRemoval(g, opts, diagnosis)
 		if listed != nil && removal.Err == nil {
@@ -82,14 +83,14 @@ func (r *Removal) fail(err error) {
 
 func planRemoval(g *Group, opts RemoveMembersOptions, diagnosis Diagnosis) Removal {
 	removal := Removal{Group: g.Name, Type: g.Type, State: g.State, Before: each.Map(g.Members, func(m Member) string { return m.ID })}
-	ids := sortedSet(opts.Members)
+	ids := each.Once(opts.Members)
 
 	err := g.Err
 	if err == nil && opts.Selector.OwnersOf != nil {
-		err = g.ownersErr()
+		err = g.OwnersErr()
 	}
-	if err == nil && !g.traits().Removable {
-		err = g.kindError(allKinds[:1])
+	if err == nil && !g.Traits().Removable {
+		err = g.KindError(KindConsumer)
 	}
 	switch {
 	case err != nil:
@@ -124,7 +125,7 @@ func chooseByID(g *Group, ids []string, ifExists bool) []MemberResult {
 	var results []MemberResult
 	chosen := map[*Member]bool{}
 	for _, id := range ids {
-		byMemberID, byInstanceID := g.member(id), g.instance(id)
+		byMemberID, byInstanceID := g.Member(id), g.Instance(id)
 		switch m := cmp.Or(byMemberID, byInstanceID); {
 		case m == nil:
 			results = append(results, absentMember(id, g.Members, ifExists))
@@ -167,19 +168,19 @@ func (s Selector) validate() error {
 
 // choose returns the members that match all but NotIn. The zero Selector matches all.
 func (s Selector) choose(g *Group, diagnosis Diagnosis) ([]Member, error) {
-	if len(s.OwnersOf) > 0 && g.stoppedToRebalance() && all(g.Members, func(m Member) bool { return len(m.Assignment) == 0 }) {
+	if len(s.OwnersOf) > 0 && g.StoppedToRebalance() && each.All(g.Members, func(m Member) bool { return len(m.Assignment) == 0 }) {
 		return nil, fmt.Errorf("%w: the group is rebalancing and does not show who owns what; try again, or choose by id or host", ErrRefused)
 	}
 	sick, err := s.sickIn(g.Name, diagnosis)
 	if err != nil {
 		return nil, err
 	}
-	matchesWhole := wholeMatcher(s.Patterns)
+	matchesWhole := group.WholeMatcher(s.Patterns)
 	return slices.DeleteFunc(slices.Clone(g.Members), func(m Member) bool {
-		matches := oneMatches(s.Hosts, func(hosts netip.Prefix) bool { return hosts.Contains(m.addr()) }) &&
+		matches := oneMatches(s.Hosts, func(hosts netip.Prefix) bool { return hosts.Contains(m.Addr()) }) &&
 			oneMatches(s.ClientIDs, func(id string) bool { return id == m.ClientID }) &&
 			(len(s.Patterns) == 0 || matchesWhole(m.ID) || m.InstanceID != "" && matchesWhole(m.InstanceID)) &&
-			oneMatches(s.OwnersOf, func(t TopicSelection) bool { return slices.ContainsFunc(m.Assignment, t.contains) }) &&
+			oneMatches(s.OwnersOf, func(t TopicSelection) bool { return slices.ContainsFunc(m.Assignment, t.Contains) }) &&
 			sick(m)
 		return !matches
 	}), nil
@@ -188,16 +189,4 @@ func (s Selector) choose(g *Group, diagnosis Diagnosis) ([]Member, error) {
 // oneMatches is true for a field that is not set, which narrows nothing.
 func oneMatches[T any](field []T, matches func(T) bool) bool {
 	return len(field) == 0 || slices.ContainsFunc(field, matches)
-}
-
-// addr returns the invalid address, which no range contains, if Host holds none.
-// Kafka prints a host as Java does: an optional name, a slash, the address.
-func (m Member) addr() netip.Addr {
-	host := m.Host[strings.LastIndexByte(m.Host, '/')+1:]
-	addr, err := netip.ParseAddr(strings.Trim(host, "[]"))
-	if err != nil {
-		withPort, _ := netip.ParseAddrPort(host)
-		addr = withPort.Addr()
-	}
-	return addr.WithZone("").Unmap()
 }

@@ -119,7 +119,7 @@ func (x rosterIndex) nameOf(m Member) string {
 	return x.names[id]
 }
 
-func (x rosterIndex) covers(m Member) bool { return x.nameOf(m) != "" || x.addresses[m.addr()] }
+func (x rosterIndex) covers(m Member) bool { return x.nameOf(m) != "" || x.addresses[m.Addr()] }
 
 // addressSort tells apart the addresses that a list of another sort says nothing about.
 type addressSort struct {
@@ -135,15 +135,15 @@ func (x rosterIndex) judge(members []Member, selected map[string]bool) []RosterV
 	sortsThatFit, hostsOfNamed := map[addressSort]bool{}, map[netip.Addr]bool{}
 	for _, m := range members {
 		if x.nameOf(m) != "" {
-			namesFit, hostsOfNamed[m.addr()] = true, true
+			namesFit, hostsOfNamed[m.Addr()] = true, true
 		}
-		if x.addresses[m.addr()] {
-			sortsThatFit[sortOfAddress(m.addr())] = true
+		if x.addresses[m.Addr()] {
+			sortsThatFit[sortOfAddress(m.Addr())] = true
 		}
 	}
 	verdicts := make([]RosterVerdict, len(members))
 	for i, m := range members {
-		v, addr := RosterVerdict{Member: m, Entry: x.nameOf(m)}, m.addr()
+		v, addr := RosterVerdict{Member: m, Entry: x.nameOf(m)}, m.Addr()
 		// An unlisted address that a live member is seen at is not that member's own.
 		judged := namesFit && m.InstanceID != "" || sortsThatFit[sortOfAddress(addr)] && !hostsOfNamed[addr]
 		switch {
@@ -226,7 +226,7 @@ func (r *Roster) checkEnd(removals []Removal) error {
 	for _, removal := range removals {
 		for _, v := range removal.Verdicts {
 			covers = covers || last.covers(v.Member)
-			beginsAnother = beginsAnother || v.Reason == RosterNotListed && (begins(v.InstanceID) || begins(v.addr().String()))
+			beginsAnother = beginsAnother || v.Reason == RosterNotListed && (begins(v.InstanceID) || begins(v.Addr().String()))
 		}
 	}
 	if covers && !beginsAnother {

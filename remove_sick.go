@@ -44,7 +44,7 @@ func (s Selector) sickIn(group string, d Diagnosis) (func(Member) bool, error) {
 		}
 	}
 	sick := func(m Member) bool { return (s.Stalled == 0 || stalled[m.ID]) && (s.Silent == 0 || silent[m.ID]) }
-	g := Snapshot{Groups: d.Groups}.group(group)
+	g := Snapshot{Groups: d.Groups}.Group(group)
 	if g == nil {
 		return func(Member) bool { return !s.diagnoses() }, nil
 	}
@@ -52,5 +52,5 @@ func (s Selector) sickIn(group string, d Diagnosis) (func(Member) bool, error) {
 		return sick, cmp.Or(g.Err, unclear)
 	}
 	// A member that was away may be back under the same id by now.
-	return func(m Member) bool { return sick(m) && (m.away() || !g.member(m.ID).away()) }, nil
+	return func(m Member) bool { return sick(m) && (m.Away() || !g.Member(m.ID).Away()) }, nil
 }

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/grouplog"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -24,10 +26,10 @@ func spareTheLiving(ctx context.Context, r *wire.Router, roster Roster, s Snapsh
 	joins := readJoins(ctx, r, s, removals, roster.Made.Add(-roster.Grace))
 	var watches []*rosterWatch
 	for i := range removals {
-		removal, g := &removals[i], s.group(removals[i].Group)
+		removal, g := &removals[i], s.Group(removals[i].Group)
 		removal.keepNewcomers(g, joins[removal.Group])
 		// The members of a share group own no partition, so no progress is any one's.
-		if removal.countPlanned() > 0 && !g.traits().SharedPartitions {
+		if removal.countPlanned() > 0 && !g.Traits().SharedPartitions {
 			watches = append(watches, &rosterWatch{Removal: removal, roster: roster, first: g, last: g})
 		}
 	}
@@ -57,17 +59,17 @@ func lookForSigns(ctx context.Context, r *wire.Router, tails *grouplog.Tails, wa
 	// The log is read between two descriptions, which show who owned a partition meanwhile.
 	tails.Read(ctx, r, needs)
 	names := each.Map(watches, func(w *rosterWatch) string { return w.Group })
-	s, _ := readSnapshot(ctx, r, Groups(names...), reading{commits: len(needs) < len(watches)})
+	s, _ := observe.Snapshot(ctx, r, observe.Named(names...), observe.Reading{Commits: len(needs) < len(watches)})
 
 	return slices.DeleteFunc(watches, func(w *rosterWatch) bool {
-		g := s.group(w.Group)
+		g := s.Group(w.Group)
 		if errors.Is(g.Err, ErrGroupNotFound) {
 			return true
 		}
-		var past *grouplog.Past
+		var past *group.Timeline
 		err := g.Err
 		if err == nil && w.LogErr == nil {
-			past, err = tails.Past(w.Group)
+			past, err = tails.Timeline(w.Group)
 		}
 		if err != nil {
 			w.failToWatch(err)
@@ -84,7 +86,7 @@ type rosterWatch struct {
 	// first is the group as it was planned on, and last as it was at the look before.
 	first, last *Group
 	// past is the log as it was at the look before.
-	past *grouplog.Past
+	past *group.Timeline
 	// since is the time of the first look, or of the end of a rebalance, where a client's commit interval starts anew.
 	since time.Time
 }
@@ -94,8 +96,8 @@ func (w *rosterWatch) failToWatch(err error) {
 }
 
 // see takes a look at the group, with its past or else its commits. It reports whether that settles every member.
-func (w *rosterWatch) see(g *Group, past *grouplog.Past, now time.Time) (settled bool) {
-	if w.since.IsZero() || w.last.stoppedToRebalance() && !g.stoppedToRebalance() {
+func (w *rosterWatch) see(g *Group, past *group.Timeline, now time.Time) (settled bool) {
+	if w.since.IsZero() || w.last.StoppedToRebalance() && !g.StoppedToRebalance() {
 		w.since = now
 	}
 	settled = true
@@ -107,15 +109,15 @@ func (w *rosterWatch) see(g *Group, past *grouplog.Past, now time.Time) (settled
 	}
 	w.planUnlisted()
 	w.last, w.past, w.State = g, past, g.State
-	w.Before = sortedSet(append(w.Before, each.Map(g.Members, func(m Member) string { return m.ID })...))
+	w.Before = each.Once(append(w.Before, each.Map(g.Members, func(m Member) string { return m.ID })...))
 	return settled
 }
 
 // judge returns why an unlisted member stays, or RosterNotListed.
-func (w *rosterWatch) judge(planned Member, g *Group, past *grouplog.Past) RosterReason {
-	m := g.member(planned.ID)
+func (w *rosterWatch) judge(planned Member, g *Group, past *group.Timeline) RosterReason {
+	m := g.Member(planned.ID)
 	switch {
-	case m == nil && g.instance(planned.InstanceID) != nil:
+	case m == nil && g.Instance(planned.InstanceID) != nil:
 		return RosterJustJoined
 	case m == nil:
 		return RosterNotListed
@@ -125,7 +127,7 @@ func (w *rosterWatch) judge(planned Member, g *Group, past *grouplog.Past) Roste
 		return RosterNotListed
 	case len(m.Assignment) > 0:
 		return RosterJustJoined
-	case w.first.State.Rebalancing() && len(w.first.assignedTopics()) > 0:
+	case w.first.State.Rebalancing() && len(w.first.AssignedTopics()) > 0:
 		// A newcomer has no partitions yet, and gets none while a dead member holds up the rebalance.
 		return RosterJoinUnknown
 	}
@@ -133,15 +135,15 @@ func (w *rosterWatch) judge(planned Member, g *Group, past *grouplog.Past) Roste
 }
 
 // hasCommitted goes by the partitions that the member owned at the time, since a commit names no member.
-func (w *rosterWatch) hasCommitted(m *Member, g *Group, past *grouplog.Past) bool {
-	before := w.last.member(m.ID)
+func (w *rosterWatch) hasCommitted(m *Member, g *Group, past *group.Timeline) bool {
+	before := w.last.Member(m.ID)
 	return before != nil && slices.ContainsFunc(m.Assignment, func(tp TopicPartition) bool {
 		if !slices.Contains(before.Assignment, tp) {
 			return false
 		}
 		if past == nil {
 			// The first description came without commits.
-			return w.last != w.first && g.commit(tp).Valid && moved(w.last.commit(tp), g.commit(tp))
+			return w.last != w.first && g.Commit(tp).Valid && group.Moved(w.last.Commit(tp), g.Commit(tp))
 		}
 		at := lastCommit(past, tp)
 		// One that appears during the watch is newer than the list, whatever the broker's clock says.
@@ -150,8 +152,8 @@ func (w *rosterWatch) hasCommitted(m *Member, g *Group, past *grouplog.Past) boo
 	})
 }
 
-func lastCommit(past *grouplog.Past, tp TopicPartition) time.Time {
-	commits := past.Of(tp.twin())
+func lastCommit(past *group.Timeline, tp TopicPartition) time.Time {
+	commits := past.CommitsOn(tp)
 	if len(commits) == 0 {
 		return time.Time{}
 	}
@@ -159,7 +161,7 @@ func lastCommit(past *grouplog.Past, tp TopicPartition) time.Time {
 }
 
 // lastChange is since when a member is known to have the partitions that it has now.
-func lastChange(past *grouplog.Past, id string) time.Time {
+func lastChange(past *group.Timeline, id string) time.Time {
 	for _, tenure := range slices.Backward(past.Members) {
 		if tenure.ID == id {
 			return tenure.Changed
@@ -169,8 +171,8 @@ func lastChange(past *grouplog.Past, id string) time.Time {
 }
 
 // hadItsTime reports whether a live member would have shown a sign by now.
-func (w *rosterWatch) hadItsTime(id string, g *Group, past *grouplog.Past, now time.Time) bool {
-	m := g.member(id)
+func (w *rosterWatch) hadItsTime(id string, g *Group, past *group.Timeline, now time.Time) bool {
+	m := g.Member(id)
 	if m == nil || len(m.Assignment) == 0 && !g.State.Rebalancing() || now.Sub(w.since) >= commitWindow {
 		return true
 	}

@@ -4,28 +4,28 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kgroups/kgroups/internal/grouplog"
+	"github.com/kgroups/kgroups/group"
 )
 
 // watchOf returns a watch of m1, which is not listed and owns one partition, by a list made at second 100.
 func watchOf(t *testing.T) (*rosterWatch, *Group) {
 	g := groupSeenAs("g", "a b")
-	g.Members[1].Assignment = []TopicPartition{{"t", 0}}
+	g.Members[1].Assignment = []TopicPartition{{Topic: "t", Partition: 0}}
 	r := plannedBy(t, Groups("g"), RemoveMembersOptions{Selector: Selector{NotIn: rosterOf("a")}}, g)[0]
 	return &rosterWatch{Removal: &r, roster: Roster{}.withDefaults(time.Unix(100, 0)), first: &g, last: &g}, &g
 }
 
 // logAt takes the seconds of m1's last change, of the last commit on its partition, and of the log's end.
-func logAt(changed, committed, until int64) *grouplog.Past {
-	return &grouplog.Past{Until: time.Unix(until, 0),
-		Members: []grouplog.Tenure{{ID: "m1", Changed: time.Unix(changed, 0)}},
-		Partitions: []grouplog.Commits{{TopicPartition: TopicPartition{"t", 0}.twin(),
-			Commits: []grouplog.Commit{{Time: time.Unix(committed, 0)}}}}}
+func logAt(changed, committed, until int64) *group.Timeline {
+	return &group.Timeline{Until: time.Unix(until, 0),
+		Members: []group.Membership{{ID: "m1", Changed: time.Unix(changed, 0)}},
+		Partitions: []group.CommitSeries{{TopicPartition: TopicPartition{Topic: "t", Partition: 0},
+			Commits: []group.TimedCommit{{Time: time.Unix(committed, 0)}}}}}
 }
 
 func TestWhatCommitsSayOfAnUnlistedMember(t *testing.T) {
 	for name, c := range map[string]struct {
-		past    *grouplog.Past
+		past    *group.Timeline
 		now     int64
 		want    RosterReason
 		settled bool

@@ -8,9 +8,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
-	"github.com/kgroups/kgroups/internal/kind"
+	"github.com/kgroups/kgroups/internal/failure"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // WaitOptions bound a wait for a group to recover.
@@ -81,7 +84,7 @@ func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitO
 		}
 	}
 	timeout := cmp.Or(opts.Timeout, 2*time.Minute)
-	grace := cmp.Or(opts.Grace, kind.Of(kind.Type(cmp.Or(removal.Type, TypeConsumer)), "").Traits().ReturnsWithin)
+	grace := cmp.Or(opts.Grace, group.TraitsOf(cmp.Or(removal.Type, TypeConsumer), "").ReturnsWithin)
 
 	if _, bounded := ctx.Deadline(); !bounded {
 		var cancel context.CancelFunc
@@ -91,15 +94,15 @@ func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitO
 	r := c.route(ctx)
 	defer r.Close()
 	recovery, err := awaitRecovery(ctx, r, removal, removed, timeout, grace)
-	var f failures
-	f.group(removal.Group, err)
+	var f failure.List
+	f.Group(removal.Group, err)
 	for _, back := range recovery.Returned {
-		f.group(removal.Group, back.err())
+		f.Group(removal.Group, back.err())
 	}
 	if err == nil {
-		f.group(removal.Group, mayHang(removal, recovery))
+		f.Group(removal.Group, mayHang(removal, recovery))
 	}
-	return recovery, f.err()
+	return recovery, f.Err()
 }
 
 // mayHang names the removed members whose silence proves nothing, since they may still wait for an assignment.
@@ -118,16 +121,16 @@ func mayHang(removal Removal, recovery Recovery) error {
 	if len(names) == 0 {
 		return nil
 	}
-	return wire.Reword(fmt.Sprintf("%s had to be removed in the state %s, and may hang: a live client returns "+
-		"only when its request times out, so stop or restart it", listSome(names), removal.State), ErrWaitExpired)
+	return failure.Reword(fmt.Sprintf("%s had to be removed in the state %s, and may hang: a live client returns "+
+		"only when its request times out, so stop or restart it", words.Some(names), removal.State), ErrWaitExpired)
 }
 
 func awaitRecovery(ctx context.Context, r *wire.Router, removal Removal, removed []Member, timeout, grace time.Duration) (Recovery, error) {
 	recovery, start := Recovery{Group: removal.Group}, time.Now()
-	before, settled := sortedSet(removal.Before), false
+	before, settled := each.Once(removal.Before), false
 	p := wire.PollFor(timeout, pollInterval)
 	for first := true; p.Next(ctx); first = false {
-		s, _ := readSnapshot(ctx, r, Groups(removal.Group), reading{})
+		s, _ := observe.Snapshot(ctx, r, observe.Named(removal.Group), observe.Reading{})
 		g := &s.Groups[0]
 		if errors.Is(g.Err, ErrGroupNotFound) {
 			g.State, g.Err = StateDead, nil
@@ -143,7 +146,7 @@ func awaitRecovery(ctx context.Context, r *wire.Router, removal Removal, removed
 			}
 			before = each.Map(g.Members, func(m Member) string { return m.ID })
 		}
-		settled = g.State == StateStable || g.State.inactive()
+		settled = g.State == StateStable || g.State.Inactive()
 		if settled && (len(recovery.Returned) == len(removed) || time.Since(start) >= grace) {
 			return recovery, nil
 		}
@@ -162,7 +165,7 @@ func (back Return) err() error {
 	if back.Inferred {
 		text = fmt.Sprintf("member '%s' seems to be back as '%s' (inferred from its host and client id)", back.Removed.Name(), back.Now.ID)
 	}
-	return wire.Reword(fmt.Sprintf("%s: stop client '%s' on host %s", text, back.Now.ClientID, back.Now.Host), ErrMemberReturned)
+	return failure.Reword(fmt.Sprintf("%s: stop client '%s' on host %s", text, back.Now.ClientID, back.Now.Host), ErrMemberReturned)
 }
 
 // assessRecovery compares a group with the members removed from it. before
@@ -183,7 +186,7 @@ func assessRecovery(g *Group, removed []Member, before []string) Recovery {
 	var freed []TopicPartition
 	for _, m := range removed {
 		freed = append(freed, m.Assignment...)
-		if now := cmp.Or(g.instance(m.InstanceID), g.member(m.ID)); now != nil {
+		if now := cmp.Or(g.Instance(m.InstanceID), g.Member(m.ID)); now != nil {
 			recovery.Returned = append(recovery.Returned, Return{Removed: m, Now: *now})
 			continue
 		}
@@ -193,11 +196,11 @@ func assessRecovery(g *Group, removed []Member, before []string) Recovery {
 			newcomers = slices.Delete(newcomers, i, i+1)
 		}
 	}
-	recovery.Partitions = each.Map(sortPartitions(freed), func(tp TopicPartition) Handover { return Handover{tp, owners[tp]} })
+	recovery.Partitions = each.Map(group.SortPartitions(freed), func(tp TopicPartition) Handover { return Handover{tp, owners[tp]} })
 	return recovery
 }
 
 // sameHost overlooks the port that some brokers add to the address.
 func sameHost(a, b Member) bool {
-	return a.Host == b.Host || a.addr().IsValid() && a.addr() == b.addr()
+	return a.Host == b.Host || a.Addr().IsValid() && a.Addr() == b.Addr()
 }

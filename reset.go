@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -156,9 +157,9 @@ func (p *PartitionReset) newCommit() StoredCommit {
 
 // setOld takes in a commit that was read after the log.
 func (p *PartitionReset) setOld(old Partition) {
-	if moved(p.Old, old.Commit) {
+	if group.Moved(p.Old, old.Commit) {
 		p.log = new(*p.log)
-		p.log.growTo(old.Commit)
+		p.log.End.At = max(p.log.End.At, old.Commit.At) // the log has grown as far as a member has read it
 	}
 	d := p.detail()
 	p.Old, p.oldEpoch, d.oldMetadata = old.Commit, old.LeaderEpoch, old.Metadata
@@ -210,7 +211,7 @@ func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts R
 	if err != nil {
 		return nil, err
 	}
-	resets, err := planResets(facts, opts, facts.dropUnneededCommits)
+	resets, err := planResets(facts, opts, func(g *Group) { dropUnneededCommits(facts.Snapshot, g) })
 	if err != nil {
 		return nil, err
 	}
@@ -230,8 +231,8 @@ func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts R
 }
 
 // dropUnneededCommits keeps millions of commits from being held twice, in the snapshot and in the plan.
-func (s Snapshot) dropUnneededCommits(g *Group) {
-	if len(g.Members) == 0 && !g.worthSearching(len(s.Groups)) {
+func dropUnneededCommits(s Snapshot, g *Group) {
+	if len(g.Members) == 0 && !worthSearching(g, len(s.Groups)) {
 		g.Partitions = nil
 	}
 }

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/kind"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -36,7 +38,7 @@ var noMembers = &Group{}
 
 func newResetTask(r *wire.Router, result *GroupReset, before *Group, opts ResetOptions) *resetTask {
 	// Members may have joined a group that was empty when its plan was let through in part.
-	force := opts.Force && all(result.Partitions, func(p PartitionReset) bool { return p.Outcome == OutcomePlanned })
+	force := opts.Force && each.All(result.Partitions, func(p PartitionReset) bool { return p.Outcome == OutcomePlanned })
 	t := &resetTask{takeover: newTakeover(r, before, force, "offsets reset by kgroups"),
 		result: result, before: noMembers, target: Target{kind: opts.To.kind, amount: opts.To.amount}, grace: cmp.Or(opts.Grace, DefaultResetGrace)}
 	t.toleratesOutsiders = accepted(opts.Accept).has(HazardOverwritten)
@@ -44,8 +46,8 @@ func newResetTask(r *wire.Router, result *GroupReset, before *Group, opts ResetO
 	if len(before.Members) > 0 {
 		t.before, t.began = new(*before), time.Now()
 	}
-	if force && t.Kind.Traits().Holdable && len(before.Members) > 0 {
-		t.hold = kind.NewHold(r, before.Name, before.hints, t.grace)
+	if force && t.Traits.Holdable && len(before.Members) > 0 {
+		t.hold = kind.NewHold(r, before, t.grace)
 	}
 	return t
 }
@@ -61,7 +63,7 @@ func (t *resetTask) account() GroupChange {
 	for i := range g.Partitions {
 		p := &g.Partitions[i]
 		account.Partitions[i] = PartitionChange{TopicPartition: p.TopicPartition, Before: p.oldCommit(), After: p.newCommit(),
-			Expired: p.log.startsAfter(p.Old), Outcome: p.Outcome}
+			Expired: startsAfter(&p.log.Log, p.Old), Outcome: p.Outcome}
 		account.Created = account.Created && !account.Partitions[i].Before.Exists
 	}
 	return account
@@ -79,12 +81,12 @@ func (t *resetTask) conclude(ctx context.Context, err error) {
 	}
 }
 
-func (t *resetTask) report(f *failures) {
-	f.group(t.Group, t.result.Err)
-	f.group(t.Group, doubtAbout(t.result.Removed))
+func (t *resetTask) report(f *failure.List) {
+	f.Group(t.Group, t.result.Err)
+	f.Group(t.Group, doubtAbout(t.result.Removed))
 	for _, p := range t.result.Partitions {
 		if t.result.Err == nil || p.Err != nil && !errors.Is(p.Err, t.result.Err) {
-			f.partition(t.Group, p.TopicPartition, p.Err)
+			f.Partition(t.Group, p.TopicPartition, p.Err)
 		}
 	}
 }
@@ -115,15 +117,15 @@ func (t *resetTask) resume(ctx context.Context, node int32, err error) error {
 func (t *resetTask) partitions() int { return len(t.result.Partitions) }
 func (t *resetTask) readsBack() bool { return true }
 
-func (t *resetTask) prepare() (write wire.Call, settle func(before, after commits) error) {
+func (t *resetTask) prepare() (write wire.Call, settle func(before, after kind.Commits) error) {
 	t.sent = t.result.with(OutcomePlanned)
 	write, t.verdicts = t.write(t.sent)
 	firstInEmptyGroup := t.tries == 0
-	return write, func(before, after commits) (retry error) {
+	return write, func(before, after kind.Commits) (retry error) {
 		t.noteReplaced(t.sent, before, firstInEmptyGroup)
 		for i, p := range t.sent {
-			found := after.of(p.TopicPartition).Commit
-			found.Err = cmp.Or(after.err, found.Err)
+			found := after.Of(p.TopicPartition).Commit
+			found.Err = cmp.Or(after.Err, found.Err)
 			retry = cmp.Or(retry, t.settle(p, t.verdicts[i], found))
 		}
 		if slices.ContainsFunc(t.sent, func(p *PartitionReset) bool { return p.Outcome == OutcomeDone }) {
@@ -134,9 +136,9 @@ func (t *resetTask) prepare() (write wire.Call, settle func(before, after commit
 	}
 }
 
-func (t *resetTask) doubts(after commits) bool {
+func (t *resetTask) doubts(after kind.Commits) bool {
 	for i, p := range t.sent {
-		if after.err == nil && t.verdicts[i].Err == nil && moved(t.expected(p), after.of(p.TopicPartition).Commit) {
+		if after.Err == nil && t.verdicts[i].Err == nil && group.Moved(t.expected(p), after.Of(p.TopicPartition).Commit) {
 			return true
 		}
 	}
@@ -145,18 +147,18 @@ func (t *resetTask) doubts(after commits) bool {
 
 func (t *resetTask) write(partitions []*PartitionReset) (wire.Call, []kind.Verdict) {
 	verdicts := make([]kind.Verdict, len(partitions))
-	return t.offsets().WriteOffsets(t.Group, t.hold, each.Map(partitions, func(p *PartitionReset) kind.Commit {
+	return t.Offsets().WriteOffsets(t.Group, t.hold, each.Map(partitions, func(p *PartitionReset) kind.Commit {
 		c := cmp.Or(p.newCommit(), StoredCommit{Offset: noOffset, LeaderEpoch: -1})
-		return kind.Commit{TopicPartition: p.twin(), Offset: c.Offset, LeaderEpoch: c.LeaderEpoch, Metadata: c.Metadata}
+		return kind.Commit{TopicPartition: p.TopicPartition, Offset: c.Offset, LeaderEpoch: c.LeaderEpoch, Metadata: c.Metadata}
 	}), verdicts), verdicts
 }
 
 // noteReplaced takes in the commits from just before ours. A reading that
 // shows our own offset is passed over, since it may have been served too late.
-func (t *resetTask) noteReplaced(pending []*PartitionReset, before commits, firstInEmptyGroup bool) {
+func (t *resetTask) noteReplaced(pending []*PartitionReset, before kind.Commits, firstInEmptyGroup bool) {
 	for _, p := range pending {
-		if replaced := before.of(p.TopicPartition); before.err == nil && moved(t.expected(p), replaced.Commit) && !p.unsure {
-			if firstInEmptyGroup && moved(p.Old, replaced.Commit) {
+		if replaced := before.Of(p.TopicPartition); before.Err == nil && group.Moved(t.expected(p), replaced.Commit) && !p.unsure {
+			if firstInEmptyGroup && group.Moved(p.Old, replaced.Commit) {
 				t.result.CommitsMoving = true
 			}
 			if !t.target.followsCommits() {
@@ -172,7 +174,7 @@ func (t *resetTask) settle(p *PartitionReset, v kind.Verdict, readBack Offset) e
 	landed := readBack == t.expected(p) && p.Old != readBack
 	p.unsure = p.unsure || v.Unsure()
 	switch {
-	case v.Err == nil && moved(t.expected(p), readBack):
+	case v.Err == nil && group.Moved(t.expected(p), readBack):
 		t.result.CommitsMoving = true
 		p.Outcome = OutcomeUnknown
 		p.Err = fmt.Errorf("%w: the offset was committed, and at once overwritten by another client", ErrOutcomeUnknown)

@@ -17,7 +17,7 @@ func (p *PartitionReset) clears() bool { return p.New == Offset{} }
 
 // expected returns what reading the partition shows once its new commit is written.
 func (t *resetTask) expected(p *PartitionReset) Offset {
-	if p.clears() && !t.Kind.Traits().SharedPartitions {
+	if p.clears() && !t.Traits.SharedPartitions {
 		return Offset{At: noOffset}
 	}
 	return p.New
@@ -32,35 +32,35 @@ func (t *resetTask) tidyUp(ctx context.Context) {
 	}
 	ctx, cancel := wire.Step(ctx)
 	defer cancel()
-	var left commits
+	var left kind.Commits
 	err := t.router.AtCoordinator(ctx, t.Group, func(ctx context.Context, node int32) error {
-		read, result := readCommits(t.offsets(), t.Group)
+		read, result := readCommits(t.Offsets(), t.Group)
 		t.router.Send(ctx, node, read)
-		if left = result(); left.err != nil || len(t.removed) > 0 {
-			return left.err
+		if left = result(); left.Err != nil || len(t.removed) > 0 {
+			return left.Err
 		}
 		t.router.Send(ctx, node, t.deletion(cleared, left), read)
 		left = result()
-		return left.err
+		return left.Err
 	})
 	for _, p := range cleared {
-		if err != nil || left.of(p.TopicPartition).hasCommit() {
+		if err != nil || left.Of(p.TopicPartition).HasCommit() {
 			p.New = t.expected(p)
 		}
 	}
 }
 
 // deletion leaves alone whatever a client has committed since.
-func (t *resetTask) deletion(cleared []*PartitionReset, now commits) wire.Call {
+func (t *resetTask) deletion(cleared []*PartitionReset, now kind.Commits) wire.Call {
 	cleared = slices.DeleteFunc(slices.Clone(cleared), func(p *PartitionReset) bool {
-		return now.of(p.TopicPartition).Commit != t.expected(p)
+		return now.Of(p.TopicPartition).Commit != t.expected(p)
 	})
 	isCleared := func(c kind.Commit) bool {
-		_, found := slices.BinarySearchFunc(cleared, TopicPartition(c.TopicPartition), (*PartitionReset).compare)
+		_, found := slices.BinarySearchFunc(cleared, c.TopicPartition, (*PartitionReset).Compare)
 		return found
 	}
 	topicsInUse := map[string]bool{}
-	for _, c := range now.sorted {
+	for _, c := range now.Partitions {
 		if !c.None && !isCleared(c) {
 			topicsInUse[c.Topic] = true
 		}
@@ -68,12 +68,12 @@ func (t *resetTask) deletion(cleared []*PartitionReset, now commits) wire.Call {
 	if len(topicsInUse) == 0 && t.deletesGroup {
 		return kind.DeleteGroup(t.Group, &kind.Verdict{})
 	}
-	if t.Kind.Traits().SharedPartitions { // it deletes whole topics only
+	if t.Traits.SharedPartitions { // it deletes whole topics only
 		cleared = slices.DeleteFunc(cleared, func(p *PartitionReset) bool { return topicsInUse[p.Topic] })
 	}
 	if len(cleared) == 0 {
 		return wire.Call{}
 	}
-	partitions := each.Map(cleared, func(p *PartitionReset) kind.Commit { return kind.Commit{TopicPartition: p.twin()} })
-	return t.offsets().DeleteOffsets(t.Group, partitions, make([]kind.Verdict, len(partitions)), new(error))
+	partitions := each.Map(cleared, func(p *PartitionReset) kind.Commit { return kind.Commit{TopicPartition: p.TopicPartition} })
+	return t.Offsets().DeleteOffsets(t.Group, partitions, make([]kind.Verdict, len(partitions)), new(error))
 }

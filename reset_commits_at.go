@@ -7,9 +7,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/grouplog"
 	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // ToCommitsAt targets the commits that were in effect at t, by the brokers' clock, with their metadata. It takes the
@@ -46,7 +49,7 @@ func (e *UnprovenCommitsError) Error() string {
 		earliest = "the earliest time that it can prove is " + e.Earliest.UTC().Format(instantLayout)
 	}
 	return fmt.Sprintf("nothing was changed: the coordinator's log was compacted, and cannot prove where the group stood on %s; %s",
-		listSome(each.Map(e.Partitions, TopicPartition.Name)), earliest)
+		words.Some(each.Map(e.Partitions, TopicPartition.Name)), earliest)
 }
 
 var errProgressNotInLog = fmt.Errorf("%w: a share group's past offsets are not in %s", ErrRefused, grouplog.OffsetsTopic)
@@ -59,13 +62,13 @@ func commitsAt(ctx context.Context, r *wire.Router, at time.Time, groups []*Grou
 		switch {
 		case err != nil:
 			found[g.Name] = resolution{err: err}
-		case g.traits().SharedPartitions:
+		case g.Traits().SharedPartitions:
 			found[g.Name] = resolution{err: errProgressNotInLog}
 		default:
 			q := grouplog.Question{Group: g.Name, Only: only}
 			for _, p := range g.Partitions {
 				if p.Commit != (Offset{}) && scope.contains(p.TopicPartition) {
-					q.Current = append(q.Current, p.twin())
+					q.Current = append(q.Current, p.TopicPartition)
 				}
 			}
 			questions = append(questions, q)
@@ -78,7 +81,7 @@ func commitsAt(ctx context.Context, r *wire.Router, at time.Time, groups []*Grou
 }
 
 // partitions lists what the scope names, and fails if any of it does not exist.
-func (s topicScope) partitions(ctx context.Context, r *wire.Router) ([]wire.TopicPartition, error) {
+func (s topicScope) partitions(ctx context.Context, r *wire.Router) ([]group.TopicPartition, error) {
 	if len(s) == 0 {
 		return nil, nil
 	}
@@ -88,15 +91,15 @@ func (s topicScope) partitions(ctx context.Context, r *wire.Router) ([]wire.Topi
 	}
 	named := expand(s, topics)
 	for _, tp := range named {
-		if err := topics[tp.Topic].Check(tp.twin()); errors.Is(err, wire.ErrNoSuchPartition) || tp.Partition < 0 {
+		if err := topics[tp.Topic].Check(tp); errors.Is(err, wire.ErrNoSuchPartition) || tp.Partition < 0 {
 			return nil, fmt.Errorf("%s: %w", tp.Name(), err)
 		}
 	}
-	return each.Map(named, TopicPartition.twin), nil
+	return named, nil
 }
 
-func resolutionOf(s grouplog.Standing, current []wire.TopicPartition, at time.Time) resolution {
-	public := func(tp wire.TopicPartition) TopicPartition { return TopicPartition(tp) }
+func resolutionOf(s grouplog.Standing, current []group.TopicPartition, at time.Time) resolution {
+	public := func(tp group.TopicPartition) TopicPartition { return tp }
 	switch {
 	case errors.Is(s.Err, context.DeadlineExceeded):
 		return resolution{err: s.Err}
@@ -105,10 +108,10 @@ func resolutionOf(s grouplog.Standing, current []wire.TopicPartition, at time.Ti
 	case len(s.Lost) > 0:
 		return resolution{err: &UnprovenCommitsError{each.Map(s.Lost, public), s.ProvenFrom}}
 	case len(s.Commits) == 0 && s.Compacted:
-		return resolution{err: wire.Reword("the coordinator's log has no such commit from "+at.UTC().Format(instantLayout)+
+		return resolution{err: failure.Reword("the coordinator's log has no such commit from "+at.UTC().Format(instantLayout)+
 			" or before; it was compacted, which leaves nothing of offsets that were deleted more than a day ago", ErrNoOffsets)}
 	case len(s.Commits) == 0:
-		return resolution{err: wire.Reword("it had no such commit at "+at.UTC().Format(instantLayout), ErrNoOffsets)}
+		return resolution{err: failure.Reword("it had no such commit at "+at.UTC().Format(instantLayout), ErrNoOffsets)}
 	}
 	return resolution{
 		commits: each.Map(s.Commits, func(c grouplog.OffsetCommitted) wantedCommit {

@@ -6,13 +6,15 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // readResetFacts reads all that planResets needs, after the wait that opts may ask for.
 func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection, opts ResetOptions) (f resetFacts, err error) {
-	f.listed, f.kinds = groups.listed, groups.changeable()
+	f.listed, f.kinds = groups.listed, groups.toChange().Kinds
 	if f.Snapshot, err = snapshotOnceInactive(ctx, r, groups, opts); err != nil {
 		return f, err
 	}
@@ -30,7 +32,7 @@ func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection, 
 	for _, reset := range resets {
 		if reset.Err == nil {
 			for c := range f.wantedOf(reset.Group, named, opts) {
-				bounds.Add(c.twin())
+				bounds.Add(c.TopicPartition)
 			}
 		}
 	}
@@ -39,7 +41,7 @@ func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection, 
 	bounds.Read(logsCtx, r, opts.queries()...)
 	f.logs = make(map[TopicPartition]*targetLog, len(bounds))
 	for tp, b := range bounds {
-		f.logs[TopicPartition(tp)] = &targetLog{logOf(b), Offset(b.ByTime)}
+		f.logs[tp] = &targetLog{b.Log, b.ByTime}
 	}
 	if opts.DryRun && !accepted(opts.Accept).has(HazardOverwritten) {
 		f.moving = glanceAtCommits(ctx, r, f.Snapshot, resets)
@@ -85,8 +87,8 @@ func (f *resetFacts) readTopics(ctx context.Context, r *wire.Router, resets []Gr
 func (c *Client) checkBeforeWaiting(ctx context.Context, groups GroupSelection, opts ResetOptions) (err error) {
 	r := c.route(ctx)
 	defer r.Close()
-	f := resetFacts{listed: groups.listed, kinds: groups.changeable()}
-	if f.Snapshot, err = readSnapshot(ctx, r, groups, reading{commits: opts.To.kind == toBefore}); err != nil {
+	f := resetFacts{listed: groups.listed, kinds: groups.toChange().Kinds}
+	if f.Snapshot, err = observe.Snapshot(ctx, r, groups.toChange(), observe.Reading{Commits: opts.To.kind == toBefore}); err != nil {
 		return err
 	}
 	resets := f.admit(opts)
@@ -95,12 +97,12 @@ func (c *Client) checkBeforeWaiting(ctx context.Context, groups GroupSelection, 
 		return nil // there will be no wait
 	}
 	f.resolve(ctx, r, resets, opts, func(g GroupReset) bool { return admitted(g) || active(g) })
-	var hopeless failures
+	var hopeless failure.List
 	for _, reset := range resets {
-		hopeless.group(reset.Group, f.resolved[reset.Group].err)
+		hopeless.Group(reset.Group, f.resolved[reset.Group].err)
 	}
 	if len(hopeless) > 0 && len(hopeless) == len(f.resolved) {
-		return hopeless.err()
+		return hopeless.Err()
 	}
 	return f.readTopics(ctx, r, resets, opts)
 }
@@ -108,23 +110,23 @@ func (c *Client) checkBeforeWaiting(ctx context.Context, groups GroupSelection, 
 // snapshotOnceInactive returns the first snapshot in which no group to reset is
 // active, or the first after opts.Wait has passed.
 func snapshotOnceInactive(ctx context.Context, r *wire.Router, groups GroupSelection, opts ResetOptions) (Snapshot, error) {
-	whole := reading{commits: true, logsFollow: true, permissions: opts.Force, removal: opts.Force}
+	whole := observe.Reading{Commits: true, LogsFollow: true, Permissions: opts.Force, Removal: opts.Force}
 	waitCtx, cancel := context.WithTimeout(ctx, opts.Wait)
 	defer cancel()
 	for p := (wire.Poll{Interval: pollInterval}); opts.Wait > 0 && p.Next(waitCtx); {
 		// The polls read members only, to spare the coordinators.
-		if s, _ := readSnapshot(waitCtx, r, groups, reading{}); s.anyActive(groups.changeable()) {
+		if s, _ := observe.Snapshot(waitCtx, r, groups.toChange(), observe.Reading{}); anyActive(s, groups.toChange().Kinds) {
 			continue
 		}
-		if s, err := readSnapshot(ctx, r, groups, whole); err != nil || !s.anyActive(groups.changeable()) {
+		if s, err := observe.Snapshot(ctx, r, groups.toChange(), whole); err != nil || !anyActive(s, groups.toChange().Kinds) {
 			return s, err
 		}
 	}
-	return readSnapshot(ctx, r, groups, whole)
+	return observe.Snapshot(ctx, r, groups.toChange(), whole)
 }
 
-func (s Snapshot) anyActive(kinds []GroupKind) bool {
+func anyActive(s Snapshot, kinds []GroupKind) bool {
 	return slices.ContainsFunc(s.Groups, func(g Group) bool {
-		return g.Err == nil && slices.Contains(kinds, GroupKind(g.traits().Family)) && !g.State.inactive()
+		return g.Err == nil && slices.Contains(kinds, g.Traits().Kind) && !g.State.Inactive()
 	})
 }

@@ -30,16 +30,16 @@ func (t *resetTask) followLastCommits(ctx context.Context, node int32) error {
 	if err := t.seize(ctx, node); err != nil {
 		return err
 	}
-	var left commits
+	var left kind.Commits
 	var err error
 	if fresh {
 		left, err = t.settledCommits(ctx, node, true)
 	} else {
-		read, result := readCommits(t.offsets(), t.Group)
+		read, result := readCommits(t.Offsets(), t.Group)
 		t.router.Send(ctx, node, read)
 		left = result()
 	}
-	if err = cmp.Or(err, left.err); err != nil {
+	if err = cmp.Or(err, left.Err); err != nil {
 		return err
 	}
 	return t.aimAgain(ctx, left)
@@ -49,40 +49,40 @@ var errOpenTransaction = errors.New("a transaction that commits the group's offs
 
 // settledCommits reads the commits, after removing the members if asked to, and waits for the transactions that can
 // still move them. It waits partition by partition, as a busy group always has one open.
-func (t *resetTask) settledCommits(ctx context.Context, node int32, removeMembers bool) (commits, error) {
+func (t *resetTask) settledCommits(ctx context.Context, node int32, removeMembers bool) (kind.Commits, error) {
 	into := make([]kind.Commits, 1)
-	read := t.offsets().ReadSettledOffsets(t.Group, into)
+	read := t.Offsets().ReadSettledOffsets(t.Group, into)
 	if !removeMembers {
 		t.router.Send(ctx, node, read)
 	} else if err := t.send(ctx, node, wire.Call{}, read); err != nil {
-		return commits{}, err
+		return kind.Commits{}, err
 	}
-	settled, pending := commitsOf(into[0]), t.result.with(OutcomePlanned)
+	settled, pending := into[0], t.result.with(OutcomePlanned)
 	open := func(c kind.Commit) bool { return errors.Is(c.Err, kerr.UnstableOffsetCommit) }
-	awaited := func(p *PartitionReset) bool { return open(settled.find(p.twin())) }
-	for poll := (wire.Poll{Interval: pollInterval / 10}); settled.err == nil && slices.ContainsFunc(pending, awaited); {
+	awaited := func(p *PartitionReset) bool { return open(settled.Find(p.TopicPartition)) }
+	for poll := (wire.Poll{Interval: pollInterval / 10}); settled.Err == nil && slices.ContainsFunc(pending, awaited); {
 		poll.Next(ctx)
 		if t.router.Send(ctx, node, read); ctx.Err() != nil {
 			return settled, wire.OutOfTime(ctx, errOpenTransaction)
 		}
-		again := commitsOf(into[0])
-		for i, c := range settled.sorted {
+		again := into[0]
+		for i, c := range settled.Partitions {
 			if open(c) {
-				settled.sorted[i] = again.find(c.TopicPartition)
+				settled.Partitions[i] = again.Find(c.TopicPartition)
 			}
 		}
-		settled.err = again.err
+		settled.Err = again.Err
 	}
-	return settled, settled.err
+	return settled, settled.Err
 }
 
 // aimAgain leaves alone a target that may already be committed, or a shift would count twice.
-func (t *resetTask) aimAgain(ctx context.Context, left commits) error {
+func (t *resetTask) aimAgain(ctx context.Context, left kind.Commits) error {
 	var beyondEnd []*PartitionReset
 	ends := logs.Set{}
 	for _, p := range t.result.with(OutcomePlanned) {
-		last := left.of(p.TopicPartition)
-		if p.unsure || last.Commit.Err != nil || last.stored() == p.oldCommit() {
+		last := left.Of(p.TopicPartition)
+		if p.unsure || last.Commit.Err != nil || storedCommitOf(last) == p.oldCommit() {
 			continue
 		}
 		p.setOld(last)
@@ -91,12 +91,12 @@ func (t *resetTask) aimAgain(ctx context.Context, left commits) error {
 		}
 		if p.Adjustment == AdjustedToEnd {
 			beyondEnd = append(beyondEnd, p)
-			ends.Add(p.twin())
+			ends.Add(p.TopicPartition)
 		}
 	}
 	ends.Read(ctx, t.router, logs.End)
 	for _, p := range beyondEnd {
-		p.log.End = Offset(ends[p.twin()].End)
+		p.log.End = Offset(ends[p.TopicPartition].End)
 		if err := t.target.aim(p); err != nil {
 			return errors.New("reading the log's end: " + err.Error()) // not wrapped, since it has been retried
 		}

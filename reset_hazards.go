@@ -7,9 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // addHazards gives the planned resets their hazards, and returns what it has found out about outsiders.
@@ -67,15 +70,15 @@ func effectOn(partitions []*PartitionReset) string {
 		replayed, skipped = replayed+max(-p.Moves, 0), skipped+max(p.Moves, 0)
 	}
 	if replayed > 0 {
-		effects = append(effects, "replay "+plural(replayed, "record"))
+		effects = append(effects, "replay "+words.Plural(replayed, "record"))
 	}
 	if skipped > 0 {
-		effects = append(effects, "skip "+plural(skipped, "record"))
+		effects = append(effects, "skip "+words.Plural(skipped, "record"))
 	}
 	if len(effects) == 0 {
 		effects = []string{"change the commit"}
 	}
-	return strings.Join(effects, " and ") + " on " + plural(len(partitions), "partition")
+	return strings.Join(effects, " and ") + " on " + words.Plural(len(partitions), "partition")
 }
 
 func (f resetFacts) otherLogHazard(g *GroupReset, to Target) []Hazard {
@@ -103,10 +106,10 @@ func (t Target) overshoots(p *PartitionReset) bool {
 }
 
 // markerGaps holds the first record from each position on. A commit trails the markers that end transactions.
-type markerGaps map[logs.Position]*logs.First
+type markerGaps map[logs.Position]*Unread
 
 func (p *PartitionReset) position() logs.Position {
-	return logs.Position{TopicPartition: p.twin(), Offset: p.New.At - p.Moves}
+	return logs.Position{TopicPartition: p.TopicPartition, Offset: p.New.At - p.Moves}
 }
 
 // findMarkerGaps looks into the skips that are short enough to be nothing but markers.
@@ -118,7 +121,7 @@ func findMarkerGaps(ctx context.Context, r *wire.Router, resets []*GroupReset, t
 			positions = append(positions, p.position())
 		}
 	}
-	ctx, cancel := wire.OptionalStep(ctx, logPatience)
+	ctx, cancel := wire.OptionalStep(ctx, observe.OptionalTimeout)
 	defer cancel()
 	return logs.FirstRecords(ctx, r, positions)
 }
@@ -169,11 +172,11 @@ func (f resetFacts) lostPartitionsHazard(g *GroupReset, opts ResetOptions) []Haz
 	}
 	var scope topicScope = opts.Topics
 	if len(scope) == 0 {
-		scope = each.Map(sortedSet(each.Map(res.commits, func(c wantedCommit) string { return c.Topic })),
+		scope = each.Map(each.Once(each.Map(res.commits, func(c wantedCommit) string { return c.Topic })),
 			func(topic string) TopicSelection { return TopicSelection{Topic: topic} })
 	}
 	lacking := slices.DeleteFunc(expand(scope, f.topics), func(tp TopicPartition) bool {
-		_, found := slices.BinarySearchFunc(res.commits, tp, wantedCommit.compare)
+		_, found := slices.BinarySearchFunc(res.commits, tp, wantedCommit.Compare)
 		return found
 	})
 	switch {
@@ -183,11 +186,11 @@ func (f resetFacts) lostPartitionsHazard(g *GroupReset, opts ResetOptions) []Haz
 	default: // a topic that has lost all its commits is named nowhere
 		return []Hazard{{Kind: HazardUnproven, Harm: fmt.Sprintf(
 			"%s would be restored, and the compacted log cannot prove that the group had no commit on another topic; "+
-				"name the topics that are meant", plural(len(res.commits), "partition"))}}
+				"name the topics that are meant", words.Plural(len(res.commits), "partition"))}}
 	}
 	return []Hazard{{Kind: HazardUnproven, Partitions: lacking,
 		Harm: fmt.Sprintf("only %d of %d partitions would be restored, and the compacted log cannot prove that there was no commit on %s",
-			len(res.commits), len(res.commits)+len(lacking), someNames(lacking))}}
+			len(res.commits), len(res.commits)+len(lacking), group.SomePartitions(lacking))}}
 }
 
 func unmatchedHazard(g *GroupReset) []Hazard {
@@ -200,5 +203,5 @@ func unmatchedHazard(g *GroupReset) []Hazard {
 		records += p.Source.Unmatched
 	}
 	return hazardOn(HazardUnproven, passing, "the group would never read at least %s on %s, which producers wrote to the mirror directly",
-		plural(records, "record"), plural(len(passing), "partition"))
+		words.Plural(records, "record"), words.Plural(len(passing), "partition"))
 }

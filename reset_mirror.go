@@ -12,10 +12,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/logs/mirror"
 	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // translationsAtOnce bounds the memory, since each may hold a fetch of several MiB.
@@ -28,8 +31,8 @@ func (s *sourceReading) translate(ctx context.Context, groups []*Group) error {
 	}
 	originals, copies := logs.Set{}, logs.Set{}
 	for i, c := range s.commits {
-		originals.Add(s.original(i).twin())
-		copies.Add(c.twin())
+		originals.Add(s.original(i))
+		copies.Add(c.TopicPartition)
 	}
 	// In this order, the mirror holds nothing that the source's bounds leave out.
 	copies.Read(ctx, s.to, logs.Start, logs.End)
@@ -40,7 +43,7 @@ func (s *sourceReading) translate(ctx context.Context, groups []*Group) error {
 	running.SetLimit(translationsAtOnce)
 	for i, c := range s.commits {
 		running.Go(func() error {
-			errs[i] = s.translateOne(ctx, i, originals[s.original(i).twin()], copies[c.twin()])
+			errs[i] = s.translateOne(ctx, i, originals[s.original(i)], copies[c.TopicPartition])
 			return nil
 		})
 	}
@@ -53,7 +56,7 @@ func (s *sourceReading) translate(ctx context.Context, groups []*Group) error {
 }
 
 func (s *sourceReading) original(i int) TopicPartition {
-	return TopicPartition{s.found[i].Topic, s.commits[i].Partition}
+	return TopicPartition{Topic: s.found[i].Topic, Partition: s.commits[i].Partition}
 }
 
 // checkClusters refuses a source that is this very cluster, unless topics and groups both differ.
@@ -106,8 +109,8 @@ func (s *sourceReading) translateOne(ctx context.Context, i int, original, copie
 	}
 	c, found := &s.commits[i], &s.found[i]
 	place, err := mirror.Translate(
-		mirror.Log{Start: original.Start.At, End: original.End.At, Reader: mirror.AtBroker(ctx, s.from, s.original(i).twin())},
-		mirror.Log{Start: copied.Start.At, End: copied.End.At, Reader: mirror.AtBroker(ctx, s.to, c.twin())}, found.Commit)
+		mirror.Log{Start: original.Start.At, End: original.End.At, Reader: mirror.AtBroker(ctx, s.from, s.original(i))},
+		mirror.Log{Start: copied.Start.At, End: copied.End.At, Reader: mirror.AtBroker(ctx, s.to, c.TopicPartition)}, found.Commit)
 	if ofSource, ok := errors.AsType[*mirror.SourceError](err); ok {
 		return s.blame(ofSource.Unwrap())
 	}
@@ -141,8 +144,8 @@ func (s *sourceReading) sumUp(errs []error) error {
 	}
 	const shown = 4
 	causes = causes[:min(shown, len(causes))]
-	reasons := each.Map(causes, func(err error) string { return fmt.Sprintf("%s: %v", listSome(partitions[err.Error()]), err) })
-	return wire.Reword("nothing was changed, because of "+strings.Join(reasons, "; and of "), causes...)
+	reasons := each.Map(causes, func(err error) string { return fmt.Sprintf("%s: %v", words.Some(partitions[err.Error()]), err) })
+	return failure.Reword("nothing was changed, because of "+strings.Join(reasons, "; and of "), causes...)
 }
 
 // noticeMovingSource finds consumers that are no members. A failure to look again spoils nothing.
@@ -151,6 +154,6 @@ func (s *sourceReading) noticeMovingSource(ctx context.Context) {
 	defer cancel()
 	g, err := s.snapshot(ctx)
 	for i := 0; err == nil && i < len(s.found); i++ {
-		s.group.Running = s.group.Running || moved(offsetAt(s.found[i].Commit), g.commit(s.original(i)))
+		s.group.Running = s.group.Running || group.Moved(group.OffsetAt(s.found[i].Commit), g.Commit(s.original(i)))
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -45,13 +47,13 @@ func planResets(f resetFacts, opts ResetOptions, planned func(*Group)) ([]GroupR
 		return nil, err
 	}
 	if f.listed && (opts.Force || opts.DryRun && opts.PreviewRunning) {
-		resets = slices.DeleteFunc(resets, func(g GroupReset) bool { return f.group(g.Group).isBystander(opts.Topics) })
+		resets = slices.DeleteFunc(resets, func(g GroupReset) bool { return isBystander(f.Group(g.Group), opts.Topics) })
 	}
 	named := expand(opts.Topics, f.topics)
 	var wanted []wantedCommit
 	var room []PartitionReset
 	for i := range resets {
-		if reset, g := &resets[i], f.group(resets[i].Group); reset.Err == nil {
+		if reset, g := &resets[i], f.Group(resets[i].Group); reset.Err == nil {
 			wanted = slices.AppendSeq(wanted[:0], f.wantedOf(g.Name, named, opts))
 			// Groups share allocations, since Go would round each group's own up by a tenth.
 			if len(room) < len(wanted) {
@@ -82,9 +84,6 @@ var errForceDoesNotHold = fmt.Errorf("%w: a running share or streams group canno
 	"since a removed member may read on from where it was, or exit; "+
 	"stop the application and reset then, or remove its members first if they are dead", ErrRefused)
 
-// typeOfKind holds the types whose requests serve a missing or hidden group of a kind. A consumer group's are the default.
-var typeOfKind = map[GroupKind]GroupType{KindShare: TypeShare, KindStreams: TypeStreams}
-
 // creates reports whether a missing group is created. Among several kinds, nothing tells as which.
 func (f resetFacts) creates(opts ResetOptions) bool {
 	hasPartitions := !opts.AllTopics || opts.To.kind == toResolved
@@ -93,7 +92,7 @@ func (f resetFacts) creates(opts ResetOptions) bool {
 
 // subject returns the group of a reset, with the type that it will have.
 func (f resetFacts) subject(reset GroupReset) *Group {
-	g := *f.group(reset.Group)
+	g := *f.Group(reset.Group)
 	g.Type = reset.Type
 	return &g
 }
@@ -113,11 +112,11 @@ func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 		if opts.To.undone != nil {
 			kinds, creates = opts.To.undone.group(g.Name).kinds(), true
 		}
-		if g.require(kinds); errors.Is(g.Err, ErrGroupNotFound) && creates {
-			g.Type, g.State, g.Err = typeOfKind[kinds[0]], StateDead, nil
+		if g.Require(kinds); errors.Is(g.Err, ErrGroupNotFound) && creates {
+			g.Type, g.State, g.Err = kinds[0].Type(), StateDead, nil
 		}
-		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Streams: g.looksLikeStreams(), InternalTopics: g.InternalTopics}
-		reset.Err, reset.Forcible = cmp.Or(g.Err, checkTakeover(&g, opts.Force)), g.traits().ForcedResetHolds && !g.mixesProtocols()
+		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Streams: g.LooksLikeStreams(), InternalTopics: g.InternalTopics}
+		reset.Err, reset.Forcible = cmp.Or(g.Err, checkTakeover(&g, opts.Force)), g.Traits().ForcedResetHolds && !g.MixesProtocols()
 		switch {
 		case g.Err == nil && opts.To.undone != nil && !opts.To.undone.group(g.Name).needsUndo(&g):
 			reset.Err = nil
@@ -128,9 +127,9 @@ func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 		case errors.Is(reset.Err, ErrGroupActive):
 			reset.Members, reset.Err = g.Members, unresolved
 		case reset.Err != nil:
-		case g.mixesProtocols():
+		case g.MixesProtocols():
 			reset.Err = errMixedGroup
-		case !g.State.inactive() && !g.traits().ForcedResetHolds:
+		case !g.State.Inactive() && !g.Traits().ForcedResetHolds:
 			reset.Err = errForceDoesNotHold
 		default:
 			reset.Err = unresolved
@@ -141,8 +140,8 @@ func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 }
 
 // isBystander reports whether a running group has nothing to do with the named topics.
-func (g *Group) isBystander(named []TopicSelection) bool {
-	return len(named) > 0 && g.Err == nil && !g.State.inactive() && !slices.ContainsFunc(g.Partitions, func(p Partition) bool {
+func isBystander(g *Group, named []TopicSelection) bool {
+	return len(named) > 0 && g.Err == nil && !g.State.Inactive() && !slices.ContainsFunc(g.Partitions, func(p Partition) bool {
 		return slices.ContainsFunc(named, func(t TopicSelection) bool { return t.Topic == p.Topic })
 	})
 }
@@ -160,17 +159,17 @@ func expand(selections []TopicSelection, topics map[string]wire.Topic) []TopicPa
 			}
 		}
 		for _, partition := range partitions {
-			all = append(all, TopicPartition{s.Topic, partition})
+			all = append(all, TopicPartition{Topic: s.Topic, Partition: partition})
 		}
 	}
-	return sortPartitions(all)
+	return group.SortPartitions(all)
 }
 
 // wantedOf yields the partitions to reset in a group, sorted, with their offsets if the target gives any.
 func (f resetFacts) wantedOf(group string, named []TopicPartition, opts ResetOptions) iter.Seq[wantedCommit] {
 	switch {
 	case opts.To.kind == toBefore:
-		return opts.To.undone.group(group).waysBack(f.group(group))
+		return opts.To.undone.group(group).waysBack(f.Group(group))
 	case opts.To.kind == toResolved:
 		return slices.Values(f.resolved[group].commits)
 	case opts.To.kind == toOffsets:
@@ -183,7 +182,7 @@ func (f resetFacts) wantedOf(group string, named []TopicPartition, opts ResetOpt
 		return each.Lazily(named, func(tp TopicPartition) wantedCommit { return wantedCommit{TopicPartition: tp} })
 	}
 	// A running group's partition may just have been too quiet to get a commit.
-	partitions, needsCommit := f.group(group).Partitions, opts.To.followsCommits()
+	partitions, needsCommit := f.Group(group).Partitions, opts.To.followsCommits()
 	return func(yield func(wantedCommit) bool) {
 		for i := range partitions {
 			if p := &partitions[i]; (!needsCommit || p.Commit != Offset{}) && !yield(wantedCommit{TopicPartition: p.TopicPartition}) {
@@ -199,15 +198,15 @@ func (f resetFacts) checkNamedPartitions(resets []GroupReset, opts ResetOptions)
 		return nil
 	}
 	named := expand(opts.Topics, f.topics)
-	var missing failures
+	var missing failure.List
 	for _, reset := range resets {
 		for c := range f.wantedOf(reset.Group, named, opts) {
-			if err := f.topics[c.Topic].Check(c.twin()); errors.Is(err, wire.ErrNoSuchPartition) || c.Partition < 0 {
-				missing.partition(reset.Group, c.TopicPartition, err)
+			if err := f.topics[c.Topic].Check(c.TopicPartition); errors.Is(err, wire.ErrNoSuchPartition) || c.Partition < 0 {
+				missing.Partition(reset.Group, c.TopicPartition, err)
 			}
 		}
 	}
-	return missing.err()
+	return missing.Err()
 }
 
 func (f resetFacts) isOtherCluster(to Target) bool {
@@ -216,7 +215,7 @@ func (f resetFacts) isOtherCluster(to Target) bool {
 
 // planPartition works out one new commit of an admitted group.
 func (f resetFacts) planPartition(g *Group, c wantedCommit, to Target) PartitionReset {
-	old, topic := g.partitionOrBlank(c.TopicPartition), f.topics[c.Topic]
+	old, topic := g.PartitionOrBlank(c.TopicPartition), f.topics[c.Topic]
 	p := PartitionReset{TopicPartition: c.TopicPartition, Outcome: OutcomePlanned, log: f.logs[c.TopicPartition],
 		Old: old.Commit, oldEpoch: old.LeaderEpoch, Requested: c.Offset}
 	details := commitDetails{oldMetadata: old.Metadata, newMetadata: c.Metadata}
@@ -244,7 +243,7 @@ func (f resetFacts) planPartition(g *Group, c wantedCommit, to Target) Partition
 
 // spoilOrEvict fails a group that must not be reset in part, or else plans the removal of its members.
 func (f resetFacts) spoilOrEvict(reset *GroupReset, g *Group, opts ResetOptions) {
-	evicting := opts.Force && !reset.State.inactive()
+	evicting := opts.Force && !reset.State.Inactive()
 	var spoiled *PartitionReset
 	for i := 0; spoiled == nil && i < len(reset.Partitions); i++ {
 		p := &reset.Partitions[i]
@@ -256,6 +255,6 @@ func (f resetFacts) spoilOrEvict(reset *GroupReset, g *Group, opts ResetOptions)
 	case spoiled != nil:
 		reset.fail(fmt.Errorf("nothing was changed, because of %s: %w", spoiled.Name(), spoiled.Err))
 	case evicting && len(reset.Partitions) > 0:
-		reset.Removed, reset.AtRisk = plannedRemovals(g.Members), g.hints.MayKeepPositions
+		reset.Removed, reset.AtRisk = plannedRemovals(g.Members), g.Hints.MayKeepPositions
 	}
 }

@@ -9,18 +9,19 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // twoPartitions has a stopped group g at 30 and 40 on topic t, whose logs run from 10 to 100.
 func twoPartitions() resetFacts {
-	f := resetFacts{kinds: allKinds[:1], Snapshot: Snapshot{Groups: []Group{{Name: "g", Type: TypeClassic, State: StateEmpty}}},
+	f := resetFacts{kinds: []GroupKind{KindConsumer}, Snapshot: Snapshot{Groups: []Group{{Name: "g", Type: TypeClassic, State: StateEmpty}}},
 		topics: map[string]wire.Topic{"t": {Leaders: []int32{0, 0}}, "other": {Leaders: []int32{0}}, "gone": {Err: wire.ErrNoSuchPartition}},
 		logs:   map[TopicPartition]*targetLog{}}
 	for partition, at := range []int64{30, 40} {
-		tp := TopicPartition{"t", int32(partition)}
-		f.Groups[0].Partitions = append(f.Groups[0].Partitions, Partition{TopicPartition: tp, Commit: offsetAt(at)})
-		f.logs[tp] = &targetLog{Log: Log{Start: offsetAt(10), End: offsetAt(100)}}
+		tp := TopicPartition{Topic: "t", Partition: int32(partition)}
+		f.Groups[0].Partitions = append(f.Groups[0].Partitions, Partition{TopicPartition: tp, Commit: group.OffsetAt(at)})
+		f.logs[tp] = &targetLog{Log: Log{Start: group.OffsetAt(10), End: group.OffsetAt(100)}}
 	}
 	return f
 }
@@ -43,11 +44,11 @@ func summarise(resets []GroupReset) string {
 }
 
 func TestPlanResets(t *testing.T) {
-	first, second := TopicPartition{"t", 0}, TopicPartition{"t", 1}
+	first, second := TopicPartition{Topic: "t", Partition: 0}, TopicPartition{Topic: "t", Partition: 1}
 	all := func(to Target) ResetOptions { return ResetOptions{To: to, AllTopics: true} }
 	forced := func(to Target) ResetOptions { return ResetOptions{To: to, AllTopics: true, Force: true} }
-	file := func(group string, at int64) ResetOptions {
-		return ResetOptions{To: ToOffsets([]GroupOffsets{{Group: group, Commits: []Commit{{TopicPartition: first, Offset: at}}}})}
+	file := func(groupName string, at int64) ResetOptions {
+		return ResetOptions{To: ToOffsets([]GroupOffsets{{Group: groupName, Commits: []Commit{{TopicPartition: first, Offset: at}}}})}
 	}
 	running := func(f *resetFacts) { f.Groups[0].State, f.Groups[0].Members = StateStable, []Member{{ID: "m"}} }
 	leaderless := func(f *resetFacts) { f.logs[second].End = Offset{Err: kerr.LeaderNotAvailable} }
@@ -57,7 +58,9 @@ func TestPlanResets(t *testing.T) {
 		return func(f *resetFacts) { f.resolved = map[string]resolution{"g": res} }
 	}
 	both := []wantedCommit{Commit{first, 5, ""}.wanted(), Commit{second, 60, ""}.wanted()}
-	topic := func(name string, partitions ...int32) []TopicSelection { return []TopicSelection{{name, partitions}} }
+	topic := func(name string, partitions ...int32) []TopicSelection {
+		return []TopicSelection{{Topic: name, Partitions: partitions}}
+	}
 
 	for name, c := range map[string]struct {
 		opts  ResetOptions
@@ -71,7 +74,7 @@ func TestPlanResets(t *testing.T) {
 		"beyond the end": {opts: all(ToOffset(500)), want: "100:beyond-end 100:beyond-end"},
 		"a shift":        {opts: all(ShiftBy(-25)), want: "10:below-start 15"},
 		"by time": {opts: all(ToTime(time.Unix(1, 0))), want: "55 100:no-record",
-			edits: []func(*resetFacts){func(f *resetFacts) { f.logs[first].byTime = offsetAt(55) }}},
+			edits: []func(*resetFacts){func(f *resetFacts) { f.logs[first].byTime = group.OffsetAt(55) }}},
 		"one partition":              {opts: ResetOptions{To: ToLatest(), Topics: topic("t", 1)}, want: "100"},
 		"current, without a commit":  {opts: ResetOptions{To: ToCurrent(), Topics: topic("t")}, edits: edits(uncommitted), want: "30 100:no-commit"},
 		"a shift without a commit":   {opts: ResetOptions{To: ShiftBy(1), Topics: topic("t")}, edits: edits(uncommitted), want: "failed failed", groupErr: ErrNoCommit},
@@ -86,7 +89,7 @@ func TestPlanResets(t *testing.T) {
 		"a file":                     {opts: file("g", 20), want: "20"},
 		"a file of another group":    {opts: file("h", 20), groupErr: ErrNoOffsets},
 		"a file from a longer log":   {opts: file("g", 101), want: "100:beyond-end?"},
-		"a file older than this log": {opts: file("g", 20), edits: edits(func(f *resetFacts) { f.logs[first].byTime = offsetAt(10) }), want: "20?"},
+		"a file older than this log": {opts: file("g", 20), edits: edits(func(f *resetFacts) { f.logs[first].byTime = group.OffsetAt(10) }), want: "20?"},
 		"resolved, for a new group":  {opts: all(resolvedBy(nil)), edits: edits(missing, resolved(resolution{commits: both})), want: "10:below-start 60"},
 		"resolved in part":           {opts: all(resolvedBy(nil)), edits: edits(leaderless, resolved(resolution{commits: both})), want: "10:below-start failed"},
 		"resolved as a whole": {opts: all(resolvedBy(nil)), edits: edits(leaderless, resolved(resolution{commits: both, whole: true})),

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // resolver is a target that looks its offsets up, for each group on its own. It gets the groups that can be
@@ -32,13 +34,13 @@ func resolvedBy(resolve resolver) Target { return Target{kind: toResolved, resol
 type topicScope []TopicSelection
 
 func (s topicScope) contains(tp TopicPartition) bool {
-	return len(s) == 0 || slices.ContainsFunc(s, func(t TopicSelection) bool { return t.contains(tp) })
+	return len(s) == 0 || slices.ContainsFunc(s, func(t TopicSelection) bool { return t.Contains(tp) })
 }
 
 // narrow keeps the commits that are in scope, sorted. Whatever the scope names must have some, since it may be mistyped.
 func (s topicScope) narrow(commits []wantedCommit) ([]wantedCommit, error) {
 	commits = slices.DeleteFunc(slices.Clone(commits), func(c wantedCommit) bool { return !s.contains(c.TopicPartition) })
-	slices.SortFunc(commits, func(a, b wantedCommit) int { return a.compare(b.TopicPartition) })
+	slices.SortFunc(commits, func(a, b wantedCommit) int { return a.Compare(b.TopicPartition) })
 	var lacking []string
 	for _, t := range s {
 		if !slices.ContainsFunc(commits, func(c wantedCommit) bool { return c.Topic == t.Topic }) {
@@ -46,14 +48,14 @@ func (s topicScope) narrow(commits []wantedCommit) ([]wantedCommit, error) {
 			continue
 		}
 		for _, partition := range t.Partitions {
-			if tp := (TopicPartition{t.Topic, partition}); !slices.ContainsFunc(commits, func(c wantedCommit) bool { return c.TopicPartition == tp }) {
+			if tp := (TopicPartition{Topic: t.Topic, Partition: partition}); !slices.ContainsFunc(commits, func(c wantedCommit) bool { return c.TopicPartition == tp }) {
 				lacking = append(lacking, tp.Name())
 			}
 		}
 	}
 	switch {
 	case len(lacking) > 0:
-		return nil, wire.Reword(fmt.Sprintf("the target has no offset for %s", listSome(lacking)), ErrNoOffsets)
+		return nil, failure.Reword(fmt.Sprintf("the target has no offset for %s", words.Some(lacking)), ErrNoOffsets)
 	case len(commits) == 0:
 		return nil, ErrNoOffsets
 	}

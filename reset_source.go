@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/failure"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -147,7 +149,7 @@ func (s ResetSource) resolve(ctx context.Context, r *wire.Router, groups []*Grou
 	for _, g := range groups {
 		commits := slices.Clone(reading.commits)
 		for _, c := range reading.positionless {
-			if c.Exists || g.partitionOrBlank(c.TopicPartition).hasCommit() {
+			if c.Exists || g.PartitionOrBlank(c.TopicPartition).HasCommit() {
 				commits = append(commits, c)
 			}
 		}
@@ -159,12 +161,12 @@ func (s ResetSource) resolve(ctx context.Context, r *wire.Router, groups []*Grou
 func (s *sourceReading) blame(err error) error { return &ResetSourceError{s.Group, err} }
 
 func (s *sourceReading) snapshot(ctx context.Context) (*Group, error) {
-	snapshot, err := readSnapshot(ctx, s.from, Groups(s.Group), reading{commits: true})
+	snapshot, err := observe.Snapshot(ctx, s.from, observe.Named(s.Group), observe.Reading{Commits: true})
 	if err != nil {
 		return nil, err
 	}
 	g := &snapshot.Groups[0]
-	g.require(slices.Compact(slices.Sorted(slices.Values(append([]GroupKind{KindConsumer}, s.Kinds...)))))
+	g.Require(slices.Compact(slices.Sorted(slices.Values(append([]GroupKind{KindConsumer}, s.Kinds...)))))
 	return g, g.Err
 }
 
@@ -175,7 +177,7 @@ func (s *sourceReading) read(ctx context.Context, scope topicScope) error {
 		return s.blame(err)
 	}
 	for _, p := range g.Partitions {
-		c := p.asCommit().wanted()
+		c := commitOf(p).wanted()
 		if c.Topic = s.MirrorPrefix + c.Topic; p.Commit.Err != nil && scope.contains(c.TopicPartition) {
 			return s.blame(fmt.Errorf("%s: %w", p.Name(), p.Commit.Err))
 		} else if p.Commit.Valid {
@@ -183,7 +185,7 @@ func (s *sourceReading) read(ctx context.Context, scope topicScope) error {
 		}
 	}
 	if len(s.commits) == 0 {
-		return s.blame(wire.Reword("it has no committed offsets", ErrNoOffsets))
+		return s.blame(failure.Reword("it has no committed offsets", ErrNoOffsets))
 	}
 	if s.commits, err = scope.narrow(s.commits); err != nil {
 		return s.blame(err)
@@ -191,14 +193,14 @@ func (s *sourceReading) read(ctx context.Context, scope topicScope) error {
 	s.found = each.Map(s.commits, func(c wantedCommit) ResetSourcePartition {
 		return ResetSourcePartition{Topic: strings.TrimPrefix(c.Topic, s.MirrorPrefix), Commit: c.Offset, Basis: BasisCopied}
 	})
-	names := sortedSet(each.Map(s.found, func(p ResetSourcePartition) string { return p.Topic }))
+	names := each.Once(each.Map(s.found, func(p ResetSourcePartition) string { return p.Topic }))
 	if s.topics, err = s.from.AwaitTopics(ctx, names, false); err != nil {
 		return s.blame(err)
 	}
-	s.group = ResetSourceGroup{Group: g.Name, State: g.State, Running: !g.State.inactive()}
+	s.group = ResetSourceGroup{Group: g.Name, State: g.State, Running: !g.State.Inactive()}
 	for _, name := range names {
 		for partition := range int32(len(s.topics[name].Leaders)) {
-			tp, source := TopicPartition{s.MirrorPrefix + name, partition}, g.commit(TopicPartition{name, partition})
+			tp, source := TopicPartition{Topic: s.MirrorPrefix + name, Partition: partition}, g.Commit(TopicPartition{Topic: name, Partition: partition})
 			if !scope.contains(tp) || source.Valid {
 				continue
 			}
@@ -213,7 +215,7 @@ func (s *sourceReading) annotate(reset *GroupReset) {
 	reset.Source = new(s.group)
 	for i := range reset.Partitions {
 		p := &reset.Partitions[i]
-		j, hasPosition := slices.BinarySearchFunc(s.commits, p.TopicPartition, wantedCommit.compare)
+		j, hasPosition := slices.BinarySearchFunc(s.commits, p.TopicPartition, wantedCommit.Compare)
 		if !hasPosition {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -15,17 +16,17 @@ const changelogSuffix = "-changelog"
 
 // findStateStores returns the evidence for each group that is a Kafka Streams application with state.
 func findStateStores(ctx context.Context, r *wire.Router, resets []*GroupReset) map[string]string {
-	ctx, cancel := wire.OptionalStep(ctx, logPatience)
+	ctx, cancel := wire.OptionalStep(ctx, observe.OptionalTimeout)
 	defer cancel()
 	evidence, unsettled := map[string]string{}, map[string]*GroupReset{}
 	for _, g := range resets {
-		traits := (&Group{Type: g.Type}).traits()
+		traits := (&Group{Type: g.Type}).Traits()
 		changelog := slices.IndexFunc(g.InternalTopics, func(t string) bool { return strings.HasSuffix(t, changelogSuffix) })
 		switch {
 		case changelog >= 0:
 			evidence[g.Group] = "it has the topic " + g.InternalTopics[changelog]
 		case traits.StateStores || traits.Epochs:
-		case g.Streams || g.State.inactive(): // any reset drops the metadata that marks a stopped application
+		case g.Streams || g.State.Inactive(): // any reset drops the metadata that marks a stopped application
 			unsettled[g.Group] = g
 		}
 	}
@@ -60,11 +61,11 @@ func applicationsOf(ctx context.Context, r *wire.Router, topics []string, groups
 		}
 	}
 	maps.DeleteFunc(longerNames, func(_ string, longer bool) bool { return !longer })
-	others, _ := readSnapshot(ctx, r, Groups(slices.Collect(maps.Keys(longerNames))...), reading{})
+	others, _ := observe.Snapshot(ctx, r, observe.Named(slices.Collect(maps.Keys(longerNames))...), observe.Reading{})
 	owners := map[string]string{}
 	for topic, names := range candidates {
 		for _, name := range names {
-			if other := others.group(name); groups[name] != nil || other != nil && other.Err == nil {
+			if other := others.Group(name); groups[name] != nil || other != nil && other.Err == nil {
 				owners[topic] = name
 			}
 		}

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/failure"
 )
 
 // Target says where a reset moves offsets to. The zero value is no target.
@@ -77,7 +78,7 @@ func ToOffsets(offsets []GroupOffsets) Target {
 		maps.Copy(t.topicIDs, g.TopicIDs)
 	}
 	for group, commits := range t.offsets {
-		slices.SortFunc(commits, func(a, b Commit) int { return a.compare(b.TopicPartition) })
+		slices.SortFunc(commits, func(a, b Commit) int { return a.Compare(b.TopicPartition) })
 		commits = slices.Compact(commits)
 		for i, c := range commits {
 			t.err = cmp.Or(t.err, validateNames("topic name", []string{c.Topic}))
@@ -121,7 +122,7 @@ func (t Target) followsCommits() bool { return t.kind == shiftBy || t.kind == to
 
 // aim works out a partition's new offset from its Old and its log. If the target brings offsets, Requested is set.
 func (t Target) aim(p *PartitionReset) error {
-	if err := cmp.Or(p.Old.Err, p.log.err()); err != nil {
+	if err := cmp.Or(p.Old.Err, p.log.Err()); err != nil {
 		return err
 	}
 	defer p.measure()
@@ -136,12 +137,12 @@ func (t Target) aim(p *PartitionReset) error {
 		p.Requested = t.amount
 	case shiftBy:
 		if !p.Old.Valid {
-			return wire.Reword("cannot shift a partition that has no committed offset", ErrNoCommit)
+			return failure.Reword("cannot shift a partition that has no committed offset", ErrNoCommit)
 		}
 		p.Requested = p.Old.At + min(t.amount, math.MaxInt64-p.Old.At)
 	case toCurrent:
-		if p.Old.negative() {
-			return wire.Reword(fmt.Sprintf("the commit is %d, which is no position to stay at", p.Old.At), ErrNoCommit)
+		if p.Old.Negative() {
+			return failure.Reword(fmt.Sprintf("the commit is %d, which is no position to stay at", p.Old.At), ErrNoCommit)
 		}
 		p.takeOrEnd(p.Old, AdjustedNoCommit)
 		return nil
@@ -152,7 +153,7 @@ func (t Target) aim(p *PartitionReset) error {
 		p.takeOrEnd(p.log.byTime, AdjustedNoRecord)
 		return nil
 	}
-	p.New = offsetAt(max(start, min(p.Requested, end)))
+	p.New = group.OffsetAt(max(start, min(p.Requested, end)))
 	if p.Requested > end {
 		p.Adjustment = AdjustedToEnd
 	} else if p.Requested < start {

@@ -8,9 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/kind"
 	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -53,8 +55,8 @@ func (t *resetTask) doubtAbout(ctx context.Context, done []*PartitionReset) erro
 	case t.result.CommitsMoving:
 		return errOutsider
 	default:
-		return awaitOutsider(ctx, t.router, t.Group, t.offsets(), func(now commits) bool {
-			return all(done, func(p *PartitionReset) bool { return !moved(t.expected(p), now.of(p.TopicPartition).Commit) })
+		return awaitOutsider(ctx, t.router, t.Group, t.Offsets(), func(now kind.Commits) bool {
+			return each.All(done, func(p *PartitionReset) bool { return !group.Moved(t.expected(p), now.Of(p.TopicPartition).Commit) })
 		})
 	}
 	w := &resetWatch{resetTask: t, done: done}
@@ -74,7 +76,7 @@ type resetWatch struct {
 	*resetTask
 	done []*PartitionReset
 	// commits and last are the latest look, without our own member.
-	commits commits
+	commits kind.Commits
 	last    *Group
 	// assigned is set once a member may have got partitions, and with them a right to commit.
 	assigned bool
@@ -85,7 +87,7 @@ func (w *resetWatch) run(ctx context.Context) error {
 	if _, err := w.until(ctx, w.grace, allBack); err != nil {
 		return err
 	}
-	if w.hold.Held() && len(w.last.Members) > 0 && (w.mayKeepPositions || w.hidMembers || w.before.hints.MayCommitLate) {
+	if w.hold.Held() && len(w.last.Members) > 0 && (w.mayKeepPositions || w.hidMembers || w.before.Hints.MayCommitLate) {
 		if err := w.router.AtCoordinator(ctx, w.Group, w.drain); err != nil {
 			return fmt.Errorf("%w: %w", errUnwatched, err)
 		}
@@ -98,7 +100,7 @@ func (w *resetWatch) run(ctx context.Context) error {
 	// Kept positions show in the first rebalance only. After a second, members own partitions by right.
 	clean := true
 	stable, err := w.until(ctx, min(w.grace, rebalancePatience), func() bool {
-		clean, w.mayKeepPositions = clean && !w.last.hints.KeptPositions, w.mayKeepPositions || w.last.hints.MayKeepPositions
+		clean, w.mayKeepPositions = clean && !w.last.Hints.KeptPositions, w.mayKeepPositions || w.last.Hints.MayKeepPositions
 		return w.last.State == StateStable
 	})
 	if err = cmp.Or(err, w.doubt(stable && clean && allBack())); err != nil {
@@ -148,10 +150,10 @@ func (w *resetWatch) until(ctx context.Context, patience time.Duration, reached 
 
 // read takes the commits first: if the group has no assignment even afterwards, no member made them.
 func (w *resetWatch) read(ctx context.Context, node int32) error {
-	read, result := readCommits(w.offsets(), w.Group)
+	read, result := readCommits(w.Offsets(), w.Group)
 	w.router.Send(ctx, node, read)
-	if w.commits = result(); w.commits.err != nil {
-		return w.commits.err
+	if w.commits = result(); w.commits.Err != nil {
+		return w.commits.Err
 	}
 	w.last = w.look(ctx, node)
 	if w.last.Err == nil && w.hold.Held() {
@@ -163,13 +165,13 @@ func (w *resetWatch) read(ctx context.Context, node int32) error {
 func (w *resetWatch) check() error {
 	g := w.last
 	// Kafka stores a classic group's members only at the end of a rebalance.
-	if !g.traits().Epochs && slices.ContainsFunc(w.removed, func(m MemberResult) bool { return g.member(m.ID) != nil }) {
+	if !g.Traits().Epochs && slices.ContainsFunc(w.removed, func(m MemberResult) bool { return g.Member(m.ID) != nil }) {
 		return errRemovalUndone
 	}
-	w.assigned = w.assigned || !w.hold.Held() && !g.stoppedToRebalance() && len(g.Members) > 0
+	w.assigned = w.assigned || !w.hold.Held() && !g.StoppedToRebalance() && len(g.Members) > 0
 	for _, p := range w.done {
 		// A member that goes on from the new offset never commits below it.
-		if now := w.commits.of(p.TopicPartition).Commit; moved(w.expected(p), now) && (!w.assigned || !now.Valid || now.At < p.New.At) {
+		if now := w.commits.Of(p.TopicPartition).Commit; group.Moved(w.expected(p), now) && (!w.assigned || !now.Valid || now.At < p.New.At) {
 			return errOverwritten
 		}
 	}
@@ -179,8 +181,8 @@ func (w *resetWatch) check() error {
 // hadNothingToRead reports whether every log still ends where the group had committed.
 func hadNothingToRead(ctx context.Context, r *wire.Router, g *Group) bool {
 	now := []Group{{Partitions: slices.Clone(g.Partitions)}}
-	attachLogs(ctx, r, now, logs.Start, logs.End)
-	return all(now[0].Partitions, func(p Partition) bool {
+	observe.AttachLogs(ctx, r, now, logs.Start, logs.End)
+	return each.All(now[0].Partitions, func(p Partition) bool {
 		return p.Err() == nil && (p.Commit == p.Log.End || !p.Commit.Valid && p.Log.Start == p.Log.End)
 	})
 }

@@ -10,9 +10,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/kind"
 	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 const (
@@ -37,7 +39,7 @@ type takeover struct {
 	state   GroupState
 	members []Member
 	// placeholders are the hold's. They go with the members, and are not reported.
-	placeholders []kind.Member
+	placeholders []group.Member
 	// removed holds each member that was sent away, in any try, and removedAt its place there by name.
 	removed   []MemberResult
 	removedAt map[string]int
@@ -50,29 +52,27 @@ type takeover struct {
 }
 
 func newTakeover(r *wire.Router, g *Group, force bool, reason string) takeover {
-	return takeover{Leaver: kind.Leaver{Group: g.Name, Kind: g.kind(), Reason: reason}, router: r, force: force,
+	return takeover{Leaver: kind.NewLeaver(g, reason), router: r, force: force,
 		state: g.State, members: g.Members, toReturn: len(g.Members), lastCount: len(g.Members),
-		mayKeepPositions: g.hints.MayKeepPositions, hidMembers: g.stoppedToRebalance()}
+		mayKeepPositions: g.Hints.MayKeepPositions, hidMembers: g.StoppedToRebalance()}
 }
 
 func (t *takeover) group() string { return t.Group }
 
 func activeError(state GroupState) error {
-	return wire.Reword(fmt.Sprintf("the group is active (%s)", state), ErrGroupActive, kerr.NonEmptyGroup)
+	return failure.Reword(fmt.Sprintf("the group is active (%s)", state), ErrGroupActive, kerr.NonEmptyGroup)
 }
 
 // checkTakeover returns why a group as described cannot be taken over, or nil.
 func checkTakeover(g *Group, force bool) error {
 	switch {
-	case g.State.inactive():
+	case g.State.Inactive():
 		return nil
 	case !force:
 		return activeError(g.State)
 	}
-	return wire.ToRead.CheckGroup(g.hints.Allowed)
+	return wire.ToRead.CheckGroup(g.Hints.Allowed)
 }
-
-func (t *takeover) offsets() kind.Offsets { return t.Kind.Offsets() }
 
 func (t *takeover) isQuiet() bool { return !t.force || t.tries == 0 && len(t.members) == 0 }
 
@@ -97,13 +97,13 @@ func (t *takeover) goOn(ctx context.Context, node int32, err error, change func(
 		return err
 	}
 	if !t.force {
-		if g := readGroup(ctx, t.router, node, t.Group); g.Err == nil {
+		if g := kind.ReadOne(ctx, t.router, node, t.Group); g.Err == nil {
 			t.state, t.members = g.State, g.Members
 		}
 		return activeError(t.state)
 	}
 	if t.lostRaces == maxRaces {
-		return wire.Reword(fmt.Sprintf("members rejoined first, %d times in a row: stop some of them and try again", maxRaces), ErrGroupActive)
+		return failure.Reword(fmt.Sprintf("members rejoined first, %d times in a row: stop some of them and try again", maxRaces), ErrGroupActive)
 	}
 	return t.run(ctx, node, change)
 }
@@ -116,7 +116,7 @@ func (t *takeover) resumeAfterBatch(ctx context.Context, node int32, err error, 
 
 // look reads the group without our own member.
 func (t *takeover) look(ctx context.Context, node int32) *Group {
-	g := readGroup(ctx, t.router, node, t.Group)
+	g := kind.ReadOne(ctx, t.router, node, t.Group)
 	g.Members = slices.DeleteFunc(g.Members, func(m Member) bool { return t.hold.Is(m.InstanceID) })
 	return g
 }
@@ -132,11 +132,11 @@ func (t *takeover) findMembers(ctx context.Context, node int32) error {
 		if g.Err != nil && !errors.Is(g.Err, ErrGroupNotFound) {
 			return g.Err
 		}
-		if g.require([]GroupKind{GroupKind(t.Kind.Traits().Family)}); errors.Is(g.Err, ErrNotConsumerGroup) {
+		if g.Require([]GroupKind{t.Traits.Kind}); errors.Is(g.Err, ErrNotConsumerGroup) {
 			return g.Err
 		}
 		if t.state, t.members = g.State, g.Members; g.Err == nil {
-			t.Kind = g.kind()
+			t.Follow(g)
 		}
 		t.confirmGone(g)
 		if len(g.Members) < t.lastCount || g.State.Rebalancing() {
@@ -145,7 +145,7 @@ func (t *takeover) findMembers(ctx context.Context, node int32) error {
 		if t.lostRaces == 0 || len(t.removed) == 0 || time.Since(calmSince) >= fetchPause || patience.Err() != nil {
 			// Members whose removal went unanswered are gone by now, and still to return.
 			t.toReturn, t.lastCount = cmp.Or(len(g.Members), t.toReturn), len(g.Members)
-			t.mayKeepPositions, t.hidMembers = t.mayKeepPositions || g.hints.MayKeepPositions, t.hidMembers || g.stoppedToRebalance()
+			t.mayKeepPositions, t.hidMembers = t.mayKeepPositions || g.Hints.MayKeepPositions, t.hidMembers || g.StoppedToRebalance()
 			return nil
 		}
 	}
@@ -154,11 +154,11 @@ func (t *takeover) findMembers(ctx context.Context, node int32) error {
 
 // seize holds the group if that is possible. Otherwise the members go at the next send.
 func (t *takeover) seize(ctx context.Context, node int32) error {
-	if t.hold == nil || t.hold.Held() || !t.Kind.Traits().Holdable {
+	if t.hold == nil || t.hold.Held() || !t.Traits.Holdable {
 		return nil
 	}
-	err := t.hold.Seize(ctx, node, func(members, placeholders []kind.Member) error {
-		t.members, t.placeholders, t.toReturn = each.Map(members, memberOf), placeholders, max(t.toReturn, len(members))
+	err := t.hold.Seize(ctx, node, func(members, placeholders []group.Member) error {
+		t.members, t.placeholders, t.toReturn = members, placeholders, max(t.toReturn, len(members))
 		return t.send(ctx, node, wire.Call{})
 	})
 	switch {
@@ -175,7 +175,7 @@ func (t *takeover) seize(ctx context.Context, node int32) error {
 // send puts the members' removal between first and then, all in one round trip, so that the broker
 // comes to then as soon as the group is empty. Its error is that of a removal that another race will not mend.
 func (t *takeover) send(ctx context.Context, node int32, first wire.Call, then ...wire.Call) (failure error) {
-	members, leaving := t.members, append(each.Map(t.members, Member.twin), t.placeholders...)
+	members, leaving := t.members, slices.Concat(t.members, t.placeholders)
 	t.members, t.placeholders = nil, nil
 	verdicts := make([]kind.Verdict, len(leaving))
 	t.router.Send(ctx, node, first, t.Leave(leaving, verdicts), wire.Join(then...))
@@ -197,9 +197,9 @@ func (t *takeover) send(ctx context.Context, node int32, first wire.Call, then .
 }
 
 // readCommits returns a call that reads the group's commits, and a function that returns them afterwards.
-func readCommits(k kind.Offsets, group string) (wire.Call, func() commits) {
+func readCommits(k kind.Offsets, group string) (wire.Call, func() kind.Commits) {
 	into := make([]kind.Commits, 1)
-	return k.ReadOffsets([]string{group}, into), func() commits { return commitsOf(into[0]) }
+	return k.ReadOffsets([]string{group}, into), func() kind.Commits { return into[0] }
 }
 
 // record keeps one result for a member, however often it came back.
@@ -217,7 +217,7 @@ func (t *takeover) record(result MemberResult) {
 // confirmGone settles the removals whose answers were lost, if g lacks the member.
 func (t *takeover) confirmGone(g *Group) {
 	for i, m := range t.removed {
-		if g.member(m.ID) == nil {
+		if g.Member(m.ID) == nil {
 			t.removed[i].Outcome, t.removed[i].Err = OutcomeDone, nil
 		}
 	}
@@ -237,5 +237,5 @@ func doubtAbout(removed []MemberResult) error {
 	if len(names) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w: %s may have been removed", ErrOutcomeUnknown, listSome(names))
+	return fmt.Errorf("%w: %s may have been removed", ErrOutcomeUnknown, words.Some(names))
 }

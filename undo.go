@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/kind"
 )
 
 // UndoOptions shape an undo. Each field is as in ResetOptions.
@@ -43,7 +45,7 @@ func (c *Client) Undo(ctx context.Context, change Change, opts UndoOptions) ([]G
 		return nil, err
 	}
 	names := each.Map(change.Groups, func(g GroupChange) string { return g.Group })
-	groups := GroupSelection{names: names, unnamed: names[0] == "", kinds: allKinds}
+	groups := GroupSelection{names: names, unnamed: names[0] == "", kinds: group.Kinds()}
 	return c.ResetOffsets(ctx, groups, ResetOptions{To: Target{kind: toBefore, undone: &change},
 		Force: opts.Wait <= 0, Wait: opts.Wait, Grace: opts.Grace,
 		Accept: opts.Accept, Record: opts.Record, Backup: opts.Backup, DryRun: opts.DryRun})
@@ -53,7 +55,7 @@ func (c *Change) validate() error {
 	for i, g := range c.Groups {
 		inOrder := i == 0 || c.Groups[i-1].Group < g.Group
 		for j := 1; j < len(g.Partitions); j++ {
-			inOrder = inOrder && g.Partitions[j-1].compare(g.Partitions[j].TopicPartition) < 0
+			inOrder = inOrder && g.Partitions[j-1].Compare(g.Partitions[j].TopicPartition) < 0
 		}
 		if !inOrder {
 			return invalid("the Change is not sorted, or names something twice, at group '%s'", g.Group)
@@ -69,16 +71,16 @@ func (p PartitionChange) mayHaveHappened() bool { return p.Outcome != OutcomeFai
 
 // stillStands reports whether the group's commits are those that the change left.
 func (c GroupChange) stillStands(g *Group) bool {
-	return len(c.Partitions) > 0 && all(c.Partitions, func(p PartitionChange) bool {
-		return !p.mayHaveHappened() || g.partitionOrBlank(p.TopicPartition).stored() == p.After
+	return len(c.Partitions) > 0 && each.All(c.Partitions, func(p PartitionChange) bool {
+		return !p.mayHaveHappened() || storedCommitOf(g.PartitionOrBlank(p.TopicPartition)) == p.After
 	})
 }
 
 // kinds returns what the group may be of by now. Kafka converts between the kinds that keep their offsets alike.
 func (c GroupChange) kinds() []GroupKind {
-	offsets := (&Group{Type: c.Type}).kind().Offsets()
-	return slices.DeleteFunc(slices.Clone(allKinds), func(k GroupKind) bool {
-		return (&Group{Type: typeOfKind[k]}).kind().Offsets() != offsets
+	offsets := kind.Of(c.Type).Offsets()
+	return slices.DeleteFunc(group.Kinds(), func(k GroupKind) bool {
+		return kind.Of(k.Type()).Offsets() != offsets
 	})
 }
 
@@ -86,8 +88,8 @@ func (c GroupChange) kinds() []GroupKind {
 func (c GroupChange) waysBack(g *Group) iter.Seq[wantedCommit] {
 	return func(yield func(wantedCommit) bool) {
 		for _, p := range c.Partitions {
-			now := g.partitionOrBlank(p.TopicPartition)
-			asBefore := now.Commit.Err == nil && now.stored() == p.Before
+			now := g.PartitionOrBlank(p.TopicPartition)
+			asBefore := now.Commit.Err == nil && storedCommitOf(now) == p.Before
 			if p.mayHaveHappened() && !asBefore && !yield(wantedCommit{p.TopicPartition, p.Before, p.TopicID}) {
 				return
 			}
@@ -103,7 +105,7 @@ func (c GroupChange) needsUndo(g *Group) bool {
 }
 
 func (c GroupChange) partition(tp TopicPartition) PartitionChange {
-	i, _ := slices.BinarySearchFunc(c.Partitions, tp, func(p PartitionChange, tp TopicPartition) int { return p.compare(tp) })
+	i, _ := slices.BinarySearchFunc(c.Partitions, tp, func(p PartitionChange, tp TopicPartition) int { return p.Compare(tp) })
 	return c.Partitions[i]
 }
 
@@ -132,11 +134,11 @@ func (c GroupChange) movedOnHazard(reset *GroupReset, at time.Time) []Hazard {
 	}
 	first := moved[0]
 	return hazardOn(HazardMovedOn, moved, "the group has moved since the change, so the undo would %s (%s from %s to %s)",
-		effectOn(moved), first.Name(), first.Old.inWords(), first.New.inWords())
+		effectOn(moved), first.Name(), offsetInWords(first.Old), offsetInWords(first.New))
 }
 
-func (o Offset) inWords() string {
-	if !o.Valid && !o.negative() {
+func offsetInWords(o Offset) string {
+	if !o.Valid && !o.Negative() {
 		return "no commit"
 	}
 	return fmt.Sprint(o.At)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"iter"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/observe"
 )
 
 // WatchOptions pace a watch.
@@ -44,12 +46,12 @@ func (c *Client) Watch(ctx context.Context, groups GroupSelection, opts WatchOpt
 			yield(Sample{}, err)
 			return
 		}
-		for r := range c.newWatcher(groups.forReading(), opts).readings(ctx) {
+		for r := range c.newWatcher(groups, opts).readings(ctx) {
 			sample := Sample{Snapshot: r.Snapshot, Events: r.events}
 			if r.full {
 				sample.Diagnosis = new(diagnosisOf(r.verdicts, r.span, r.count))
 			}
-			if !yield(sample, r.errs(r.listErr, true)) {
+			if !yield(sample, observe.Errors(r.Snapshot, r.listErr, true)) {
 				return
 			}
 		}

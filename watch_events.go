@@ -23,7 +23,7 @@ const (
 // eventsBetween compares each group that both snapshots could read.
 func eventsBetween(earlier, later Snapshot) (events []WatchEvent) {
 	for i := range later.Groups {
-		now, before := &later.Groups[i], earlier.group(later.Groups[i].Name)
+		now, before := &later.Groups[i], earlier.Group(later.Groups[i].Name)
 		if now.Err != nil || before == nil || before.Err != nil {
 			continue
 		}
@@ -32,7 +32,7 @@ func eventsBetween(earlier, later Snapshot) (events []WatchEvent) {
 		}
 		onlyIn := func(one, other *Group, kind WatchEventKind) {
 			for _, m := range one.Members {
-				if other.member(m.ID) == nil {
+				if other.Member(m.ID) == nil {
 					events = append(events, WatchEvent{now.Name, kind, m.Name()})
 				}
 			}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"testing"
-	"time"
 )
 
 func TestEventsBetween(t *testing.T) {
@@ -26,23 +25,5 @@ func TestEventsBetween(t *testing.T) {
 		if have := fmt.Sprint(eventsBetween(Snapshot{Groups: c.before}, Snapshot{Groups: c.now})); have != c.want {
 			t.Errorf("%s: want %s, have %s", name, c.want, have)
 		}
-	}
-}
-
-func TestAMeterForgetsAndStartsAnewAtAReset(t *testing.T) {
-	var m RateMeter
-	add := func(second, commit int64) {
-		m.Add(time.Unix(second, 0), Partition{Commit: offsetAt(commit), Log: &Log{End: offsetAt(100_000 + 10*second)}})
-	}
-	for second := range int64(1001) {
-		add(second, 20*second)
-	}
-	rate, _ := m.Rate()
-	if wait, ever := rate.CatchUp(); rate != (RecordRate{10, 20, 90_000}) || wait != 150*time.Minute || !ever || len(m.readings) > mostReadings {
-		t.Errorf("%+v and %s from %d readings", rate, wait, len(m.readings))
-	}
-	add(1001, 0)
-	if rate, known := m.Rate(); known {
-		t.Errorf("a rewind is no rate: %+v", rate)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -76,7 +77,7 @@ func (w *watcher) read(ctx context.Context) watchReading {
 	defer router.Close()
 	readCtx, cancel := wire.Step(ctx)
 	defer cancel()
-	now, listErr := describe(readCtx, router, w.groups, DescribeOptions{Detail: DetailLogs})
+	now, listErr := observe.Describe(readCtx, router, w.groups.toRead(), DetailLogs)
 
 	e := &w.evidence
 	w.forget(now.Time)
@@ -90,23 +91,23 @@ func (w *watcher) read(ctx context.Context) watchReading {
 		w.log.read(ctx, router, now)
 		e.Logs = w.log.pasts
 		for name, logged := range e.Logs {
-			now.group(name).setCommitTimes(&logged.Past)
+			now.Group(name).SetCommitTimes(&logged.Timeline)
 		}
 	}
-	findUnread(ctx, router, now.Groups, func(g *Group, p *Partition) Offset {
+	observe.FindUnread(ctx, router, now.Groups, func(g *Group, p *Partition) Offset {
 		switch {
-		case g.neverRead(*p):
-		case len(past) > 0 && p.keepUnread(past[len(past)-1].partition(g.Name, p.TopicPartition)):
+		case neverRead(g, *p):
+		case len(past) > 0 && observe.KeepUnread(p, past[len(past)-1].Partition(g.Name, p.TopicPartition)):
 		case w.opts.TimeLag && p.Commit.Valid:
 			return p.Commit
 		case r.full || len(past) > 0 && w.mayAnswerEarly() && w.log.looksLate(g, p):
-			return p.waitingFrom(past[0].partition(g.Name, p.TopicPartition))
+			return waitingFrom(p, past[0].Partition(g.Name, p.TopicPartition))
 		}
 		return Offset{}
 	})
 
 	if listErr != nil && len(past) > 0 {
-		now = now.withUnlisted(past[len(past)-1], listErr)
+		now = withUnlisted(now, past[len(past)-1], listErr)
 	}
 	e.Snapshots = append(past[:len(past):len(past)], now)
 	if r.full || w.log != nil && len(past) > 0 {
@@ -117,7 +118,7 @@ func (w *watcher) read(ctx context.Context) watchReading {
 	if n := len(past); n > 1 && past[n-1].Time.Sub(past[n-2].Time) < e.Window/(2*samplesPerWindow) {
 		e.Snapshots = append(e.Snapshots[:n-1], now)
 	}
-	w.lastRead = now.completedFrom(w.lastRead, func(g *Group) bool { return g.Err == nil })
+	w.lastRead = completedFrom(now, w.lastRead, func(g *Group) bool { return g.Err == nil })
 	return r
 }
 
@@ -127,7 +128,7 @@ func (w *watcher) forget(now time.Time) {
 	for len(e.Snapshots) > 1 && now.Sub(e.Snapshots[1].Time) >= e.Window {
 		old := e.Snapshots[0]
 		// A window that opened with a failure would show nothing for as long as that sample is its first.
-		e.Snapshots[0], e.Snapshots[1] = Snapshot{}, e.Snapshots[1].completedFrom(old, (*Group).readWhole)
+		e.Snapshots[0], e.Snapshots[1] = Snapshot{}, completedFrom(e.Snapshots[1], old, wasReadWhole)
 		old.Groups = slices.DeleteFunc(slices.Clone(old.Groups), func(g Group) bool { return len(g.Members) == 0 })
 		e.Snapshots, e.Earlier = e.Snapshots[1:], append(e.Earlier, old)
 	}
@@ -135,10 +136,10 @@ func (w *watcher) forget(now time.Time) {
 }
 
 // withUnlisted adds, as failed, the earlier groups that an incomplete listing left out.
-func (s Snapshot) withUnlisted(earlier Snapshot, listErr error) Snapshot {
+func withUnlisted(s Snapshot, earlier Snapshot, listErr error) Snapshot {
 	groups := slices.Clone(s.Groups)
 	for _, g := range earlier.Groups {
-		if s.group(g.Name) == nil {
+		if s.Group(g.Name) == nil {
 			groups = append(groups, Group{Name: g.Name, Err: listErr})
 		}
 	}
@@ -147,33 +148,21 @@ func (s Snapshot) withUnlisted(earlier Snapshot, listErr error) Snapshot {
 }
 
 // completedFrom keeps the earlier reading of each group whose reading in s is not good.
-func (s Snapshot) completedFrom(earlier Snapshot, good func(*Group) bool) Snapshot {
+func completedFrom(s Snapshot, earlier Snapshot, good func(*Group) bool) Snapshot {
 	return Snapshot{Time: s.Time, Groups: each.Map(s.Groups, func(g Group) Group {
-		if before := earlier.group(g.Name); before != nil && !good(&g) && good(before) {
+		if before := earlier.Group(g.Name); before != nil && !good(&g) && good(before) {
 			return *before
 		}
 		return g
 	})}
 }
 
-func (g *Group) readWhole() bool {
-	return g.Err == nil && all(g.Partitions, func(p Partition) bool { return p.Err() == nil })
-}
-
-// keepUnread takes over the record that the last sample found, if that is still the
-// oldest unread one. One that belonged to an open transaction may have been aborted.
-func (p *Partition) keepUnread(last *Partition) bool {
-	if last == nil || !p.Commit.Valid || last.Commit != p.Commit || last.Unread == nil {
-		return false
-	}
-	if record := last.Unread.Offset; record.Valid && record.At >= p.Log.Start.At && record.At < last.Log.Stable.At {
-		p.Unread = last.Unread
-	}
-	return p.Unread != nil
+func wasReadWhole(g *Group) bool {
+	return g.Err == nil && each.All(g.Partitions, func(p Partition) bool { return p.Err() == nil })
 }
 
 // waitingFrom returns where to look for a backlog, if the commit is as in the window's first sample.
-func (p *Partition) waitingFrom(first *Partition) Offset {
+func waitingFrom(p *Partition, first *Partition) Offset {
 	switch {
 	case first == nil || first.Commit != p.Commit:
 		return Offset{}

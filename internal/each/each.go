@@ -1,7 +1,10 @@
-// Package each has the one slice function that the standard library lacks.
+// Package each has the few slice functions that the standard library lacks.
 package each
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // Map converts each item. It never returns nil, so JSON shows an empty result as [].
 func Map[From, To any](from []From, convert func(From) To) []To {
@@ -19,3 +22,11 @@ func Lazily[From, To any](from []From, convert func(From) To) iter.Seq[To] {
 		}
 	}
 }
+
+// All reports whether every item passes a test.
+func All[T any](items []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
+}
+
+// Once returns each name once, sorted.
+func Once(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

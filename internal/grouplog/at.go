@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
@@ -22,7 +23,7 @@ type Standing struct {
 	// Commits is sorted. It lacks the partitions that had no commit, and those of Lost.
 	Commits []OffsetCommitted
 	// Lost holds the partitions, sorted, whose commit of then may have been taken from the log.
-	Lost []wire.TopicPartition
+	Lost []group.TopicPartition
 	// ProvenFrom is the earliest time from which none of Lost is. It is zero if there is no such time.
 	ProvenFrom time.Time
 	// Compacted is set if records from after the time may be gone, so that a deleted commit may have left no trace.
@@ -36,9 +37,9 @@ type Standing struct {
 type Question struct {
 	Group string
 	// Only, if set, narrows the question, which spares reading the log from its start.
-	Only []wire.TopicPartition
+	Only []group.TopicPartition
 	// Current names the partitions that have a commit today.
-	Current []wire.TopicPartition
+	Current []group.TopicPartition
 }
 
 const firstWindow, windowGrowth = 1 << 14, 16 // offsets
@@ -54,7 +55,7 @@ func At(ctx context.Context, r *wire.Router, at time.Time, questions []Question)
 	if err != nil {
 		return each.Map(questions, func(Question) Standing { return Standing{Err: err} })
 	}
-	bounds, asked := logs.Set{}, map[wire.TopicPartition][]Question{}
+	bounds, asked := logs.Set{}, map[group.TopicPartition][]Question{}
 	for _, q := range questions {
 		tp := partitionOf(q.Group, len(topic.Leaders))
 		bounds.Add(tp)
@@ -65,19 +66,19 @@ func At(ctx context.Context, r *wire.Router, at time.Time, questions []Question)
 	defer cancel()
 	bounds.Read(boundsCtx, r, logs.Start, logs.End, logs.ByTime(at.Add(time.Millisecond)))
 
-	replays := map[wire.TopicPartition]*replay{}
+	replays := map[group.TopicPartition]*replay{}
 	for window := int64(firstWindow); len(bounds) > 0; window *= windowGrowth {
 		var wants []logs.Want
 		for tp, b := range bounds {
 			replays[tp] = newReplay(asked[tp], *b, window)
 			if p := replays[tp]; p.err == nil {
-				wants = append(wants, logs.Want{TopicPartition: tp, From: p.next, Until: logs.OffsetAt(p.until), Each: p.add})
+				wants = append(wants, logs.Want{TopicPartition: tp, From: p.next, Until: group.OffsetAt(p.until), Each: p.add})
 			}
 		}
 		for i, result := range logs.Read(ctx, r, logs.Raw, wants) {
 			replays[wants[i].TopicPartition].finish(result)
 		}
-		maps.DeleteFunc(bounds, func(tp wire.TopicPartition, _ *logs.Bounds) bool { return replays[tp].settled() })
+		maps.DeleteFunc(bounds, func(tp group.TopicPartition, _ *logs.Bounds) bool { return replays[tp].settled() })
 	}
 	confirm(ctx, r, replays)
 	keepsDeletions := sync.OnceValue(func() bool { return keepsDeletionsSince(ctx, r, at) })
@@ -113,13 +114,13 @@ func keepsDeletionsSince(ctx context.Context, r *wire.Router, at time.Time) bool
 
 // confirm looks again for each deciding record that has a gap after it. Had the cleaner
 // taken a newer record of its key ahead of the reader, it would have taken this one first.
-func confirm(ctx context.Context, r *wire.Router, replays map[wire.TopicPartition]*replay) {
+func confirm(ctx context.Context, r *wire.Router, replays map[group.TopicPartition]*replay) {
 	var wants []logs.Want
-	missing := map[wire.TopicPartition]int{}
+	missing := map[group.TopicPartition]int{}
 	for tp, p := range replays {
 		for _, offset := range slices.Sorted(p.beforeGaps) {
 			missing[tp]++
-			wants = append(wants, logs.Want{TopicPartition: tp, From: offset, Until: logs.OffsetAt(offset + 1), NoPayload: true,
+			wants = append(wants, logs.Want{TopicPartition: tp, From: offset, Until: group.OffsetAt(offset + 1), NoPayload: true,
 				Each: func(*logs.Record) bool { missing[tp]--; return false }})
 		}
 	}

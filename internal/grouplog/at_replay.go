@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
-	"github.com/kgroups/kgroups/internal/wire"
 )
 
 const (
@@ -43,9 +43,9 @@ type replay struct {
 type replayed struct {
 	Question
 	// then holds each partition's last commit or deletion before the cut.
-	then map[wire.TopicPartition]entry
+	then map[group.TopicPartition]entry
 	// later holds the first of each other partition, with the time from which it is in effect.
-	later map[wire.TopicPartition]point
+	later map[group.TopicPartition]point
 	err   error
 }
 
@@ -58,7 +58,7 @@ func newReplay(questions []Question, b logs.Bounds, window int64) *replay {
 	}
 	p.next = max(p.cut-window, b.Start.At)
 	for _, q := range questions {
-		p.groups[q.Group] = &replayed{Question: q, then: map[wire.TopicPartition]entry{}, later: map[wire.TopicPartition]point{}}
+		p.groups[q.Group] = &replayed{Question: q, then: map[group.TopicPartition]entry{}, later: map[group.TopicPartition]point{}}
 		if q.Only == nil {
 			p.next = b.Start.At
 		}
@@ -139,7 +139,7 @@ func (p *replay) endTransaction(r *logs.Record) {
 
 // apply lets a commit or a deletion take effect with the record that was just read.
 func (p *replay) apply(e entry) {
-	var tp wire.TopicPartition
+	var tp group.TopicPartition
 	switch event := e.event.(type) {
 	case OffsetCommitted:
 		tp = event.TopicPartition
@@ -185,7 +185,7 @@ func (p *replay) settled() bool {
 		return true
 	}
 	for _, g := range p.groups {
-		if slices.ContainsFunc(g.Only, func(tp wire.TopicPartition) bool { return g.then[tp].event == nil }) {
+		if slices.ContainsFunc(g.Only, func(tp group.TopicPartition) bool { return g.then[tp].event == nil }) {
 			return false
 		}
 	}
@@ -212,9 +212,9 @@ func (p *replay) standing(q Question) Standing {
 	if partitions == nil {
 		partitions = slices.AppendSeq(slices.AppendSeq(slices.Clone(q.Current), maps.Keys(g.then)), maps.Keys(g.later))
 	}
-	slices.SortFunc(partitions, wire.TopicPartition.Compare)
+	slices.SortFunc(partitions, group.TopicPartition.Compare)
 	s := Standing{Compacted: p.truncated || p.gapEnd > 0 && p.uncleaned.offset > p.cut}
-	current := map[wire.TopicPartition]bool{}
+	current := map[group.TopicPartition]bool{}
 	for _, tp := range q.Current {
 		current[tp] = true
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kbin"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
-	"github.com/kgroups/kgroups/internal/wire"
 )
 
 func commitOn(partition int32, offset int64) logs.Record {
@@ -30,10 +30,10 @@ func numbered(records ...logs.Record) []logs.Record {
 
 // standingAt answers as At does, from a log in memory and with a first window of two offsets.
 func standingAt(log []logs.Record, start, end, at int64, q Question) Standing {
-	b := logs.Bounds{Start: logs.OffsetAt(start), End: logs.OffsetAt(end),
-		ByTime: logs.OffsetAt(-1)}
+	b := logs.Bounds{Log: group.Log{Start: group.OffsetAt(start), End: group.OffsetAt(end)},
+		ByTime: group.OffsetAt(-1)}
 	if i := slices.IndexFunc(log, func(r logs.Record) bool { return r.Timestamp > at }); i >= 0 {
-		b.ByTime = logs.OffsetAt(log[i].Offset)
+		b.ByTime = group.OffsetAt(log[i].Offset)
 	}
 	for window := int64(2); ; window *= 2 {
 		p := newReplay([]Question{q}, b, window)
@@ -155,10 +155,10 @@ func TestAStandingIsTrueOrLost(t *testing.T) {
 		log, end := m.compacted(random.Int64N(m.stable+1), purges), int64(len(m.records))
 		today, q := m.states[end-1], Question{Group: "g"}
 		for partition := range today {
-			q.Current = append(q.Current, wire.TopicPartition{Topic: "t", Partition: partition})
+			q.Current = append(q.Current, group.TopicPartition{Topic: "t", Partition: partition})
 		}
 		if random.IntN(2) == 0 {
-			q.Only = []wire.TopicPartition{t0}
+			q.Only = []group.TopicPartition{t0}
 		}
 		at := random.Int64N(end)
 		s, want := standingAt(log, 0, end, at, q), maps.Clone(m.states[at])
@@ -171,7 +171,7 @@ func TestAStandingIsTrueOrLost(t *testing.T) {
 			_, found := got[partition]
 			_, exists := today[partition]
 			traceless := purges && s.Compacted && !found && !exists
-			return q.Only != nil && partition != 0 || traceless || slices.Contains(s.Lost, wire.TopicPartition{Topic: "t", Partition: partition})
+			return q.Only != nil && partition != 0 || traceless || slices.Contains(s.Lost, group.TopicPartition{Topic: "t", Partition: partition})
 		})
 		if !maps.Equal(got, want) {
 			t.Fatalf("seed %d: got %+v, want %v", seed, s, want)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -80,7 +81,7 @@ func (p *Replay) lookBack(ctx context.Context, group string, budget lookBackBudg
 // recentMoments keeps the last commits of each partition.
 type recentMoments struct {
 	serial     int
-	partitions map[wire.TopicPartition]*commitRing
+	partitions map[group.TopicPartition]*commitRing
 }
 
 type commitRing struct {
@@ -103,7 +104,7 @@ type momentHead struct {
 
 func (r *recentMoments) add(m Moment) {
 	if r.partitions == nil {
-		r.partitions = map[wire.TopicPartition]*commitRing{}
+		r.partitions = map[group.TopicPartition]*commitRing{}
 	}
 	r.serial++
 	head := &momentHead{r.serial, m.Time, m.Era, m.Attendance}

@@ -9,8 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
-	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // The types of key that are decoded.
@@ -60,7 +60,7 @@ func Decode(r *logs.Record) (Event, error) {
 	var event Event
 	switch deleted := r.Value == nil; keyType {
 	case oldCommitKey, commitKey:
-		tp := wire.TopicPartition{Topic: key.text(), Partition: key.Int32()}
+		tp := group.TopicPartition{Topic: key.text(), Partition: key.Int32()}
 		if deleted {
 			event = OffsetDeleted{tp}
 		} else {
@@ -145,7 +145,7 @@ func (f *fields) tags() (first []byte) {
 	return first
 }
 
-func (f *fields) commit(tp wire.TopicPartition, r *logs.Record) OffsetCommitted {
+func (f *fields) commit(tp group.TopicPartition, r *logs.Record) OffsetCommitted {
 	c := OffsetCommitted{TopicPartition: tp, Offset: f.Int64(), Transactional: r.Transactional, ProducerID: r.ProducerID}
 	if f.version >= 3 {
 		f.Int32() // leader epoch

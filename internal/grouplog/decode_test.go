@@ -8,11 +8,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
-	"github.com/kgroups/kgroups/internal/wire"
 )
 
-var t0 = wire.TopicPartition{Topic: "t"}
+var t0 = group.TopicPartition{Topic: "t"}
 
 func key(keyType int16, texts ...string) []byte {
 	key := kbin.AppendInt16(nil, keyType)

@@ -3,7 +3,7 @@ package grouplog
 import (
 	"time"
 
-	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/group"
 )
 
 // Event is what one record says. It is one of the types in this file, and shares no memory with the record.
@@ -11,7 +11,7 @@ type Event interface{ event() }
 
 // OffsetCommitted is a commit. In a transaction it waits for its producer's TransactionEnded.
 type OffsetCommitted struct {
-	wire.TopicPartition
+	group.TopicPartition
 	Offset   int64
 	Metadata string
 	// TopicID is zero unless the record names it, as from Kafka 4.1 on.
@@ -21,7 +21,7 @@ type OffsetCommitted struct {
 }
 
 // OffsetDeleted is the deletion or expiry of a partition's commit.
-type OffsetDeleted struct{ wire.TopicPartition }
+type OffsetDeleted struct{ group.TopicPartition }
 
 // TransactionEnded is a producer's marker. It names no group.
 type TransactionEnded struct {

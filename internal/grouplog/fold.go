@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/group"
 )
 
 const (
@@ -30,14 +30,14 @@ type fold struct {
 }
 
 type groupFold struct {
-	partitions map[wire.TopicPartition]*partitionFold
+	partitions map[group.TopicPartition]*partitionFold
 	roster
 	// unreadable is the group's last record that could not be decoded.
 	unreadable entry
 }
 
 type partitionFold struct {
-	commits []Commit
+	commits []group.TimedCommit
 	// decidedAt is the log offset of the last commit or deletion that took effect.
 	decidedAt int64
 	deleted   bool
@@ -50,13 +50,13 @@ func newFold(begin int64) *fold {
 func (f *fold) group(name string) *groupFold {
 	g := f.groups[name]
 	if g == nil {
-		g = &groupFold{partitions: map[wire.TopicPartition]*partitionFold{}, roster: newRoster(f.begin == 0)}
+		g = &groupFold{partitions: map[group.TopicPartition]*partitionFold{}, roster: newRoster(f.begin == 0)}
 		f.groups[name] = g
 	}
 	return g
 }
 
-func (g *groupFold) partition(tp wire.TopicPartition) *partitionFold {
+func (g *groupFold) partition(tp group.TopicPartition) *partitionFold {
 	p := g.partitions[tp]
 	if p == nil {
 		p = &partitionFold{}
@@ -117,7 +117,7 @@ func (f *fold) commit(e entry, millis int64) {
 	if e.offset < p.decidedAt {
 		return // overtaken while its transaction was open
 	}
-	c, n := Commit{time.UnixMilli(millis), event.Offset}, len(p.commits)
+	c, n := group.TimedCommit{Time: time.UnixMilli(millis), Offset: event.Offset}, len(p.commits)
 	// A new coordinator's clock may be behind.
 	if n > 0 && c.Time.Before(p.commits[n-1].Time) {
 		c.Time = p.commits[n-1].Time
@@ -130,8 +130,8 @@ func (f *fold) commit(e entry, millis int64) {
 }
 
 // since returns the commits from a time on, and the last one before.
-func (p *partitionFold) since(from time.Time) []Commit {
-	i, _ := slices.BinarySearchFunc(p.commits, from, func(c Commit, t time.Time) int { return c.Time.Compare(t) })
+func (p *partitionFold) since(from time.Time) []group.TimedCommit {
+	i, _ := slices.BinarySearchFunc(p.commits, from, func(c group.TimedCommit, t time.Time) int { return c.Time.Compare(t) })
 	return p.commits[max(i-1, 0):]
 }
 
@@ -157,28 +157,28 @@ func (f *fold) meets(need Need) bool {
 	if compacted {
 		commits = min(commits, 1)
 	}
-	return commits <= 0 || !slices.ContainsFunc(need.Partitions, func(tp wire.TopicPartition) bool {
+	return commits <= 0 || !slices.ContainsFunc(need.Partitions, func(tp group.TopicPartition) bool {
 		p := g.partitions[tp]
 		return p == nil || !p.deleted && len(p.commits) < commits
 	})
 }
 
 // past returns a copy of what is known of a group.
-func (f *fold) past(group string) (*Past, error) {
+func (f *fold) past(name string) (*group.Timeline, error) {
 	if !f.started {
-		return &Past{}, nil
+		return &group.Timeline{}, nil
 	}
-	past := &Past{From: time.UnixMilli(f.from), Until: time.UnixMilli(f.until)}
-	g := f.groups[group]
+	past := &group.Timeline{From: time.UnixMilli(f.from), Until: time.UnixMilli(f.until)}
+	g := f.groups[name]
 	if g == nil {
 		return past, nil
 	}
 	if g.unreadable.err != nil && g.unreadable.time >= f.from {
 		return nil, g.unreadable.err
 	}
-	for _, tp := range slices.SortedFunc(maps.Keys(g.partitions), wire.TopicPartition.Compare) {
+	for _, tp := range slices.SortedFunc(maps.Keys(g.partitions), group.TopicPartition.Compare) {
 		if commits := g.partitions[tp].since(past.From); len(commits) > 0 {
-			past.Partitions = append(past.Partitions, Commits{tp, slices.Clone(commits)})
+			past.Partitions = append(past.Partitions, group.CommitSeries{TopicPartition: tp, Commits: slices.Clone(commits)})
 		}
 	}
 	past.Regrouped = g.changed

@@ -8,8 +8,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
-	"github.com/kgroups/kgroups/internal/wire"
 )
 
 const yes, no = kmsg.ControlRecordKeyTypeCommit, kmsg.ControlRecordKeyTypeAbort
@@ -38,7 +38,7 @@ func folded(log []line, cut int) *fold {
 }
 
 // brief gives From..Until, each commit as offset@time, and each member as id(joined changed left).
-func brief(p *Past) string {
+func brief(p *group.Timeline) string {
 	at := func(t time.Time) string {
 		if t.IsZero() {
 			return "-"
@@ -46,7 +46,7 @@ func brief(p *Past) string {
 		return fmt.Sprint(float64(t.UnixMilli()) / 1000)
 	}
 	words := []string{at(p.From) + ".." + at(p.Until)}
-	for _, c := range p.Of(t0) {
+	for _, c := range p.CommitsOn(t0) {
 		words = append(words, fmt.Sprintf("%d@%s", c.Offset, at(c.Time)))
 	}
 	for _, m := range p.Members {
@@ -125,7 +125,7 @@ func TestAnUnreadableRecordIsNotSilence(t *testing.T) {
 }
 
 func TestMeets(t *testing.T) {
-	commits := Need{Group: "g", Partitions: []wire.TopicPartition{t0}, Commits: 2}
+	commits := Need{Group: "g", Partitions: []group.TopicPartition{t0}, Commits: 2}
 	span := Need{Group: "g", Span: 2 * time.Second}
 	for name, test := range map[string]struct {
 		need Need

@@ -10,6 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kbin"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -44,17 +45,17 @@ var ErrTooFarBack = errors.New("too much was written to " + OffsetsTopic + " sin
 // ReadJoins returns the Joins of each key of isClassic. since is by the brokers' clock.
 func ReadJoins(ctx context.Context, r *wire.Router, isClassic map[string]bool, since time.Time) map[string]*Joins {
 	topic, err := lookUpLog(ctx, r, true)
-	all, searches := map[string]*Joins{}, map[wire.TopicPartition]*joinSearch{}
-	for group, classic := range isClassic {
-		if all[group] = (&Joins{Written: map[string]time.Time{}, Err: err}); err != nil {
+	all, searches := map[string]*Joins{}, map[group.TopicPartition]*joinSearch{}
+	for name, classic := range isClassic {
+		if all[name] = (&Joins{Written: map[string]time.Time{}, Err: err}); err != nil {
 			continue
 		}
-		tp := partitionOf(group, len(topic.Leaders))
+		tp := partitionOf(name, len(topic.Leaders))
 		if searches[tp] == nil {
 			searches[tp] = &joinSearch{TopicPartition: tp, since: since.UnixMilli(), groups: map[string]*Joins{}, beforeAt: map[string]int64{}}
 		}
-		if searches[tp].groups[group] = all[group]; classic {
-			searches[tp].beforeAt[group] = -1
+		if searches[tp].groups[name] = all[name]; classic {
+			searches[tp].beforeAt[name] = -1
 		}
 	}
 	var searching sync.WaitGroup
@@ -72,7 +73,7 @@ func ReadJoins(ctx context.Context, r *wire.Router, isClassic map[string]bool, s
 
 // joinSearch goes backwards through one partition of the log.
 type joinSearch struct {
-	wire.TopicPartition
+	group.TopicPartition
 	since  int64
 	groups map[string]*Joins
 	// beforeAt holds, for each classic group, the offset of the record that Before is from, or -1.
@@ -103,7 +104,7 @@ func (s *joinSearch) run(ctx context.Context, r *wire.Router) error {
 			ctx = patient
 		}
 		from := max(until-step, bounds.Start.At)
-		want := logs.Want{TopicPartition: s.TopicPartition, From: from, Until: logs.OffsetAt(until), Budget: max(left, 1), Each: s.add}
+		want := logs.Want{TopicPartition: s.TopicPartition, From: from, Until: group.OffsetAt(until), Budget: max(left, 1), Each: s.add}
 		result := logs.Read(ctx, r, logs.Raw, []logs.Want{want})[0]
 		if result.Err != nil || result.Next < until {
 			if !covered {
@@ -114,8 +115,8 @@ func (s *joinSearch) run(ctx context.Context, r *wire.Router) error {
 		}
 		until, left = from, left-result.Bytes
 	}
-	for group := range s.beforeAt {
-		if joins := s.groups[group]; joins.Before == nil {
+	for name := range s.beforeAt {
+		if joins := s.groups[name]; joins.Before == nil {
 			joins.Before = map[string]bool{} // the whole log was read
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/kafkatest"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -39,7 +40,7 @@ func TestAJoinIsFoundBehindOtherGroupsCommits(t *testing.T) {
 	since := nextMillisecond()
 	s.join(kafkatest.Classic, "new")
 	newcomer, _ := s.AwaitStable(t, s.group, 2, 50).Member("new")
-	s.await(func(p *Past) bool { return len(p.Members) == 2 })
+	s.await(func(p *group.Timeline) bool { return len(p.Members) == 2 })
 	s.fill(s.neighbour(), 40, firstStep/40+1, 0)
 
 	joins := s.joinsSince(since, true)

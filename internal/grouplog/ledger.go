@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
-	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // Tally counts the records of a group that a replay did not use.
@@ -33,7 +33,7 @@ type ledger struct {
 	// lastOwn is the time of the group's last record.
 	lastOwn int64
 
-	partitions map[wire.TopicPartition]*decision
+	partitions map[group.TopicPartition]*decision
 	// open holds the commits that wait for each producer's marker.
 	open map[int64][]waitingCommit
 
@@ -52,9 +52,9 @@ type waitingCommit struct {
 	Position
 }
 
-func newLedger(group string, from int64, emit func(Moment)) *ledger {
-	return &ledger{group: group, emit: emit, roll: newRoll(from == 0), next: from,
-		partitions: map[wire.TopicPartition]*decision{}, open: map[int64][]waitingCommit{}}
+func newLedger(name string, from int64, emit func(Moment)) *ledger {
+	return &ledger{group: name, emit: emit, roll: newRoll(from == 0), next: from,
+		partitions: map[group.TopicPartition]*decision{}, open: map[int64][]waitingCommit{}}
 }
 
 // add takes the next record. One of another group costs no allocation.

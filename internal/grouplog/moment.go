@@ -3,7 +3,7 @@ package grouplog
 import (
 	"time"
 
-	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/group"
 )
 
 // Moment is what one request did to a group: it holds commits, or else deletions and a change of members.
@@ -22,7 +22,7 @@ type Moment struct {
 	// Commits names no partition twice.
 	Commits []Position
 	// Deleted holds the partitions whose commits were deleted, or expired.
-	Deleted []wire.TopicPartition
+	Deleted []group.TopicPartition
 	// Turnover is nil unless the group itself changed.
 	Turnover *Turnover
 	// CompactedUntil is set, and nothing else happened, if a compacted stretch begins here.
@@ -31,7 +31,7 @@ type Moment struct {
 
 // Position is a committed offset.
 type Position struct {
-	wire.TopicPartition
+	group.TopicPartition
 	Offset int64
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -22,7 +23,7 @@ type Replay struct {
 	Baseline Baseline
 
 	router    *wire.Router
-	partition wire.TopicPartition
+	partition group.TopicPartition
 	since     time.Time
 	// The window is the offsets from begin up to end. The log starts at start, and oldest is its first record.
 	start, begin, end int64
@@ -74,7 +75,7 @@ func OpenReplay(ctx context.Context, r *wire.Router, group string, since time.Ti
 }
 
 func (p *Replay) read(ctx context.Context, want logs.Want, until int64) logs.Result {
-	want.TopicPartition, want.Until = p.partition, logs.OffsetAt(until)
+	want.TopicPartition, want.Until = p.partition, group.OffsetAt(until)
 	return logs.Read(ctx, p.router, logs.Raw, []logs.Want{want})[0]
 }
 

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"time"
+
+	"github.com/kgroups/kgroups/group"
 )
 
 // roster follows the members of one group.
@@ -21,7 +23,7 @@ type roster struct {
 }
 
 type tenure struct {
-	Tenure
+	group.Membership
 	// classic is set while its records are those of a classic group.
 	classic    bool
 	assignment []byte
@@ -92,7 +94,7 @@ func (r *roster) enter(id string, at time.Time, classic, allKnown bool) *tenure 
 		t.classic, t.Left, t.Changed = classic, time.Time{}, at
 	case t == nil || !t.Left.IsZero():
 		wasAbsent := allKnown || t != nil
-		t = &tenure{Tenure: Tenure{ID: id}, classic: classic}
+		t = &tenure{Membership: group.Membership{ID: id}, classic: classic}
 		if wasAbsent {
 			t.Joined, t.Changed = at, at
 		}
@@ -125,12 +127,12 @@ func (r *roster) forget(before time.Time) {
 }
 
 // since returns the tenures from a time on. A new leader of the log is a new coordinator, which starts every session afresh.
-func (r *roster) since(from, newLeader time.Time) (tenures []Tenure) {
+func (r *roster) since(from, newLeader time.Time) (tenures []group.Membership) {
 	for _, kept := range r.tenures {
 		if kept.leftBefore(from) {
 			continue
 		}
-		t := kept.Tenure
+		t := kept.Membership
 		if newLeader.After(t.Changed) && !kept.leftBefore(newLeader) {
 			t.Changed = newLeader
 		}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -32,7 +33,7 @@ var errNoEnd = errors.New("the newest records of " + OffsetsTopic + " are too la
 
 // tail follows one partition of the log for some groups.
 type tail struct {
-	wire.TopicPartition
+	group.TopicPartition
 	groups map[string]*asked
 	// fold is nil until the first reading, and again when a group is added.
 	fold *fold
@@ -56,7 +57,7 @@ type reading struct {
 func (rd *reading) fetch(ctx context.Context, t *tail, from, until, stake int64) (*stretch, logs.Result) {
 	s := newStretch(t.groups, from)
 	rd.spent.Add(stake)
-	want := logs.Want{TopicPartition: t.TopicPartition, From: from, Until: logs.OffsetAt(until), Budget: stake, Each: s.add}
+	want := logs.Want{TopicPartition: t.TopicPartition, From: from, Until: group.OffsetAt(until), Budget: stake, Each: s.add}
 	result := logs.Read(ctx, rd.router, logs.Raw, []logs.Want{want})[0]
 	rd.spent.Add(result.Bytes - stake)
 	return s, result
@@ -129,8 +130,8 @@ func (rd *reading) backwards(ctx context.Context, t *tail, start, end int64) (*f
 }
 
 func (t *tail) metBy(f *fold) bool {
-	for _, group := range t.groups {
-		if !f.meets(group.Need) {
+	for _, asked := range t.groups {
+		if !f.meets(asked.Need) {
 			return false
 		}
 	}

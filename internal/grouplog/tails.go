@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -16,7 +17,7 @@ import (
 type Need struct {
 	Group string
 	// Commits is how many to find on each of Partitions.
-	Partitions []wire.TopicPartition
+	Partitions []group.TopicPartition
 	Commits    int
 	// Span is the time to cover, back from Past.Until. If it is positive, the last record of the members
 	// is sought too, unless OnlyCommits is set.
@@ -30,7 +31,7 @@ type Tails struct {
 	budget budget
 	// partitions is the topic's count, or 0 before it is known.
 	partitions int
-	tails      map[wire.TopicPartition]*tail
+	tails      map[group.TopicPartition]*tail
 	// err is why the last Read could not begin.
 	err error
 	// refusal is a missing topic or permission, which is not asked about again.
@@ -53,7 +54,7 @@ func (t *Tails) Read(ctx context.Context, r *wire.Router, needs []Need) {
 		return
 	}
 	if t.partitions != len(topic.Leaders) {
-		t.partitions, t.tails = len(topic.Leaders), map[wire.TopicPartition]*tail{}
+		t.partitions, t.tails = len(topic.Leaders), map[group.TopicPartition]*tail{}
 	}
 	due := t.enrol(needs)
 	// Each broker is asked on its own, so that one that is down holds up no other's groups.
@@ -108,8 +109,8 @@ func (t *Tails) lookUp(ctx context.Context, r *wire.Router, needs []Need) (wire.
 }
 
 // enrol notes the needs, and returns the tails that they are in. Groups that nobody asks for any more are dropped.
-func (t *Tails) enrol(needs []Need) map[wire.TopicPartition]*tail {
-	due, now := map[wire.TopicPartition]*tail{}, time.Now()
+func (t *Tails) enrol(needs []Need) map[group.TopicPartition]*tail {
+	due, now := map[group.TopicPartition]*tail{}, time.Now()
 	for _, need := range needs {
 		tp := partitionOf(need.Group, t.partitions)
 		if t.tails[tp] == nil {
@@ -122,7 +123,7 @@ func (t *Tails) enrol(needs []Need) map[wire.TopicPartition]*tail {
 		tail.groups[need.Group], due[tp] = &asked{need, now}, tail
 	}
 	for _, tail := range t.tails {
-		maps.DeleteFunc(tail.groups, func(_ string, group *asked) bool { return now.Sub(group.at) > memory })
+		maps.DeleteFunc(tail.groups, func(_ string, a *asked) bool { return now.Sub(a.at) > memory })
 		if tail.fold != nil {
 			maps.DeleteFunc(tail.fold.groups, func(name string, _ *groupFold) bool { return tail.groups[name] == nil })
 		}
@@ -130,20 +131,20 @@ func (t *Tails) enrol(needs []Need) map[wire.TopicPartition]*tail {
 	return due
 }
 
-// Past returns a group's past as of the last Read of its partition, or why that failed. Later Reads do not change it.
-func (t *Tails) Past(group string) (*Past, error) {
+// Timeline returns a group's past as of the last Read of its partition, or why that failed. Later Reads do not change it.
+func (t *Tails) Timeline(name string) (*group.Timeline, error) {
 	if err := cmp.Or(t.refusal, t.err); err != nil {
 		return nil, err
 	}
 	if t.partitions == 0 {
 		return nil, errNotRead
 	}
-	switch tail := t.tails[partitionOf(group, t.partitions)]; {
-	case tail == nil || tail.groups[group] == nil:
+	switch tail := t.tails[partitionOf(name, t.partitions)]; {
+	case tail == nil || tail.groups[name] == nil:
 		return nil, errNotRead
 	case tail.err != nil:
 		return nil, tail.err
 	default:
-		return tail.fold.past(group)
+		return tail.fold.past(name)
 	}
 }

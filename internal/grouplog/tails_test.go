@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/kafkatest"
 	"github.com/kgroups/kgroups/internal/wire"
@@ -68,17 +69,17 @@ func newSubject(t *testing.T, c *kafkatest.Cluster, partitions int32) *subject {
 	return s
 }
 
-func (s *subject) first() wire.TopicPartition { return wire.TopicPartition{Topic: s.topic} }
+func (s *subject) first() group.TopicPartition { return group.TopicPartition{Topic: s.topic} }
 
-func (s *subject) past() *Past {
-	read(s.t, s.Addrs, &s.tails, Need{Group: s.group, Partitions: []wire.TopicPartition{s.first()}, Commits: 9, Span: time.Minute})
-	past, err := s.tails.Past(s.group)
+func (s *subject) past() *group.Timeline {
+	read(s.t, s.Addrs, &s.tails, Need{Group: s.group, Partitions: []group.TopicPartition{s.first()}, Commits: 9, Span: time.Minute})
+	past, err := s.tails.Timeline(s.group)
 	must(s.t, err)
 	return past
 }
 
 // await follows the log until the past is as wanted.
-func (s *subject) await(wanted func(*Past) bool) (past *Past) {
+func (s *subject) await(wanted func(*group.Timeline) bool) (past *group.Timeline) {
 	s.t.Helper()
 	kafkatest.Eventually(s.t, func() error {
 		if past = s.past(); !wanted(past) {
@@ -89,8 +90,8 @@ func (s *subject) await(wanted func(*Past) bool) (past *Past) {
 	return past
 }
 
-func (s *subject) offsets(p *Past) []int64 {
-	return each.Map(p.Of(s.first()), func(c Commit) int64 { return c.Offset })
+func (s *subject) offsets(p *group.Timeline) []int64 {
+	return each.Map(p.CommitsOn(s.first()), func(c group.TimedCommit) int64 { return c.Offset })
 }
 
 func (s *subject) join(protocol kafkatest.Protocol, instance string) *kafkatest.Consumer {
@@ -135,7 +136,7 @@ func TestMembersOnKafka(t *testing.T) {
 			java := kafkatest.ConsumerOptions{Library: kafkatest.Java, Protocol: protocol, Group: s.group, Topic: s.topic, InstanceID: "restarts"}
 			restarts := s.Consume(t, java)
 			described, _ := s.AwaitStable(t, s.group, 2, 50).Member("restarts")
-			before := s.await(func(p *Past) bool { return len(p.Members) == 2 && slices.Contains(s.offsets(p), 3) })
+			before := s.await(func(p *group.Timeline) bool { return len(p.Members) == 2 && slices.Contains(s.offsets(p), 3) })
 			m := before.Members[1]
 			if m.ID != described.ID || m.InstanceID != "restarts" || m.ClientID != "restarts" || m.Host == "" || m.Joined.IsZero() ||
 				m.Changed.Before(m.Joined) || !m.Left.IsZero() || (m.SessionTimeout == 30*time.Minute) != (protocol == kafkatest.Classic) {
@@ -144,12 +145,12 @@ func TestMembersOnKafka(t *testing.T) {
 
 			restarts.Stop()
 			if protocol == kafkatest.KIP848 {
-				s.await(func(p *Past) bool {
+				s.await(func(p *group.Timeline) bool {
 					return p.Members[1].Changed.After(m.Changed) && p.Members[1].Left.IsZero() && p.Members[1].Away
 				})
 			}
 			s.Consume(t, java)
-			after := s.await(func(p *Past) bool { return len(p.Members) == 3 })
+			after := s.await(func(p *group.Timeline) bool { return len(p.Members) == 3 })
 			stays, old, fresh := after.Members[0], after.Members[1], after.Members[2]
 			if !stays.Left.IsZero() || old.Left.IsZero() || fresh.Joined.Before(old.Left) || fresh.InstanceID != "restarts" {
 				t.Errorf("got %+v", after.Members)
@@ -169,13 +170,13 @@ func TestConversionsOnKafka(t *testing.T) {
 	}
 	s.Consume(t, kafkatest.ConsumerOptions{Library: kafkatest.Java, Group: s.group, Topic: s.topic})
 	s.AwaitStable(t, s.group, 1, 2)
-	first := s.await(func(p *Past) bool { return len(p.Members) == 1 }).Members[0]
+	first := s.await(func(p *group.Timeline) bool { return len(p.Members) == 1 }).Members[0]
 	modern := s.join(kafkatest.KIP848, "")
 	s.AwaitStable(t, s.group, 2, 2)
 	upgraded := s.past()
 	modern.Stop()
-	downgraded := s.await(func(p *Past) bool { return !p.Members[1].Left.IsZero() })
-	for _, p := range []*Past{upgraded, downgraded} {
+	downgraded := s.await(func(p *group.Timeline) bool { return !p.Members[1].Left.IsZero() })
+	for _, p := range []*group.Timeline{upgraded, downgraded} {
 		m := p.Members[0]
 		if len(p.Members) != 2 || !m.Left.IsZero() || m.Joined != first.Joined || m.SessionTimeout != first.SessionTimeout ||
 			!m.Changed.After(first.Changed) {
@@ -195,22 +196,22 @@ func TestTransactionsOnKafka(t *testing.T) {
 		t.Errorf("an aborted and an open transaction gave %v", got)
 	}
 	end(true)
-	past := s.await(func(p *Past) bool { return len(p.Partitions) > 0 })
-	if got := past.Of(s.first()); len(got) != 1 || got[0].Offset != 2 || got[0].Time.Before(open.Until) {
+	past := s.await(func(p *group.Timeline) bool { return len(p.Partitions) > 0 })
+	if got := past.CommitsOn(s.first()); len(got) != 1 || got[0].Offset != 2 || got[0].Time.Before(open.Until) {
 		t.Errorf("got %v after %v", got, open.Until)
 	}
 	_, err := s.Admin.DeleteOffsets(ctx, s.group, kadm.TopicsSet{s.topic: {0: {}}})
 	must(t, err)
-	s.await(func(p *Past) bool { return len(p.Partitions) == 0 })
+	s.await(func(p *group.Timeline) bool { return len(p.Partitions) == 0 })
 }
 
 func TestBudgetOnKafka(t *testing.T) {
 	s := newSubject(t, kafkatest.Real(t), 50)
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 7})
-	committed := s.past().Of(s.first())[0].Time
+	committed := s.past().CommitsOn(s.first())[0].Time
 	busy := s.neighbour()
 	s.fill(busy, 50, 50, 2000)
-	far := Need{Group: s.group, Partitions: []wire.TopicPartition{s.first()}, Commits: 1}
+	far := Need{Group: s.group, Partitions: []group.TopicPartition{s.first()}, Commits: 1}
 	near := Need{Group: busy, Partitions: far.Partitions, Commits: 1}
 	const plenty, little = 64 << 20, 3 << 20
 	for name, test := range map[string]struct {
@@ -224,11 +225,11 @@ func TestBudgetOnKafka(t *testing.T) {
 	} {
 		tails := Tails{budget: test.budget}
 		read(t, s.Addrs, &tails, near)
-		if _, err := tails.Past(s.group); !errors.Is(err, errNotRead) {
+		if _, err := tails.Timeline(s.group); !errors.Is(err, errNotRead) {
 			t.Errorf("%s: a group that was not asked for gave %v", name, err)
 		}
 		fetched := read(t, s.Addrs, &tails, near, far)
-		past, err := tails.Past(s.group)
+		past, err := tails.Timeline(s.group)
 		must(t, err)
 		if len(past.Partitions) == 1 != test.reaches || past.From.After(committed) == test.reaches || !test.reaches && fetched > 4<<20 {
 			t.Errorf("%s: fetched %d bytes for %+v", name, fetched, past)
@@ -246,18 +247,18 @@ func TestCompactionAndRestartOnKafka(t *testing.T) {
 	}}), 50)
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 1})
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 2})
-	last := s.past().Of(s.first())[1]
+	last := s.past().CommitsOn(s.first())[1]
 	s.fill(s.neighbour(), 50, 30, 2000)
-	s.await(func(p *Past) bool {
+	s.await(func(p *group.Timeline) bool {
 		s.tails = Tails{}
-		return p.From.After(last.Time) && slices.Equal(p.Of(s.first()), []Commit{last})
+		return p.From.After(last.Time) && slices.Equal(p.CommitsOn(s.first()), []group.TimedCommit{last})
 	})
 
 	// A member that is dead cannot join again, so only the new leader explains a change.
 	member := s.join(kafkatest.Classic, "dead")
 	s.AwaitStable(t, s.group, 1, 50)
 	member.Kill()
-	before := s.await(func(p *Past) bool { return len(p.Members) == 1 })
+	before := s.await(func(p *group.Timeline) bool { return len(p.Members) == 1 })
 	s.Brokers[0].Stop()
 	s.Brokers[0].Restart(t)
 	s.Reconnect(t)
@@ -305,7 +306,7 @@ func TestRefusalsAreAskedOnce(t *testing.T) {
 		read(t, proxy.Addrs, &tails, needs...)
 		first := lookUps.Load()
 		read(t, proxy.Addrs, &tails, needs...)
-		_, err := tails.Past("7")
+		_, err := tails.Timeline("7")
 		if fetches := proxy.Requests()[kmsg.Fetch]; !errors.Is(err, test.want) || fetches != test.fetches || lookUps.Load() != first {
 			t.Errorf("%s: %v after %d fetches and %d look-ups", name, err, fetches, lookUps.Load())
 		}
@@ -324,7 +325,7 @@ func TestAFailedReadHidesWhatIsStale(t *testing.T) {
 		}
 	})
 	read(t, proxy.Addrs, &s.tails, Need{Group: s.group})
-	if _, err := s.tails.Past(s.group); !errors.Is(err, kerr.UnknownServerError) {
+	if _, err := s.tails.Timeline(s.group); !errors.Is(err, kerr.UnknownServerError) {
 		t.Errorf("got %v", err)
 	}
 	if got := s.offsets(s.past()); !slices.Equal(got, []int64{1, 2}) {

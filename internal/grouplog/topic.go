@@ -1,3 +1,5 @@
+// Package grouplog reads what the coordinators have written down in
+// __consumer_offsets: each group's commits, and its changes of members.
 package grouplog
 
 import (
@@ -6,6 +8,7 @@ import (
 	"math"
 	"unicode/utf16"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -16,17 +19,17 @@ const OffsetsTopic = "__consumer_offsets"
 func lookUpLog(ctx context.Context, r *wire.Router, permissions bool) (wire.Topic, error) {
 	topics, err := r.AwaitTopics(ctx, []string{OffsetsTopic}, permissions)
 	topic := topics[OffsetsTopic]
-	return topic, cmp.Or(err, topic.Check(wire.TopicPartition{}), wire.ToRead.CheckTopic(topic.Allowed))
+	return topic, cmp.Or(err, topic.Check(group.TopicPartition{}), wire.ToRead.CheckTopic(topic.Allowed))
 }
 
 // partitionOf places a group as the brokers do, by Java's hash of its name.
-func partitionOf(group string, partitions int) wire.TopicPartition {
+func partitionOf(name string, partitions int) group.TopicPartition {
 	var hash int32
-	for _, unit := range utf16.Encode([]rune(group)) {
+	for _, unit := range utf16.Encode([]rune(name)) {
 		hash = 31*hash + int32(unit)
 	}
 	if hash == math.MinInt32 {
 		hash = 0
 	}
-	return wire.TopicPartition{Topic: OffsetsTopic, Partition: max(hash, -hash) % int32(partitions)}
+	return group.TopicPartition{Topic: OffsetsTopic, Partition: max(hash, -hash) % int32(partitions)}
 }

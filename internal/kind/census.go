@@ -11,6 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/grouplog"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
@@ -77,11 +79,11 @@ func (c census) around(report *censusReport, list wire.Call) wire.Call {
 	if c.partitions == 0 {
 		return list
 	}
-	partitions := make([]wire.TopicPartition, c.partitions)
+	partitions := make([]group.TopicPartition, c.partitions)
 	for i := range partitions {
-		partitions[i] = wire.TopicPartition{Topic: grouplog.OffsetsTopic, Partition: int32(i)}
+		partitions[i] = group.TopicPartition{Topic: grouplog.OffsetsTopic, Partition: int32(i)}
 	}
-	ends := logs.End.Call(partitions, func(tp wire.TopicPartition, end logs.Offset) {
+	ends := logs.End.Call(partitions, func(tp group.TopicPartition, end group.Offset) {
 		if code, isAnswer := errors.AsType[*kerr.Error](end.Err); end.Err == nil || isAnswer && !code.Retriable {
 			report.toldEnds = append(report.toldEnds, tp.Partition)
 		} else if !isAnswer && !errors.Is(end.Err, wire.ErrUnanswered) {
@@ -124,8 +126,8 @@ func (r *censusReport) probe(probes []string, view *coordinatorView) wire.Call {
 }
 
 var (
-	errOffline = wire.Reword("some groups have no coordinator: part of "+grouplog.OffsetsTopic+" is offline", kerr.CoordinatorNotAvailable)
-	errMoving  = wire.Reword("coordinators are moving", kerr.NotCoordinator)
+	errOffline = failure.Reword("some groups have no coordinator: part of "+grouplog.OffsetsTopic+" is offline", kerr.CoordinatorNotAvailable)
+	errMoving  = failure.Reword("coordinators are moving", kerr.NotCoordinator)
 )
 
 // decide returns why the lists of the brokers that were asked may not be whole, or nil. It is pure.

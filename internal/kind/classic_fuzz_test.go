@@ -7,7 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/group"
 )
 
 // FuzzDecodeAssignment holds the decoder against kmsg's, which also insists on the user data.
@@ -23,24 +23,24 @@ func FuzzDecodeAssignment(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, encoded []byte) {
 		have, err := decodeAssignment(encoded)
-		if err != nil && (have != nil || !errors.Is(err, ErrAssignment)) {
+		if err != nil && (have != nil || !errors.Is(err, group.ErrAssignment)) {
 			t.Fatalf("got %v with %v", have, err)
 		}
 		const partitionSize = 4
-		if len(have) > len(encoded)/partitionSize || !slices.IsSortedFunc(have, wire.TopicPartition.Compare) {
+		if len(have) > len(encoded)/partitionSize || !slices.IsSortedFunc(have, group.TopicPartition.Compare) {
 			t.Fatalf("%d bytes became %v", len(encoded), have)
 		}
 		var reference kmsg.ConsumerMemberAssignment
 		if reference.ReadFrom(encoded) != nil {
 			return
 		}
-		want := map[wire.TopicPartition]bool{}
+		want := map[group.TopicPartition]bool{}
 		for _, topic := range reference.Topics {
 			for _, partition := range topic.Partitions {
-				want[wire.TopicPartition{Topic: topic.Topic, Partition: partition}] = true
+				want[group.TopicPartition{Topic: topic.Topic, Partition: partition}] = true
 			}
 		}
-		if err != nil || len(have) != len(want) || slices.ContainsFunc(have, func(tp wire.TopicPartition) bool { return !want[tp] }) {
+		if err != nil || len(have) != len(want) || slices.ContainsFunc(have, func(tp group.TopicPartition) bool { return !want[tp] }) {
 			t.Fatalf("got %v, %v; kmsg reads %v", have, err, want)
 		}
 	})

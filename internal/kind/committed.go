@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -24,8 +25,8 @@ func (committed) ReadOffsets(groups []string, into []Commits) wire.Call {
 	return fetchOffsets(groups, false, into)
 }
 
-func (committed) ReadSettledOffsets(group string, into []Commits) wire.Call {
-	return fetchOffsets([]string{group}, true, into)
+func (committed) ReadSettledOffsets(name string, into []Commits) wire.Call {
+	return fetchOffsets([]string{name}, true, into)
 }
 
 func fetchOffsets(groups []string, stable bool, into []Commits) wire.Call {
@@ -86,20 +87,20 @@ func parseCommits(g kmsg.OffsetFetchResponseGroup) Commits {
 		slices.Sort(order)
 		for _, place := range order {
 			p := &t.Partitions[uint32(place)]
-			c.add(Commit{TopicPartition: wire.TopicPartition{Topic: t.Topic, Partition: p.Partition},
+			c.add(Commit{TopicPartition: group.TopicPartition{Topic: t.Topic, Partition: p.Partition},
 				Offset: p.Offset, LeaderEpoch: p.LeaderEpoch, Metadata: wire.Text(p.Metadata)}, p.ErrorCode)
 		}
 	}
 	return c.sorted()
 }
 
-func (committed) WriteOffsets(group string, hold *Hold, commits []Commit, verdicts []Verdict) wire.Call {
+func (committed) WriteOffsets(name string, hold *Hold, commits []Commit, verdicts []Verdict) wire.Call {
 	req := kmsg.NewPtrOffsetCommitRequest()
-	req.Group, req.Generation = group, -1
+	req.Group, req.Generation = name, -1
 	if hold.Held() {
 		req.Generation, req.MemberID, req.InstanceID = hold.generation, hold.memberID, hold.instance()
 	}
-	for topic, run := range wire.ByTopic(commits) {
+	for topic, run := range wire.ByTopic(commits, topicOf) {
 		partitions := make([]kmsg.OffsetCommitRequestTopicPartition, len(run))
 		for i := range run {
 			partitions[i] = kmsg.NewOffsetCommitRequestTopicPartition()
@@ -120,9 +121,9 @@ func (committed) WriteOffsets(group string, hold *Hold, commits []Commit, verdic
 	})
 }
 
-func (committed) DeleteOffsets(group string, partitions []Commit, verdicts []Verdict, whole *error) wire.Call {
-	req := &kmsg.OffsetDeleteRequest{Group: group}
-	for topic, run := range wire.ByTopic(partitions) {
+func (committed) DeleteOffsets(name string, partitions []Commit, verdicts []Verdict, whole *error) wire.Call {
+	req := &kmsg.OffsetDeleteRequest{Group: name}
+	for topic, run := range wire.ByTopic(partitions, topicOf) {
 		req.Topics = append(req.Topics, kmsg.OffsetDeleteRequestTopic{Topic: topic,
 			Partitions: each.Map(run, func(c Commit) kmsg.OffsetDeleteRequestTopicPartition {
 				return kmsg.OffsetDeleteRequestTopicPartition{Partition: c.Partition}

@@ -1,34 +1,28 @@
 package kind
 
 import (
-	"time"
-
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// Consumer is the type of KIP-848 groups. One may have classic members too.
-const Consumer Type = "Consumer"
-
 type consumer struct{ committed }
 
-func (consumer) Traits() Traits {
-	return Traits{Type: Consumer, Name: "consumer", Family: ConsumerFamily, ForcedResetHolds: true,
-		Removable: true, Deletable: true, Epochs: true, InstanceIDs: true,
-		ReturnsWithin: 8 * time.Second, leavesByHeartbeatToo: true,
-		sessionConfig: "consumer.session.timeout.ms"}
+func (consumer) protocol() protocol {
+	return protocol{groupType: group.TypeConsumer, sessionConfig: "consumer.session.timeout.ms",
+		leavesByHeartbeatToo: true}
 }
 
 // leave falls back on heartbeats for brokers before 4.0, whose LeaveGroup does not know KIP-848 members.
-func (consumer) leave(l *Leaver, members []Member, verdicts []Verdict) wire.Call {
+func (consumer) leave(l *Leaver, members []group.Member, verdicts []Verdict) wire.Call {
 	if !l.byHeartbeat {
 		return l.leaveGroup(members, verdicts)
 	}
-	return oneByOne(members, verdicts, func(m Member, verdict []Verdict) wire.Call {
-		if m.Protocol == Classic {
-			return l.leaveGroup([]Member{m}, verdict)
+	return oneByOne(members, verdicts, func(m group.Member, verdict []Verdict) wire.Call {
+		if m.Protocol == group.TypeClassic {
+			return l.leaveGroup([]group.Member{m}, verdict)
 		}
 		req := kmsg.NewPtrConsumerGroupHeartbeatRequest()
 		req.Group, req.MemberID, req.MemberEpoch, req.RebalanceTimeoutMillis = l.Group, m.ID, leaveEpoch, -1
@@ -37,7 +31,7 @@ func (consumer) leave(l *Leaver, members []Member, verdicts []Verdict) wire.Call
 	})
 }
 
-func (consumer) describe(groups []string, permissions bool, found func([]Group, error)) wire.Call {
+func (consumer) describe(groups []string, permissions bool, found func([]group.Group, error)) wire.Call {
 	req := &kmsg.ConsumerGroupDescribeRequest{Groups: groups, IncludeAuthorizedOperations: permissions}
 	return wire.Call{Requests: []kmsg.Request{req}, Read: func(answers []wire.Answer) []wire.Call {
 		resp, ok := answers[0].Resp.(*kmsg.ConsumerGroupDescribeResponse)
@@ -55,7 +49,7 @@ func (consumer) describe(groups []string, permissions bool, found func([]Group, 
 		for id := range unnamed {
 			lookUp.Topics = append(lookUp.Topics, kmsg.MetadataRequestTopic{TopicID: id})
 		}
-		return []wire.Call{describeCall(lookUp, found, func(named *kmsg.MetadataResponse) []Group {
+		return []wire.Call{describeCall(lookUp, found, func(named *kmsg.MetadataResponse) []group.Group {
 			for _, t := range named.Topics {
 				for _, name := range unnamed[t.TopicID] {
 					*name = wire.Text(t.Topic)
@@ -83,26 +77,26 @@ func unnamedTopics(resp *kmsg.ConsumerGroupDescribeResponse) map[[16]byte][]*str
 	return unnamed
 }
 
-func parseConsumerGroup(d kmsg.ConsumerGroupDescribeResponseGroup) Group {
+func parseConsumerGroup(d kmsg.ConsumerGroupDescribeResponseGroup) group.Group {
 	if d.ErrorCode != 0 {
-		return undescribed(d.Group, Consumer, d.ErrorCode)
+		return undescribed(d.Group, group.TypeConsumer, d.ErrorCode)
 	}
-	partitions := func(a kmsg.Assignment) (all []wire.TopicPartition) {
+	partitions := func(a kmsg.Assignment) (all []group.TopicPartition) {
 		for _, t := range a.TopicPartitions {
 			all = appendPartitions(all, t.Topic, t.Partitions)
 		}
-		return wire.SortPartitions(all)
+		return group.SortPartitions(all)
 	}
-	g := Group{Name: d.Group, Type: Consumer, ProtocolType: "consumer", State: d.State, Assignor: d.AssignorName,
-		Epoch: d.Epoch, TargetEpoch: d.AssignmentEpoch, Hints: Hints{Allowed: wire.Allowed(d.AuthorizedOperations)}}
+	g := group.Group{Name: d.Group, Type: group.TypeConsumer, ProtocolType: "consumer", State: group.State(d.State), Assignor: d.AssignorName,
+		Epoch: d.Epoch, TargetEpoch: d.AssignmentEpoch, Hints: group.Hints{Allowed: d.AuthorizedOperations}}
 	for _, m := range d.Members {
-		member := Member{ID: m.MemberID, InstanceID: wire.Text(m.InstanceID), ClientID: m.ClientID, Host: m.ClientHost,
+		member := group.Member{ID: m.MemberID, InstanceID: wire.Text(m.InstanceID), ClientID: m.ClientID, Host: m.ClientHost,
 			Assignment: partitions(m.Assignment), Target: partitions(m.TargetAssignment), Epoch: m.MemberEpoch}
 		switch m.MemberType {
 		case 0:
-			member.Protocol = Classic
+			member.Protocol = group.TypeClassic
 		case 1:
-			member.Protocol = Consumer
+			member.Protocol = group.TypeConsumer
 		}
 		g.Members = append(g.Members, member)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -22,8 +23,6 @@ const (
 	holderSession = 10 * time.Second
 	// joinPatience covers the delay of a group's first rebalance, or a heartbeat interval.
 	joinPatience = 7 * time.Second
-	// stateAwaitingAssignments is the state in which a classic group's members wait for their assignments.
-	stateAwaitingAssignments = "CompletingRebalance"
 )
 
 // wellKnownAssignors need nothing in a subscription or an assignment but topics and partitions.
@@ -43,7 +42,7 @@ type Hold struct {
 	// instances holds each instance id that was tried and may still be a member, the latest last.
 	instances []string
 	// placeholders holds the member ids that were reserved and may still be.
-	placeholders []Member
+	placeholders []group.Member
 	// strayExpires is when a placeholder whose id never reached us stops holding up rebalances.
 	strayExpires time.Time
 	// memberID is set while the group is held.
@@ -53,9 +52,10 @@ type Hold struct {
 
 // NewHold offers the group's own assignor and a member's subscription, which any leader can
 // read. A group that is rebalancing hides both, and admits us if it uses a well-known assignor.
-func NewHold(r *wire.Router, group string, hints Hints, longest time.Duration) *Hold {
-	h := &Hold{router: r, group: group, longest: longest, protocols: []kmsg.JoinGroupRequestProtocol{hints.protocol}}
-	if hints.protocol.Name == "" || len(hints.protocol.Metadata) == 0 {
+func NewHold(r *wire.Router, g *group.Group, longest time.Duration) *Hold {
+	h := &Hold{router: r, group: g.Name, longest: longest}
+	h.protocols = []kmsg.JoinGroupRequestProtocol{{Name: g.Assignor, Metadata: g.Hints.Subscription}}
+	if g.Assignor == "" || len(g.Hints.Subscription) == 0 {
 		h.protocols = each.Map(wellKnownAssignors, func(name string) kmsg.JoinGroupRequestProtocol {
 			return kmsg.JoinGroupRequestProtocol{Name: name, Metadata: new(kmsg.ConsumerMemberMetadata).AppendTo(nil)}
 		})
@@ -77,11 +77,10 @@ func (h *Hold) Is(instanceID string) bool {
 }
 
 // look returns the group without ourselves, and whether we are in it.
-func (h *Hold) look(ctx context.Context, node int32) (g *Group, joined bool) {
-	g = &Group{Name: h.group}
-	Read(ctx, h.router, node, []*Group{g}, Reading{})
+func (h *Hold) look(ctx context.Context, node int32) (g *group.Group, joined bool) {
+	g = ReadOne(ctx, h.router, node, h.group)
 	members := len(g.Members)
-	g.Members = slices.DeleteFunc(g.Members, func(m Member) bool { return h.Is(m.InstanceID) })
+	g.Members = slices.DeleteFunc(g.Members, func(m group.Member) bool { return h.Is(m.InstanceID) })
 	return g, len(g.Members) < members
 }
 
@@ -90,7 +89,7 @@ func (h *Hold) look(ctx context.Context, node int32) (g *Group, joined bool) {
 //
 // Kafka never answers a member that is removed while it waits for its assignment, which
 // then stands still until its own timeout. A placeholder keeps the rebalance from getting that far.
-func (h *Hold) Seize(ctx context.Context, node int32, evict func(others, placeholders []Member) error) error {
+func (h *Hold) Seize(ctx context.Context, node int32, evict func(others, placeholders []group.Member) error) error {
 	turn := h.router.JoinTurn(node)
 	turn.Lock()
 	defer turn.Unlock()
@@ -112,11 +111,11 @@ func (h *Hold) Seize(ctx context.Context, node int32, evict func(others, placeho
 	if err := h.reservePlaceholder(joinCtx, node); err != nil {
 		return failure(err)
 	}
-	evictFrom := func(g *Group) error {
+	evictFrom := func(g *group.Group) error {
 		if g.Err != nil {
 			return g.Err
 		}
-		if g.State == stateAwaitingAssignments && len(g.Members) > 0 {
+		if g.State == group.StateCompletingRebalance && len(g.Members) > 0 {
 			return ErrOccupied
 		}
 		return evict(g.Members, h.placeholders)
@@ -167,7 +166,7 @@ func (h *Hold) reservePlaceholder(ctx context.Context, node int32) error {
 	if err != nil && resp.ErrorCode != kerr.MemberIDRequired.Code {
 		return err
 	}
-	h.placeholders = append(h.placeholders, Member{ID: resp.MemberID})
+	h.placeholders = append(h.placeholders, group.Member{ID: resp.MemberID})
 	return nil
 }
 
@@ -226,10 +225,10 @@ func (h *Hold) Drain(ctx context.Context, node int32) (drained bool, err error) 
 			return drained, ErrCannotHold
 		}
 		h.generation = joined.Generation
-		var hints Hints
+		var hints group.Hints
 		for _, m := range joined.Members {
 			if m.MemberID != h.memberID {
-				hints.readSubscription(wire.Text(joined.Protocol), m.ProtocolMetadata)
+				readSubscription(&hints, wire.Text(joined.Protocol), m.ProtocolMetadata)
 			}
 		}
 		if !hints.KeptPositions && !hints.MayCommitLate && !drained {
@@ -264,7 +263,7 @@ func (h *Hold) Leave(ctx context.Context, node int32) error {
 		return nil
 	}
 	h.memberID = ""
-	ours := append(each.Map(h.instances, func(id string) Member { return Member{InstanceID: id} }), h.placeholders...)
+	ours := append(each.Map(h.instances, func(id string) group.Member { return group.Member{InstanceID: id} }), h.placeholders...)
 	l, verdicts := Leaver{Group: h.group, Reason: "released by kgroups"}, make([]Verdict, len(ours))
 	h.router.Send(ctx, node, l.leaveGroup(ours, verdicts))
 	for _, v := range verdicts {

@@ -9,54 +9,29 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // Kind is one kind of group. Its methods only word calls, so that several can share a round trip.
 type Kind interface {
-	Traits() Traits
+	protocol() protocol
 	// Offsets returns equal values for the kinds whose groups can share a request.
 	Offsets() Offsets
 	// describe hands found each description that the answer holds, or else the answer's error.
-	describe(groups []string, permissions bool, found func([]Group, error)) wire.Call
+	describe(groups []string, permissions bool, found func([]group.Group, error)) wire.Call
 	// leave sets a verdict for each member.
-	leave(l *Leaver, members []Member, verdicts []Verdict) wire.Call
+	leave(l *Leaver, members []group.Member, verdicts []Verdict) wire.Call
 }
 
-// Traits is how a kind differs from the others, apart from its requests.
-type Traits struct {
-	Type Type
-	// Name is what messages call the kind.
-	Name string
-	// Family is what users choose groups by. It is empty for the classic groups that read no topics, such as Connect's.
-	Family Family
-	// SharedPartitions is set if several members read a partition at once. The broker then keeps the offsets and
-	// works out the lag, deletes offsets by the topic only, and creates the group for any name that it is given.
-	SharedPartitions bool
-	// ForcedResetHolds is set if members that were removed go on from the offsets that they then find. A share
-	// consumer keeps its session with the leader, and an exactly-once Streams application can shut itself down.
-	ForcedResetHolds bool
-	// Removable is set if members are known to get over a removal.
-	Removable bool
-	// Deletable is set if a plain deletion covers the kind, as the Java tool's does.
-	Deletable bool
-	// Epochs is set if members change over one by one, each at an epoch of its own. Otherwise a rebalance stops
-	// all of them and hides their subscriptions, and a member that rejoins gets a new id.
-	Epochs bool
-	// Holdable is set if a Hold can keep the members out.
-	Holdable bool
-	// InstanceIDs is set if a member can be made to leave by its instance id alone.
-	InstanceIDs bool
-	// StateStores is set if every application of the kind keeps state beside its offsets.
-	StateStores bool
-	// ReturnsWithin is the default heartbeat interval with a margin, within which a removed member that is alive rejoins.
-	ReturnsWithin time.Duration
-
+// protocol is what a kind needs of the brokers, apart from its requests. group.Traits has the other differences.
+type protocol struct {
+	groupType group.Type
 	// describedBy is the request that a broker must know to have such groups, and since the release that brought it.
 	describedBy kmsg.Key
 	since       string
@@ -66,39 +41,25 @@ type Traits struct {
 	sessionConfig string
 }
 
-// Family is one or more kinds that are operated alike.
-type Family string
-
-// The families.
-const (
-	ConsumerFamily Family = "consumer"
-	ShareFamily    Family = "share"
-	StreamsFamily  Family = "streams"
-)
-
-// Type is Kafka's name for a kind.
-type Type string
+// The wanted.
+const ()
 
 // kinds is in the order in which a group of unknown kind is asked about.
 var kinds = []Kind{classic{}, consumer{}, share{}, streams{}}
 
-// Of returns the kind of a group. One that could not be described, or is of a type unknown
-// here, gets the classic requests, and the latter none of the traits that allow a change.
-func Of(t Type, protocolType string) Kind {
-	for _, k := range kinds[1:] {
-		if k.Traits().Type == t {
+// Of returns the kind of a group. One that could not be described, or is of a type unknown here, counts as classic.
+func Of(t group.Type) Kind {
+	for _, k := range kinds {
+		if k.protocol().groupType == t {
 			return k
 		}
 	}
-	if t != "" && t != Classic {
-		protocolType = strings.ToLower(string(t))
-	}
-	return classic{protocolType: protocolType}
+	return classic{}
 }
 
-// CheckSupported fails if the cluster is too old for every one of the families.
-func CheckSupported(ctx context.Context, r *wire.Router, families []Family) error {
-	if slices.Contains(families, ConsumerFamily) {
+// CheckSupported fails if the cluster is too old for every one of the wanted kinds.
+func CheckSupported(ctx context.Context, r *wire.Router, wanted []group.Kind) error {
+	if slices.Contains(wanted, group.KindConsumer) {
 		return nil
 	}
 	var resp kmsg.Response
@@ -107,34 +68,36 @@ func CheckSupported(ctx context.Context, r *wire.Router, families []Family) erro
 	}
 	var refusal error
 	for _, k := range kinds {
-		if t := k.Traits(); slices.Contains(families, t.Family) {
-			knows := func(api kmsg.ApiVersionsResponseApiKey) bool { return api.ApiKey == t.describedBy.Int16() }
-			if slices.ContainsFunc(resp.(*kmsg.ApiVersionsResponse).ApiKeys, knows) {
-				return nil
-			}
-			refusal = fmt.Errorf("%w: %s groups need Kafka %s or later", wire.ErrBrokerTooOld, t.Name, t.since)
+		p := k.protocol()
+		if !slices.Contains(wanted, p.groupType.Kind()) {
+			continue
 		}
+		knows := func(api kmsg.ApiVersionsResponseApiKey) bool { return api.ApiKey == p.describedBy.Int16() }
+		if slices.ContainsFunc(resp.(*kmsg.ApiVersionsResponse).ApiKeys, knows) {
+			return nil
+		}
+		refusal = fmt.Errorf("%w: %s groups need Kafka %s or later", wire.ErrBrokerTooOld, p.groupType.Kind(), p.since)
 	}
 	return refusal
 }
 
 // parseType takes a broker that names no type to have classic groups only.
-func parseType(name string) Type {
+func parseType(name string) group.Type {
 	for _, k := range kinds {
-		if known := k.Traits().Type; strings.EqualFold(name, string(known)) {
+		if known := k.protocol().groupType; strings.EqualFold(name, string(known)) {
 			return known
 		}
 	}
-	return cmp.Or(Type(name), Classic)
+	return cmp.Or(group.Type(name), group.TypeClassic)
 }
 
 // The failures of requests about groups.
 var (
-	ErrNotFound = errors.New("no such group")
+
 	// ErrOccupied is a change that the broker refused because the group has members.
 	ErrOccupied = errors.New("the group has members")
 
-	errNoSuchGroup = wire.Reword(ErrNotFound.Error(), ErrNotFound, kerr.GroupIDNotFound)
+	errNoSuchGroup = failure.Reword(group.ErrNotFound.Error(), group.ErrNotFound, kerr.GroupIDNotFound)
 )
 
 func check(needs wire.Permission, code int16) error {
@@ -165,8 +128,8 @@ func (v Verdict) Occupied() bool {
 }
 
 // DeleteGroup deletes a group of any kind.
-func DeleteGroup(group string, verdict *Verdict) wire.Call {
-	return wire.One(&kmsg.DeleteGroupsRequest{Groups: []string{group}}, func(a wire.Answer) {
+func DeleteGroup(name string, verdict *Verdict) wire.Call {
+	return wire.One(&kmsg.DeleteGroupsRequest{Groups: []string{name}}, func(a wire.Answer) {
 		*verdict = unanswered(a)
 		if resp, ok := a.Resp.(*kmsg.DeleteGroupsResponse); ok && len(resp.Groups) == 1 {
 			verdict.Err = check(wire.ToDelete, resp.Groups[0].ErrorCode)

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -38,35 +39,51 @@ func checkBatchedLeave(possible *bool) wire.Call {
 // Leaver makes the members of one group leave.
 type Leaver struct {
 	Group, Reason string
-	// Kind is to be kept up to date: a mixed group turns classic when its last KIP-848 member has left.
-	Kind Kind
+	// Traits are those of the group as last described.
+	Traits group.Traits
 
+	kind        Kind
 	byHeartbeat bool
 }
 
+// NewLeaver returns a Leaver for a group. Kafka logs the reason.
+func NewLeaver(g *group.Group, reason string) Leaver {
+	l := Leaver{Group: g.Name, Reason: reason}
+	l.Follow(g)
+	return l
+}
+
+// Follow takes a later description, since a mixed group turns classic when its last KIP-848 member has left.
+func (l *Leaver) Follow(g *group.Group) { l.kind, l.Traits = Of(g.Type), g.Traits() }
+
+// Offsets returns how the group's offsets are read and changed.
+func (l *Leaver) Offsets() Offsets { return l.kind.Offsets() }
+
 // Leave sets a verdict for each member.
-func (l *Leaver) Leave(members []Member, verdicts []Verdict) wire.Call {
+func (l *Leaver) Leave(members []group.Member, verdicts []Verdict) wire.Call {
 	if len(members) == 0 {
 		return wire.Call{}
 	}
-	return l.Kind.leave(l, members, verdicts)
+	return l.kind.leave(l, members, verdicts)
 }
 
 // TryAnotherWay is for when the broker did not know a member that it lists. It reports whether there was another way.
 func (l *Leaver) TryAnotherWay() bool {
-	untried := l.Kind.Traits().leavesByHeartbeatToo && !l.byHeartbeat
+	untried := l.kind.protocol().leavesByHeartbeatToo && !l.byHeartbeat
 	l.byHeartbeat = l.byHeartbeat || untried
 	return untried
 }
 
 // UnknownMember is an answer that says little: the member may have left, been removed
 // by a request whose answer was lost, or be one that the request cannot see.
-func (v Verdict) UnknownMember() bool { return wire.IsAny(v.Err, kerr.UnknownMemberID, ErrNotFound) }
+func (v Verdict) UnknownMember() bool {
+	return wire.IsAny(v.Err, kerr.UnknownMemberID, group.ErrNotFound)
+}
 
-func (l *Leaver) leaveGroup(members []Member, verdicts []Verdict) wire.Call {
+func (l *Leaver) leaveGroup(members []group.Member, verdicts []Verdict) wire.Call {
 	reason := []rune(cmp.Or(l.Reason, "removed by kgroups"))
 	cut := string(reason[:min(len(reason), maxReasonLen)])
-	req := &kmsg.LeaveGroupRequest{Group: l.Group, Members: each.Map(members, func(m Member) kmsg.LeaveGroupRequestMember {
+	req := &kmsg.LeaveGroupRequest{Group: l.Group, Members: each.Map(members, func(m group.Member) kmsg.LeaveGroupRequestMember {
 		return kmsg.LeaveGroupRequestMember{MemberID: m.ID, InstanceID: wire.TextOrNull(m.InstanceID), Reason: &cut}
 	})}
 	return wire.One(req, func(a wire.Answer) {
@@ -93,7 +110,7 @@ func verdictOnLeave(code int16) Verdict {
 }
 
 // oneByOne joins a call for each member, for the requests that take only one.
-func oneByOne(members []Member, verdicts []Verdict, leave func(m Member, verdict []Verdict) wire.Call) wire.Call {
+func oneByOne(members []group.Member, verdicts []Verdict, leave func(m group.Member, verdict []Verdict) wire.Call) wire.Call {
 	calls := make([]wire.Call, len(members))
 	for i, m := range members {
 		calls[i] = leave(m, verdicts[i:])

@@ -12,17 +12,16 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/grouplog"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // Listing is one group of a listing.
 type Listing struct {
-	Name         string
-	Type         Type
+	group.Listing
 	ProtocolType string
-	// State is empty before Kafka 2.6.
-	State string
 	// TypeIsKnown is false if the broker names no types, and Classic is assumed.
 	TypeIsKnown bool
 
@@ -87,7 +86,7 @@ func listOnce(ctx context.Context, r *wire.Router, c census) ([]Listing, error) 
 	if len(errs) == 0 {
 		return listings, c.decide(reports, nodes)
 	}
-	return listings, wire.Reword(strings.ReplaceAll(errors.Join(errs...).Error(), "\n", "; "), errs...)
+	return listings, failure.Reword(strings.ReplaceAll(errors.Join(errs...).Error(), "\n", "; "), errs...)
 }
 
 // listBrokers asks each broker. While the slowest is awaited, which may be
@@ -131,7 +130,8 @@ func listBroker(ctx context.Context, r *wire.Router, node int32, c census) (list
 			list.err = fmt.Errorf("broker %s: %w", r.Broker(node).Addr(), err)
 		}
 		for _, g := range resp.Groups {
-			list.listings = append(list.listings, Listing{g.Group, parseType(g.GroupType), g.ProtocolType, g.GroupState, g.GroupType != "", node})
+			listed := group.Listing{Name: g.Group, Type: parseType(g.GroupType), State: group.State(g.GroupState)}
+			list.listings = append(list.listings, Listing{listed, g.ProtocolType, g.GroupType != "", node})
 		}
 	})))
 	return list

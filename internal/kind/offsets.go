@@ -3,9 +3,12 @@ package kind
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -14,16 +17,16 @@ import (
 type Offsets interface {
 	ReadOffsets(groups []string, into []Commits) wire.Call
 	// ReadSettledOffsets has a partition fail with kerr.UnstableOffsetCommit while a transaction holds a new offset for it.
-	ReadSettledOffsets(group string, into []Commits) wire.Call
+	ReadSettledOffsets(name string, into []Commits) wire.Call
 	// WriteOffsets writes as the holder, if the group is held. Otherwise Kafka takes it only while the group is empty.
-	WriteOffsets(group string, hold *Hold, commits []Commit, verdicts []Verdict) wire.Call
+	WriteOffsets(name string, hold *Hold, commits []Commit, verdicts []Verdict) wire.Call
 	// DeleteOffsets also sets whole, to a failure of the request as a whole.
-	DeleteOffsets(group string, partitions []Commit, verdicts []Verdict, whole *error) wire.Call
+	DeleteOffsets(name string, partitions []Commit, verdicts []Verdict, whole *error) wire.Call
 }
 
 // Commit is a group's offset on one partition.
 type Commit struct {
-	wire.TopicPartition
+	group.TopicPartition
 	// Offset may be negative: Kafka stores any number.
 	Offset      int64
 	LeaderEpoch int32
@@ -33,15 +36,47 @@ type Commit struct {
 	Err      error
 }
 
+// AsPartition returns the commit in the form of the model.
+func (c Commit) AsPartition() group.Partition {
+	commit := group.Offset{Err: c.Err}
+	if c.Err == nil && !c.None {
+		commit = group.CommitAt(c.Offset)
+	}
+	return group.Partition{TopicPartition: c.TopicPartition, Commit: commit, LeaderEpoch: c.LeaderEpoch,
+		Metadata: c.Metadata}
+}
+
+func topicOf(c *Commit) string { return c.Topic }
+
 func compareCommits(a, b Commit) int { return a.Compare(b.TopicPartition) }
 
-// Commits is one group's offsets.
+// Commits is one group's offsets. Most are only compared, so they become the larger group.Partition on demand.
 type Commits struct {
 	// Partitions is sorted.
 	Partitions []Commit
 	// Lags holds the lags that the broker tells, for a kind with SharedPartitions.
-	Lags map[wire.TopicPartition]int64
+	Lags map[group.TopicPartition]int64
 	Err  error
+}
+
+// Find returns the commit on a partition, with None set if there is none.
+func (c Commits) Find(tp group.TopicPartition) Commit {
+	i, found := sort.Find(len(c.Partitions), func(i int) int { return tp.Compare(c.Partitions[i].TopicPartition) })
+	if !found {
+		return Commit{TopicPartition: tp, LeaderEpoch: -1, None: true}
+	}
+	return c.Partitions[i]
+}
+
+// Of is Find in the form of the model.
+func (c Commits) Of(tp group.TopicPartition) group.Partition { return c.Find(tp).AsPartition() }
+
+// AsPartitions returns all commits in the form of the model.
+func (c Commits) AsPartitions() []group.Partition {
+	if c.Partitions == nil {
+		return nil
+	}
+	return each.Map(c.Partitions, Commit.AsPartition)
 }
 
 // add takes a partition of an answer. A fault there that would pass on its own stands for the whole group.
@@ -66,9 +101,9 @@ func (c Commits) sorted() Commits {
 
 // handOut gives each group its part of an answer, or else the answer's error.
 func handOut(answered map[string]Commits, err error, groups []string, into []Commits) {
-	for i, group := range groups {
+	for i, name := range groups {
 		var ok bool
-		if into[i], ok = answered[group]; !ok {
+		if into[i], ok = answered[name]; !ok {
 			into[i].Err = cmp.Or(err, wire.ErrUnanswered)
 		}
 	}
@@ -89,7 +124,7 @@ func newVerdictSheet(asked []Commit, verdicts []Verdict, a wire.Answer) verdictS
 }
 
 func (s verdictSheet) set(topic string, partition int32, err error) {
-	answered := Commit{TopicPartition: wire.TopicPartition{Topic: topic, Partition: partition}}
+	answered := Commit{TopicPartition: group.TopicPartition{Topic: topic, Partition: partition}}
 	if i, found := slices.BinarySearchFunc(s.asked, answered, compareCommits); found {
 		s.verdicts[i].Err = err
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/kafkatest"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -19,18 +20,18 @@ func TestEveryKindWritesReadsAndDeletesItsOffsets(t *testing.T) {
 	r := wire.NewRouter(t.Context(), c.Client, wire.Blame{Broker: func(_ string, err error) error { return err }})
 	defer r.Close()
 	for _, k := range kinds {
-		group, commits := string(k.Traits().Type), []Commit{
-			{TopicPartition: wire.TopicPartition{Topic: "t"}, Offset: 3}, {TopicPartition: wire.TopicPartition{Topic: "t", Partition: 1}, Offset: 4}}
+		name, commits := string(k.protocol().groupType), []Commit{
+			{TopicPartition: group.TopicPartition{Topic: "t"}, Offset: 3}, {TopicPartition: group.TopicPartition{Topic: "t", Partition: 1}, Offset: 4}}
 		written, deleted, read := make([]Verdict, 2), make([]Verdict, 2), make([]Commits, 2)
 		var whole error
-		err := r.AtCoordinator(kafkatest.Context(t), group, func(ctx context.Context, node int32) error {
+		err := r.AtCoordinator(kafkatest.Context(t), name, func(ctx context.Context, node int32) error {
 			k := k.Offsets()
-			r.Send(ctx, node, k.WriteOffsets(group, nil, commits, written), k.ReadSettledOffsets(group, read),
-				k.DeleteOffsets(group, commits, deleted, &whole), k.ReadOffsets([]string{group}, read[1:]))
+			r.Send(ctx, node, k.WriteOffsets(name, nil, commits, written), k.ReadSettledOffsets(name, read),
+				k.DeleteOffsets(name, commits, deleted, &whole), k.ReadOffsets([]string{name}, read[1:]))
 			return errors.Join(written[0].Err, written[1].Err, read[0].Err, whole, deleted[0].Err, deleted[1].Err)
 		})
 		if have := read[0].Partitions; err != nil || len(have) != 2 || have[0].Offset != 3 || have[1].Offset != 4 || len(read[1].Partitions) > 0 {
-			t.Errorf("%s: read %+v: %v", group, read, err)
+			t.Errorf("%s: read %+v: %v", name, read, err)
 		}
 	}
 }

@@ -14,13 +14,13 @@ import (
 
 // SessionTimeout asks a group's coordinator how long it waits for a heartbeat.
 // It is zero for a classic group, where each member brings its own.
-func SessionTimeout(ctx context.Context, r *wire.Router, node int32, group string, k Kind) (time.Duration, error) {
-	name := k.Traits().sessionConfig
+func SessionTimeout(ctx context.Context, r *wire.Router, node int32, groupName string, k Kind) (time.Duration, error) {
+	name := k.protocol().sessionConfig
 	if name == "" {
 		return 0, nil
 	}
 	answer := r.Pipeline(ctx, node, &kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{
-		{ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: group, ConfigNames: []string{name}},
+		{ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: groupName, ConfigNames: []string{name}},
 	}})[0]
 	resp, ok := answer.Resp.(*kmsg.DescribeConfigsResponse)
 	if !ok {

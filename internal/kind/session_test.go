@@ -25,7 +25,7 @@ func TestSessionTimeoutIsTheGroupsOrElseTheBrokers(t *testing.T) {
 	}
 	for k, want := range map[Kind]time.Duration{classic{}: 0, consumer{}: 51, share{}: 52, streams{}: 53} {
 		if got, err := SessionTimeout(ctx, r, c.Brokers[0].ID, "plain", k); err != nil || got != want*time.Second {
-			t.Errorf("%s: %v, %v", k.Traits().Name, got, err)
+			t.Errorf("%s: %v, %v", k.protocol().groupType, got, err)
 		}
 	}
 	resp, err := (&kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{

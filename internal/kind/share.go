@@ -2,51 +2,49 @@ package kind
 
 import (
 	"slices"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// Share is the type of share groups, KIP-932. Their offset on a partition is where its unfinished records start.
-const Share Type = "Share"
-
 type share struct{}
 
-func (share) Traits() Traits {
-	return Traits{Type: Share, Name: "share", Family: ShareFamily, SharedPartitions: true, describedBy: kmsg.ShareGroupDescribe, since: "4.1",
-		Removable: true, Epochs: true, ReturnsWithin: 8 * time.Second,
-		sessionConfig: "share.session.timeout.ms"}
+func (share) protocol() protocol {
+	return protocol{groupType: group.TypeShare, sessionConfig: "share.session.timeout.ms",
+		describedBy: kmsg.ShareGroupDescribe, since: "4.1"}
 }
 
-func (share) leave(l *Leaver, members []Member, verdicts []Verdict) wire.Call {
-	return oneByOne(members, verdicts, func(m Member, verdict []Verdict) wire.Call {
+func (share) leave(l *Leaver, members []group.Member, verdicts []Verdict) wire.Call {
+	return oneByOne(members, verdicts, func(m group.Member, verdict []Verdict) wire.Call {
 		req := kmsg.NewPtrShareGroupHeartbeatRequest()
 		req.GroupID, req.MemberID, req.MemberEpoch = l.Group, m.ID, leaveEpoch
 		return lastHeartbeat(req, verdict, func(resp *kmsg.ShareGroupHeartbeatResponse) int16 { return resp.ErrorCode })
 	})
 }
 
-func (share) describe(groups []string, permissions bool, found func([]Group, error)) wire.Call {
+func (share) describe(groups []string, permissions bool, found func([]group.Group, error)) wire.Call {
 	return describeCall(&kmsg.ShareGroupDescribeRequest{GroupIDs: groups, IncludeAuthorizedOperations: permissions}, found,
-		func(resp *kmsg.ShareGroupDescribeResponse) []Group { return each.Map(resp.Groups, parseShareGroup) })
+		func(resp *kmsg.ShareGroupDescribeResponse) []group.Group {
+			return each.Map(resp.Groups, parseShareGroup)
+		})
 }
 
-func parseShareGroup(d kmsg.ShareGroupDescribeResponseGroup) Group {
+func parseShareGroup(d kmsg.ShareGroupDescribeResponseGroup) group.Group {
 	if d.ErrorCode != 0 {
-		return undescribed(d.GroupID, Share, d.ErrorCode)
+		return undescribed(d.GroupID, group.TypeShare, d.ErrorCode)
 	}
-	g := Group{Name: d.GroupID, Type: Share, ProtocolType: "share", State: d.GroupState, Assignor: d.Assignor,
-		Epoch: d.GroupEpoch, TargetEpoch: d.AssignmentEpoch, Hints: Hints{Allowed: wire.Allowed(d.AuthorizedOperations)}}
+	g := group.Group{Name: d.GroupID, Type: group.TypeShare, ProtocolType: "share", State: group.State(d.GroupState), Assignor: d.Assignor,
+		Epoch: d.GroupEpoch, TargetEpoch: d.AssignmentEpoch, Hints: group.Hints{Allowed: d.AuthorizedOperations}}
 	for _, m := range d.Members {
-		var assignment []wire.TopicPartition
+		var assignment []group.TopicPartition
 		for _, t := range m.Assignment.TopicPartitions {
 			assignment = appendPartitions(assignment, t.Topic, t.Partitions)
 		}
-		g.Members = append(g.Members, Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost,
-			Assignment: wire.SortPartitions(assignment), Epoch: m.MemberEpoch})
+		g.Members = append(g.Members, group.Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost,
+			Assignment: group.SortPartitions(assignment), Epoch: m.MemberEpoch})
 	}
 	return g
 }
@@ -69,10 +67,10 @@ func (share) ReadOffsets(groups []string, into []Commits) wire.Call {
 }
 
 func parseStartOffsets(g kmsg.DescribeShareGroupOffsetsResponseGroup) Commits {
-	c := Commits{Err: check(wire.ToDescribe, g.ErrorCode), Lags: map[wire.TopicPartition]int64{}}
+	c := Commits{Err: check(wire.ToDescribe, g.ErrorCode), Lags: map[group.TopicPartition]int64{}}
 	for _, t := range g.Topics {
 		for _, p := range t.Partitions {
-			tp := wire.TopicPartition{Topic: t.Topic, Partition: p.Partition}
+			tp := group.TopicPartition{Topic: t.Topic, Partition: p.Partition}
 			// A start of -1 is a partition that the group has not begun on.
 			c.add(Commit{TopicPartition: tp, Offset: p.StartOffset, LeaderEpoch: p.LeaderEpoch, None: p.StartOffset == -1}, p.ErrorCode)
 			if p.Lag != -1 {
@@ -84,13 +82,13 @@ func parseStartOffsets(g kmsg.DescribeShareGroupOffsetsResponseGroup) Commits {
 }
 
 // ReadSettledOffsets has nothing to wait for, since no transaction moves a share group.
-func (s share) ReadSettledOffsets(group string, into []Commits) wire.Call {
-	return s.ReadOffsets([]string{group}, into)
+func (s share) ReadSettledOffsets(name string, into []Commits) wire.Call {
+	return s.ReadOffsets([]string{name}, into)
 }
 
-func (share) WriteOffsets(group string, _ *Hold, commits []Commit, verdicts []Verdict) wire.Call {
-	req := &kmsg.AlterShareGroupOffsetsRequest{GroupID: group}
-	for topic, run := range wire.ByTopic(commits) {
+func (share) WriteOffsets(name string, _ *Hold, commits []Commit, verdicts []Verdict) wire.Call {
+	req := &kmsg.AlterShareGroupOffsetsRequest{GroupID: name}
+	for topic, run := range wire.ByTopic(commits, topicOf) {
 		req.Topics = append(req.Topics, kmsg.AlterShareGroupOffsetsRequestTopic{Topic: topic,
 			Partitions: each.Map(run, func(c Commit) kmsg.AlterShareGroupOffsetsRequestTopicPartition {
 				return kmsg.AlterShareGroupOffsetsRequestTopicPartition{Partition: c.Partition, StartOffset: c.Offset}
@@ -110,9 +108,9 @@ func (share) WriteOffsets(group string, _ *Hold, commits []Commit, verdicts []Ve
 }
 
 // DeleteOffsets takes whole topics, so it must be given all the partitions of each.
-func (share) DeleteOffsets(group string, partitions []Commit, verdicts []Verdict, whole *error) wire.Call {
-	req := &kmsg.DeleteShareGroupOffsetsRequest{GroupID: group}
-	for topic := range wire.ByTopic(partitions) {
+func (share) DeleteOffsets(name string, partitions []Commit, verdicts []Verdict, whole *error) wire.Call {
+	req := &kmsg.DeleteShareGroupOffsetsRequest{GroupID: name}
+	for topic := range wire.ByTopic(partitions, topicOf) {
 		req.Topics = append(req.Topics, kmsg.DeleteShareGroupOffsetsRequestTopic{Topic: topic})
 	}
 	return wire.One(req, func(a wire.Answer) {

@@ -10,42 +10,25 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
 const partitionsPerRequest = 5000
 
-// Offset is a position in a partition. If it is not Valid, Err is nil where there is no such offset.
-type Offset struct {
-	At    int64
-	Valid bool
-	Err   error
-}
-
-// OffsetAt reads Kafka's negative numbers as no offset.
-func OffsetAt(at int64) Offset {
-	if at < 0 {
-		return Offset{}
-	}
-	return Offset{At: at, Valid: true}
-}
-
 // Bounds holds the answers to the queries about one partition.
 type Bounds struct {
-	Start Offset
-	// Stable is where the oldest open transaction begins, or End if there is none.
-	Stable Offset
-	End    Offset
+	group.Log
 	// ByTime is the first record at or after a time, if there is one.
-	ByTime Offset
+	ByTime group.Offset
 }
 
 // Query is one question about a partition, and the field of Bounds that takes the answer.
 type Query struct {
 	timestamp int64
 	isolation int8
-	field     func(*Bounds) *Offset
+	field     func(*Bounds) *group.Offset
 	optional  bool
 }
 
@@ -56,15 +39,15 @@ const (
 
 // The queries for a log's bounds.
 var (
-	Start  = Query{timestamp: earliest, field: func(b *Bounds) *Offset { return &b.Start }}
-	Stable = Query{timestamp: latest, isolation: readCommitted, field: func(b *Bounds) *Offset { return &b.Stable }}
-	End    = Query{timestamp: latest, field: func(b *Bounds) *Offset { return &b.End }}
+	Start  = Query{timestamp: earliest, field: func(b *Bounds) *group.Offset { return &b.Start }}
+	Stable = Query{timestamp: latest, isolation: readCommitted, field: func(b *Bounds) *group.Offset { return &b.Stable }}
+	End    = Query{timestamp: latest, field: func(b *Bounds) *group.Offset { return &b.End }}
 )
 
 // ByTime asks for the first record at or after t.
 func ByTime(t time.Time) Query {
 	// A negative timestamp would mean something else.
-	return Query{timestamp: max(0, t.UnixMilli()), field: func(b *Bounds) *Offset { return &b.ByTime }}
+	return Query{timestamp: max(0, t.UnixMilli()), field: func(b *Bounds) *group.Offset { return &b.ByTime }}
 }
 
 // Optional returns q as a query whose failure is not retried and spoils no other answer.
@@ -74,10 +57,10 @@ func (q Query) Optional() Query {
 }
 
 // Set holds one Bounds for each partition, however many groups read it.
-type Set map[wire.TopicPartition]*Bounds
+type Set map[group.TopicPartition]*Bounds
 
 // Add returns the partition's Bounds, which Read fills.
-func (s Set) Add(tp wire.TopicPartition) *Bounds {
+func (s Set) Add(tp group.TopicPartition) *Bounds {
 	b := s[tp]
 	if b == nil {
 		b = &Bounds{}
@@ -88,10 +71,10 @@ func (s Set) Add(tp wire.TopicPartition) *Bounds {
 
 // Read puts the queries to each partition's leader, in the order given.
 func (s Set) Read(ctx context.Context, r *wire.Router, queries ...Query) {
-	send := func(ctx context.Context, node int32, partitions []wire.TopicPartition) map[wire.TopicPartition]error {
-		errs := map[wire.TopicPartition]error{}
+	send := func(ctx context.Context, node int32, partitions []group.TopicPartition) map[group.TopicPartition]error {
+		errs := map[group.TopicPartition]error{}
 		r.Send(ctx, node, each.Map(queries, func(q Query) wire.Call {
-			return q.Call(partitions, func(tp wire.TopicPartition, offset Offset) {
+			return q.Call(partitions, func(tp group.TopicPartition, offset group.Offset) {
 				if *q.field(s[tp]) = offset; offset.Err != nil && !q.optional {
 					errs[tp] = offset.Err
 				}
@@ -101,18 +84,18 @@ func (s Set) Read(ctx context.Context, r *wire.Router, queries ...Query) {
 	}
 	for tp, err := range r.AtLeaders(ctx, slices.Collect(maps.Keys(s)), partitionsPerRequest, send) {
 		for _, q := range queries {
-			*q.field(s[tp]) = Offset{Err: err}
+			*q.field(s[tp]) = group.Offset{Err: err}
 		}
 	}
 }
 
 // Call asks one broker about sorted partitions, and hands found an answer for each.
-func (q Query) Call(partitions []wire.TopicPartition, found func(wire.TopicPartition, Offset)) wire.Call {
+func (q Query) Call(partitions []group.TopicPartition, found func(group.TopicPartition, group.Offset)) wire.Call {
 	req := kmsg.NewPtrListOffsetsRequest()
 	req.ReplicaID, req.IsolationLevel = -1, q.isolation
-	for topic, run := range wire.ByTopic(partitions) {
+	for topic, run := range wire.ByTopic(partitions, func(tp *group.TopicPartition) string { return tp.Topic }) {
 		req.Topics = append(req.Topics, kmsg.ListOffsetsRequestTopic{Topic: topic,
-			Partitions: each.Map(run, func(tp wire.TopicPartition) kmsg.ListOffsetsRequestTopicPartition {
+			Partitions: each.Map(run, func(tp group.TopicPartition) kmsg.ListOffsetsRequestTopicPartition {
 				p := kmsg.NewListOffsetsRequestTopicPartition()
 				p.Partition, p.Timestamp = tp.Partition, q.timestamp
 				return p
@@ -124,7 +107,7 @@ func (q Query) Call(partitions []wire.TopicPartition, found func(wire.TopicParti
 		for _, tp := range partitions {
 			offset, answered := offsets[tp]
 			// Only a search by time may find nothing.
-			if !answered || offset == (Offset{}) && q.timestamp < 0 {
+			if !answered || offset == (group.Offset{}) && q.timestamp < 0 {
 				offset.Err = cmp.Or(a.Err, wire.ErrUnanswered)
 			}
 			found(tp, offset)
@@ -132,19 +115,19 @@ func (q Query) Call(partitions []wire.TopicPartition, found func(wire.TopicParti
 	})
 }
 
-func parseOffsets(raw kmsg.Response, asked int) map[wire.TopicPartition]Offset {
+func parseOffsets(raw kmsg.Response, asked int) map[group.TopicPartition]group.Offset {
 	resp, ok := raw.(*kmsg.ListOffsetsResponse)
 	if !ok {
 		return nil
 	}
-	offsets := make(map[wire.TopicPartition]Offset, asked)
+	offsets := make(map[group.TopicPartition]group.Offset, asked)
 	for _, t := range resp.Topics {
 		for _, p := range t.Partitions {
-			offset := OffsetAt(p.Offset)
+			offset := group.OffsetAt(p.Offset)
 			if err := wire.ToDescribe.CheckAtLeader(p.ErrorCode); err != nil {
-				offset = Offset{Err: err}
+				offset = group.Offset{Err: err}
 			}
-			offsets[wire.TopicPartition{Topic: t.Topic, Partition: p.Partition}] = offset
+			offsets[group.TopicPartition{Topic: t.Topic, Partition: p.Partition}] = offset
 		}
 	}
 	return offsets

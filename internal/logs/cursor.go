@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/kgroups/kgroups/internal/wire"
+	"github.com/kgroups/kgroups/group"
 )
 
 // cursor is a Want on its way.
@@ -72,7 +72,7 @@ func (c *cursor) appetite() int64 {
 
 // partition holds the cursors in one log, and what fetches have shown of its batches.
 type partition struct {
-	wire.TopicPartition
+	group.TopicPartition
 	cursors []*cursor
 	// fences are offsets, sorted, at which one batch ends or another begins.
 	fences []int64

@@ -15,6 +15,8 @@ import (
 	"github.com/klauspost/compress/snappy/xerial"
 	"github.com/klauspost/compress/zstd"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/group"
 )
 
 // records encodes one for each offset delta, with ten times that as its time delta.
@@ -122,7 +124,7 @@ func TestAHeaderAnswersOnlyWhatItProves(t *testing.T) {
 		answers    bool
 	}{{0, 3, 100, true}, {logAppendTime, 3, 101, true}, {0, 3, 101, false}, {0, 2, 100, false}, {deleteHorizon, 3, 100, false}} {
 		data := batchAt100(codecGzip|c.attributes, c.count, []byte("not gzip"))
-		result := through(t.Context(), data, Want{From: c.from, NoPayload: true, Each: new(First).take})
+		result := through(t.Context(), data, Want{From: c.from, NoPayload: true, Each: takeFirst(new(group.Unread))})
 		if (result.Err == nil) != c.answers {
 			t.Errorf("%+v: %+v", c, result)
 		}

@@ -12,12 +12,14 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // errNothingSent is how Kafka answers when remote storage takes longer than remote.fetch.max.wait.ms. It is retried.
-var errNothingSent = wire.Reword("the broker sent no records below the log's end; its remote storage may be slow", kerr.RequestTimedOut)
+var errNothingSent = failure.Reword("the broker sent no records below the log's end; its remote storage may be slow", kerr.RequestTimedOut)
 
 // throttled is the end of a read during a quota's pause.
 type throttled struct{ error }
@@ -26,7 +28,7 @@ type throttled struct{ error }
 type fetcher struct {
 	*reader
 	node int32
-	errs map[wire.TopicPartition]error
+	errs map[group.TopicPartition]error
 	// sizes are by topic, for partitions that have sent nothing yet.
 	sizes map[string]sizes
 	// credit is the bytes that were needed, less those that riders wasted.
@@ -35,16 +37,16 @@ type fetcher struct {
 	room  int64
 	depth int
 	// outOfRange holds, of this round, each partition's highest offset that was not in its log.
-	outOfRange map[wire.TopicPartition]int64
+	outOfRange map[group.TopicPartition]int64
 }
 
 // fetchFrom serves the partitions' cursors, and returns the errors of those that it had to leave.
-func (rd *reader) fetchFrom(ctx context.Context, node int32, names []wire.TopicPartition) map[wire.TopicPartition]error {
+func (rd *reader) fetchFrom(ctx context.Context, node int32, names []group.TopicPartition) map[group.TopicPartition]error {
 	f := &fetcher{
 		reader: rd, node: node, credit: firstCredit, room: bytesPerRound, depth: requestsPerRound,
-		errs: map[wire.TopicPartition]error{}, sizes: map[string]sizes{}, outOfRange: map[wire.TopicPartition]int64{},
+		errs: map[group.TopicPartition]error{}, sizes: map[string]sizes{}, outOfRange: map[group.TopicPartition]int64{},
 	}
-	partitions := each.Map(names, func(tp wire.TopicPartition) *partition { return rd.partitions[tp] })
+	partitions := each.Map(names, func(tp group.TopicPartition) *partition { return rd.partitions[tp] })
 	for {
 		partitions = slices.DeleteFunc(partitions, func(p *partition) bool {
 			p.tidy()
@@ -109,9 +111,9 @@ func (f *fetcher) run(ctx context.Context, r round) error {
 
 func stopped(cause error) error {
 	if errors.Is(cause, context.Canceled) {
-		return wire.Reword("interrupted while reading records", cause)
+		return failure.Reword("interrupted while reading records", cause)
 	}
-	return wire.Reword("time ran out while reading records", cause)
+	return failure.Reword("time ran out while reading records", cause)
 }
 
 // take hands an answer to the partitions that it is for.
@@ -119,10 +121,10 @@ func (f *fetcher) take(ctx context.Context, probes []probe, resp *kmsg.FetchResp
 	if err := kerr.ErrorForCode(resp.ErrorCode); err != nil {
 		return err
 	}
-	fetched := make(map[wire.TopicPartition]*kmsg.FetchResponseTopicPartition, len(probes))
+	fetched := make(map[group.TopicPartition]*kmsg.FetchResponseTopicPartition, len(probes))
 	for _, t := range resp.Topics {
 		for i := range t.Partitions {
-			fetched[wire.TopicPartition{Topic: t.Topic, Partition: t.Partitions[i].Partition}] = &t.Partitions[i]
+			fetched[group.TopicPartition{Topic: t.Topic, Partition: t.Partitions[i].Partition}] = &t.Partitions[i]
 		}
 	}
 	for i, pr := range probes {
@@ -164,8 +166,8 @@ func (f *fetcher) moveIntoRange(ctx context.Context) {
 	if len(f.outOfRange) == 0 {
 		return
 	}
-	names := wire.SortPartitions(slices.Collect(maps.Keys(f.outOfRange)))
-	f.router.Send(ctx, f.node, Start.Call(names, func(tp wire.TopicPartition, start Offset) {
+	names := group.SortPartitions(slices.Collect(maps.Keys(f.outOfRange)))
+	f.router.Send(ctx, f.node, Start.Call(names, func(tp group.TopicPartition, start group.Offset) {
 		if start.Err != nil {
 			f.errs[tp] = start.Err
 			return

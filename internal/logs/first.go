@@ -2,35 +2,28 @@ package logs
 
 import (
 	"context"
-	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // Position is an offset in a partition.
 type Position struct {
-	wire.TopicPartition
+	group.TopicPartition
 	Offset int64
 }
 
-// First is the first record from some position on. Transaction markers and aborted
-// records do not count: if there is nothing else, Offset is not Valid and has no error.
-type First struct {
-	Offset        Offset
-	Time          time.Time
-	Transactional bool
-}
-
 // FirstRecords finds the first record from each position on, even behind an open transaction.
-func FirstRecords(ctx context.Context, r *wire.Router, positions []Position) map[Position]*First {
-	found := map[Position]*First{}
+func FirstRecords(ctx context.Context, r *wire.Router, positions []Position) map[Position]*group.Unread {
+	found := map[Position]*group.Unread{}
 	var wants []Want
-	var firsts []*First
+	var firsts []*group.Unread
 	for _, p := range positions {
 		if found[p] == nil {
-			found[p] = &First{}
+			found[p] = &group.Unread{}
 			firsts = append(firsts, found[p])
-			wants = append(wants, Want{TopicPartition: p.TopicPartition, From: p.Offset, NoPayload: true, Each: found[p].take})
+			wants = append(wants,
+				Want{TopicPartition: p.TopicPartition, From: p.Offset, NoPayload: true, Each: takeFirst(found[p])})
 		}
 	}
 	for _, mode := range []Mode{Committed, Raw} {
@@ -48,9 +41,11 @@ func FirstRecords(ctx context.Context, r *wire.Router, positions []Position) map
 	return found
 }
 
-func (f *First) take(r *Record) (more bool) {
-	if !r.Control {
-		*f = First{Offset: OffsetAt(r.Offset), Time: r.Time(), Transactional: r.Transactional}
+func takeFirst(into *group.Unread) func(*Record) (more bool) {
+	return func(r *Record) bool {
+		if !r.Control {
+			*into = group.Unread{Offset: group.OffsetAt(r.Offset), Time: r.Time(), Transactional: r.Transactional}
+		}
+		return r.Control
 	}
-	return r.Control
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -30,7 +31,7 @@ const (
 
 // probe is one partition's part in a request.
 type probe struct {
-	wire.TopicPartition
+	group.TopicPartition
 	partition *partition
 	scout     *cursor
 	offset    int64
@@ -83,7 +84,7 @@ func (f *fetcher) plan(partitions []*partition) (r round) {
 func (f *fetcher) request(probes []probe) kmsg.Request {
 	req := kmsg.NewPtrFetchRequest()
 	req.ReplicaID, req.SessionEpoch, req.IsolationLevel, req.MaxBytes = -1, -1, f.mode.isolation(), math.MaxInt32
-	for topic, run := range wire.ByTopic(probes) {
+	for topic, run := range wire.ByTopic(probes, func(p *probe) string { return p.Topic }) {
 		req.Topics = append(req.Topics, kmsg.FetchRequestTopic{Topic: topic,
 			Partitions: each.Map(run, func(pr probe) kmsg.FetchRequestTopicPartition {
 				p := kmsg.NewFetchRequestTopicPartition()

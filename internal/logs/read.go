@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -34,11 +35,11 @@ func (m Mode) isolation() int8 {
 
 // Want asks for the records of one partition from an offset on.
 type Want struct {
-	wire.TopicPartition
+	group.TopicPartition
 	// From moves up to the log's start if it is below.
 	From int64
 	// Until, if Valid, is the first offset that is not wanted. It lets the reader size its fetches.
-	Until Offset
+	Until group.Offset
 	// Budget, if positive, ends the want once so many bytes were fetched. The last batch may overdraw it.
 	Budget int64
 	// NoPayload does without Key, Value, Headers and Size, which often spares decompressing.
@@ -66,7 +67,7 @@ const bytesInFlight = 32 << 20
 type reader struct {
 	router     *wire.Router
 	mode       Mode
-	partitions map[wire.TopicPartition]*partition
+	partitions map[group.TopicPartition]*partition
 	inFlight   *semaphore.Weighted
 
 	// decoding lets one batch expand at a time, and guards decoder.
@@ -76,7 +77,7 @@ type reader struct {
 
 // Read serves the wants, and returns a Result for each, in their order.
 func Read(ctx context.Context, r *wire.Router, mode Mode, wants []Want) []Result {
-	rd := &reader{router: r, mode: mode, partitions: map[wire.TopicPartition]*partition{}, inFlight: semaphore.NewWeighted(bytesInFlight)}
+	rd := &reader{router: r, mode: mode, partitions: map[group.TopicPartition]*partition{}, inFlight: semaphore.NewWeighted(bytesInFlight)}
 	defer rd.decoder.close()
 	results, cursors := make([]Result, len(wants)), make([]cursor, len(wants))
 	for i := range wants {

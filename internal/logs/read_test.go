@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/kafkatest"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -98,8 +99,8 @@ func (p *producer) write(count int, value func() []byte, partitions ...int32) {
 	must(p.t, p.client.Flush(kafkatest.Context(p.t)))
 }
 
-func (p *producer) tp(partition int32) wire.TopicPartition {
-	return wire.TopicPartition{Topic: p.topic, Partition: partition}
+func (p *producer) tp(partition int32) group.TopicPartition {
+	return group.TopicPartition{Topic: p.topic, Partition: partition}
 }
 
 // text compresses to about a half.
@@ -116,7 +117,7 @@ func checkFirsts(t *testing.T, r *wire.Router, positions []Position, perBatch in
 	t.Helper()
 	found := FirstRecords(kafkatest.Context(t), r, positions)
 	for _, p := range positions {
-		if got := found[p]; got.Offset != OffsetAt(p.Offset) || got.Time.UnixMilli() != epoch+p.Offset%perBatch {
+		if got := found[p]; got.Offset != group.OffsetAt(p.Offset) || got.Time.UnixMilli() != epoch+p.Offset%perBatch {
 			t.Fatalf("from %v: %+v", p, got)
 		}
 	}
@@ -202,7 +203,7 @@ func TestALongRangeTakesFewFetchesAndNoAllocationPerRecord(t *testing.T) {
 	p.write(records, text(200), 0)
 	r, m := connect(t, c.Addrs)
 	next := int64(7)
-	want := Want{TopicPartition: p.tp(0), From: next, Until: OffsetAt(records - 7), Each: func(r *Record) bool {
+	want := Want{TopicPartition: p.tp(0), From: next, Until: group.OffsetAt(records - 7), Each: func(r *Record) bool {
 		next++
 		return r.Offset == next-1 && len(r.Value) == 200
 	}}
@@ -255,7 +256,7 @@ func TestModesSeeTheirRecords(t *testing.T) {
 			positions = append(positions, Position{p.tp(0), from})
 		}
 		for position, first := range FirstRecords(ctx, r, positions) {
-			if first.Offset != OffsetAt(firsts[position.Offset]) {
+			if first.Offset != group.OffsetAt(firsts[position.Offset]) {
 				t.Errorf("from %d: %+v", position.Offset, first)
 			}
 		}
@@ -277,7 +278,7 @@ func TestAQuotaIsWaitedOut(t *testing.T) {
 	// The quota takes a moment to apply. Every read until then must be right too.
 	kafkatest.Eventually(t, func() error {
 		seen := 0
-		want := Want{TopicPartition: p.tp(0), Until: OffsetAt(records), Each: func(*Record) bool { seen++; return true }}
+		want := Want{TopicPartition: p.tp(0), Until: group.OffsetAt(records), Each: func(*Record) bool { seen++; return true }}
 		if result := Read(ctx, r, Raw, []Want{want})[0]; result.Err != nil || seen != records {
 			t.Fatalf("%d records, %+v", seen, result)
 		}

@@ -7,19 +7,20 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 )
 
 // Admit judges the cluster that has answered. Its error fails the request, and is not retried.
-type Admit func(clusterID string, brokers []Broker) error
+type Admit func(clusterID string, brokers []group.Broker) error
 
 // admitted runs before the router learns anything from metadata, so that it knows no broker of a refused cluster.
 func (r *Router) admitted(resp *kmsg.MetadataResponse) error {
 	if r.Admit == nil {
 		return nil
 	}
-	return r.Admit(Text(resp.ClusterID), each.Map(resp.Brokers, func(b kmsg.MetadataResponseBroker) Broker {
-		return Broker{b.NodeID, b.Host, b.Port}
+	return r.Admit(Text(resp.ClusterID), each.Map(resp.Brokers, func(b kmsg.MetadataResponseBroker) group.Broker {
+		return group.Broker{ID: b.NodeID, Host: b.Host, Port: b.Port}
 	}))
 }
 

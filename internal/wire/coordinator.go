@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/group"
 )
 
 // GroupsPerRequest keeps each request short work for a coordinator.
@@ -73,7 +75,7 @@ func (r *Router) locateCoordinators(ctx context.Context, groups []string, fresh 
 	if undiscovered {
 		discovery.Go(func() { discoveryErr = r.Discover(ctx) })
 	}
-	found := map[string]Broker{}
+	found := map[string]group.Broker{}
 	for len(unknown) > 0 {
 		asked, err := r.findCoordinators(ctx, unknown[:min(len(unknown), 8*GroupsPerRequest)], found, errs)
 		if err != nil {
@@ -99,7 +101,7 @@ func (r *Router) locateCoordinators(ctx context.Context, groups []string, fresh 
 
 // findCoordinators fills found and errs, and returns how many of the groups it
 // covered: before Kafka 3.0 a request carries only one.
-func (r *Router) findCoordinators(ctx context.Context, groups []string, found map[string]Broker, errs map[string]error) (int, error) {
+func (r *Router) findCoordinators(ctx context.Context, groups []string, found map[string]group.Broker, errs map[string]error) (int, error) {
 	raw, err := r.AskAny(ctx, func() kmsg.Request {
 		req := kmsg.NewPtrFindCoordinatorRequest()
 		req.CoordinatorKey, req.CoordinatorKeys = groups[0], groups
@@ -119,7 +121,7 @@ func (r *Router) findCoordinators(ctx context.Context, groups []string, found ma
 		if err := ToDescribe.Check(c.ErrorCode); err != nil {
 			errs[c.Key] = err
 		} else {
-			found[c.Key] = Broker{c.NodeID, c.Host, c.Port}
+			found[c.Key] = group.Broker{ID: c.NodeID, Host: c.Host, Port: c.Port}
 		}
 	}
 	for _, group := range groups {

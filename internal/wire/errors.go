@@ -7,28 +7,19 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/failure"
 )
 
 // The failures that every layer meets.
 var (
 	ErrBrokerTooOld    = errors.New("broker too old")
-	ErrNoSuchPartition = Reword("no such topic or partition", kerr.UnknownTopicOrPartition)
+	ErrNoSuchPartition = failure.Reword("no such topic or partition", kerr.UnknownTopicOrPartition)
 	// ErrUnanswered is an item that the broker's answer left out.
 	ErrUnanswered = RetryBriefly(errors.New("the broker's answer does not mention it"))
 
-	errNoLeader = RetryBriefly(Reword("the partition has no leader", kerr.LeaderNotAvailable))
+	errNoLeader = RetryBriefly(failure.Reword("the partition has no leader", kerr.LeaderNotAvailable))
 )
-
-type reworded struct {
-	text   string
-	causes error
-}
-
-func (e *reworded) Error() string { return e.text }
-func (e *reworded) Unwrap() error { return e.causes }
-
-// Reword returns an error with a text of its own that still matches its causes.
-func Reword(text string, causes ...error) error { return &reworded{text, errors.Join(causes...)} }
 
 // IsAny is errors.Is for several targets.
 func IsAny(err error, targets ...error) bool {
@@ -56,11 +47,11 @@ func (u unusable) Unwrap() error { return u.error }
 func (r *Router) brokerError(addr string, err error) error {
 	switch {
 	case errors.Is(err, context.Canceled):
-		return Reword("interrupted while waiting for "+addr, err)
+		return failure.Reword("interrupted while waiting for "+addr, err)
 	case errors.Is(err, context.DeadlineExceeded):
-		err = Reword("no answer in time", err)
+		err = failure.Reword("no answer in time", err)
 	case saysUnsupported(err):
-		return Reword(fmt.Sprintf("%v: %s does not know the request", ErrBrokerTooOld, addr), ErrBrokerTooOld)
+		return failure.Reword(fmt.Sprintf("%v: %s does not know the request", ErrBrokerTooOld, addr), ErrBrokerTooOld)
 	}
 	return r.blame.Broker(addr, unusable{err})
 }
@@ -83,9 +74,9 @@ func (p Permission) Check(code int16) error {
 	}
 	switch err := kerr.ErrorForCode(code); code {
 	case kerr.GroupAuthorizationFailed.Code:
-		return Reword(fmt.Sprintf("not authorized: needs %s on the group", p.Group), err)
+		return failure.Reword(fmt.Sprintf("not authorized: needs %s on the group", p.Group), err)
 	case kerr.TopicAuthorizationFailed.Code:
-		return Reword(fmt.Sprintf("not authorized: needs %s on the topic", p.Topic), err)
+		return failure.Reword(fmt.Sprintf("not authorized: needs %s on the topic", p.Topic), err)
 	case kerr.UnknownTopicOrPartition.Code:
 		return ErrNoSuchPartition
 	default:
@@ -113,7 +104,7 @@ func (p Permission) CheckTopic(a Allowed) error {
 }
 
 // Allowed is the broker's bit set of what the user may do to a resource.
-type Allowed int32
+type Allowed = int32
 
 func (p Permission) foretell(a Allowed, op kmsg.ACLOperation, refusal *kerr.Error) error {
 	// Whoever gets an answer may describe, so a set without that is the broker not saying.

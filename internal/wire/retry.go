@@ -12,6 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/internal/failure"
 )
 
 // briefPatience is how long a fault is retried that usually lasts: a cluster in which no
@@ -101,9 +103,9 @@ func OutOfTime(ctx context.Context, fault error) error {
 	case errors.Is(fault, ctx.Err()):
 		return fault
 	case errors.Is(ctx.Err(), context.Canceled):
-		return Reword(fault.Error()+" (interrupted)", fault, ctx.Err())
+		return failure.Reword(fault.Error()+" (interrupted)", fault, ctx.Err())
 	}
-	return Reword(fault.Error()+" (retried until time ran out)", fault, ctx.Err())
+	return failure.Reword(fault.Error()+" (retried until time ran out)", fault, ctx.Err())
 }
 
 // errorToReport returns the error of the latest try, unless that try was merely cut short.

@@ -7,9 +7,7 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,17 +15,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/group"
 )
-
-// Broker is a broker as the cluster advertises it.
-type Broker struct {
-	ID   int32
-	Host string
-	Port int32
-}
-
-// Addr returns host:port.
-func (b Broker) Addr() string { return net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port))) }
 
 // Router knows, for the length of one operation, which broker to ask about what.
 // It addresses brokers itself because franz-go's own routing resends requests
@@ -51,7 +41,7 @@ type Router struct {
 
 	mu        sync.Mutex
 	clusterID string
-	brokers   map[int32]Broker
+	brokers   map[int32]group.Broker
 	// seeds maps a broker to the bootstrap connection that already leads to it.
 	seeds        map[int32]int32
 	lastToAnswer *kgo.Broker
@@ -66,7 +56,7 @@ func NewRouter(ctx context.Context, kafka *kgo.Client, blame Blame) *Router {
 	return &Router{
 		kafka: kafka, blame: blame, operation: operation, stop: stop,
 		pace:    pace{started: time.Now(), lastSuccess: map[int32]time.Time{}, failing: map[int32]bool{}},
-		brokers: map[int32]Broker{}, seeds: map[int32]int32{}, coordinators: map[string]int32{},
+		brokers: map[int32]group.Broker{}, seeds: map[int32]int32{}, coordinators: map[string]int32{},
 		topics: map[string]Topic{}, joinTurns: map[int32]*sync.Mutex{},
 	}
 }
@@ -78,10 +68,10 @@ func (r *Router) Close() {
 }
 
 // Broker returns what is known of a broker.
-func (r *Router) Broker(node int32) Broker {
+func (r *Router) Broker(node int32) group.Broker {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return cmp.Or(r.brokers[node], Broker{ID: node})
+	return cmp.Or(r.brokers[node], group.Broker{ID: node})
 }
 
 // ClusterID is empty before Discover, and if the brokers give none.
@@ -140,7 +130,7 @@ func (r *Router) Discover(ctx context.Context, topics ...string) error {
 	maps.Copy(r.topics, ParseTopics(resp))
 	clear(r.brokers)
 	for _, b := range resp.Brokers {
-		r.brokers[b.NodeID] = Broker{b.NodeID, b.Host, b.Port}
+		r.brokers[b.NodeID] = group.Broker{ID: b.NodeID, Host: b.Host, Port: b.Port}
 		if b.Host == shard.Meta.Host && b.Port == shard.Meta.Port {
 			r.seeds[b.NodeID] = shard.Meta.NodeID
 			r.reached.Store(true)

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 )
 
@@ -26,7 +27,7 @@ type Topic struct {
 }
 
 // Check returns why tp cannot be one of the topic's partitions, or nil.
-func (t Topic) Check(tp TopicPartition) error {
+func (t Topic) Check(tp group.TopicPartition) error {
 	if t.Err == nil && (tp.Partition < 0 || int(tp.Partition) >= len(t.Leaders)) {
 		return ErrNoSuchPartition
 	}
@@ -47,7 +48,7 @@ func MetadataRequest(topics []string) *kmsg.MetadataRequest {
 func ParseTopics(resp *kmsg.MetadataResponse) map[string]Topic {
 	topics := make(map[string]Topic, len(resp.Topics))
 	for _, t := range resp.Topics {
-		parsed := Topic{Leaders: slices.Repeat([]int32{-1}, len(t.Partitions)), Allowed: Allowed(t.AuthorizedOperations)}
+		parsed := Topic{Leaders: slices.Repeat([]int32{-1}, len(t.Partitions)), Allowed: t.AuthorizedOperations}
 		parsed.ID = t.TopicID
 		switch parsed.Err = ToDescribe.Check(t.ErrorCode); t.ErrorCode {
 		case kerr.InvalidTopicException.Code:
@@ -94,7 +95,7 @@ func (r *Router) LoadTopics(ctx context.Context, names []string, permissions boo
 		r.topics[name] = t
 	}
 	for _, b := range resp.Brokers {
-		r.brokers[b.NodeID] = Broker{b.NodeID, b.Host, b.Port}
+		r.brokers[b.NodeID] = group.Broker{ID: b.NodeID, Host: b.Host, Port: b.Port}
 	}
 	return nil
 }
@@ -108,7 +109,7 @@ func (r *Router) AllTopics(ctx context.Context) ([]string, error) {
 }
 
 // AllPartitions returns the partitions that have a leader, of all topics that the user may describe. It makes one try.
-func (r *Router) AllPartitions(ctx context.Context) (partitions []TopicPartition) {
+func (r *Router) AllPartitions(ctx context.Context) (partitions []group.TopicPartition) {
 	if r.LoadTopics(ctx, nil, false) != nil {
 		return nil
 	}
@@ -117,7 +118,7 @@ func (r *Router) AllPartitions(ctx context.Context) (partitions []TopicPartition
 	for name, t := range r.topics {
 		for partition, leader := range t.Leaders {
 			if leader >= 0 {
-				partitions = append(partitions, TopicPartition{name, int32(partition)})
+				partitions = append(partitions, group.TopicPartition{Topic: name, Partition: int32(partition)})
 			}
 		}
 	}
@@ -175,7 +176,7 @@ func (r *Router) AwaitTopics(ctx context.Context, names []string, permissions bo
 	return topics, nil
 }
 
-func topicNames(partitions []TopicPartition) []string {
+func topicNames(partitions []group.TopicPartition) []string {
 	names := map[string]bool{}
 	for _, tp := range partitions {
 		names[tp.Topic] = true
@@ -184,20 +185,20 @@ func topicNames(partitions []TopicPartition) []string {
 }
 
 // AtLeaders calls send for batches of partitions, each at its leader.
-func (r *Router) AtLeaders(ctx context.Context, partitions []TopicPartition, batch int,
-	send func(ctx context.Context, node int32, partitions []TopicPartition) map[TopicPartition]error,
-) map[TopicPartition]error {
-	s := scatter[TopicPartition]{router: r, batch: batch, locate: r.locateLeaders, send: send}
+func (r *Router) AtLeaders(ctx context.Context, partitions []group.TopicPartition, batch int,
+	send func(ctx context.Context, node int32, partitions []group.TopicPartition) map[group.TopicPartition]error,
+) map[group.TopicPartition]error {
+	s := scatter[group.TopicPartition]{router: r, batch: batch, locate: r.locateLeaders, send: send}
 	return s.run(ctx, partitions)
 }
 
-func (r *Router) locateLeaders(ctx context.Context, partitions []TopicPartition, fresh bool) (map[int32][]TopicPartition, map[TopicPartition]error) {
+func (r *Router) locateLeaders(ctx context.Context, partitions []group.TopicPartition, fresh bool) (map[int32][]group.TopicPartition, map[group.TopicPartition]error) {
 	topics, err := r.lookUpTopics(ctx, topicNames(partitions), fresh, false)
 	if err != nil {
 		return nil, FailAll(partitions, err)
 	}
-	byNode, errs := map[int32][]TopicPartition{}, map[TopicPartition]error{}
-	for _, tp := range SortPartitions(partitions) {
+	byNode, errs := map[int32][]group.TopicPartition{}, map[group.TopicPartition]error{}
+	for _, tp := range group.SortPartitions(partitions) {
 		t := topics[tp.Topic]
 		if err := t.Check(tp); err != nil {
 			errs[tp] = err

@@ -8,7 +8,8 @@ import (
 )
 
 // layers lists the packages from the top down. A package's folders count as the package.
-var layers = []string{"/internal/cli", "", "/internal/kind", "/internal/grouplog", "/internal/logs", "/internal/wire"}
+var layers = []string{"/internal/cli", "", "/internal/observe", "/diagnose", "/check", "/history",
+	"/internal/kind", "/internal/grouplog", "/internal/logs", "/internal/wire", "/group"}
 
 func layerOf(path string) int {
 	rest, ours := strings.CutPrefix(path, module)
@@ -18,7 +19,7 @@ func layerOf(path string) int {
 }
 
 func TestImportsRunDown(t *testing.T) {
-	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module, module+"/internal/...").Output()
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"/...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -73,18 +73,19 @@ func TestTheDocsCommandsRun(t *testing.T) {
 
 // startBilling starts the docs' example: group billing on topic orders, with billing-2 dead.
 func startBilling(t *testing.T, withLog bool) (server string) {
-	c := kafkatest.Fake(t)
+	c, written := kafkatest.Fake(t), time.Now()
 	if withLog { // the embedded broker has none, and writes nothing to this one
+		written = time.Date(2026, time.March, 4, 9, 0, 0, 0, time.UTC)
 		c.CreateTopic(t, "__consumer_offsets", 1)
 		key, value := kmsg.OffsetCommitKey{Version: 1, Group: "billing", Topic: "orders"}, kmsg.OffsetCommitValue{Version: 3, Offset: 2}
 		commit := &kgo.Record{Topic: "__consumer_offsets", Key: key.AppendTo(nil), Value: value.AppendTo(nil),
-			Timestamp: time.Date(2026, time.March, 4, 10, 0, 0, 0, time.UTC)}
+			Timestamp: written.Add(time.Hour)}
 		if err := c.Client.ProduceSync(t.Context(), commit).FirstErr(); err != nil {
 			t.Fatal(err)
 		}
 	}
 	c.CreateTopic(t, "orders", 4)
-	c.ProduceAt(t, time.Date(2026, time.March, 4, 9, 0, 0, 0, time.UTC), "orders", 5, kafkatest.Partitions(4)...)
+	c.ProduceAt(t, written, "orders", 5, kafkatest.Partitions(4)...)
 	c.Commit(t, "billing", "orders", map[int32]int64{0: 0, 1: 0, 2: 0, 3: 0})
 	c.Consume(t, kafkatest.ConsumerOptions{Group: "billing", Topic: "orders", InstanceID: "billing-1"})
 	dead := c.Consume(t, kafkatest.ConsumerOptions{Group: "billing", Topic: "orders", InstanceID: "billing-2"})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -20,24 +21,24 @@ type Log struct {
 // Reader reads a partition.
 type Reader interface {
 	// ByTime finds the first offset whose timestamp is at least this one. It may be that of a marker.
-	ByTime(timestamp int64) (logs.Offset, error)
+	ByTime(timestamp int64) (group.Offset, error)
 	// Scan hands over the records from an offset and before another, until each returns false. It never shows
 	// markers, and in the mode Committed no aborted records. Those of open transactions it does show.
 	Scan(mode logs.Mode, from, until int64, each func(*logs.Record) bool) error
 }
 
 // AtBroker returns the Reader of a partition in a cluster.
-func AtBroker(ctx context.Context, r *wire.Router, tp wire.TopicPartition) Reader {
+func AtBroker(ctx context.Context, r *wire.Router, tp group.TopicPartition) Reader {
 	return remote{ctx, r, tp}
 }
 
 type remote struct {
 	ctx    context.Context
 	router *wire.Router
-	tp     wire.TopicPartition
+	tp     group.TopicPartition
 }
 
-func (l remote) ByTime(timestamp int64) (logs.Offset, error) {
+func (l remote) ByTime(timestamp int64) (group.Offset, error) {
 	set := logs.Set{}
 	bounds := set.Add(l.tp)
 	set.Read(l.ctx, l.router, logs.ByTime(time.UnixMilli(timestamp)))
@@ -45,7 +46,7 @@ func (l remote) ByTime(timestamp int64) (logs.Offset, error) {
 }
 
 func (l remote) Scan(mode logs.Mode, from, until int64, each func(*logs.Record) bool) error {
-	result := logs.Read(l.ctx, l.router, mode, []logs.Want{{TopicPartition: l.tp, From: from, Until: logs.OffsetAt(until),
+	result := logs.Read(l.ctx, l.router, mode, []logs.Want{{TopicPartition: l.tp, From: from, Until: group.OffsetAt(until),
 		Each: func(r *logs.Record) bool { return r.Control || each(r) }}})[0]
 	if result.Blocked && mode == logs.Committed {
 		return l.Scan(logs.Raw, result.Next, until, each)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
 )
 
@@ -34,11 +35,11 @@ func (m *model) add(e entry) {
 
 func (m *model) log() Log { return Log{m.start, m.end, m} }
 
-func (m *model) ByTime(timestamp int64) (logs.Offset, error) {
+func (m *model) ByTime(timestamp int64) (group.Offset, error) {
 	if i := slices.IndexFunc(m.entries, func(e entry) bool { return e.Timestamp >= timestamp }); i >= 0 {
-		return logs.OffsetAt(m.entries[i].Offset), nil
+		return group.OffsetAt(m.entries[i].Offset), nil
 	}
-	return logs.Offset{}, nil
+	return group.Offset{}, nil
 }
 
 func (m *model) Scan(mode logs.Mode, from, until int64, each func(*logs.Record) bool) error {
