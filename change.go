@@ -65,7 +65,9 @@ func saveAndApply[T task](ctx context.Context, r *wire.Router, tasks []T, s safe
 		err = s.backup(saved)
 	}
 	if err == nil && s.record != nil {
-		err = s.record.Begin(r.ClusterID(), each.Lazily(tasks, func(t T) GroupChange { return t.account().withTopicIDs(r) }))
+		err = s.record.Begin(r.ClusterID(), each.Lazily(tasks, func(t T) GroupChange {
+			return t.account().withTopicIDs(r)
+		}))
 	}
 	if err != nil {
 		err = fmt.Errorf("nothing was changed, for lack of a backup: %w", err)
@@ -92,12 +94,12 @@ func saveAndApply[T task](ctx context.Context, r *wire.Router, tasks []T, s safe
 }
 
 func apply[T task](ctx context.Context, r *wire.Router, tasks []T, concluded func(task)) {
-	byGroup, quietPartitions := map[string]task{}, 0
-	var quiet, others []string
+	byGroup, batchedPartitions := map[string]task{}, 0
+	var batched, others []string
 	for _, t := range tasks {
 		byGroup[t.group()] = t
-		if q, ok := task(t).(quietTask); ok && q.isQuiet() {
-			quiet, quietPartitions = append(quiet, t.group()), quietPartitions+q.partitions()
+		if q, ok := task(t).(batchTask); ok && q.canBatch() {
+			batched, batchedPartitions = append(batched, t.group()), batchedPartitions+q.partitions()
 		} else {
 			others = append(others, t.group())
 		}
@@ -126,5 +128,5 @@ func apply[T task](ctx context.Context, r *wire.Router, tasks []T, concluded fun
 		}
 	}
 	running.Go(func() { inBatches(others, 1) })
-	inBatches(quiet, quietPerBatch(len(quiet), quietPartitions, len(r.Nodes())))
+	inBatches(batched, groupsPerBatch(len(batched), batchedPartitions, len(r.Nodes())))
 }

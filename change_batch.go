@@ -8,23 +8,25 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// quietTask is a task that has no members to remove, and so can share its reads with other groups'.
-type quietTask interface {
+// batchTask is a task that has no members to remove, and so can share its reads with other groups'.
+type batchTask interface {
 	task
-	isQuiet() bool
+	canBatch() bool
 	partitions() int
 	Offsets() kind.Offsets
 	// prepare returns the change as one call, and what to make of it given the commits from before and after.
 	prepare() (change wire.Call, settle func(before, after kind.Commits) error)
-	// readsBack reports whether settle needs the commits from after. doubts, whether those contradict the broker's answer.
+	// readsBack reports whether settle needs the commits from after.
 	readsBack() bool
+	// doubts reports whether those contradict the broker's answer.
 	doubts(after kind.Commits) bool
 	// resume goes on alone from what settle returned.
 	resume(ctx context.Context, node int32, err error) error
 }
 
-// quietPerBatch keeps a few hundred groups in flight at each coordinator, or fewer if their requests and answers would fill the memory.
-func quietPerBatch(groups, partitions, brokers int) int {
+// groupsPerBatch keeps a few hundred groups in flight at each coordinator, or fewer if their requests and answers would
+// fill the memory.
+func groupsPerBatch(groups, partitions, brokers int) int {
 	const mostGroups, mostPartitionsInFlight = 24, 200_000
 	if partitions <= mostPartitionsInFlight {
 		return mostGroups
@@ -33,17 +35,17 @@ func quietPerBatch(groups, partitions, brokers int) int {
 	return max(1, min(mostGroups, groupsInFlight/(max(1, brokers)*wire.InFlightPerBroker)))
 }
 
-// tryBatch tries the quiet tasks together, and the others one by one.
+// tryBatch tries the tasks together that can be batched, and the others one by one.
 func tryBatch(ctx context.Context, r *wire.Router, node int32, tasks []task) map[string]error {
-	errs, quiet := map[string]error{}, map[kind.Offsets][]quietTask{}
+	errs, batched := map[string]error{}, map[kind.Offsets][]batchTask{}
 	for _, t := range tasks {
-		if q, ok := t.(quietTask); ok && q.isQuiet() {
-			quiet[q.Offsets()] = append(quiet[q.Offsets()], q)
+		if q, ok := t.(batchTask); ok && q.canBatch() {
+			batched[q.Offsets()] = append(batched[q.Offsets()], q)
 		} else {
 			errs[t.group()] = t.try(ctx, node)
 		}
 	}
-	for _, tasks := range quiet {
+	for _, tasks := range batched {
 		send := func(first wire.Call, then ...wire.Call) { r.Send(ctx, node, first, wire.Join(then...)) }
 		for i, err := range changeBetweenReads(tasks, send) {
 			errs[tasks[i].group()] = tasks[i].resume(ctx, node, err)
@@ -53,8 +55,8 @@ func tryBatch(ctx context.Context, r *wire.Router, node int32, tasks []task) map
 }
 
 // changeBetweenReads reads the commits that are about to go, makes the changes and reads back, all in one call of send.
-func changeBetweenReads(tasks []quietTask, send func(first wire.Call, then ...wire.Call)) []error {
-	groups, offsets := each.Map(tasks, quietTask.group), tasks[0].Offsets()
+func changeBetweenReads(tasks []batchTask, send func(first wire.Call, then ...wire.Call)) []error {
+	groups, offsets := each.Map(tasks, batchTask.group), tasks[0].Offsets()
 	before, after := make([]kind.Commits, len(tasks)), make([]kind.Commits, len(tasks))
 	calls, settles := make([]wire.Call, len(tasks)), make([]func(before, after kind.Commits) error, len(tasks))
 	for i, t := range tasks {

@@ -12,7 +12,7 @@ func TestBatchesShrinkOnlyWhereMemoryNeedsIt(t *testing.T) {
 		{2, 1_000_000, 3, 1},
 		{1_000_000, 1, 3, 24},
 	} {
-		if have := quietPerBatch(c.groups, c.groups*c.partitionsEach, c.brokers); have != c.want {
+		if have := groupsPerBatch(c.groups, c.groups*c.partitionsEach, c.brokers); have != c.want {
 			t.Errorf("%+v: %d groups in a batch", c, have)
 		}
 	}

@@ -8,14 +8,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kgroups/kgroups/check"
 	"github.com/kgroups/kgroups/internal/failure"
+	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// ErrCheckFailed means that a condition of a Check was measured and does not hold.
-var ErrCheckFailed = errors.New("a condition does not hold")
-
-// CheckOptions hold the conditions that each group must meet. If none is set, they are ConditionStable and ConditionOwned.
+// CheckOptions hold the conditions that each group must meet.
+// If none is set, they are ConditionStable and ConditionOwned.
 type CheckOptions struct {
 	// MinMembers leaves out static members that are away. A dead member counts until its session ends.
 	MinMembers *int
@@ -35,75 +35,36 @@ type CheckOptions struct {
 	Progress func(CheckResult)
 }
 
-// CheckCondition is one thing that a check wants of a group.
-type CheckCondition string
-
-// The conditions, in the order of a result.
-const (
-	// ConditionStable wants StateStable. It has no numbers.
-	ConditionStable CheckCondition = "stable"
-	// ConditionOwned wants an owner, who is not away, for each partition of the topics on which
-	// the group has an assignment or a commit. It measures how many of them have one.
-	ConditionOwned      CheckCondition = "owned"
-	ConditionMinMembers CheckCondition = "min-members"
-	ConditionMaxLag     CheckCondition = "max-lag"
-	// ConditionMaxTimeLag measures milliseconds.
-	ConditionMaxTimeLag CheckCondition = "max-time-lag"
-	// ConditionCaughtUp measures the offsets left to go, on the partitions that have a record left.
-	ConditionCaughtUp CheckCondition = "caught-up"
+// The results of a check are declared in package check, which has the details.
+type (
+	// CheckResult is the last look of a check.
+	CheckResult = check.Result
+	// GroupCheck is how one group meets the conditions.
+	GroupCheck = check.GroupResult
+	// CheckMeasurement is one condition on one group.
+	CheckMeasurement = check.Measurement
+	// CheckCondition is one thing that a check wants of a group.
+	CheckCondition = check.Condition
+	// CheckVerdict says whether a condition holds, or all of several.
+	CheckVerdict = check.Verdict
 )
 
-// CheckVerdict says whether a condition holds, or all of several.
-type CheckVerdict string
-
-// The verdicts. Among several, CheckUnknown outweighs CheckFails, and both outweigh CheckHolds.
+// The verdicts and the conditions, as in package check.
 const (
-	CheckHolds   CheckVerdict = "holds"
-	CheckFails   CheckVerdict = "fails"
-	CheckUnknown CheckVerdict = "unknown"
+	CheckHolds   = check.Holds
+	CheckFails   = check.Fails
+	CheckUnknown = check.Unknown
+
+	ConditionStable     = check.ConditionStable
+	ConditionOwned      = check.ConditionOwned
+	ConditionMinMembers = check.ConditionMinMembers
+	ConditionMaxLag     = check.ConditionMaxLag
+	ConditionMaxTimeLag = check.ConditionMaxTimeLag
+	ConditionCaughtUp   = check.ConditionCaughtUp
 )
 
-func (v CheckVerdict) and(other CheckVerdict) CheckVerdict {
-	if v == CheckHolds || other == CheckUnknown {
-		return other
-	}
-	return v
-}
-
-// CheckResult is the last look of a check.
-type CheckResult struct {
-	// Verdict is also CheckUnknown if no group was found, or some could not be listed.
-	Verdict CheckVerdict
-	// Time is when the groups were read.
-	Time time.Time
-	// Groups is sorted by name.
-	Groups []GroupCheck
-}
-
-// GroupCheck is how one group meets the conditions.
-type GroupCheck struct {
-	Group string
-	// Type and State are empty if the group could not be described.
-	Type       GroupType
-	State      GroupState
-	Verdict    CheckVerdict
-	Conditions []CheckMeasurement
-}
-
-// CheckMeasurement is one condition on one group.
-type CheckMeasurement struct {
-	Condition CheckCondition
-	Verdict   CheckVerdict
-	// Measured is to be at least, or at most, Limit. If Err is set, it covers only what is known.
-	Measured, Limit int64
-	// Evidence is what was measured, for people. Its wording may change.
-	Evidence string
-	// Partitions holds, sorted, those that are in the way: unknown, unowned, too old or behind, or the one with the most lag.
-	Partitions []TopicPartition
-	// Err is the first reason why part of the group could not be measured. The verdict
-	// is then CheckUnknown, or CheckFails if the known part of a lag exceeds the limit.
-	Err error
-}
+// ErrCheckFailed means that a condition of a Check was measured and does not hold.
+var ErrCheckFailed = check.ErrFailed
 
 // checkInterval is slower than pollInterval, since a look may fetch from every partition.
 const checkInterval = time.Second
@@ -118,22 +79,32 @@ func (c *Client) Check(ctx context.Context, groups GroupSelection, opts CheckOpt
 	if err := cmp.Or(opts.validate(), groups.validate()); err != nil {
 		return CheckResult{Verdict: CheckUnknown}, err
 	}
-	k := &checker{client: c, groups: groups, opts: opts, ends: map[TopicPartition]int64{}}
-	if opts.Wait == 0 {
-		return k.look(ctx).judge(opts)
+	conditions := check.Conditions{MinMembers: opts.MinMembers, MaxLag: opts.MaxLag, MaxTimeLag: opts.MaxTimeLag,
+		CaughtUp: opts.CaughtUp}
+	reader := observe.CheckReader{Selection: groups.toRead(), Conditions: conditions, Repeats: opts.Wait > 0}
+	look := func(ctx context.Context) check.Facts {
+		r := c.route(ctx)
+		defer r.Close()
+		return reader.Read(ctx, r)
 	}
+	if opts.Wait == 0 {
+		return check.Judge(look(ctx), conditions)
+	}
+	admitted := false
 	var result CheckResult
 	var err error
 	for p := wire.PollFor(opts.Wait, checkInterval); p.Next(ctx); {
-		lookCtx, cancel := context.WithTimeout(ctx, cmp.Or(opts.Timeout, lastLook))
-		facts := k.look(lookCtx)
+		lookCtx, cancel := context.WithTimeout(ctx, cmp.Or(opts.Timeout, lastReadTimeout))
+		facts := look(lookCtx)
 		cancel()
 		expired := !time.Now().Before(p.Until)
 		if ctx.Err() != nil && !expired && result.Verdict != "" {
 			break // the look before says more than one that was cut short
 		}
-		switch result, err = facts.judge(opts); {
-		case err == nil || k.hopeless(facts):
+		admitted = admitted || slices.ContainsFunc(facts.Groups, wasAnswered)
+		result, err = check.Judge(facts, conditions)
+		switch {
+		case err == nil || hasLastingFault(facts, admitted):
 			return result, err
 		case expired:
 			return result, errors.Join(err, fmt.Errorf("%w after %s", ErrWaitExpired, opts.Wait))
@@ -153,21 +124,21 @@ func (o CheckOptions) validate() error {
 
 func isNegative[N ~int | ~int64](n *N) bool { return n != nil && *n < 0 }
 
-func (o CheckOptions) readsLogs() bool { return o.MaxLag != nil || o.MaxTimeLag != nil || o.CaughtUp }
-func (o CheckOptions) isDefault() bool { return o.MinMembers == nil && !o.readsLogs() }
+func wasAnswered(g Group) bool { return g.State != "" || errors.Is(g.Err, ErrGroupNotFound) }
 
-// hopeless reports whether a look met a fault that waiting does not mend. A missing READ is none: it matters only while there is lag.
-func (k *checker) hopeless(f checkFacts) bool {
-	errs := []error{f.listErr}
+// hasLastingFault reports whether a look met a fault that waiting does not mend. A missing READ is none: it matters
+// only while there is lag. admitted is set once the cluster has answered about a group.
+func hasLastingFault(f check.Facts, admitted bool) bool {
+	errs := []error{f.ListErr}
 	for _, g := range f.Groups {
 		errs = append(errs, g.Err)
 	}
-	for _, err := range f.topicErrs {
+	for _, err := range f.TopicErrs {
 		errs = append(errs, err)
 	}
 	return slices.ContainsFunc(errs, func(err error) bool {
 		// Once the cluster has let us in, a broker's refusal is more likely its coming or going.
-		if refusal, ok := errors.AsType[*BrokerError](err); ok && !wire.IsNetworkFault(refusal.Err) && !k.admitted {
+		if refusal, ok := errors.AsType[*BrokerError](err); ok && !wire.IsNetworkFault(refusal.Err) && !admitted {
 			return true
 		}
 		return wire.IsDenied(err) || wire.IsAny(err, ErrNotConsumerGroup, ErrBrokerTooOld, ErrWrongCluster)

@@ -20,7 +20,8 @@ func ExampleClient_Check() {
 	ctx, client, stop := connect()
 	defer stop()
 
-	result, err := client.Check(ctx, kgroups.Groups("billing"), kgroups.CheckOptions{MinMembers: new(2), MaxLag: new(int64(10))})
+	result, err := client.Check(ctx, kgroups.Groups("billing"),
+		kgroups.CheckOptions{MinMembers: new(2), MaxLag: new(int64(10))})
 	if result.Verdict == kgroups.CheckUnknown {
 		log.Fatal(err)
 	}
@@ -34,7 +35,8 @@ func ExampleClient_Check() {
 	// true
 }
 
-// waitThrough checks group g, and takes the next step after each look that does not end the wait. It returns all verdicts.
+// waitThrough checks group g, and takes the next step after each look that does not end the wait.
+// It returns all verdicts.
 func waitThrough(t *testing.T, client *kgroups.Client, opts kgroups.CheckOptions, steps ...func()) (string, error) {
 	var verdicts []kgroups.CheckVerdict
 	ctx, cancel := context.WithCancel(t.Context())
@@ -50,7 +52,8 @@ func waitThrough(t *testing.T, client *kgroups.Client, opts kgroups.CheckOptions
 
 func TestAWaitKeepsTheEndsOfItsBeginning(t *testing.T) {
 	t.Parallel()
-	for name, want := range map[string]string{"a group that is behind": "[fails fails holds]", "a group that is not there yet": "[unknown fails holds]"} {
+	for name, want := range map[string]string{"a group that is behind": "[fails fails holds]",
+		"a group that is not there yet": "[unknown fails holds]"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c, _, client := behindProxy(t)
@@ -60,7 +63,8 @@ func TestAWaitKeepsTheEndsOfItsBeginning(t *testing.T) {
 			if name == "a group that is behind" {
 				c.Commit(t, "g", "t", map[int32]int64{0: 0})
 			}
-			if have, err := waitThrough(t, client, kgroups.CheckOptions{CaughtUp: true}, commit(99), commit(100)); have != want || err != nil {
+			if have, err := waitThrough(t, client, kgroups.CheckOptions{CaughtUp: true}, commit(99),
+				commit(100)); have != want || err != nil {
 				t.Errorf("%s, %v; want %s", have, err, want)
 			}
 		})
@@ -69,7 +73,8 @@ func TestAWaitKeepsTheEndsOfItsBeginning(t *testing.T) {
 
 func TestAWaitOutlastsOnlyPassingFaults(t *testing.T) {
 	t.Parallel()
-	for fault, want := range map[*kerr.Error]string{kerr.UnknownServerError: "[unknown holds]", kerr.GroupAuthorizationFailed: "[unknown]"} {
+	for fault, want := range map[*kerr.Error]string{kerr.UnknownServerError: "[unknown holds]",
+		kerr.GroupAuthorizationFailed: "[unknown]"} {
 		t.Run(fault.Message, func(t *testing.T) {
 			t.Parallel()
 			c, proxy, client := behindProxy(t)
@@ -80,7 +85,9 @@ func TestAWaitOutlastsOnlyPassingFaults(t *testing.T) {
 					call.Forward().(*kmsg.FindCoordinatorResponse).Coordinators[0].ErrorCode = fault.Code
 				}
 			})
-			have, err := waitThrough(t, client, kgroups.CheckOptions{MaxLag: new(int64(0))}, func() { mended.Store(true) })
+			have, err := waitThrough(t, client, kgroups.CheckOptions{MaxLag: new(int64(0))}, func() {
+				mended.Store(true)
+			})
 			if have != want || errors.Is(err, fault) == mended.Load() {
 				t.Errorf("%s, %v; want %s", have, err, want)
 			}
@@ -100,8 +107,10 @@ func TestAnInterruptedWaitKeepsItsLastLook(t *testing.T) {
 
 func TestAWrongCheckSendsNothing(t *testing.T) {
 	_, proxy, client := behindProxy(t)
-	for _, opts := range []kgroups.CheckOptions{{MinMembers: new(-1)}, {MaxLag: new(int64(-1))}, {MaxTimeLag: new(-time.Second)}, {Wait: -1}} {
-		if result, err := client.Check(t.Context(), kgroups.Groups("g"), opts); !errors.Is(err, kgroups.ErrInvalidOptions) || result.Verdict != kgroups.CheckUnknown {
+	for _, opts := range []kgroups.CheckOptions{{MinMembers: new(-1)}, {MaxLag: new(int64(-1))},
+		{MaxTimeLag: new(-time.Second)}, {Wait: -1}} {
+		if result, err := client.Check(t.Context(), kgroups.Groups("g"), opts); !errors.Is(err,
+			kgroups.ErrInvalidOptions) || result.Verdict != kgroups.CheckUnknown {
 			t.Errorf("%+v: %s, %v", opts, result.Verdict, err)
 		}
 	}

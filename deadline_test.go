@@ -49,7 +49,8 @@ func TestADeadlineThatEndsSteadyWorkBlamesNoBroker(t *testing.T) {
 		names = append(names, fmt.Sprint("g", i))
 	}
 	client := kgroups.New(cluster.NewClient(t, kgo.SeedBrokers(proxy.Addrs[0])))
-	resets, err := client.ResetOffsets(ctx, kgroups.Groups(names...), kgroups.ResetOptions{To: kgroups.ToEarliest(), Topics: []kgroups.TopicSelection{{Topic: "t"}}})
+	resets, err := client.ResetOffsets(ctx, kgroups.Groups(names...),
+		kgroups.ResetOptions{To: kgroups.ToEarliest(), Topics: []kgroups.TopicSelection{{Topic: "t"}}})
 
 	late, isLate := errors.AsType[*kgroups.DeadlineError](err)
 	if blamed, isBlamed := errors.AsType[*kgroups.BrokerError](err); !isLate || isBlamed {
@@ -91,8 +92,9 @@ func TestNoBrokerIsBlamedIfTheTimeWasUpBeforeItWasAsked(t *testing.T) {
 	defer cancel()
 	for name, err := range map[string]error{
 		"a named group": errOf(client.Describe(ctx, kgroups.Groups("g"), kgroups.DescribeOptions{})),
-		"a share group": errOf(client.Describe(ctx, kgroups.Groups("g").OfKinds(kgroups.KindShare), kgroups.DescribeOptions{})),
-		"a listing":     errOf(client.List(ctx, kgroups.ListOptions{})),
+		"a share group": errOf(client.Describe(ctx, kgroups.Groups("g").OfKinds(kgroups.KindShare),
+			kgroups.DescribeOptions{})),
+		"a listing": errOf(client.List(ctx, kgroups.ListOptions{})),
 	} {
 		late, isLate := errors.AsType[*kgroups.DeadlineError](err)
 		if _, blamed := errors.AsType[*kgroups.BrokerError](err); blamed || !isLate || late.Needed <= 0 {

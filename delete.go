@@ -61,7 +61,9 @@ func (c *Client) DeleteGroups(ctx context.Context, groups GroupSelection, opts D
 	}
 	r := c.route(ctx)
 	defer r.Close()
-	s, err := observe.Snapshot(ctx, r, groups.toChange(), observe.Reading{Commits: true, LogsFollow: opts.Record != nil && !opts.DryRun, Permissions: true, Removal: opts.Force})
+	recorded := opts.Record != nil && !opts.DryRun
+	s, err := observe.Snapshot(ctx, r, groups.toChange(),
+		observe.Reading{Commits: true, LogsFollow: recorded, Permissions: true, Removal: opts.Force})
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +105,8 @@ func planDeletion(g Group, groups GroupSelection, force bool) Deletion {
 	if !g.Traits().Deletable || force || !slices.Contains(groups.toChange().Kinds, KindConsumer) {
 		g.Require(groups.toChange().Kinds)
 	}
-	d := Deletion{Group: g.Name, Type: g.Type, State: g.State, InternalTopics: g.InternalTopics, Outcome: OutcomeFailed, Err: g.Err}
+	d := Deletion{Group: g.Name, Type: g.Type, State: g.State, InternalTopics: g.InternalTopics,
+		Outcome: OutcomeFailed, Err: g.Err}
 	for _, p := range g.Partitions {
 		d.Err = cmp.Or(d.Err, p.Commit.Err)
 	}
@@ -122,8 +125,8 @@ type deleteTask struct {
 	result *Deletion
 	// described is kept up to date with the commits that are about to go.
 	described *Group
-	// vacating is set if there are members to remove first.
-	vacating *vacating
+	// emptying is set if there are members to remove first.
+	emptying *emptying
 	// unsure is set once a request may have taken effect.
 	unsure          bool
 	mayHaveOutsider bool
@@ -131,9 +134,10 @@ type deleteTask struct {
 
 func newDeleteTask(r *wire.Router, d *Deletion, g *Group, opts DeleteOptions) *deleteTask {
 	t := &deleteTask{takeover: newTakeover(r, g, false, ""), result: d, described: g}
-	if t.members = nil; len(d.Removed) > 0 {
+	t.members = nil
+	if len(d.Removed) > 0 {
 		removal := &Removal{Group: d.Group, Type: d.Type, State: d.State, Members: d.Removed}
-		t.vacating = &vacating{grace: cmp.Or(opts.Grace, DefaultResetGrace),
+		t.emptying = &emptying{grace: cmp.Or(opts.Grace, DefaultResetGrace),
 			removal: newRemoveTask(r, removal, g, RemoveMembersOptions{Reason: "group deleted by kgroups"})}
 	}
 	return t
@@ -141,7 +145,7 @@ func newDeleteTask(r *wire.Router, d *Deletion, g *Group, opts DeleteOptions) *d
 
 func (t *deleteTask) pending() bool     { return t.result.Outcome == OutcomePlanned }
 func (t *deleteTask) hazards() []Hazard { return t.result.Hazards }
-func (t *deleteTask) isQuiet() bool     { return t.vacating == nil }
+func (t *deleteTask) canBatch() bool    { return t.emptying == nil }
 
 func (t *deleteTask) account() GroupChange {
 	d := t.result
@@ -157,16 +161,17 @@ func (t *deleteTask) account() GroupChange {
 // try is for a group with members to remove. It reads the commits once they are gone.
 func (t *deleteTask) try(ctx context.Context, node int32) (err error) {
 	if !t.unsure {
-		if t.members, err = t.vacating.run(ctx, node); err != nil {
+		t.members, err = t.emptying.run(ctx, node)
+		if err != nil {
 			return err
 		}
 	}
 	send := func(first wire.Call, then ...wire.Call) { t.router.Send(ctx, node, first, wire.Join(then...)) }
-	return t.resume(ctx, node, changeBetweenReads([]quietTask{t}, send)[0])
+	return t.resume(ctx, node, changeBetweenReads([]batchTask{t}, send)[0])
 }
 
 func (t *deleteTask) resume(ctx context.Context, node int32, err error) error {
-	return t.goOn(ctx, node, err, nil) // whoever has joined by now is alive, so there is no second try
+	return t.retryIfOccupied(ctx, node, err, nil) // whoever has joined by now is alive, so there is no second try
 }
 
 func (t *deleteTask) partitions() int          { return len(t.described.Partitions) }
@@ -191,14 +196,17 @@ func (t *deleteTask) prepare() (wire.Call, func(before, after kind.Commits) erro
 }
 
 func (t *deleteTask) conclude(ctx context.Context, err error) {
-	if t.vacating != nil {
-		t.vacating.removal.conclude(ctx, err)
+	if t.emptying != nil {
+		t.emptying.removal.conclude(ctx, err)
 	}
 	if err == nil && t.mayHaveOutsider {
-		t.unsure, err = true, awaitOutsider(ctx, t.router, t.Group, t.Offsets(), func(now kind.Commits) bool { return len(now.Partitions) == 0 })
+		staysDeleted := func(now kind.Commits) bool { return len(now.Partitions) == 0 }
+		t.unsure = true
+		err = awaitOutsider(ctx, t.router, t.Group, t.Offsets(), staysDeleted)
 	}
 	d := t.result
-	if d.Outcome = OutcomeDone; err != nil {
+	d.Outcome = OutcomeDone
+	if err != nil {
 		d.Outcome, d.Err = giveUp(t.unsure, err)
 	}
 	if errors.Is(err, ErrGroupActive) {
@@ -208,7 +216,7 @@ func (t *deleteTask) conclude(ctx context.Context, err error) {
 
 func (t *deleteTask) report(f *failure.List) {
 	f.Group(t.Group, t.result.Err)
-	f.Group(t.Group, doubtAbout(t.result.Removed))
+	f.Group(t.Group, unknownRemovals(t.result.Removed))
 }
 
 // refreshCommits takes over the commits of a later reading, where it has them.

@@ -62,7 +62,8 @@ var errSubscribed = failure.Reword("members of the group are subscribed to the t
 // subscribed to. It needs Kafka 2.4 or later, DELETE on the group and READ on the topics.
 func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOffsetsOptions) (OffsetDeletion, error) {
 	deletion, selection := OffsetDeletion{Group: group}, Groups(group).OfKinds(opts.Kinds...)
-	if deletion.Err = errors.Join(selection.validate(), validateTopics(opts.Topics), accepted(opts.Accept).validate()); len(opts.Topics) == 0 {
+	deletion.Err = errors.Join(selection.validate(), validateTopics(opts.Topics), accepted(opts.Accept).validate())
+	if len(opts.Topics) == 0 {
 		deletion.Err = invalid("no topic is selected")
 	}
 	if deletion.Err != nil {
@@ -71,11 +72,13 @@ func (c *Client) DeleteOffsets(ctx context.Context, group string, opts DeleteOff
 	r := c.route(ctx)
 	defer r.Close()
 	s, err := observe.Snapshot(ctx, r, selection.toChange(), observe.Reading{Commits: true})
-	if deletion.Err = err; err != nil {
+	deletion.Err = err
+	if err != nil {
 		return deletion, err
 	}
 	g := &s.Groups[0]
-	if g.Require(selection.toChange().Kinds); g.Err == nil && g.Traits().SharedPartitions {
+	g.Require(selection.toChange().Kinds)
+	if g.Err == nil && g.Traits().SharedPartitions {
 		g.Err = checkSharedDeletion(g, opts.Topics)
 	}
 
@@ -110,7 +113,8 @@ func planOffsetDeletion(g *Group, partitions []TopicPartition, topics map[string
 	d, consumed := OffsetDeletion{Group: g.Name, State: g.State, Err: g.Err}, g.AssignedTopics()
 	d.Partitions = each.Map(partitions, func(tp TopicPartition) PartitionDeletion {
 		p := PartitionDeletion{TopicPartition: tp, Old: g.Commit(tp), Outcome: OutcomePlanned}
-		if p.Err = cmp.Or(topics[tp.Topic].Check(tp), g.Err, p.Old.Err); p.Err == nil && slices.Contains(consumed, tp.Topic) {
+		p.Err = cmp.Or(topics[tp.Topic].Check(tp), g.Err, p.Old.Err)
+		if p.Err == nil && slices.Contains(consumed, tp.Topic) {
 			p.Err = errSubscribed
 		}
 		if p.Err != nil {
@@ -156,7 +160,9 @@ func (t *deleteOffsetsTask) account() GroupChange {
 
 func (t *deleteOffsetsTask) try(ctx context.Context, node int32) (retry error) {
 	g, planned := t.described, t.planned()
-	partitions := each.Map(planned, func(p *PartitionDeletion) kind.Commit { return kind.Commit{TopicPartition: p.TopicPartition} })
+	partitions := each.Map(planned, func(p *PartitionDeletion) kind.Commit {
+		return kind.Commit{TopicPartition: p.TopicPartition}
+	})
 	verdicts := make([]kind.Verdict, len(planned))
 	var whole error
 	read, lastCommits := readCommits(kind.Of(g.Type).Offsets(), g.Name)

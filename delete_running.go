@@ -18,9 +18,9 @@ import (
 	"github.com/kgroups/kgroups/internal/words"
 )
 
-// vacating empties a group for a forced deletion. A live member that found its group deleted would
+// emptying empties a group for a forced deletion. A live member that found its group deleted would
 // start at auto.offset.reset, so each gets the time to show that it is alive.
-type vacating struct {
+type emptying struct {
 	removal *removeTask
 	grace   time.Duration
 	// until is the end of the grace, once the members are gone.
@@ -28,14 +28,15 @@ type vacating struct {
 }
 
 // run returns nil if the group has stayed empty, and else the members that are in it. It may be repeated.
-func (v *vacating) run(ctx context.Context, node int32) (present []Member, err error) {
+func (v *emptying) run(ctx context.Context, node int32) (present []Member, err error) {
 	r := v.removal
 	if err := r.try(ctx, node); err != nil {
 		return nil, err
 	}
 	for _, m := range r.result.Members {
 		if m.Err != nil && m.Outcome != OutcomeRestarted {
-			return nil, errors.New("its members could not all be removed: " + m.Err.Error()) // not wrapped, since it has been retried
+			// Not wrapped, since it has been retried.
+			return nil, errors.New("its members could not all be removed: " + m.Err.Error())
 		}
 	}
 	v.until = cmp.Or(v.until, time.Now().Add(v.grace))
@@ -46,8 +47,9 @@ func (v *vacating) run(ctx context.Context, node int32) (present []Member, err e
 			return nil, g.Err
 		}
 		if len(g.Members) > 0 {
-			return g.Members, failure.Reword(fmt.Sprintf("it was not deleted, since a consumer is alive: %s came back after the removal",
-				words.Some(each.Map(g.Members, Member.Name))), ErrGroupActive)
+			return g.Members, failure.Reword(
+				fmt.Sprintf("it was not deleted, since a consumer is alive: %s came back after the removal",
+					words.Some(each.Map(g.Members, Member.Name))), ErrGroupActive)
 		}
 	}
 	if !p.Last() {
@@ -58,7 +60,7 @@ func (v *vacating) run(ctx context.Context, node int32) (present []Member, err e
 
 // checkAbsentMembers fails if a removed member may only be busy, since Java's rejoins no sooner than it polls.
 // As after a reset, that is feared of a dynamic member that has committed lately.
-func (v *vacating) checkAbsentMembers(ctx context.Context) error {
+func (v *emptying) checkAbsentMembers(ctx context.Context) error {
 	r := v.removal
 	need, owners := grouplog.Need{Group: r.Group, Commits: 1}, map[group.TopicPartition]string{}
 	for _, m := range r.result.Members {

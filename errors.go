@@ -71,7 +71,8 @@ func (e *DeadlineError) Error() string {
 	case e.Done == 0:
 		return fmt.Sprintf("time ran out with 0 of %d groups or partitions through this step", e.Total)
 	}
-	return fmt.Sprintf("time ran out while the cluster was still answering, with %d of %d groups or partitions through this step", e.Done, e.Total)
+	return fmt.Sprintf("time ran out while the cluster was still answering, "+
+		"with %d of %d groups or partitions through this step", e.Done, e.Total)
 }
 
 func (e *DeadlineError) Unwrap() error { return context.DeadlineExceeded }

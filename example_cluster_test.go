@@ -45,8 +45,10 @@ func clusterWithCrashedMembers() (servers []string, stop func()) {
 	}
 	var consumers []*crashable.Consumer
 	for _, id := range []string{"billing-1", "billing-2"} {
-		consumers = append(consumers, check(crashable.Consume(func(*kgo.Record) {}, seeds, kgo.ConsumerGroup("billing"), kgo.ConsumeTopics("orders"),
-			kgo.InstanceID(id), kgo.Balancers(kgo.RangeBalancer()), kgo.SessionTimeout(5*time.Minute), kgo.HeartbeatInterval(100*time.Millisecond))))
+		consumers = append(consumers, check(crashable.Consume(func(*kgo.Record) {}, seeds, kgo.ConsumerGroup("billing"),
+			kgo.ConsumeTopics("orders"),
+			kgo.InstanceID(id), kgo.Balancers(kgo.RangeBalancer()), kgo.SessionTimeout(5*time.Minute),
+			kgo.HeartbeatInterval(100*time.Millisecond))))
 	}
 	check(cluster.WaitGroupStable(ctx, "billing", len(consumers)))
 	for _, consumer := range consumers {

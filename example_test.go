@@ -39,7 +39,8 @@ func ExampleClient_RemoveMembersFromConsumerGroup() {
 	ctx, client, stop := connect()
 	defer stop()
 
-	plan, err := client.RemoveMembersFromConsumerGroup(ctx, "billing", kgroups.RemoveMembersOptions{All: true, DryRun: true})
+	plan, err := client.RemoveMembersFromConsumerGroup(ctx, "billing",
+		kgroups.RemoveMembersOptions{All: true, DryRun: true})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -56,7 +57,8 @@ func ExampleClient_RemoveMembersFromGroups() {
 	defer stop()
 
 	owner := kgroups.Selector{OwnersOf: []kgroups.TopicSelection{{Topic: "orders", Partitions: []int32{0}}}}
-	removals, err := client.RemoveMembersFromGroups(ctx, kgroups.AllGroups(), kgroups.RemoveMembersOptions{Selector: owner})
+	removals, err := client.RemoveMembersFromGroups(ctx, kgroups.AllGroups(),
+		kgroups.RemoveMembersOptions{Selector: owner})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -115,7 +117,8 @@ func ExampleClient_Diagnose() {
 	ctx, client, stop := connect()
 	defer stop()
 
-	diagnosis, err := client.Diagnose(ctx, kgroups.Groups("billing"), kgroups.DiagnoseOptions{Window: 100 * time.Millisecond})
+	diagnosis, err := client.Diagnose(ctx, kgroups.Groups("billing"),
+		kgroups.DiagnoseOptions{Window: 100 * time.Millisecond})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -151,9 +154,11 @@ func ExampleClient_ResetOffsets() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(len(resets[0].Removed), "removed,", resets[0].Partitions[0].Old.At, "to", resets[0].Partitions[0].New.At)
+	fmt.Println(len(resets[0].Removed), "removed,", resets[0].Partitions[0].Old.At, "to",
+		resets[0].Partitions[0].New.At)
 
-	undone, err := client.ResetOffsets(ctx, kgroups.Groups("billing"), kgroups.ResetOptions{To: kgroups.ToOffsets(backup.Groups)})
+	undone, err := client.ResetOffsets(ctx, kgroups.Groups("billing"),
+		kgroups.ResetOptions{To: kgroups.ToOffsets(backup.Groups)})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -230,7 +235,8 @@ func ExampleClient_DeleteOffsets() {
 	ctx, client, stop := connect()
 	defer stop()
 
-	deletion, err := client.DeleteOffsets(ctx, "audit", kgroups.DeleteOffsetsOptions{Topics: []kgroups.TopicSelection{{Topic: "orders"}}})
+	deletion, err := client.DeleteOffsets(ctx, "audit",
+		kgroups.DeleteOffsetsOptions{Topics: []kgroups.TopicSelection{{Topic: "orders"}}})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -35,24 +35,32 @@ func TestZeroValuesSendNothing(t *testing.T) {
 	_, proxy, client := behindProxy(t)
 	ctx, g := t.Context(), kgroups.Groups("g")
 	for name, err := range map[string]error{
-		"no ids":            errOf(client.RemoveMembers(ctx, "g")),
-		"an empty id":       errOf(client.RemoveMembers(ctx, "g", "")),
-		"no group name":     errOf(client.RemoveMembers(ctx, "", "m")),
-		"ids and all":       errOf(client.RemoveMembersFromConsumerGroup(ctx, "g", kgroups.RemoveMembersOptions{Members: []string{"m"}, All: true})),
-		"all of all groups": errOf(client.RemoveMembersFromGroups(ctx, kgroups.AllGroups(), kgroups.RemoveMembersOptions{All: true})),
-		"no groups":         errOf(client.DeleteGroups(ctx, kgroups.Groups(), kgroups.DeleteOptions{})),
-		"zero selection":    errOf(client.Describe(ctx, kgroups.GroupSelection{}, kgroups.DescribeOptions{})),
-		"no target":         errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{AllTopics: true})),
-		"no scope":          errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{To: kgroups.ToLatest()})),
-		"the zero time":     errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{To: kgroups.ToTime(time.Time{}), AllTopics: true})),
-		"no topics":         errOf(client.DeleteOffsets(ctx, "g", kgroups.DeleteOffsetsOptions{})),
-		"empty partitions":  errOf(client.DeleteOffsets(ctx, "g", kgroups.DeleteOffsetsOptions{Topics: []kgroups.TopicSelection{{Topic: "t", Partitions: []int32{}}}})),
-		"no diagnosed":      errOf(client.Diagnose(ctx, kgroups.Groups(), kgroups.DiagnoseOptions{})),
-		"a negative offset": errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{To: kgroups.ToOffsets([]kgroups.GroupOffsets{{Group: "g",
-			Commits: []kgroups.Commit{{TopicPartition: kgroups.TopicPartition{Topic: "t"}, Offset: -1}}}})})),
-		"no outcome": errOf(client.WaitForRemoval(ctx, kgroups.Removal{Group: "g", Members: []kgroups.MemberResult{{Requested: "m"}}}, kgroups.WaitOptions{})),
-		"two offsets": errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{To: kgroups.ToOffsets([]kgroups.GroupOffsets{{Group: "g", Commits: []kgroups.Commit{
-			{TopicPartition: kgroups.TopicPartition{Topic: "t"}, Offset: 1}, {TopicPartition: kgroups.TopicPartition{Topic: "t"}, Offset: 2}}}})})),
+		"no ids":        errOf(client.RemoveMembers(ctx, "g")),
+		"an empty id":   errOf(client.RemoveMembers(ctx, "g", "")),
+		"no group name": errOf(client.RemoveMembers(ctx, "", "m")),
+		"ids and all": errOf(client.RemoveMembersFromConsumerGroup(ctx, "g",
+			kgroups.RemoveMembersOptions{Members: []string{"m"}, All: true})),
+		"all of all groups": errOf(client.RemoveMembersFromGroups(ctx, kgroups.AllGroups(),
+			kgroups.RemoveMembersOptions{All: true})),
+		"no groups":      errOf(client.DeleteGroups(ctx, kgroups.Groups(), kgroups.DeleteOptions{})),
+		"zero selection": errOf(client.Describe(ctx, kgroups.GroupSelection{}, kgroups.DescribeOptions{})),
+		"no target":      errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{AllTopics: true})),
+		"no scope":       errOf(client.ResetOffsets(ctx, g, kgroups.ResetOptions{To: kgroups.ToLatest()})),
+		"the zero time": errOf(
+			client.ResetOffsets(ctx, g, kgroups.ResetOptions{To: kgroups.ToTime(time.Time{}), AllTopics: true})),
+		"no topics": errOf(client.DeleteOffsets(ctx, "g", kgroups.DeleteOffsetsOptions{})),
+		"empty partitions": errOf(client.DeleteOffsets(ctx, "g",
+			kgroups.DeleteOffsetsOptions{Topics: []kgroups.TopicSelection{{Topic: "t", Partitions: []int32{}}}})),
+		"no diagnosed": errOf(client.Diagnose(ctx, kgroups.Groups(), kgroups.DiagnoseOptions{})),
+		"a negative offset": errOf(
+			client.ResetOffsets(ctx, g, kgroups.ResetOptions{To: kgroups.ToOffsets([]kgroups.GroupOffsets{{Group: "g",
+				Commits: []kgroups.Commit{{TopicPartition: kgroups.TopicPartition{Topic: "t"}, Offset: -1}}}})})),
+		"no outcome": errOf(client.WaitForRemoval(ctx,
+			kgroups.Removal{Group: "g", Members: []kgroups.MemberResult{{Requested: "m"}}}, kgroups.WaitOptions{})),
+		"two offsets": errOf(client.ResetOffsets(ctx, g,
+			kgroups.ResetOptions{To: kgroups.ToOffsets([]kgroups.GroupOffsets{{Group: "g", Commits: []kgroups.Commit{
+				{TopicPartition: kgroups.TopicPartition{Topic: "t"}, Offset: 1},
+				{TopicPartition: kgroups.TopicPartition{Topic: "t"}, Offset: 2}}}})})),
 	} {
 		if !errors.Is(err, kgroups.ErrInvalidOptions) {
 			t.Errorf("%s: %v", name, err)
@@ -76,7 +84,8 @@ func TestCancellingEndsARemovalAsUnknown(t *testing.T) {
 		}
 	})
 	removal, err := client.RemoveMembers(ctx, "g", "m")
-	if !errors.Is(err, context.Canceled) || !errors.Is(err, kgroups.ErrOutcomeUnknown) || removal.Members[0].Outcome != kgroups.OutcomeUnknown {
+	if !errors.Is(err, context.Canceled) || !errors.Is(err, kgroups.ErrOutcomeUnknown) ||
+		removal.Members[0].Outcome != kgroups.OutcomeUnknown {
 		t.Errorf("%+v, %v", removal, err)
 	}
 }
@@ -89,8 +98,10 @@ func TestOneClientServesManyGoroutines(t *testing.T) {
 		callers.Go(func() {
 			opts := kgroups.ResetOptions{To: kgroups.ToOffset(i), Topics: []kgroups.TopicSelection{{Topic: "t"}}}
 			_, resetErr := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups(group), opts)
-			_, describeErr := client.Describe(kafkatest.Context(t), kgroups.AllGroups(), kgroups.DescribeOptions{Detail: kgroups.DetailLogs})
-			if have := c.Committed(t, group, "t"); errors.Join(resetErr, describeErr) != nil || !maps.Equal(have, map[int32]int64{0: i}) {
+			_, describeErr := client.Describe(kafkatest.Context(t), kgroups.AllGroups(),
+				kgroups.DescribeOptions{Detail: kgroups.DetailLogs})
+			if have := c.Committed(t, group, "t"); errors.Join(resetErr, describeErr) != nil ||
+				!maps.Equal(have, map[int32]int64{0: i}) {
 				t.Errorf("%s is at %v: %v, %v", group, have, resetErr, describeErr)
 			}
 		})
@@ -125,7 +136,8 @@ func TestAForcedShiftCountsOnce(t *testing.T) {
 				refuseCommit(call)
 			}
 		}, false, kgroups.ErrOutcomeUnknown, 40},
-		"or not at all": {func(call *kafkatest.Call, _ int64) { refuseCommit(call) }, false, kgroups.ErrGroupActive, 50},
+		"or not at all": {func(call *kafkatest.Call, _ int64) { refuseCommit(call) }, false,
+			kgroups.ErrGroupActive, 50},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -156,13 +168,15 @@ func TestAForcedShiftCountsOnce(t *testing.T) {
 			var backups []kgroups.Backup
 			ctx, cancel := context.WithTimeout(t.Context(), kafkatest.Patience/4)
 			defer cancel()
-			_, err := client.ResetOffsets(ctx, kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ShiftBy(-10), AllTopics: true, Force: true, Grace: time.Millisecond,
-				Backup: func(b kgroups.Backup) error { backups = append(backups, b); return nil }})
+			_, err := client.ResetOffsets(ctx, kgroups.Groups("g"),
+				kgroups.ResetOptions{To: kgroups.ShiftBy(-10), AllTopics: true, Force: true, Grace: time.Millisecond,
+					Backup: func(b kgroups.Backup) error { backups = append(backups, b); return nil }})
 
 			if kept := cluster.Committed(t, "g", "t")[0]; !errors.Is(err, c.wantErr) || kept != c.wantKept {
 				t.Fatalf("the commit is %d, want %d: %v", kept, c.wantKept, err)
 			}
-			if c.wantKept == 40 && (backups[0].Groups[0].Commits[0].Offset != 100 || backups[len(backups)-1].Groups[0].Commits[0].Offset != 50) {
+			if c.wantKept == 40 && (backups[0].Groups[0].Commits[0].Offset != 100 ||
+				backups[len(backups)-1].Groups[0].Commits[0].Offset != 50) {
 				t.Errorf("want a backup of 100 before and of 50 after, have %+v", backups)
 			}
 		})
@@ -174,7 +188,8 @@ func TestCommitsMovingInAnEmptyGroupAreNoticed(t *testing.T) {
 		cluster, proxy, client := behindProxy(t)
 		cluster.Commit(t, "g", "t", map[int32]int64{0: 1})
 		opts := kgroups.ResetOptions{To: kgroups.ToLatest(), AllTopics: true, DryRun: dryRun}
-		if resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts); err != nil || resets[0].CommitsMoving {
+		if resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts); err != nil ||
+			resets[0].CommitsMoving {
 			t.Fatalf("a quiet group: %+v, %v", resets, err)
 		}
 		proxy.Intercept(func(call *kafkatest.Call) {
@@ -183,7 +198,8 @@ func TestCommitsMovingInAnEmptyGroupAreNoticed(t *testing.T) {
 			}
 		})
 		resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts)
-		if !resets[0].CommitsMoving || dryRun && (err != nil || len(resets[0].Hazards) != 1) || !dryRun && !errors.Is(err, kgroups.ErrOutcomeUnknown) {
+		if !resets[0].CommitsMoving || dryRun && (err != nil || len(resets[0].Hazards) != 1) ||
+			!dryRun && !errors.Is(err, kgroups.ErrOutcomeUnknown) {
 			t.Errorf("dry run %v: %+v, %v", dryRun, resets, err)
 		}
 	}
@@ -207,7 +223,8 @@ func TestAGroupWithSignsOfOutsidersIsWatchedOnlyIfItCanBeReset(t *testing.T) {
 	shift := func(topic string) ([]kgroups.GroupReset, error) {
 		reads.Store(0)
 		return client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"),
-			kgroups.ResetOptions{To: kgroups.ShiftBy(1), Topics: []kgroups.TopicSelection{{Topic: topic}}, DryRun: true})
+			kgroups.ResetOptions{To: kgroups.ShiftBy(1),
+				Topics: []kgroups.TopicSelection{{Topic: topic}}, DryRun: true})
 	}
 	if _, err := shift("uncommitted"); !errors.Is(err, kgroups.ErrNoCommit) || reads.Load() > readsWithoutAWatch {
 		t.Errorf("after %d reads: %v", reads.Load(), err)
@@ -227,7 +244,8 @@ func TestAResetWaitsForTheGroupToStop(t *testing.T) {
 			member.Stop()
 		}
 	})
-	opts := kgroups.ResetOptions{To: kgroups.ToOffset(7), Topics: []kgroups.TopicSelection{{Topic: "t"}}, Wait: kafkatest.Patience / 2}
+	opts := kgroups.ResetOptions{To: kgroups.ToOffset(7), Topics: []kgroups.TopicSelection{{Topic: "t"}},
+		Wait: kafkatest.Patience / 2}
 	_, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts)
 	if have := cluster.Committed(t, "g", "t")[0]; err != nil || have != 7 || proxy.Requests()[kmsg.LeaveGroup] > 0 {
 		t.Errorf("the commit is %d after %v: %v", have, proxy.Requests(), err)
@@ -253,12 +271,14 @@ func TestALeaderlessPartitionSpoilsOnlyItself(t *testing.T) {
 	})
 	opts := kgroups.ResetOptions{To: kgroups.ToLatest(), AllTopics: true, AllOrNothing: true}
 	resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts)
-	if have := cluster.Committed(t, "g", "u"); !errors.Is(err, kerr.LeaderNotAvailable) || !maps.Equal(have, map[int32]int64{0: 5, 1: 5}) {
+	if have := cluster.Committed(t, "g", "u"); !errors.Is(err, kerr.LeaderNotAvailable) ||
+		!maps.Equal(have, map[int32]int64{0: 5, 1: 5}) {
 		t.Errorf("all or nothing: the commits are %v: %+v, %v", have, resets, err)
 	}
 	opts.AllOrNothing = false
 	resets, err = client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts)
-	if have := cluster.Committed(t, "g", "u"); !errors.Is(err, kerr.LeaderNotAvailable) || !maps.Equal(have, map[int32]int64{0: 9, 1: 5}) {
+	if have := cluster.Committed(t, "g", "u"); !errors.Is(err, kerr.LeaderNotAvailable) ||
+		!maps.Equal(have, map[int32]int64{0: 9, 1: 5}) {
 		t.Errorf("the commits are %v: %+v, %v", have, resets, err)
 	}
 }
@@ -269,7 +289,8 @@ func TestAForcedResetOfAllTopicsTakesOwnedPartitionsWithoutACommit(t *testing.T)
 	member := cluster.Consume(t, kafkatest.ConsumerOptions{Group: "g", Topic: "quiet", InstanceID: "m"})
 	cluster.AwaitStable(t, "g", 1, 2)
 	member.Kill()
-	_, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ToEarliest(), AllTopics: true, Force: true, Grace: time.Millisecond})
+	_, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"),
+		kgroups.ResetOptions{To: kgroups.ToEarliest(), AllTopics: true, Force: true, Grace: time.Millisecond})
 	if have := cluster.Committed(t, "g", "quiet"); err != nil || !maps.Equal(have, map[int32]int64{0: 0, 1: 0}) {
 		t.Errorf("the commits are %v: %v", have, err)
 	}
@@ -282,7 +303,8 @@ func TestAForcedResetIsUnknownWhileACooperativeMemberIsStillOut(t *testing.T) {
 	cluster.AwaitStable(t, "g", 1, 1)
 	member.Kill() // from outside, the same as one with a long heartbeat interval
 	cluster.Produce(t, "t", 1, 0)
-	resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), kgroups.ResetOptions{To: kgroups.ToEarliest(), AllTopics: true, Force: true, Grace: time.Millisecond})
+	resets, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"),
+		kgroups.ResetOptions{To: kgroups.ToEarliest(), AllTopics: true, Force: true, Grace: time.Millisecond})
 	if !errors.Is(err, kgroups.ErrOutcomeUnknown) || !resets[0].AtRisk {
 		t.Errorf("%+v, %v", resets, err)
 	}
@@ -292,7 +314,8 @@ func TestAFailedFetchFailsTimeLag(t *testing.T) {
 	cluster, _, client := behindProxy(t)
 	cluster.Commit(t, "g", "t", map[int32]int64{0: 1})
 	cluster.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Topic: "t", Count: -1})
-	if _, err := client.Describe(kafkatest.Context(t), kgroups.Groups("g"), kgroups.DescribeOptions{TimeLag: true}); !errors.Is(err, kerr.UnknownServerError) {
+	if _, err := client.Describe(kafkatest.Context(t), kgroups.Groups("g"),
+		kgroups.DescribeOptions{TimeLag: true}); !errors.Is(err, kerr.UnknownServerError) {
 		t.Error(err)
 	}
 }

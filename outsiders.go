@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/grouplog"
-	"github.com/kgroups/kgroups/internal/kind"
 	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -20,8 +18,8 @@ import (
 // Kafka calls its group Empty and accepts a change, which the outsider's next commit overwrites.
 
 const (
-	// outsiderPatience bounds a single look at commits.
-	outsiderPatience = 2 * time.Second
+	// outsiderReadTimeout bounds a single look at commits.
+	outsiderReadTimeout = 2 * time.Second
 	// outsiderWatch covers a default commit interval, with a margin. No watch is longer than longestOutsiderWatch.
 	outsiderWatch, longestOutsiderWatch = group.UsualCommitInterval * 3 / 2, 10 * time.Second
 	// outsiderClockSlack is how far our clock may be ahead of the broker's.
@@ -152,7 +150,8 @@ func outsiderRhythm(commits []group.TimedCommit, lastHasEpoch bool, now time.Tim
 	return interval, age
 }
 
-// latestOutsideCommits returns, of the partition that was committed last, the commits that are later than any member and than since.
+// latestOutsideCommits returns, of the partition that was committed last, the commits that are later than any member
+// and than since.
 func latestOutsideCommits(past *group.Timeline, since time.Time) (tp TopicPartition, commits []group.TimedCommit) {
 	since, last := latest(since, past.Regrouped), time.Time{}
 	for _, p := range past.Partitions {
@@ -211,66 +210,4 @@ func (o *outsiderSearch) committedAgain(ctx context.Context) map[string]bool {
 	}
 	maps.DeleteFunc(again, func(_ string, committed bool) bool { return !committed })
 	return again
-}
-
-// awaitOutsider follows the change of a group that could not be checked before. stands judges its commits.
-func awaitOutsider(ctx context.Context, r *wire.Router, group string, k kind.Offsets, stands func(kind.Commits) bool) error {
-	const interval = time.Second
-	p := wire.PollFor(outsiderWatch, interval)
-	for p.Next(ctx) {
-		var now kind.Commits
-		err := r.AtCoordinator(ctx, group, func(ctx context.Context, node int32) error {
-			read, result := readCommits(k, group)
-			r.Send(ctx, node, read)
-			now = result()
-			return now.Err
-		})
-		switch {
-		case err != nil:
-			return fmt.Errorf("the change was made, but could not be watched: %w", err)
-		case !stands(now):
-			return errOutsider
-		}
-	}
-	if !p.Last() {
-		return fmt.Errorf("the change was made, but could not be watched: %w", ctx.Err())
-	}
-	return nil
-}
-
-// glanceAtCommits is one more look at the memberless groups of a dry run. An executed reset takes it as it commits.
-func glanceAtCommits(ctx context.Context, r *wire.Router, s Snapshot, resets []GroupReset) (moving map[string]bool) {
-	var names []string
-	for _, reset := range resets {
-		if reset.Err == nil && mayHaveOutsiders(s.Group(reset.Group)) {
-			names = append(names, reset.Group)
-		}
-	}
-	ctx, cancel := wire.OptionalStep(ctx, outsiderPatience)
-	defer cancel()
-	return movedSince(ctx, r, s, names)
-}
-
-// movedSince reads the commits of groups again, and returns the groups in which one differs from the snapshot.
-func movedSince(ctx context.Context, r *wire.Router, s Snapshot, names []string) map[string]bool {
-	var mu sync.Mutex
-	moving := map[string]bool{}
-	r.AtCoordinators(ctx, names, wire.GroupsPerRequest, func(ctx context.Context, node int32, names []string) map[string]error {
-		read := make([]kind.Commits, len(names))
-		r.Send(ctx, node, kind.Of(s.Group(names[0]).Type).Offsets().ReadOffsets(names, read))
-		mu.Lock()
-		defer mu.Unlock()
-		for i, name := range names {
-			before := s.Group(name)
-			hasMoved := func(c kind.Commit) bool {
-				now := c.AsPartition()
-				return group.Moved(before.Commit(now.TopicPartition), now.Commit)
-			}
-			if read[i].Err == nil && slices.ContainsFunc(read[i].Partitions, hasMoved) {
-				moving[name] = true
-			}
-		}
-		return nil
-	})
-	return moving
 }

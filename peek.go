@@ -20,7 +20,8 @@ const MaxPeekRecords = 1000
 
 const (
 	defaultPeekRecords = 5
-	// peekBytes bounds the records that one Peek holds. Each record and header counts with an overhead, so that empty ones add up too.
+	// peekBytes bounds the records that one Peek holds.
+	// Each record and header counts with an overhead, so that empty ones add up too.
 	peekBytes, peekOverhead = 16 << 20, 256
 )
 
@@ -126,7 +127,9 @@ func (c *Client) Peek(ctx context.Context, groups GroupSelection, opts PeekOptio
 		s.Groups[i].Require(groups.toRead().Kinds)
 	}
 	readPeekedLogs(ctx, r, s.Groups, opts.Topics)
-	peeks := each.Map(s.Groups, func(g Group) GroupPeek { return GroupPeek{g.Name, g.Type, each.Map(g.Partitions, planPeek), g.Err} })
+	peeks := each.Map(s.Groups, func(g Group) GroupPeek {
+		return GroupPeek{g.Name, g.Type, each.Map(g.Partitions, planPeek), g.Err}
+	})
 	readRecords(ctx, r, peeks, cmp.Or(opts.Records, defaultPeekRecords))
 
 	f := failure.List{listErr}
@@ -155,10 +158,12 @@ func readPeekedLogs(ctx context.Context, r *wire.Router, groups []Group, selecti
 	if len(selections) == 0 {
 		observe.CompleteTopics(ctx, r, groups)
 	} else if len(readable) > 0 {
-		topics, err := r.AwaitTopics(ctx, each.Once(each.Map(selections, func(s TopicSelection) string { return s.Topic })), false)
+		topics, err := r.AwaitTopics(ctx,
+			each.Once(each.Map(selections, func(s TopicSelection) string { return s.Topic })), false)
 		for _, g := range readable {
 			known := *g
-			if g.Partitions, g.Err = nil, err; err == nil {
+			g.Partitions, g.Err = nil, err
+			if err == nil {
 				g.Partitions = each.Map(expand(selections, topics), known.PartitionOrBlank)
 			}
 		}
@@ -167,7 +172,8 @@ func readPeekedLogs(ctx context.Context, r *wire.Router, groups []Group, selecti
 }
 
 func planPeek(p Partition) PartitionPeek {
-	peek := PartitionPeek{TopicPartition: p.TopicPartition, Commit: p.Commit, Log: *p.Log, Owner: p.Owner, Share: p.Share, Err: p.Err()}
+	peek := PartitionPeek{TopicPartition: p.TopicPartition, Commit: p.Commit, Log: *p.Log, Owner: p.Owner,
+		Share: p.Share, Err: p.Err()}
 	switch {
 	case peek.Err != nil:
 	case p.Commit.Negative():
@@ -200,9 +206,11 @@ func readRecords(ctx context.Context, r *wire.Router, peeks []GroupPeek, perPart
 	for _, g := range peeks {
 		for i := range g.Partitions {
 			p := &g.Partitions[i]
-			if from := max(p.Commit.At, p.Log.Start.At); p.Err == nil && p.Standing != StandingCaughtUp && from < p.Log.End.At {
+			from := max(p.Commit.At, p.Log.Start.At)
+			if p.Err == nil && p.Standing != StandingCaughtUp && from < p.Log.End.At {
 				keep := func(record *logs.Record) bool { return keeper.keep(p, record) }
-				partitions, wants = append(partitions, p), append(wants, logs.Want{TopicPartition: p.TopicPartition, From: from, Each: keep})
+				partitions = append(partitions, p)
+				wants = append(wants, logs.Want{TopicPartition: p.TopicPartition, From: from, Each: keep})
 			}
 		}
 	}
@@ -212,7 +220,8 @@ func readRecords(ctx context.Context, r *wire.Router, peeks []GroupPeek, perPart
 		blocked := 0
 		for i, result := range logs.Read(ctx, r, mode, wants) {
 			p := partitions[i]
-			if p.Err = cmp.Or(p.Err, result.Err); p.Err == nil && result.Blocked && result.Next < p.Log.End.At {
+			p.Err = cmp.Or(p.Err, result.Err)
+			if p.Err == nil && result.Blocked && result.Next < p.Log.End.At {
 				wants[i].From = result.Next
 				wants[blocked], partitions[blocked] = wants[i], p
 				blocked++

@@ -61,10 +61,14 @@ type pin struct {
 func (p *pin) admit(id string, brokers []group.Broker) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.ClusterID = cmp.Or(p.ClusterID, id); id == "" && p.ClusterID != "" {
-		return fmt.Errorf("%w: the id %s is expected, but the cluster that answered gives none", ErrWrongCluster, p.ClusterID)
-	} else if id != p.ClusterID {
-		return fmt.Errorf("%w: the id %s is expected, but the cluster that answered has the id %s", ErrWrongCluster, p.ClusterID, id)
+	p.ClusterID = cmp.Or(p.ClusterID, id)
+	if id == "" && p.ClusterID != "" {
+		return fmt.Errorf("%w: the id %s is expected, but the cluster that answered gives none",
+			ErrWrongCluster, p.ClusterID)
+	}
+	if id != p.ClusterID {
+		return fmt.Errorf("%w: the id %s is expected, but the cluster that answered has the id %s",
+			ErrWrongCluster, p.ClusterID, id)
 	}
 	if !p.confirmed && p.Confirmed != nil && len(brokers) > 0 {
 		p.confirmed = true

@@ -105,7 +105,8 @@ func startsAfter(l *Log, o Offset) bool {
 
 // deletionOf returns the account of deleting a commit.
 func deletionOf(p Partition, outcome Outcome) PartitionChange {
-	return PartitionChange{TopicPartition: p.TopicPartition, Before: storedCommitOf(p), Expired: startsAfter(p.Log, p.Commit), Outcome: outcome}
+	return PartitionChange{TopicPartition: p.TopicPartition, Before: storedCommitOf(p),
+		Expired: startsAfter(p.Log, p.Commit), Outcome: outcome}
 }
 
 // withTopicIDs fills in the ids of the topics that r has looked up.

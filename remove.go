@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net/netip"
-	"regexp"
 	"time"
 
 	"github.com/kgroups/kgroups/internal/observe"
@@ -38,27 +36,6 @@ type RemoveMembersOptions struct {
 	DryRun bool
 }
 
-// Selector chooses the members that match every field that is set. Within a
-// field, one match is enough.
-type Selector struct {
-	// Hosts are the ranges that the member's address may lie in.
-	Hosts     []netip.Prefix
-	ClientIDs []string
-	// Patterns must match the whole of a member id or instance id.
-	Patterns []*regexp.Regexp
-	// OwnersOf takes the last owners in a classic group that is rebalancing, and
-	// fails with ErrRefused if the broker shows none.
-	OwnersOf []TopicSelection
-	// Stalled, if positive, takes the members that Diagnose would call stalled, with that window or UntilSettled.
-	// A member that is undecided stays. A group that is stalled as a whole, or rebalances throughout
-	// with no member stalled, fails with ErrRefused and loses nobody.
-	Stalled time.Duration
-	// Silent is Stalled for the members that are silent or away. It also leaves those that are known to be alive.
-	Silent time.Duration
-	// NotIn, if not nil, takes the members that it does not list.
-	NotIn *Roster
-}
-
 // ErrTooManyRemovals is a removal beyond MaxRemovals. It matches ErrRefused.
 var ErrTooManyRemovals = fmt.Errorf("%w: too many removals", ErrRefused)
 
@@ -77,7 +54,8 @@ type Removal struct {
 	Hazards []Hazard
 	// Spared holds the findings about members that Stalled or Silent left alone: those undecided, and those alive.
 	Spared []Finding
-	// Verdicts says for each member, sorted by name, why it stays or goes under NotIn. It is empty if the Roster covers none.
+	// Verdicts says for each member, sorted by name, why it stays or goes under NotIn.
+	// It is empty if the Roster covers none.
 	Verdicts []RosterVerdict
 	// LogErr says why Stalled, Silent or NotIn had to do without the coordinator's log.
 	LogErr error
@@ -121,7 +99,8 @@ func (c *Client) RemoveMembers(ctx context.Context, group string, memberIDs ...s
 // It needs Kafka 2.4 or later and READ on the group. A user who may not describe
 // the group can still remove by Members. Connect, share and streams groups are
 // accepted too; groups of any other kind fail with ErrNotConsumerGroup.
-func (c *Client) RemoveMembersFromConsumerGroup(ctx context.Context, group string, opts RemoveMembersOptions) (Removal, error) {
+func (c *Client) RemoveMembersFromConsumerGroup(ctx context.Context, group string,
+	opts RemoveMembersOptions) (Removal, error) {
 	removals, err := c.RemoveMembersFromGroups(ctx, Groups(group), opts)
 	if len(removals) == 0 {
 		return Removal{Group: group, Err: err}, err
@@ -135,7 +114,8 @@ func (c *Client) RemoveMembersFromConsumerGroup(ctx context.Context, group strin
 // RemoveMembersFromGroups is RemoveMembersFromConsumerGroup for several groups.
 // A Selector fails with ErrMemberNotFound only if it matches in none of them.
 // AllGroups takes a Selector only, and reports only the groups that matched, failed or have Verdicts.
-func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelection, opts RemoveMembersOptions) ([]Removal, error) {
+func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelection,
+	opts RemoveMembersOptions) ([]Removal, error) {
 	if err := errors.Join(groups.validate(), opts.validate(groups)); err != nil {
 		return nil, err
 	}
@@ -149,7 +129,8 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 			window = 0
 		}
 		var err error
-		if diagnosis, err = c.diagnose(ctx, groups, DiagnoseOptions{Window: window}, nil); err != nil {
+		diagnosis, err = c.diagnose(ctx, groups, DiagnoseOptions{Window: window}, nil)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -159,7 +140,7 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 	}
 	removals := planRemovals(snapshot, groups, opts, diagnosis)
 	if roster := opts.Selector.NotIn; roster != nil {
-		spareTheLiving(ctx, r, roster.withDefaults(began), snapshot, removals)
+		keepLiveMembers(ctx, r, roster.withDefaults(began), snapshot, removals)
 	}
 	if err := guardRemovals(opts, removals); err != nil {
 		return removals, errors.Join(err)

@@ -17,8 +17,8 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// departure follows one member's removal.
-type departure struct {
+// memberRemoval follows one member's removal.
+type memberRemoval struct {
 	*MemberResult
 	// lost is set once an answer went missing, unsure once a request may have taken effect.
 	lost, unsure bool
@@ -31,33 +31,33 @@ type departure struct {
 // removeTask carries a group's planned removals through.
 type removeTask struct {
 	kind.Leaver
-	router   *wire.Router
-	result   *Removal
-	open     []*departure
-	ifExists bool
-	// blind is set if the user may not describe the group.
-	blind bool
-	sent  bool
+	router    *wire.Router
+	result    *Removal
+	unsettled []*memberRemoval
+	ifExists  bool
+	// describeDenied is set if the user may not describe the group.
+	describeDenied bool
+	sent           bool
 }
 
 func newRemoveTask(r *wire.Router, removal *Removal, g *Group, opts RemoveMembersOptions) *removeTask {
 	t := &removeTask{Leaver: kind.NewLeaver(g, opts.Reason),
-		router: r, result: removal, ifExists: opts.IfExists, blind: removal.State == ""}
+		router: r, result: removal, ifExists: opts.IfExists, describeDenied: removal.State == ""}
 	for i := range removal.Members {
 		if m := &removal.Members[i]; m.Outcome == OutcomePlanned {
-			if t.blind && t.Traits.InstanceIDs {
+			if t.describeDenied && t.Traits.InstanceIDs {
 				m.InstanceID = m.Requested
-			} else if t.blind {
+			} else if t.describeDenied {
 				m.ID = m.Requested
 			}
-			t.open = append(t.open, &departure{MemberResult: m})
+			t.unsettled = append(t.unsettled, &memberRemoval{MemberResult: m})
 		}
 	}
 	return t
 }
 
 func (t *removeTask) group() string     { return t.Group }
-func (t *removeTask) pending() bool     { return len(t.open) > 0 }
+func (t *removeTask) pending() bool     { return len(t.unsettled) > 0 }
 func (t *removeTask) hazards() []Hazard { return t.result.Hazards }
 
 func (t *removeTask) account() GroupChange {
@@ -65,10 +65,10 @@ func (t *removeTask) account() GroupChange {
 }
 
 func (t *removeTask) conclude(ctx context.Context, err error) {
-	if t.blind && !t.sent && wire.IsDenied(err) {
+	if t.describeDenied && !t.sent && wire.IsDenied(err) {
 		err = t.router.AtUnnamedCoordinator(ctx, t.try)
 	}
-	for _, d := range t.open {
+	for _, d := range t.unsettled {
 		d.Outcome, d.Err = giveUp(d.unsure, err)
 	}
 }
@@ -91,9 +91,9 @@ func (t *removeTask) try(ctx context.Context, node int32) error {
 	if !t.sent && t.result.State.Rebalancing() && !t.Traits.Epochs {
 		t.result.State = cmp.Or(awaitAssignments(ctx, t.router, node, t.Group), t.result.State)
 	}
-	for len(t.open) > 0 {
-		if t.sent && !t.blind {
-			if err := t.look(ctx, node); err != nil || len(t.open) == 0 {
+	for len(t.unsettled) > 0 {
+		if t.sent && !t.describeDenied {
+			if err := t.look(ctx, node); err != nil || len(t.unsettled) == 0 {
 				return err
 			}
 		}
@@ -105,10 +105,11 @@ func (t *removeTask) try(ctx context.Context, node int32) error {
 }
 
 func (t *removeTask) send(ctx context.Context, node int32) (retry error) {
-	verdicts := make([]kind.Verdict, len(t.open))
-	t.router.Send(ctx, node, t.Leave(each.Map(t.open, func(d *departure) group.Member { return d.Member }), verdicts))
+	verdicts := make([]kind.Verdict, len(t.unsettled))
+	t.router.Send(ctx, node,
+		t.Leave(each.Map(t.unsettled, func(d *memberRemoval) group.Member { return d.Member }), verdicts))
 	t.sent = true
-	for i, d := range t.open {
+	for i, d := range t.unsettled {
 		v := verdicts[i]
 		d.unknown = v.UnknownMember()
 		switch {
@@ -116,14 +117,14 @@ func (t *removeTask) send(ctx context.Context, node int32) (retry error) {
 			d.Outcome = OutcomeDone
 		case errors.Is(v.Err, kerr.FencedInstanceID):
 			d.settleGone(true)
-		case d.unknown && t.blind:
+		case d.unknown && t.describeDenied:
 			// The coordinator itself denies being one when its write fails, which may have gone through.
 			d.unsure = d.unsure || slices.Contains(d.deniedBy, node)
-			t.settleBlind(d)
+			t.settleUndescribed(d)
 		case d.unknown: // the next look tells what it means
 		case v.Unsure() || t.router.IsTransient(v.Err):
 			// A broker that is merely not the coordinator has done nothing.
-			probing := t.blind && errors.Is(v.Err, kerr.NotCoordinator)
+			probing := t.describeDenied && errors.Is(v.Err, kerr.NotCoordinator)
 			if probing && !slices.Contains(d.deniedBy, node) {
 				d.deniedBy = append(d.deniedBy, node)
 			}
@@ -137,15 +138,16 @@ func (t *removeTask) send(ctx context.Context, node int32) (retry error) {
 	return retry
 }
 
-// settleBlind tries an id as a member id once it has failed as an instance id.
+// settleUndescribed tries an id as a member id once it has failed as an instance id.
 // Sending both at once could remove two members for one id.
-func (t *removeTask) settleBlind(d *departure) {
+func (t *removeTask) settleUndescribed(d *memberRemoval) {
 	switch {
 	case d.InstanceID != "":
 		d.Member = Member{ID: d.Requested}
 	case d.unsure:
 		d.Member = Member{}
-		d.Outcome, d.Err = giveUp(true, fmt.Errorf("an answer was lost; '%s' is no member now, but may never have been one", d.Requested))
+		d.Outcome, d.Err = giveUp(true,
+			fmt.Errorf("an answer was lost; '%s' is no member now, but may never have been one", d.Requested))
 	default:
 		*d.MemberResult = absentMember(d.Requested, nil, t.ifExists)
 	}
@@ -161,7 +163,7 @@ func (t *removeTask) look(ctx context.Context, node int32) error {
 		t.Follow(g)
 	}
 	anotherWay := sync.OnceValue(t.TryAnotherWay)
-	for _, d := range t.open {
+	for _, d := range t.unsettled {
 		switch {
 		case g.Member(d.ID) == nil:
 			d.settleGone(g.Instance(d.InstanceID) != nil)
@@ -175,18 +177,19 @@ func (t *removeTask) look(ctx context.Context, node int32) error {
 }
 
 // settleGone records the outcome of a member that is gone without our having been told so.
-func (d *departure) settleGone(replaced bool) {
+func (d *memberRemoval) settleGone(replaced bool) {
 	switch {
 	case d.lost || d.unsure && !replaced:
 		d.Outcome = OutcomeDone
 	case replaced:
 		d.Outcome = OutcomeRestarted
-		d.Err = failure.Reword(fmt.Sprintf("instance '%s' has restarted since it was described, and was left alone", d.InstanceID), ErrMemberRestarted)
+		d.Err = failure.Reword(fmt.Sprintf("instance '%s' has restarted since it was described, and was left alone",
+			d.InstanceID), ErrMemberRestarted)
 	default:
 		d.Outcome = OutcomeAbsent
 	}
 }
 
 func (t *removeTask) dropSettled() {
-	t.open = slices.DeleteFunc(t.open, func(d *departure) bool { return d.Outcome != OutcomePlanned })
+	t.unsettled = slices.DeleteFunc(t.unsettled, func(d *memberRemoval) bool { return d.Outcome != OutcomePlanned })
 }

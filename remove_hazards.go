@@ -25,7 +25,8 @@ func addRemovalHazards(s Snapshot, groups GroupSelection, removals []Removal) {
 		r.Hazards = mixedGroupHazard(s.Group(r.Group), r.Members)
 		if groups.everything && planned == members {
 			r.Hazards = append(r.Hazards, Hazard{Kind: HazardEveryone, Harm: fmt.Sprintf(
-				"the selection matches every member of every group, %d in all, as a shared NAT address would", members)})
+				"the selection matches every member of every group, %d in all, as a shared NAT address would",
+				members)})
 		}
 	}
 }
@@ -45,6 +46,7 @@ func mixedGroupHazard(g *Group, removals []MemberResult) []Hazard {
 		return nil
 	}
 	return []Hazard{{Kind: HazardMixedGroup, Harm: fmt.Sprintf(
-		"without %s (%s) the group would turn classic, and a Java consumer that is alive would exit instead of rejoining",
+		"without %s (%s) the group would turn classic, "+
+			"and a Java consumer that is alive would exit instead of rejoining",
 		words.Plural(len(running), "KIP-848 member"), words.Some(each.Map(running, Member.Name)))}}
 }

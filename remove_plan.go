@@ -4,18 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
-	"slices"
 	"strings"
 
-	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/nearest"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // planRemovals decides who goes, group by group.
-func planRemovals(s Snapshot, groups GroupSelection, opts RemoveMembersOptions, diagnosis Diagnosis) (removals []Removal) {
+func planRemovals(s Snapshot, groups GroupSelection, opts RemoveMembersOptions,
+	diagnosis Diagnosis) (removals []Removal) {
 	var listed *rosterIndex
 	if roster := opts.Selector.NotIn; roster != nil {
 		listed = new(indexRoster(roster.Names, roster.Addresses))
@@ -49,7 +47,8 @@ func guardRemovals(opts RemoveMembersOptions, removals []Removal) error {
 	case cutOff != nil:
 		refusePlanned(removals, cutOff)
 	case opts.MaxRemovals != nil && planned > *opts.MaxRemovals:
-		refusePlanned(removals, fmt.Errorf("%w: %d would go and at most %d may, so nobody does", ErrTooManyRemovals, planned, *opts.MaxRemovals))
+		refusePlanned(removals, fmt.Errorf("%w: %d would go and at most %d may, so nobody does",
+			ErrTooManyRemovals, planned, *opts.MaxRemovals))
 	}
 	return nil
 }
@@ -82,7 +81,7 @@ func (r *Removal) fail(err error) {
 }
 
 func planRemoval(g *Group, opts RemoveMembersOptions, diagnosis Diagnosis) Removal {
-	removal := Removal{Group: g.Name, Type: g.Type, State: g.State, Before: each.Map(g.Members, func(m Member) string { return m.ID })}
+	removal := Removal{Group: g.Name, Type: g.Type, State: g.State, Before: memberIDs(g)}
 	ids := each.Once(opts.Members)
 
 	err := g.Err
@@ -99,7 +98,7 @@ func planRemoval(g *Group, opts RemoveMembersOptions, diagnosis Diagnosis) Remov
 		}
 		switch {
 		case wire.IsDenied(err) && len(ids) > 0 && !opts.DryRun:
-			// The ids are tried unseen.
+			// The removal is tried by the ids alone.
 		case errors.Is(err, ErrGroupNotFound) && opts.IfExists:
 			for i := range removal.Members {
 				removal.Members[i].Outcome = OutcomeAbsent
@@ -112,7 +111,9 @@ func planRemoval(g *Group, opts RemoveMembersOptions, diagnosis Diagnosis) Remov
 	default:
 		var chosen []Member
 		chosen, removal.Err = opts.Selector.choose(g, diagnosis)
-		removal.Members, removal.Spared, removal.LogErr = plannedRemovals(chosen), opts.Selector.spared(g.Name, diagnosis), diagnosis.LogErr
+		removal.Members = plannedRemovals(chosen)
+		removal.Spared = opts.Selector.spared(g.Name, diagnosis)
+		removal.LogErr = diagnosis.LogErr
 	}
 	return removal
 }
@@ -130,7 +131,8 @@ func chooseByID(g *Group, ids []string, ifExists bool) []MemberResult {
 		case m == nil:
 			results = append(results, absentMember(id, g.Members, ifExists))
 		case byInstanceID != nil && byInstanceID != m:
-			err := fmt.Errorf("%w: '%s' is one member's id and the instance id of another, %s", ErrRefused, id, byInstanceID.ID)
+			err := fmt.Errorf("%w: '%s' is one member's id and the instance id of another, %s",
+				ErrRefused, id, byInstanceID.ID)
 			results = append(results, MemberResult{Requested: id, Outcome: OutcomeFailed, Err: err})
 		case !chosen[m]:
 			chosen[m] = true
@@ -146,7 +148,9 @@ func absentMember(id string, members []Member, ifExists bool) MemberResult {
 		return result
 	}
 	// Each member is offered once, under whichever of its ids is nearer.
-	candidates := each.Map(members, func(m Member) string { return nearest.Closest(id, []string{m.Name(), m.ID}, 1)[0] })
+	candidates := each.Map(members, func(m Member) string {
+		return nearest.Closest(id, []string{m.Name(), m.ID}, 1)[0]
+	})
 	result.Nearest = nearest.Closest(id, candidates, 3)
 	result.Err = fmt.Errorf("%w '%s'", ErrMemberNotFound, id)
 	if len(result.Nearest) > 0 {
@@ -155,38 +159,4 @@ func absentMember(id string, members []Member, ifExists bool) MemberResult {
 	return result
 }
 
-func (s Selector) isSet() bool {
-	return len(s.Hosts)+len(s.ClientIDs)+len(s.Patterns)+len(s.OwnersOf) > 0 || s.diagnoses() || s.NotIn != nil
-}
-
-func (s Selector) validate() error {
-	if slices.Contains(s.Patterns, nil) || slices.ContainsFunc(s.Hosts, func(p netip.Prefix) bool { return !p.IsValid() }) || min(s.Stalled, s.Silent) < 0 {
-		return invalid("the Selector holds a nil pattern, an invalid range or a negative duration")
-	}
-	return cmp.Or(validateTopics(s.OwnersOf), s.NotIn.validate())
-}
-
-// choose returns the members that match all but NotIn. The zero Selector matches all.
-func (s Selector) choose(g *Group, diagnosis Diagnosis) ([]Member, error) {
-	if len(s.OwnersOf) > 0 && g.StoppedToRebalance() && each.All(g.Members, func(m Member) bool { return len(m.Assignment) == 0 }) {
-		return nil, fmt.Errorf("%w: the group is rebalancing and does not show who owns what; try again, or choose by id or host", ErrRefused)
-	}
-	sick, err := s.sickIn(g.Name, diagnosis)
-	if err != nil {
-		return nil, err
-	}
-	matchesWhole := group.WholeMatcher(s.Patterns)
-	return slices.DeleteFunc(slices.Clone(g.Members), func(m Member) bool {
-		matches := oneMatches(s.Hosts, func(hosts netip.Prefix) bool { return hosts.Contains(m.Addr()) }) &&
-			oneMatches(s.ClientIDs, func(id string) bool { return id == m.ClientID }) &&
-			(len(s.Patterns) == 0 || matchesWhole(m.ID) || m.InstanceID != "" && matchesWhole(m.InstanceID)) &&
-			oneMatches(s.OwnersOf, func(t TopicSelection) bool { return slices.ContainsFunc(m.Assignment, t.Contains) }) &&
-			sick(m)
-		return !matches
-	}), nil
-}
-
-// oneMatches is true for a field that is not set, which narrows nothing.
-func oneMatches[T any](field []T, matches func(T) bool) bool {
-	return len(field) == 0 || slices.ContainsFunc(field, matches)
-}
+func memberIDs(g *Group) []string { return each.Map(g.Members, func(m Member) string { return m.ID }) }

@@ -12,7 +12,8 @@ import (
 
 func TestSelectorMatchesHostsAsKafkaPrintsThem(t *testing.T) {
 	g := &Group{Members: []Member{
-		{ID: "v4", Host: "/10.0.3.17"}, {ID: "named", Host: "pod.local/10.0.3.170"}, {ID: "port", Host: "10.0.3.17:4711"},
+		{ID: "v4", Host: "/10.0.3.17"}, {ID: "named", Host: "pod.local/10.0.3.170"},
+		{ID: "port", Host: "10.0.3.17:4711"},
 		{ID: "v6", Host: "/fe80:0:0:0:0:0:0:1%eth0"}, {ID: "garbled", Host: "somewhere"},
 	}}
 	for prefix, want := range map[string][]string{
@@ -30,7 +31,8 @@ func TestSelectorMatchesHostsAsKafkaPrintsThem(t *testing.T) {
 func TestSelectorMatchesWholeIDs(t *testing.T) {
 	g := &Group{Members: []Member{{ID: "x-1", InstanceID: "pod-1"}, {ID: "x-2", InstanceID: "pod-10"}, {ID: "dynamic"}}}
 	for pattern, want := range map[string][]string{
-		"pod-1": {"pod-1"}, "pod-1|pod-10": {"pod-1", "pod-10"}, "pod.*?": {"pod-1", "pod-10"}, "x-2": {"pod-10"}, "od-1": {}, "z*": {},
+		"pod-1": {"pod-1"}, "pod-1|pod-10": {"pod-1", "pod-10"}, "pod.*?": {"pod-1", "pod-10"}, "x-2": {"pod-10"},
+		"od-1": {}, "z*": {},
 	} {
 		chosen, err := Selector{Patterns: []*regexp.Regexp{regexp.MustCompile(pattern)}}.choose(g, Diagnosis{})
 		if have := each.Map(chosen, Member.Name); err != nil || !slices.Equal(have, want) {
@@ -41,7 +43,8 @@ func TestSelectorMatchesWholeIDs(t *testing.T) {
 
 func TestOwnersAreNotGuessedDuringAClassicRebalance(t *testing.T) {
 	g := &Group{Type: TypeClassic, State: StatePreparingRebalance, Members: []Member{{ID: "m"}}}
-	if _, err := (Selector{OwnersOf: []TopicSelection{{Topic: "t"}}}).choose(g, Diagnosis{}); !errors.Is(err, ErrRefused) {
+	if _, err := (Selector{OwnersOf: []TopicSelection{{Topic: "t"}}}).choose(g,
+		Diagnosis{}); !errors.Is(err, ErrRefused) {
 		t.Error(err)
 	}
 }

@@ -75,7 +75,8 @@ type RosterVerdict struct {
 	Joined time.Time
 }
 
-var errEmptyRoster = fmt.Errorf("%w: the list of live instances is empty, as it would be if the command that makes it had failed", ErrRefused)
+var errEmptyRoster = fmt.Errorf("%w: the list of live instances is empty, "+
+	"as it would be if the command that makes it had failed", ErrRefused)
 
 func (r *Roster) validate() error {
 	switch {
@@ -129,7 +130,8 @@ type addressSort struct {
 
 func sortOfAddress(addr netip.Addr) addressSort { return addressSort{addr.BitLen(), addr.IsLoopback()} }
 
-// judge returns a verdict for each member, sorted by name. selected holds the ids that the rest of the Selector matches.
+// judge returns a verdict for each member, sorted by name.
+// selected holds the ids that the rest of the Selector matches.
 func (x rosterIndex) judge(members []Member, selected map[string]bool) []RosterVerdict {
 	var namesFit bool
 	sortsThatFit, hostsOfNamed := map[addressSort]bool{}, map[netip.Addr]bool{}
@@ -179,7 +181,7 @@ func (x rosterIndex) narrow(removal *Removal, g *Group, groupIsNamed bool) {
 	case slices.ContainsFunc(g.Members, x.covers):
 		removal.Verdicts = x.judge(g.Members, selected)
 	case groupIsNamed && len(g.Members) > 0:
-		removal.Err = fmt.Errorf("%w: %s, %s", ErrRefused, uncovered, x.misfit(g))
+		removal.Err = fmt.Errorf("%w: %s, %s", ErrRefused, uncovered, x.describeMembers(g))
 	case atStake:
 		// One text for all groups, so that thousands of them can share a line.
 		removal.Err = fmt.Errorf("%w: %s, so it may be that of another application", ErrRefused, uncovered)
@@ -187,8 +189,8 @@ func (x rosterIndex) narrow(removal *Removal, g *Group, groupIsNamed bool) {
 	removal.planUnlisted()
 }
 
-// misfit shows what a list would have to hold.
-func (x rosterIndex) misfit(g *Group) string {
+// describeMembers shows what a list would have to hold.
+func (x rosterIndex) describeMembers(g *Group) string {
 	static := slices.IndexFunc(g.Members, func(m Member) bool { return m.InstanceID != "" })
 	switch {
 	case static >= 0 && len(x.names) > 0:
@@ -226,11 +228,13 @@ func (r *Roster) checkEnd(removals []Removal) error {
 	for _, removal := range removals {
 		for _, v := range removal.Verdicts {
 			covers = covers || last.covers(v.Member)
-			beginsAnother = beginsAnother || v.Reason == RosterNotListed && (begins(v.InstanceID) || begins(v.Addr().String()))
+			beginsAnother = beginsAnother ||
+				v.Reason == RosterNotListed && (begins(v.InstanceID) || begins(v.Addr().String()))
 		}
 	}
 	if covers && !beginsAnother {
 		return nil
 	}
-	return fmt.Errorf("%w: the list ends in '%s' without a line break, and may have been cut off; if it is whole, add one", ErrRefused, r.Unfinished)
+	return fmt.Errorf("%w: the list ends in '%s' without a line break, and may have been cut off; "+
+		"if it is whole, add one", ErrRefused, r.Unfinished)
 }

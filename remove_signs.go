@@ -21,8 +21,8 @@ const commitWindow = 7 * time.Second
 // of that unless a rebalance ends meanwhile. A context's deadline has to leave room for it.
 const RosterWatch = 2 * commitWindow
 
-// spareTheLiving takes the unlisted members that may be alive out of the plans.
-func spareTheLiving(ctx context.Context, r *wire.Router, roster Roster, s Snapshot, removals []Removal) {
+// keepLiveMembers takes the unlisted members that may be alive out of the plans.
+func keepLiveMembers(ctx context.Context, r *wire.Router, roster Roster, s Snapshot, removals []Removal) {
 	joins := readJoins(ctx, r, s, removals, roster.Made.Add(-roster.Grace))
 	var watches []*rosterWatch
 	for i := range removals {
@@ -104,12 +104,12 @@ func (w *rosterWatch) see(g *Group, past *group.Timeline, now time.Time) (settle
 	for i := range w.Verdicts {
 		if v := &w.Verdicts[i]; v.Reason == RosterNotListed {
 			v.Reason = w.judge(v.Member, g, past)
-			settled = settled && (v.Reason != RosterNotListed || w.hadItsTime(v.ID, g, past, now))
+			settled = settled && (v.Reason != RosterNotListed || w.watchedLongEnough(v.ID, g, past, now))
 		}
 	}
 	w.planUnlisted()
 	w.last, w.past, w.State = g, past, g.State
-	w.Before = each.Once(append(w.Before, each.Map(g.Members, func(m Member) string { return m.ID })...))
+	w.Before = each.Once(append(w.Before, memberIDs(g)...))
 	return settled
 }
 
@@ -162,16 +162,16 @@ func lastCommit(past *group.Timeline, tp TopicPartition) time.Time {
 
 // lastChange is since when a member is known to have the partitions that it has now.
 func lastChange(past *group.Timeline, id string) time.Time {
-	for _, tenure := range slices.Backward(past.Members) {
-		if tenure.ID == id {
-			return tenure.Changed
+	for _, membership := range slices.Backward(past.Members) {
+		if membership.ID == id {
+			return membership.Changed
 		}
 	}
 	return time.Time{}
 }
 
-// hadItsTime reports whether a live member would have shown a sign by now.
-func (w *rosterWatch) hadItsTime(id string, g *Group, past *group.Timeline, now time.Time) bool {
+// watchedLongEnough reports whether a live member would have shown a sign by now.
+func (w *rosterWatch) watchedLongEnough(id string, g *Group, past *group.Timeline, now time.Time) bool {
 	m := g.Member(id)
 	if m == nil || len(m.Assignment) == 0 && !g.State.Rebalancing() || now.Sub(w.since) >= commitWindow {
 		return true

@@ -54,8 +54,8 @@ type Return struct {
 
 const (
 	pollInterval = 250 * time.Millisecond
-	// lastLook bounds the retries of a wait's last look, if the context does not.
-	lastLook = 30 * time.Second
+	// lastReadTimeout bounds the retries of a wait's last look, if the context does not.
+	lastReadTimeout = 30 * time.Second
 )
 
 // WaitForRemoval watches the group of a Removal until it is Stable or Empty and
@@ -88,7 +88,7 @@ func (c *Client) WaitForRemoval(ctx context.Context, removal Removal, opts WaitO
 
 	if _, bounded := ctx.Deadline(); !bounded {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout+lastLook)
+		ctx, cancel = context.WithTimeout(ctx, timeout+lastReadTimeout)
 		defer cancel()
 	}
 	r := c.route(ctx)
@@ -125,7 +125,8 @@ func mayHang(removal Removal, recovery Recovery) error {
 		"only when its request times out, so stop or restart it", words.Some(names), removal.State), ErrWaitExpired)
 }
 
-func awaitRecovery(ctx context.Context, r *wire.Router, removal Removal, removed []Member, timeout, grace time.Duration) (Recovery, error) {
+func awaitRecovery(ctx context.Context, r *wire.Router, removal Removal, removed []Member,
+	timeout, grace time.Duration) (Recovery, error) {
 	recovery, start := Recovery{Group: removal.Group}, time.Now()
 	before, settled := each.Once(removal.Before), false
 	p := wire.PollFor(timeout, pollInterval)
@@ -142,9 +143,10 @@ func awaitRecovery(ctx context.Context, r *wire.Router, removal Removal, removed
 		if first && len(before) == 0 {
 			if slices.ContainsFunc(recovery.Returned, func(back Return) bool { return back.Inferred }) {
 				recovery.Returned = nil
-				return recovery, fmt.Errorf("%w: without Removal.Before, a member that stayed looks like one that is back", ErrOutcomeUnknown)
+				return recovery, fmt.Errorf("%w: without Removal.Before, "+
+					"a member that stayed looks like one that is back", ErrOutcomeUnknown)
 			}
-			before = each.Map(g.Members, func(m Member) string { return m.ID })
+			before = memberIDs(g)
 		}
 		settled = g.State == StateStable || g.State.Inactive()
 		if settled && (len(recovery.Returned) == len(removed) || time.Since(start) >= grace) {
@@ -163,9 +165,11 @@ func awaitRecovery(ctx context.Context, r *wire.Router, removal Removal, removed
 func (back Return) err() error {
 	text := fmt.Sprintf("member '%s' is back, so its process is alive", back.Removed.Name())
 	if back.Inferred {
-		text = fmt.Sprintf("member '%s' seems to be back as '%s' (inferred from its host and client id)", back.Removed.Name(), back.Now.ID)
+		text = fmt.Sprintf("member '%s' seems to be back as '%s' (inferred from its host and client id)",
+			back.Removed.Name(), back.Now.ID)
 	}
-	return failure.Reword(fmt.Sprintf("%s: stop client '%s' on host %s", text, back.Now.ClientID, back.Now.Host), ErrMemberReturned)
+	return failure.Reword(fmt.Sprintf("%s: stop client '%s' on host %s", text, back.Now.ClientID, back.Now.Host),
+		ErrMemberReturned)
 }
 
 // assessRecovery compares a group with the members removed from it. before
@@ -196,7 +200,9 @@ func assessRecovery(g *Group, removed []Member, before []string) Recovery {
 			newcomers = slices.Delete(newcomers, i, i+1)
 		}
 	}
-	recovery.Partitions = each.Map(group.SortPartitions(freed), func(tp TopicPartition) Handover { return Handover{tp, owners[tp]} })
+	recovery.Partitions = each.Map(group.SortPartitions(freed), func(tp TopicPartition) Handover {
+		return Handover{tp, owners[tp]}
+	})
 	return recovery
 }
 

@@ -31,7 +31,8 @@ func TestARemovalMeansTheSameAfterItWasStored(t *testing.T) {
 		t.Errorf("as stored: %+v, %v", recovery, err)
 	}
 	stored.Before = nil
-	if recovery, err := client.WaitForRemoval(ctx, stored, briefly); !errors.Is(err, kgroups.ErrOutcomeUnknown) || len(recovery.Returned) > 0 {
+	if recovery, err := client.WaitForRemoval(ctx, stored, briefly); !errors.Is(err, kgroups.ErrOutcomeUnknown) ||
+		len(recovery.Returned) > 0 {
 		t.Errorf("without Before: %+v, %v", recovery, err)
 	}
 }

@@ -1,13 +1,11 @@
 package kgroups
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
-	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -22,17 +20,20 @@ type ResetOptions struct {
 	// Force resets a running group: it removes all members and commits before
 	// they are back, in a classic group as its only member. They lose their
 	// partitions, rejoin, and go on from the new offsets. It watches them do so, and
-	// a reset that is overwritten meanwhile ends as OutcomeUnknown. Nobody is removed unless every partition of the group can be reset.
-	// A running share or streams group, or a KIP-848 group with classic members, fails with ErrRefused. AllGroups leaves
-	// out running groups that have neither a commit nor a member on any of Topics.
+	// a reset that is overwritten meanwhile ends as OutcomeUnknown.
+	// Nobody is removed unless every partition of the group can be reset.
+	// A running share or streams group, or a KIP-848 group with classic members, fails with ErrRefused.
+	// AllGroups leaves out running groups that have neither a commit nor a member on any of Topics.
 	Force bool
 	// Grace is how long Force watches for the removed members to come back, by
 	// default DefaultResetGrace. The context needs that time on top of the requests.
 	Grace time.Duration
 	// Create lets a reset create a missing group where the selection is OfKinds KindShare or KindStreams alone.
-	// A consumer group is created without it. For KindStreams it is an empty classic group, which the application takes over.
+	// A consumer group is created without it.
+	// For KindStreams it is an empty classic group, which the application takes over.
 	Create bool
-	// AllOrNothing changes nothing in a group unless every partition has a new offset. The broker may still refuse some.
+	// AllOrNothing changes nothing in a group unless every partition has a new offset.
+	// The broker may still refuse some.
 	AllOrNothing bool
 	// SavedAt, if set, is when the offsets of a ToOffsets target were saved. It
 	// lets PartitionReset.OtherLog notice a topic that was created anew since.
@@ -76,7 +77,8 @@ type GroupReset struct {
 	// a cooperative classic group that are not Java's. The reset takes their partitions
 	// from those that return within Grace, and ends as OutcomeUnknown unless all do.
 	AtRisk bool
-	// NoCommitThen holds the partitions that ToCommitsAt leaves alone: they have a commit now, and had none at its time.
+	// NoCommitThen holds the partitions that ToCommitsAt leaves alone: they have a commit now, and
+	// had none at its time.
 	NoCommitThen []TopicPartition
 	// InternalTopics are those of a streams group. A reset leaves them, and the local state, as they are.
 	InternalTopics []string
@@ -88,107 +90,6 @@ type GroupReset struct {
 	// Err is a failure of the group as a whole.
 	Err error
 }
-
-// PartitionReset is the result of resetting one partition.
-type PartitionReset struct {
-	TopicPartition
-	// Old is the commit that was replaced, or would be.
-	Old Offset
-	// New is not Valid if no target could be worked out, or if the partition is left with a negative commit or none.
-	New Offset
-	// Moves is how many offsets the group skips, or replays if it is negative. Deleted records
-	// do not count. It is zero unless both commits stand for a position.
-	Moves int64
-	// Requested differs from New if Adjustment says that it was out of range.
-	Requested  int64
-	Adjustment Adjustment
-	Outcome    Outcome
-	Err        error
-	// Source is set for a FromGroup target, where the source has a position.
-	Source *ResetSourcePartition
-	// OtherLog is set if an offset that the target brings cannot have come from this log: it has another topic id or cluster,
-	// or lies beyond the end, or past records that are all later than ResetOptions.SavedAt or the target's time.
-	OtherLog bool
-
-	topicRecreated bool
-	// unsure is set once a commit may have taken effect.
-	unsure   bool
-	oldEpoch int32
-	log      *targetLog
-	details  *commitDetails
-}
-
-// commitDetails is nil for the many partitions that have no metadata and are not restored, to save memory.
-type commitDetails struct {
-	oldMetadata, newMetadata string
-	// restores is set if the new commit is to be as it once was, with newEpoch, whatever the old one has.
-	restores bool
-	newEpoch int32
-}
-
-func (p *PartitionReset) detail() commitDetails {
-	if p.details == nil {
-		return commitDetails{}
-	}
-	return *p.details
-}
-
-func (p *PartitionReset) setDetail(d commitDetails) {
-	if p.details = nil; d != (commitDetails{}) {
-		p.details = new(d)
-	}
-}
-
-func (p *PartitionReset) oldCommit() StoredCommit {
-	return storedCommit(p.Old, p.oldEpoch, p.detail().oldMetadata)
-}
-
-// newCommit keeps the leader epoch and metadata of an offset that does not move, unless the target brings others.
-func (p *PartitionReset) newCommit() StoredCommit {
-	switch d := p.detail(); {
-	case d.restores:
-		return storedCommit(p.New, d.newEpoch, d.newMetadata)
-	case p.New == p.Old:
-		return storedCommit(p.New, p.oldEpoch, cmp.Or(d.newMetadata, d.oldMetadata))
-	default:
-		return storedCommit(p.New, -1, d.newMetadata)
-	}
-}
-
-// setOld takes in a commit that was read after the log.
-func (p *PartitionReset) setOld(old Partition) {
-	if group.Moved(p.Old, old.Commit) {
-		p.log = new(*p.log)
-		p.log.End.At = max(p.log.End.At, old.Commit.At) // the log has grown as far as a member has read it
-	}
-	d := p.detail()
-	p.Old, p.oldEpoch, d.oldMetadata = old.Commit, old.LeaderEpoch, old.Metadata
-	p.setDetail(d)
-	p.measure()
-}
-
-// measure sets Moves. kafkajs commits -2 for the log's start.
-func (p *PartitionReset) measure() {
-	const logStart = -2
-	isPosition := func(o Offset) bool { return o.Valid || o.At == logStart }
-	within := func(o Offset) int64 { return max(p.log.Start.At, min(o.At, p.log.End.At)) }
-	if p.Moves = 0; isPosition(p.Old) && isPosition(p.New) {
-		p.Moves = within(p.New) - within(p.Old)
-	}
-}
-
-// Adjustment says why a partition's new offset is not simply the one asked for.
-type Adjustment string
-
-// The adjustments of a target. The empty one is none.
-const (
-	AdjustedToStart Adjustment = "below-start"
-	AdjustedToEnd   Adjustment = "beyond-end"
-	// AdjustedNoRecord is the log's end, since no record is as late as the time.
-	AdjustedNoRecord Adjustment = "no-record"
-	// AdjustedNoCommit is the log's end, since ToCurrent found no commit.
-	AdjustedNoCommit Adjustment = "no-commit"
-)
 
 // ResetOffsets commits new offsets for groups, within the range of each log,
 // and reads them back. It needs READ on the groups and topics.
@@ -219,7 +120,7 @@ func (c *Client) ResetOffsets(ctx context.Context, groups GroupSelection, opts R
 
 	tasks := make([]*resetTask, len(resets))
 	for i := range resets {
-		tasks[i] = newResetTask(r, &resets[i], facts.subject(resets[i]), opts)
+		tasks[i] = newResetTask(r, &resets[i], facts.groupOf(resets[i]), opts)
 		tasks[i].mayHaveOutsider = outsiders.unchecked[resets[i].Group]
 	}
 	if opts.Force {
@@ -243,7 +144,8 @@ func (o ResetOptions) validate() error {
 		return invalid("no target is set")
 	case o.To.kind == toResolved && len(o.Topics) > 0 && o.AllTopics:
 		return invalid("Topics and AllTopics exclude each other")
-	case o.To.kind != toResolved && countTrue(len(o.Topics) > 0, o.AllTopics, o.To.kind == toOffsets, o.To.kind == toBefore) != 1:
+	case o.To.kind != toResolved &&
+		countTrue(len(o.Topics) > 0, o.AllTopics, o.To.kind == toOffsets, o.To.kind == toBefore) != 1:
 		return invalid("set exactly one of Topics, AllTopics and a ToOffsets target")
 	case o.Grace < 0:
 		return invalid("Grace is negative")

@@ -26,7 +26,9 @@ func (w *resetWatch) checkAbsentMembers(ctx context.Context) error {
 	for _, back := range assessRecovery(w.last, w.before.Members, nil).Returned {
 		returned[back.Removed.ID] = true
 	}
-	absent := slices.DeleteFunc(slices.Clone(w.before.Members), func(m Member) bool { return returned[m.ID] || m.Away() })
+	absent := slices.DeleteFunc(slices.Clone(w.before.Members), func(m Member) bool {
+		return returned[m.ID] || m.Away()
+	})
 
 	logCtx, cancel := wire.OptionalStep(ctx, observe.OptionalTimeout)
 	defer cancel()
@@ -36,8 +38,8 @@ func (w *resetWatch) checkAbsentMembers(ctx context.Context) error {
 	if len(alive) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the offsets were committed, but %s showed signs of life and did not come back, and may yet overwrite them; "+
-		"to be sure, %s", words.Some(each.Map(alive, Member.Name)), resetAgain)
+	return fmt.Errorf("the offsets were committed, but %s showed signs of life and did not come back, "+
+		"and may yet overwrite them; to be sure, %s", words.Some(each.Map(alive, Member.Name)), resetAgain)
 }
 
 // showedLife judges a member as it was described. before has the times of its commits, if logged is set.

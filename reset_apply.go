@@ -38,9 +38,12 @@ var noMembers = &Group{}
 
 func newResetTask(r *wire.Router, result *GroupReset, before *Group, opts ResetOptions) *resetTask {
 	// Members may have joined a group that was empty when its plan was let through in part.
-	force := opts.Force && each.All(result.Partitions, func(p PartitionReset) bool { return p.Outcome == OutcomePlanned })
+	force := opts.Force && each.All(result.Partitions, func(p PartitionReset) bool {
+		return p.Outcome == OutcomePlanned
+	})
 	t := &resetTask{takeover: newTakeover(r, before, force, "offsets reset by kgroups"),
-		result: result, before: noMembers, target: Target{kind: opts.To.kind, amount: opts.To.amount}, grace: cmp.Or(opts.Grace, DefaultResetGrace)}
+		result: result, before: noMembers, target: Target{kind: opts.To.kind, amount: opts.To.amount},
+		grace: cmp.Or(opts.Grace, DefaultResetGrace)}
 	t.toleratesOutsiders = accepted(opts.Accept).has(HazardOverwritten)
 	t.deletesGroup = opts.To.undone != nil && opts.To.undone.group(result.Group).Created
 	if len(before.Members) > 0 {
@@ -57,13 +60,14 @@ func (t *resetTask) hazards() []Hazard { return t.result.Hazards }
 
 func (t *resetTask) account() GroupChange {
 	g := t.result
-	account := GroupChange{Group: g.Group, Type: g.Type, Removed: g.Removed, Partitions: make([]PartitionChange, len(g.Partitions))}
+	account := GroupChange{Group: g.Group, Type: g.Type, Removed: g.Removed,
+		Partitions: make([]PartitionChange, len(g.Partitions))}
 	// Some services that speak Kafka's protocol call a stopped group Dead.
 	account.Created = g.State == StateDead
 	for i := range g.Partitions {
 		p := &g.Partitions[i]
-		account.Partitions[i] = PartitionChange{TopicPartition: p.TopicPartition, Before: p.oldCommit(), After: p.newCommit(),
-			Expired: startsAfter(&p.log.Log, p.Old), Outcome: p.Outcome}
+		account.Partitions[i] = PartitionChange{TopicPartition: p.TopicPartition, Outcome: p.Outcome,
+			Before: p.oldCommit(), After: p.newCommit(), Expired: startsAfter(&p.log.Log, p.Old)}
 		account.Created = account.Created && !account.Partitions[i].Before.Exists
 	}
 	return account
@@ -73,17 +77,21 @@ func (t *resetTask) try(ctx context.Context, node int32) error { return t.run(ct
 
 func (t *resetTask) conclude(ctx context.Context, err error) {
 	defer t.hold.Release()
-	if t.result.Removed = t.removed; err == nil {
+	t.result.Removed = t.removed
+	if err == nil {
 		t.verify(ctx)
-		t.tidyUp(ctx)
-	} else if t.result.fail(err); errors.Is(err, ErrGroupActive) {
+		t.deleteCleared(ctx)
+		return
+	}
+	t.result.fail(err)
+	if errors.Is(err, ErrGroupActive) {
 		t.result.Members = t.members
 	}
 }
 
 func (t *resetTask) report(f *failure.List) {
 	f.Group(t.Group, t.result.Err)
-	f.Group(t.Group, doubtAbout(t.result.Removed))
+	f.Group(t.Group, unknownRemovals(t.result.Removed))
 	for _, p := range t.result.Partitions {
 		if t.result.Err == nil || p.Err != nil && !errors.Is(p.Err, t.result.Err) {
 			f.Partition(t.Group, p.TopicPartition, p.Err)
@@ -93,15 +101,15 @@ func (t *resetTask) report(f *failure.List) {
 
 // commit is one try with members to remove.
 func (t *resetTask) commit(ctx context.Context, node int32) error {
-	clearTheWay := t.seize
+	prepareGroup := t.seize
 	if t.target.followsCommits() {
-		clearTheWay = t.followLastCommits
+		prepareGroup = t.followLastCommits
 	}
-	if err := clearTheWay(ctx, node); err != nil {
+	if err := prepareGroup(ctx, node); err != nil {
 		return err
 	}
 	var leaveErr error
-	err := changeBetweenReads([]quietTask{t}, func(first wire.Call, then ...wire.Call) {
+	err := changeBetweenReads([]batchTask{t}, func(first wire.Call, then ...wire.Call) {
 		leaveErr = cmp.Or(leaveErr, t.send(ctx, node, first, then...))
 	})[0]
 	if errors.Is(err, kind.ErrOccupied) {
@@ -138,7 +146,8 @@ func (t *resetTask) prepare() (write wire.Call, settle func(before, after kind.C
 
 func (t *resetTask) doubts(after kind.Commits) bool {
 	for i, p := range t.sent {
-		if after.Err == nil && t.verdicts[i].Err == nil && group.Moved(t.expected(p), after.Of(p.TopicPartition).Commit) {
+		if after.Err == nil && t.verdicts[i].Err == nil &&
+			group.Moved(t.expected(p), after.Of(p.TopicPartition).Commit) {
 			return true
 		}
 	}
@@ -149,7 +158,8 @@ func (t *resetTask) write(partitions []*PartitionReset) (wire.Call, []kind.Verdi
 	verdicts := make([]kind.Verdict, len(partitions))
 	return t.Offsets().WriteOffsets(t.Group, t.hold, each.Map(partitions, func(p *PartitionReset) kind.Commit {
 		c := cmp.Or(p.newCommit(), StoredCommit{Offset: noOffset, LeaderEpoch: -1})
-		return kind.Commit{TopicPartition: p.TopicPartition, Offset: c.Offset, LeaderEpoch: c.LeaderEpoch, Metadata: c.Metadata}
+		return kind.Commit{TopicPartition: p.TopicPartition, Offset: c.Offset, LeaderEpoch: c.LeaderEpoch,
+			Metadata: c.Metadata}
 	}), verdicts), verdicts
 }
 
@@ -157,7 +167,8 @@ func (t *resetTask) write(partitions []*PartitionReset) (wire.Call, []kind.Verdi
 // shows our own offset is passed over, since it may have been served too late.
 func (t *resetTask) noteReplaced(pending []*PartitionReset, before kind.Commits, firstInEmptyGroup bool) {
 	for _, p := range pending {
-		if replaced := before.Of(p.TopicPartition); before.Err == nil && group.Moved(t.expected(p), replaced.Commit) && !p.unsure {
+		replaced := before.Of(p.TopicPartition)
+		if before.Err == nil && group.Moved(t.expected(p), replaced.Commit) && !p.unsure {
 			if firstInEmptyGroup && group.Moved(p.Old, replaced.Commit) {
 				t.result.CommitsMoving = true
 			}

@@ -23,9 +23,9 @@ func (t *resetTask) expected(p *PartitionReset) Offset {
 	return p.New
 }
 
-// tidyUp deletes the commits of -1 that stand for none, and then a group that an undo has left without any.
+// deleteCleared deletes the commits of -1 that stand for none, and then a group that an undo has left without any.
 // Where Kafka refuses that, as in a running group, the result shows the -1.
-func (t *resetTask) tidyUp(ctx context.Context) {
+func (t *resetTask) deleteCleared(ctx context.Context) {
 	cleared := slices.DeleteFunc(t.result.with(OutcomeDone), func(p *PartitionReset) bool { return !p.clears() })
 	if len(cleared) == 0 {
 		return
@@ -36,7 +36,8 @@ func (t *resetTask) tidyUp(ctx context.Context) {
 	err := t.router.AtCoordinator(ctx, t.Group, func(ctx context.Context, node int32) error {
 		read, result := readCommits(t.Offsets(), t.Group)
 		t.router.Send(ctx, node, read)
-		if left = result(); left.Err != nil || len(t.removed) > 0 {
+		left = result()
+		if left.Err != nil || len(t.removed) > 0 {
 			return left.Err
 		}
 		t.router.Send(ctx, node, t.deletion(cleared, left), read)
@@ -74,6 +75,8 @@ func (t *resetTask) deletion(cleared []*PartitionReset, now kind.Commits) wire.C
 	if len(cleared) == 0 {
 		return wire.Call{}
 	}
-	partitions := each.Map(cleared, func(p *PartitionReset) kind.Commit { return kind.Commit{TopicPartition: p.TopicPartition} })
+	partitions := each.Map(cleared, func(p *PartitionReset) kind.Commit {
+		return kind.Commit{TopicPartition: p.TopicPartition}
+	})
 	return t.Offsets().DeleteOffsets(t.Group, partitions, make([]kind.Verdict, len(partitions)), new(error))
 }

@@ -13,9 +13,11 @@ import (
 )
 
 // readResetFacts reads all that planResets needs, after the wait that opts may ask for.
-func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection, opts ResetOptions) (f resetFacts, err error) {
+func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection,
+	opts ResetOptions) (f resetFacts, err error) {
 	f.listed, f.kinds = groups.listed, groups.toChange().Kinds
-	if f.Snapshot, err = snapshotOnceInactive(ctx, r, groups, opts); err != nil {
+	f.Snapshot, err = snapshotOnceInactive(ctx, r, groups, opts)
+	if err != nil {
 		return f, err
 	}
 	f.clusterID = r.ClusterID()
@@ -44,7 +46,7 @@ func readResetFacts(ctx context.Context, r *wire.Router, groups GroupSelection, 
 		f.logs[tp] = &targetLog{b.Log, b.ByTime}
 	}
 	if opts.DryRun && !accepted(opts.Accept).has(HazardOverwritten) {
-		f.moving = glanceAtCommits(ctx, r, f.Snapshot, resets)
+		f.moving = findMovingCommits(ctx, r, f.Snapshot, resets)
 	}
 	return f, nil
 }
@@ -65,7 +67,8 @@ func (o ResetOptions) queries() []logs.Query {
 }
 
 // readTopics fails early on a mistyped topic or partition.
-func (f *resetFacts) readTopics(ctx context.Context, r *wire.Router, resets []GroupReset, opts ResetOptions) (err error) {
+func (f *resetFacts) readTopics(ctx context.Context, r *wire.Router, resets []GroupReset,
+	opts ResetOptions) (err error) {
 	names := map[string]bool{}
 	for _, t := range opts.Topics {
 		names[t.Topic] = true
@@ -77,18 +80,22 @@ func (f *resetFacts) readTopics(ctx context.Context, r *wire.Router, resets []Gr
 	}
 	// A broker takes the rest of a commit that it refuses for one topic, and a copy must not be made in part.
 	permissions := opts.Force || opts.To.source != nil && !opts.DryRun
-	if f.topics, err = r.AwaitTopics(ctx, slices.Sorted(maps.Keys(names)), permissions); err != nil {
+	f.topics, err = r.AwaitTopics(ctx, slices.Sorted(maps.Keys(names)), permissions)
+	if err != nil {
 		return err
 	}
 	return f.checkNamedPartitions(resets, opts)
 }
 
-// checkBeforeWaiting finds a mistyped topic or partition, or a target that resolves for no group, before anyone stops an application for the reset.
+// checkBeforeWaiting finds a mistyped topic or partition, or a target that resolves for no group, before anyone stops
+// an application for the reset.
 func (c *Client) checkBeforeWaiting(ctx context.Context, groups GroupSelection, opts ResetOptions) (err error) {
 	r := c.route(ctx)
 	defer r.Close()
 	f := resetFacts{listed: groups.listed, kinds: groups.toChange().Kinds}
-	if f.Snapshot, err = observe.Snapshot(ctx, r, groups.toChange(), observe.Reading{Commits: opts.To.kind == toBefore}); err != nil {
+	what := observe.Reading{Commits: opts.To.kind == toBefore}
+	f.Snapshot, err = observe.Snapshot(ctx, r, groups.toChange(), what)
+	if err != nil {
 		return err
 	}
 	resets := f.admit(opts)
@@ -97,32 +104,34 @@ func (c *Client) checkBeforeWaiting(ctx context.Context, groups GroupSelection, 
 		return nil // there will be no wait
 	}
 	f.resolve(ctx, r, resets, opts, func(g GroupReset) bool { return admitted(g) || active(g) })
-	var hopeless failure.List
+	var unresolved failure.List
 	for _, reset := range resets {
-		hopeless.Group(reset.Group, f.resolved[reset.Group].err)
+		unresolved.Group(reset.Group, f.resolved[reset.Group].err)
 	}
-	if len(hopeless) > 0 && len(hopeless) == len(f.resolved) {
-		return hopeless.Err()
+	if len(unresolved) > 0 && len(unresolved) == len(f.resolved) {
+		return unresolved.Err()
 	}
 	return f.readTopics(ctx, r, resets, opts)
 }
 
 // snapshotOnceInactive returns the first snapshot in which no group to reset is
 // active, or the first after opts.Wait has passed.
-func snapshotOnceInactive(ctx context.Context, r *wire.Router, groups GroupSelection, opts ResetOptions) (Snapshot, error) {
+func snapshotOnceInactive(ctx context.Context, r *wire.Router, groups GroupSelection,
+	opts ResetOptions) (Snapshot, error) {
+	selection := groups.toChange()
 	whole := observe.Reading{Commits: true, LogsFollow: true, Permissions: opts.Force, Removal: opts.Force}
 	waitCtx, cancel := context.WithTimeout(ctx, opts.Wait)
 	defer cancel()
 	for p := (wire.Poll{Interval: pollInterval}); opts.Wait > 0 && p.Next(waitCtx); {
 		// The polls read members only, to spare the coordinators.
-		if s, _ := observe.Snapshot(waitCtx, r, groups.toChange(), observe.Reading{}); anyActive(s, groups.toChange().Kinds) {
+		if s, _ := observe.Snapshot(waitCtx, r, selection, observe.Reading{}); anyActive(s, selection.Kinds) {
 			continue
 		}
-		if s, err := observe.Snapshot(ctx, r, groups.toChange(), whole); err != nil || !anyActive(s, groups.toChange().Kinds) {
+		if s, err := observe.Snapshot(ctx, r, selection, whole); err != nil || !anyActive(s, selection.Kinds) {
 			return s, err
 		}
 	}
-	return observe.Snapshot(ctx, r, groups.toChange(), whole)
+	return observe.Snapshot(ctx, r, selection, whole)
 }
 
 func anyActive(s Snapshot, kinds []GroupKind) bool {

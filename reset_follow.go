@@ -39,13 +39,15 @@ func (t *resetTask) followLastCommits(ctx context.Context, node int32) error {
 		t.router.Send(ctx, node, read)
 		left = result()
 	}
-	if err = cmp.Or(err, left.Err); err != nil {
+	err = cmp.Or(err, left.Err)
+	if err != nil {
 		return err
 	}
-	return t.aimAgain(ctx, left)
+	return t.workOutAgain(ctx, left)
 }
 
-var errOpenTransaction = errors.New("a transaction that commits the group's offsets is still open; try again when it has ended")
+var errOpenTransaction = errors.New("a transaction that commits the group's offsets is still open; " +
+	"try again when it has ended")
 
 // settledCommits reads the commits, after removing the members if asked to, and waits for the transactions that can
 // still move them. It waits partition by partition, as a busy group always has one open.
@@ -62,7 +64,8 @@ func (t *resetTask) settledCommits(ctx context.Context, node int32, removeMember
 	awaited := func(p *PartitionReset) bool { return open(settled.Find(p.TopicPartition)) }
 	for poll := (wire.Poll{Interval: pollInterval / 10}); settled.Err == nil && slices.ContainsFunc(pending, awaited); {
 		poll.Next(ctx)
-		if t.router.Send(ctx, node, read); ctx.Err() != nil {
+		t.router.Send(ctx, node, read)
+		if ctx.Err() != nil {
 			return settled, wire.OutOfTime(ctx, errOpenTransaction)
 		}
 		again := into[0]
@@ -76,8 +79,8 @@ func (t *resetTask) settledCommits(ctx context.Context, node int32, removeMember
 	return settled, settled.Err
 }
 
-// aimAgain leaves alone a target that may already be committed, or a shift would count twice.
-func (t *resetTask) aimAgain(ctx context.Context, left kind.Commits) error {
+// workOutAgain leaves alone a target that may already be committed, or a shift would count twice.
+func (t *resetTask) workOutAgain(ctx context.Context, left kind.Commits) error {
 	var beyondEnd []*PartitionReset
 	ends := logs.Set{}
 	for _, p := range t.result.with(OutcomePlanned) {
@@ -86,7 +89,7 @@ func (t *resetTask) aimAgain(ctx context.Context, left kind.Commits) error {
 			continue
 		}
 		p.setOld(last)
-		if err := t.target.aim(p); err != nil {
+		if err := t.target.workOut(p); err != nil {
 			return err
 		}
 		if p.Adjustment == AdjustedToEnd {
@@ -96,8 +99,8 @@ func (t *resetTask) aimAgain(ctx context.Context, left kind.Commits) error {
 	}
 	ends.Read(ctx, t.router, logs.End)
 	for _, p := range beyondEnd {
-		p.log.End = Offset(ends[p.TopicPartition].End)
-		if err := t.target.aim(p); err != nil {
+		p.log.End = ends[p.TopicPartition].End
+		if err := t.target.workOut(p); err != nil {
 			return errors.New("reading the log's end: " + err.Error()) // not wrapped, since it has been retried
 		}
 	}

@@ -16,7 +16,8 @@ import (
 )
 
 // addHazards gives the planned resets their hazards, and returns what it has found out about outsiders.
-func (f resetFacts) addHazards(ctx context.Context, r *wire.Router, resets []GroupReset, opts ResetOptions) (o outsiders) {
+func (f resetFacts) addHazards(ctx context.Context, r *wire.Router, resets []GroupReset,
+	opts ResetOptions) (o outsiders) {
 	var planned []*GroupReset
 	for i := range resets {
 		if resets[i].pending() {
@@ -27,11 +28,14 @@ func (f resetFacts) addHazards(ctx context.Context, r *wire.Router, resets []Gro
 	markers := findMarkerGaps(ctx, r, planned, opts.To)
 	var stateful map[string]string
 	if !accept.has(HazardStreamsState) {
-		rewound := slices.DeleteFunc(slices.Clone(planned), func(g *GroupReset) bool { return len(opts.To.rewound(g)) == 0 })
+		rewound := slices.DeleteFunc(slices.Clone(planned), func(g *GroupReset) bool {
+			return len(opts.To.rewound(g)) == 0
+		})
 		stateful = findStateStores(ctx, r, rewound)
 	}
 	if !accept.has(HazardOverwritten) {
-		o = findOutsiders(ctx, r, f.Snapshot, each.Map(planned, func(g *GroupReset) string { return g.Group }), opts.To.undone)
+		o = findOutsiders(ctx, r, f.Snapshot,
+			each.Map(planned, func(g *GroupReset) string { return g.Group }), opts.To.undone)
 		for name := range f.moving {
 			o.evidence[name] = "it committed just now"
 		}
@@ -97,11 +101,12 @@ func (f resetFacts) otherLogHazard(g *GroupReset, to Target) []Hazard {
 	default:
 		cause = fmt.Sprintf("every record of %s is newer than the offset %d", p.Name(), p.Requested)
 	}
-	return hazardOn(HazardOtherLog, foreign, "the offsets belong to another log, and would %s: %s", effectOn(foreign), cause)
+	return hazardOn(HazardOtherLog, foreign, "the offsets belong to another log, and would %s: %s",
+		effectOn(foreign), cause)
 }
 
-// overshoots reports whether a partition moves ahead by a target that does not say so outright.
-func (t Target) overshoots(p *PartitionReset) bool {
+// skipsUnasked reports whether a partition moves ahead by a target that does not say so outright.
+func (t Target) skipsUnasked(p *PartitionReset) bool {
 	return p.Moves > 0 && (t.kind == toTime || t.kind == toOffset && p.Adjustment == AdjustedToEnd)
 }
 
@@ -115,9 +120,10 @@ func (p *PartitionReset) position() logs.Position {
 // findMarkerGaps looks into the skips that are short enough to be nothing but markers.
 func findMarkerGaps(ctx context.Context, r *wire.Router, resets []*GroupReset, to Target) markerGaps {
 	const mostMarkersInARow = 64
+	isShortSkip := func(p *PartitionReset) bool { return to.skipsUnasked(p) && p.Moves <= mostMarkersInARow }
 	var positions []logs.Position
 	for _, g := range resets {
-		for _, p := range g.plannedWhere(func(p *PartitionReset) bool { return to.overshoots(p) && p.Moves <= mostMarkersInARow }) {
+		for _, p := range g.plannedWhere(isShortSkip) {
 			positions = append(positions, p.position())
 		}
 	}
@@ -132,7 +138,7 @@ func (m markerGaps) holdsRecords(p *PartitionReset) bool {
 }
 
 func (t Target) skipsHazard(g *GroupReset, markers markerGaps, now time.Time) []Hazard {
-	skipping := g.plannedWhere(func(p *PartitionReset) bool { return t.overshoots(p) && markers.holdsRecords(p) })
+	skipping := g.plannedWhere(func(p *PartitionReset) bool { return t.skipsUnasked(p) && markers.holdsRecords(p) })
 	if len(skipping) == 0 {
 		return nil
 	}
@@ -164,7 +170,8 @@ func streamsStateHazard(rewound []*PartitionReset, evidence string) []Hazard {
 		"the reset would %s into Kafka Streams state that has counted them already (%s)", effectOn(rewound), evidence)
 }
 
-// lostPartitionsHazard finds where "no commit then" may be the work of compaction, which can take a commit and its deletion both.
+// lostPartitionsHazard finds where "no commit then" may be the work of compaction, which can take a
+// commit and its deletion both.
 func (f resetFacts) lostPartitionsHazard(g *GroupReset, opts ResetOptions) []Hazard {
 	res := f.resolved[g.Group]
 	if !res.compacted {
@@ -189,7 +196,8 @@ func (f resetFacts) lostPartitionsHazard(g *GroupReset, opts ResetOptions) []Haz
 				"name the topics that are meant", words.Plural(len(res.commits), "partition"))}}
 	}
 	return []Hazard{{Kind: HazardUnproven, Partitions: lacking,
-		Harm: fmt.Sprintf("only %d of %d partitions would be restored, and the compacted log cannot prove that there was no commit on %s",
+		Harm: fmt.Sprintf("only %d of %d partitions would be restored, "+
+			"and the compacted log cannot prove that there was no commit on %s",
 			len(res.commits), len(res.commits)+len(lacking), group.SomePartitions(lacking))}}
 }
 
@@ -202,6 +210,7 @@ func unmatchedHazard(g *GroupReset) []Hazard {
 	for _, p := range passing {
 		records += p.Source.Unmatched
 	}
-	return hazardOn(HazardUnproven, passing, "the group would never read at least %s on %s, which producers wrote to the mirror directly",
+	return hazardOn(HazardUnproven, passing, "the group would never read at least %s on %s, "+
+		"which producers wrote to the mirror directly",
 		words.Plural(records, "record"), words.Plural(len(passing), "partition"))
 }

@@ -66,15 +66,18 @@ func (s *sourceReading) checkClusters(groups []*Group) error {
 	if id == "" || id != s.from.ClusterID() {
 		return nil
 	}
-	if !slices.ContainsFunc(s.to.Nodes(), func(node int32) bool { return s.to.Broker(node) == s.from.Broker(node) }) {
+	isInBoth := func(node int32) bool { return s.to.Broker(node) == s.from.Broker(node) }
+	if !slices.ContainsFunc(s.to.Nodes(), isInBoth) {
 		s.group.SameClusterID = true
 		return nil
 	}
 	switch {
 	case slices.ContainsFunc(groups, func(g *Group) bool { return g.Name == s.Group }):
-		return fmt.Errorf("%w: the source's cluster is this one (id %s), so group '%s' would be its own source", ErrRefused, id, s.Group)
+		return fmt.Errorf("%w: the source's cluster is this one (id %s), so group '%s' would be its own source",
+			ErrRefused, id, s.Group)
 	case s.MirrorPrefix == "":
-		return fmt.Errorf("%w: the source's cluster is this one (id %s); to copy within a cluster, name no other", ErrRefused, id)
+		return fmt.Errorf("%w: the source's cluster is this one (id %s); to copy within a cluster, name no other",
+			ErrRefused, id)
 	}
 	return nil
 }
@@ -82,18 +85,20 @@ func (s *sourceReading) checkClusters(groups []*Group) error {
 // checkTopics demands that each topic has a mirror with the same partitions.
 func (s *sourceReading) checkTopics(ctx context.Context) error {
 	names := slices.Sorted(maps.Keys(s.topics))
-	mirrors, err := s.to.AwaitTopics(ctx, each.Map(names, func(name string) string { return s.MirrorPrefix + name }), false)
+	mirrors, err := s.to.AwaitTopics(ctx,
+		each.Map(names, func(name string) string { return s.MirrorPrefix + name }), false)
 	if err != nil {
 		return err
 	}
 	for _, name := range names {
 		switch original, copied := s.topics[name], mirrors[s.MirrorPrefix+name]; {
 		case original.Err != nil:
-			return s.blame(fmt.Errorf("topic '%s': %w", name, original.Err))
+			return s.sourceError(fmt.Errorf("topic '%s': %w", name, original.Err))
 		case copied.Err != nil:
 			return fmt.Errorf("the mirror's topic '%s': %w", s.MirrorPrefix+name, copied.Err)
 		case len(original.Leaders) != len(copied.Leaders):
-			return fmt.Errorf("%w: the partitions differ: topic '%s' has %d in the source, and '%s' has %d in the mirror",
+			return fmt.Errorf("%w: the partitions differ: topic '%s' has %d in the source, "+
+				"and '%s' has %d in the mirror",
 				ErrRefused, name, len(original.Leaders), s.MirrorPrefix+name, len(copied.Leaders))
 		}
 	}
@@ -102,7 +107,7 @@ func (s *sourceReading) checkTopics(ctx context.Context) error {
 
 func (s *sourceReading) translateOne(ctx context.Context, i int, original, copied *logs.Bounds) error {
 	if err := cmp.Or(original.Start.Err, original.End.Err); err != nil {
-		return s.blame(err)
+		return s.sourceError(err)
 	}
 	if err := cmp.Or(copied.Start.Err, copied.End.Err); err != nil {
 		return err
@@ -110,11 +115,13 @@ func (s *sourceReading) translateOne(ctx context.Context, i int, original, copie
 	c, found := &s.commits[i], &s.found[i]
 	place, err := mirror.Translate(
 		mirror.Log{Start: original.Start.At, End: original.End.At, Reader: mirror.AtBroker(ctx, s.from, s.original(i))},
-		mirror.Log{Start: copied.Start.At, End: copied.End.At, Reader: mirror.AtBroker(ctx, s.to, c.TopicPartition)}, found.Commit)
+		mirror.Log{Start: copied.Start.At, End: copied.End.At, Reader: mirror.AtBroker(ctx, s.to, c.TopicPartition)},
+		found.Commit)
 	if ofSource, ok := errors.AsType[*mirror.SourceError](err); ok {
-		return s.blame(ofSource.Unwrap())
+		return s.sourceError(ofSource.Unwrap())
 	}
-	if wire.IsAny(err, mirror.ErrAppendTime, mirror.ErrBeyondEnd, mirror.ErrBeginsLate, mirror.ErrLeftOut, mirror.ErrNoMatch) {
+	if wire.IsAny(err, mirror.ErrAppendTime, mirror.ErrBeyondEnd, mirror.ErrBeginsLate, mirror.ErrLeftOut,
+		mirror.ErrNoMatch) {
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	// The metadata may speak of the source's offsets, or of records that are now read again.
@@ -144,13 +151,15 @@ func (s *sourceReading) sumUp(errs []error) error {
 	}
 	const shown = 4
 	causes = causes[:min(shown, len(causes))]
-	reasons := each.Map(causes, func(err error) string { return fmt.Sprintf("%s: %v", words.Some(partitions[err.Error()]), err) })
+	reasons := each.Map(causes, func(err error) string {
+		return fmt.Sprintf("%s: %v", words.Some(partitions[err.Error()]), err)
+	})
 	return failure.Reword("nothing was changed, because of "+strings.Join(reasons, "; and of "), causes...)
 }
 
 // noticeMovingSource finds consumers that are no members. A failure to look again spoils nothing.
 func (s *sourceReading) noticeMovingSource(ctx context.Context) {
-	ctx, cancel := wire.OptionalStep(ctx, outsiderPatience)
+	ctx, cancel := wire.OptionalStep(ctx, outsiderReadTimeout)
 	defer cancel()
 	g, err := s.snapshot(ctx)
 	for i := 0; err == nil && i < len(s.found); i++ {

@@ -37,7 +37,8 @@ type targetLog struct {
 
 const partitionsPerAllocation = 2048
 
-// planResets is pure, but for handing planned each group that it is done with. An error means that nothing may be changed.
+// planResets reads nothing. It calls planned for each group that it is done with.
+// An error means that nothing may be changed.
 func planResets(f resetFacts, opts ResetOptions, planned func(*Group)) ([]GroupReset, error) {
 	resets := f.admit(opts)
 	if !slices.ContainsFunc(resets, admitted) {
@@ -47,7 +48,9 @@ func planResets(f resetFacts, opts ResetOptions, planned func(*Group)) ([]GroupR
 		return nil, err
 	}
 	if f.listed && (opts.Force || opts.DryRun && opts.PreviewRunning) {
-		resets = slices.DeleteFunc(resets, func(g GroupReset) bool { return isBystander(f.Group(g.Group), opts.Topics) })
+		resets = slices.DeleteFunc(resets, func(g GroupReset) bool {
+			return ignoresTopics(f.Group(g.Group), opts.Topics)
+		})
 	}
 	named := expand(opts.Topics, f.topics)
 	var wanted []wantedCommit
@@ -63,7 +66,7 @@ func planResets(f resetFacts, opts ResetOptions, planned func(*Group)) ([]GroupR
 			for j, c := range wanted {
 				reset.Partitions[j] = f.planPartition(g, c, opts.To)
 			}
-			f.spoilOrEvict(reset, g, opts)
+			f.failOrPlanRemovals(reset, g, opts)
 			if annotate := f.resolved[g.Name].annotate; annotate != nil {
 				annotate(reset)
 			}
@@ -77,8 +80,9 @@ func admitted(g GroupReset) bool { return g.Err == nil }
 
 // errMixedGroup also stands for a group whose remaining members are all classic:
 // Kafka does not show whether those would let go of their positions.
-var errMixedGroup = fmt.Errorf("%w: this KIP-848 group has classic members; if one rejoins first, Java's KIP-848 consumers exit, "+
-	"and a cooperative one can ignore the reset unseen; stop the application and reset then", ErrRefused)
+var errMixedGroup = fmt.Errorf("%w: this KIP-848 group has classic members; "+
+	"if one rejoins first, Java's KIP-848 consumers exit, and a cooperative one can ignore the reset unseen; "+
+	"stop the application and reset then", ErrRefused)
 
 var errForceDoesNotHold = fmt.Errorf("%w: a running share or streams group cannot be reset by force, "+
 	"since a removed member may read on from where it was, or exit; "+
@@ -90,8 +94,8 @@ func (f resetFacts) creates(opts ResetOptions) bool {
 	return hasPartitions && len(f.kinds) == 1 && (f.kinds[0] == KindConsumer || opts.Create)
 }
 
-// subject returns the group of a reset, with the type that it will have.
-func (f resetFacts) subject(reset GroupReset) *Group {
+// groupOf returns the group of a reset, with the type that it will have.
+func (f resetFacts) groupOf(reset GroupReset) *Group {
 	g := *f.Group(reset.Group)
 	g.Type = reset.Type
 	return &g
@@ -112,11 +116,14 @@ func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 		if opts.To.undone != nil {
 			kinds, creates = opts.To.undone.group(g.Name).kinds(), true
 		}
-		if g.Require(kinds); errors.Is(g.Err, ErrGroupNotFound) && creates {
+		g.Require(kinds)
+		if errors.Is(g.Err, ErrGroupNotFound) && creates {
 			g.Type, g.State, g.Err = kinds[0].Type(), StateDead, nil
 		}
-		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Streams: g.LooksLikeStreams(), InternalTopics: g.InternalTopics}
-		reset.Err, reset.Forcible = cmp.Or(g.Err, checkTakeover(&g, opts.Force)), g.Traits().ForcedResetHolds && !g.MixesProtocols()
+		reset := GroupReset{Group: g.Name, Type: g.Type, State: g.State, Streams: g.LooksLikeStreams(),
+			InternalTopics: g.InternalTopics}
+		reset.Err = cmp.Or(g.Err, checkTakeover(&g, opts.Force))
+		reset.Forcible = g.Traits().ForcedResetHolds && !g.MixesProtocols()
 		switch {
 		case g.Err == nil && opts.To.undone != nil && !opts.To.undone.group(g.Name).needsUndo(&g):
 			reset.Err = nil
@@ -139,11 +146,12 @@ func (f resetFacts) admit(opts ResetOptions) []GroupReset {
 	return resets
 }
 
-// isBystander reports whether a running group has nothing to do with the named topics.
-func isBystander(g *Group, named []TopicSelection) bool {
-	return len(named) > 0 && g.Err == nil && !g.State.Inactive() && !slices.ContainsFunc(g.Partitions, func(p Partition) bool {
+// ignoresTopics reports whether a running group has nothing to do with the named topics.
+func ignoresTopics(g *Group, named []TopicSelection) bool {
+	isNamed := func(p Partition) bool {
 		return slices.ContainsFunc(named, func(t TopicSelection) bool { return t.Topic == p.Topic })
-	})
+	}
+	return len(named) > 0 && g.Err == nil && !g.State.Inactive() && !slices.ContainsFunc(g.Partitions, isNamed)
 }
 
 // expand lists the selected partitions. A whole topic that cannot be listed stands as partition -1.
@@ -169,7 +177,7 @@ func expand(selections []TopicSelection, topics map[string]wire.Topic) []TopicPa
 func (f resetFacts) wantedOf(group string, named []TopicPartition, opts ResetOptions) iter.Seq[wantedCommit] {
 	switch {
 	case opts.To.kind == toBefore:
-		return opts.To.undone.group(group).waysBack(f.Group(group))
+		return opts.To.undone.group(group).commitsToRestore(f.Group(group))
 	case opts.To.kind == toResolved:
 		return slices.Values(f.resolved[group].commits)
 	case opts.To.kind == toOffsets:
@@ -185,7 +193,8 @@ func (f resetFacts) wantedOf(group string, named []TopicPartition, opts ResetOpt
 	partitions, needsCommit := f.Group(group).Partitions, opts.To.followsCommits()
 	return func(yield func(wantedCommit) bool) {
 		for i := range partitions {
-			if p := &partitions[i]; (!needsCommit || p.Commit != Offset{}) && !yield(wantedCommit{TopicPartition: p.TopicPartition}) {
+			p := &partitions[i]
+			if (!needsCommit || p.Commit != Offset{}) && !yield(wantedCommit{TopicPartition: p.TopicPartition}) {
 				return
 			}
 		}
@@ -201,7 +210,8 @@ func (f resetFacts) checkNamedPartitions(resets []GroupReset, opts ResetOptions)
 	var missing failure.List
 	for _, reset := range resets {
 		for c := range f.wantedOf(reset.Group, named, opts) {
-			if err := f.topics[c.Topic].Check(c.TopicPartition); errors.Is(err, wire.ErrNoSuchPartition) || c.Partition < 0 {
+			err := f.topics[c.Topic].Check(c.TopicPartition)
+			if errors.Is(err, wire.ErrNoSuchPartition) || c.Partition < 0 {
 				missing.Partition(reset.Group, c.TopicPartition, err)
 			}
 		}
@@ -219,7 +229,8 @@ func (f resetFacts) planPartition(g *Group, c wantedCommit, to Target) Partition
 	p := PartitionReset{TopicPartition: c.TopicPartition, Outcome: OutcomePlanned, log: f.logs[c.TopicPartition],
 		Old: old.Commit, oldEpoch: old.LeaderEpoch, Requested: c.Offset}
 	details := commitDetails{oldMetadata: old.Metadata, newMetadata: c.Metadata}
-	if p.Err = cmp.Or(to.aim(&p), wire.ToRead.CheckTopic(topic.Allowed)); p.Err != nil {
+	p.Err = cmp.Or(to.workOut(&p), wire.ToRead.CheckTopic(topic.Allowed))
+	if p.Err != nil {
 		p.Outcome = OutcomeFailed
 	} else if to.bringsOffsets() {
 		idsKnown := c.topicID != [16]byte{} && topic.ID != [16]byte{}
@@ -230,8 +241,10 @@ func (f resetFacts) planPartition(g *Group, c wantedCommit, to Target) Partition
 		if to.kind == toBefore && !p.OtherLog {
 			details.restores, details.newEpoch = true, c.LeaderEpoch
 		}
-		// A consumer whose commit has expired goes where auto.offset.reset says, so only one that was so before gets it back.
-		expiredSince := details.restores && p.Adjustment == AdjustedToStart && !to.undone.group(g.Name).partition(p.TopicPartition).Expired
+		// A consumer whose commit has expired goes where auto.offset.reset says, so only one that was so
+		// before gets it back.
+		expiredSince := details.restores && p.Adjustment == AdjustedToStart &&
+			!to.undone.group(g.Name).partition(p.TopicPartition).Expired
 		if details.restores && !expiredSince || !c.offset().Valid {
 			p.New, p.Adjustment = c.offset(), ""
 			p.measure()
@@ -241,20 +254,21 @@ func (f resetFacts) planPartition(g *Group, c wantedCommit, to Target) Partition
 	return p
 }
 
-// spoilOrEvict fails a group that must not be reset in part, or else plans the removal of its members.
-func (f resetFacts) spoilOrEvict(reset *GroupReset, g *Group, opts ResetOptions) {
-	evicting := opts.Force && !reset.State.Inactive()
-	var spoiled *PartitionReset
-	for i := 0; spoiled == nil && i < len(reset.Partitions); i++ {
+// failOrPlanRemovals fails a group that must not be reset in part, or else plans the removal of its members.
+func (f resetFacts) failOrPlanRemovals(reset *GroupReset, g *Group, opts ResetOptions) {
+	removesMembers := opts.Force && !reset.State.Inactive()
+	allOrNothing := removesMembers || opts.AllOrNothing || f.resolved[g.Name].whole
+	var failed *PartitionReset
+	for i := 0; failed == nil && i < len(reset.Partitions); i++ {
 		p := &reset.Partitions[i]
-		if p.Err != nil && (evicting || opts.AllOrNothing || f.resolved[g.Name].whole || errors.Is(p.Err, ErrNoCommit)) {
-			spoiled = p
+		if p.Err != nil && (allOrNothing || errors.Is(p.Err, ErrNoCommit)) {
+			failed = p
 		}
 	}
 	switch {
-	case spoiled != nil:
-		reset.fail(fmt.Errorf("nothing was changed, because of %s: %w", spoiled.Name(), spoiled.Err))
-	case evicting && len(reset.Partitions) > 0:
+	case failed != nil:
+		reset.fail(fmt.Errorf("nothing was changed, because of %s: %w", failed.Name(), failed.Err))
+	case removesMembers && len(reset.Partitions) > 0:
 		reset.Removed, reset.AtRisk = plannedRemovals(g.Members), g.Hints.MayKeepPositions
 	}
 }

@@ -37,9 +37,12 @@ func (s topicScope) contains(tp TopicPartition) bool {
 	return len(s) == 0 || slices.ContainsFunc(s, func(t TopicSelection) bool { return t.Contains(tp) })
 }
 
-// narrow keeps the commits that are in scope, sorted. Whatever the scope names must have some, since it may be mistyped.
+// narrow keeps the commits that are in scope, sorted.
+// Whatever the scope names must have some, since it may be mistyped.
 func (s topicScope) narrow(commits []wantedCommit) ([]wantedCommit, error) {
-	commits = slices.DeleteFunc(slices.Clone(commits), func(c wantedCommit) bool { return !s.contains(c.TopicPartition) })
+	commits = slices.DeleteFunc(slices.Clone(commits), func(c wantedCommit) bool {
+		return !s.contains(c.TopicPartition)
+	})
 	slices.SortFunc(commits, func(a, b wantedCommit) int { return a.Compare(b.TopicPartition) })
 	var lacking []string
 	for _, t := range s {
@@ -48,7 +51,8 @@ func (s topicScope) narrow(commits []wantedCommit) ([]wantedCommit, error) {
 			continue
 		}
 		for _, partition := range t.Partitions {
-			if tp := (TopicPartition{Topic: t.Topic, Partition: partition}); !slices.ContainsFunc(commits, func(c wantedCommit) bool { return c.TopicPartition == tp }) {
+			tp := TopicPartition{Topic: t.Topic, Partition: partition}
+			if _, found := slices.BinarySearchFunc(commits, tp, wantedCommit.Compare); !found {
 				lacking = append(lacking, tp.Name())
 			}
 		}
@@ -63,14 +67,15 @@ func (s topicScope) narrow(commits []wantedCommit) ([]wantedCommit, error) {
 }
 
 // resolve asks a resolver about the groups of resets that pass a test. Other targets need nothing.
-func (f *resetFacts) resolve(ctx context.Context, r *wire.Router, resets []GroupReset, opts ResetOptions, passes func(GroupReset) bool) {
+func (f *resetFacts) resolve(ctx context.Context, r *wire.Router, resets []GroupReset, opts ResetOptions,
+	passes func(GroupReset) bool) {
 	if opts.To.kind != toResolved {
 		return
 	}
 	var groups []*Group
 	for _, reset := range resets {
 		if passes(reset) {
-			groups = append(groups, f.subject(reset))
+			groups = append(groups, f.groupOf(reset))
 		}
 	}
 	ctx, cancel := wire.Step(ctx)

@@ -30,20 +30,24 @@ type ResetSource struct {
 // unless every partition has a new offset and may be written. A failure to read the source is a [*ResetSourceError].
 //
 // Within one cluster the offsets are copied with their metadata. From another they are translated, and go earlier in
-// doubt, so records may be read twice; PartitionReset.Source says how. Where no place can be shown to be safe, the error is ErrRefused.
+// doubt, so records may be read twice; PartitionReset.Source says how.
+// Where no place can be shown to be safe, the error is ErrRefused.
 //
 // The mirror must keep each record's partition and order, which is checked only near the commit. Records that
 // producers wrote to the mirror directly, and that lie before the new offset, are counted in
 // ResetSourcePartition.Unmatched as far as the reading reaches.
 func FromGroup(source ResetSource) Target {
 	t := resolvedBy(source.resolve)
-	if t.source, t.err = &source, Groups(source.Group).OfKinds(source.Kinds...).validate(); source.MirrorPrefix != "" && source.Cluster == nil {
+	t.source = &source
+	t.err = Groups(source.Group).OfKinds(source.Kinds...).validate()
+	if source.MirrorPrefix != "" && source.Cluster == nil {
 		t.err = invalid("a MirrorPrefix needs the source's Cluster")
 	}
 	return t
 }
 
-// ResetSourceError is a failure to read the source of a FromGroup target. Its causes are about that group and its cluster.
+// ResetSourceError is a failure to read the source of a FromGroup target.
+// Its causes are about that group and its cluster.
 type ResetSourceError struct {
 	Group string
 	Err   error
@@ -61,7 +65,8 @@ type ResetSourceGroup struct {
 	State GroupState
 	// Running is set if it has members, or its commits moved while they were translated.
 	Running bool
-	// Uncommitted holds the partitions of its topics on which it has no commit, by their names in the reset's cluster. The group loses its own there.
+	// Uncommitted holds the partitions of its topics on which it has no commit, by their names in the reset's cluster.
+	// The group loses its own there.
 	Uncommitted []TopicPartition
 	// SameClusterID is set if ResetSource.Cluster has the id of the reset's cluster, but other brokers.
 	SameClusterID bool
@@ -74,7 +79,8 @@ type ResetSourcePartition struct {
 	Commit int64
 	// Lag is the source's. NewLag is that of the new offset, and 0 if there is none.
 	Lag, NewLag int64
-	// Time is that of the first unread record, or else of the last read one. It is zero if there is none, and for BasisCopied.
+	// Time is that of the first unread record, or else of the last read one.
+	// It is zero if there is none, and for BasisCopied.
 	Time  time.Time
 	Basis ResetBasis
 	// Unmatched counts the mirror's records before the new offset that are no copies of the source's, so that the
@@ -135,7 +141,8 @@ type sourceReading struct {
 	positionless []wantedCommit
 }
 
-func (s ResetSource) resolve(ctx context.Context, r *wire.Router, groups []*Group, scope topicScope) map[string]resolution {
+func (s ResetSource) resolve(ctx context.Context, r *wire.Router, groups []*Group,
+	scope topicScope) map[string]resolution {
 	reading := sourceReading{ResetSource: s, from: r, to: r}
 	if s.Cluster != nil {
 		reading.from = s.Cluster.route(ctx)
@@ -158,7 +165,7 @@ func (s ResetSource) resolve(ctx context.Context, r *wire.Router, groups []*Grou
 	return resolutions
 }
 
-func (s *sourceReading) blame(err error) error { return &ResetSourceError{s.Group, err} }
+func (s *sourceReading) sourceError(err error) error { return &ResetSourceError{s.Group, err} }
 
 func (s *sourceReading) snapshot(ctx context.Context) (*Group, error) {
 	snapshot, err := observe.Snapshot(ctx, s.from, observe.Named(s.Group), observe.Reading{Commits: true})
@@ -174,37 +181,43 @@ func (s *sourceReading) snapshot(ctx context.Context) (*Group, error) {
 func (s *sourceReading) read(ctx context.Context, scope topicScope) error {
 	g, err := s.snapshot(ctx)
 	if err != nil {
-		return s.blame(err)
+		return s.sourceError(err)
 	}
 	for _, p := range g.Partitions {
 		c := commitOf(p).wanted()
-		if c.Topic = s.MirrorPrefix + c.Topic; p.Commit.Err != nil && scope.contains(c.TopicPartition) {
-			return s.blame(fmt.Errorf("%s: %w", p.Name(), p.Commit.Err))
+		c.Topic = s.MirrorPrefix + c.Topic
+		if p.Commit.Err != nil && scope.contains(c.TopicPartition) {
+			return s.sourceError(fmt.Errorf("%s: %w", p.Name(), p.Commit.Err))
 		} else if p.Commit.Valid {
 			s.commits = append(s.commits, c)
 		}
 	}
 	if len(s.commits) == 0 {
-		return s.blame(failure.Reword("it has no committed offsets", ErrNoOffsets))
+		return s.sourceError(failure.Reword("it has no committed offsets", ErrNoOffsets))
 	}
-	if s.commits, err = scope.narrow(s.commits); err != nil {
-		return s.blame(err)
+	s.commits, err = scope.narrow(s.commits)
+	if err != nil {
+		return s.sourceError(err)
 	}
 	s.found = each.Map(s.commits, func(c wantedCommit) ResetSourcePartition {
-		return ResetSourcePartition{Topic: strings.TrimPrefix(c.Topic, s.MirrorPrefix), Commit: c.Offset, Basis: BasisCopied}
+		return ResetSourcePartition{Topic: strings.TrimPrefix(c.Topic, s.MirrorPrefix),
+			Commit: c.Offset, Basis: BasisCopied}
 	})
 	names := each.Once(each.Map(s.found, func(p ResetSourcePartition) string { return p.Topic }))
-	if s.topics, err = s.from.AwaitTopics(ctx, names, false); err != nil {
-		return s.blame(err)
+	s.topics, err = s.from.AwaitTopics(ctx, names, false)
+	if err != nil {
+		return s.sourceError(err)
 	}
 	s.group = ResetSourceGroup{Group: g.Name, State: g.State, Running: !g.State.Inactive()}
 	for _, name := range names {
 		for partition := range int32(len(s.topics[name].Leaders)) {
-			tp, source := TopicPartition{Topic: s.MirrorPrefix + name, Partition: partition}, g.Commit(TopicPartition{Topic: name, Partition: partition})
+			tp := TopicPartition{Topic: s.MirrorPrefix + name, Partition: partition}
+			source := g.Commit(TopicPartition{Topic: name, Partition: partition})
 			if !scope.contains(tp) || source.Valid {
 				continue
 			}
-			s.positionless = append(s.positionless, wantedCommit{TopicPartition: tp, StoredCommit: storedCommit(source, -1, "")})
+			s.positionless = append(s.positionless,
+				wantedCommit{TopicPartition: tp, StoredCommit: storedCommit(source, -1, "")})
 			s.group.Uncommitted = append(s.group.Uncommitted, tp)
 		}
 	}

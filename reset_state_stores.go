@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -20,8 +21,10 @@ func findStateStores(ctx context.Context, r *wire.Router, resets []*GroupReset) 
 	defer cancel()
 	evidence, unsettled := map[string]string{}, map[string]*GroupReset{}
 	for _, g := range resets {
-		traits := (&Group{Type: g.Type}).Traits()
-		changelog := slices.IndexFunc(g.InternalTopics, func(t string) bool { return strings.HasSuffix(t, changelogSuffix) })
+		traits := group.TraitsOf(g.Type, "")
+		changelog := slices.IndexFunc(g.InternalTopics, func(t string) bool {
+			return strings.HasSuffix(t, changelogSuffix)
+		})
 		switch {
 		case changelog >= 0:
 			evidence[g.Group] = "it has the topic " + g.InternalTopics[changelog]
@@ -49,7 +52,8 @@ func findStateStores(ctx context.Context, r *wire.Router, resets []*GroupReset) 
 
 // applicationsOf returns whose changelog each topic is, for those that may be of one of the groups.
 // The longest name that fits wins, since app-v2-counts-changelog is not app's if there is a group app-v2.
-func applicationsOf(ctx context.Context, r *wire.Router, topics []string, groups map[string]*GroupReset) map[string]string {
+func applicationsOf(ctx context.Context, r *wire.Router, topics []string,
+	groups map[string]*GroupReset) map[string]string {
 	candidates, longerNames := map[string][]string{}, map[string]bool{}
 	for _, topic := range topics {
 		stem, isChangelog := strings.CutSuffix(topic, changelogSuffix)

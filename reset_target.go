@@ -120,8 +120,8 @@ func (p *PartitionReset) fromOtherLog() bool {
 // followsCommits reports whether the target depends on where the group stands.
 func (t Target) followsCommits() bool { return t.kind == shiftBy || t.kind == toCurrent }
 
-// aim works out a partition's new offset from its Old and its log. If the target brings offsets, Requested is set.
-func (t Target) aim(p *PartitionReset) error {
+// workOut works out a partition's new offset from its Old and its log. If the target brings offsets, Requested is set.
+func (t Target) workOut(p *PartitionReset) error {
 	if err := cmp.Or(p.Old.Err, p.log.Err()); err != nil {
 		return err
 	}
@@ -142,7 +142,8 @@ func (t Target) aim(p *PartitionReset) error {
 		p.Requested = p.Old.At + min(t.amount, math.MaxInt64-p.Old.At)
 	case toCurrent:
 		if p.Old.Negative() {
-			return failure.Reword(fmt.Sprintf("the commit is %d, which is no position to stay at", p.Old.At), ErrNoCommit)
+			return failure.Reword(fmt.Sprintf("the commit is %d, which is no position to stay at", p.Old.At),
+				ErrNoCommit)
 		}
 		p.takeOrEnd(p.Old, AdjustedNoCommit)
 		return nil
@@ -163,7 +164,8 @@ func (t Target) aim(p *PartitionReset) error {
 }
 
 func (p *PartitionReset) takeOrEnd(offset Offset, otherwise Adjustment) {
-	if p.New = offset; !offset.Valid {
+	p.New = offset
+	if !offset.Valid {
 		p.New, p.Adjustment = p.log.End, otherwise
 	}
 	p.Requested = p.New.At

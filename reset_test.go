@@ -30,7 +30,8 @@ func TestReadsOutOfTurnSpoilNeitherAResetNorItsBackup(t *testing.T) {
 	})
 	var backup kgroups.Backup
 	_, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"),
-		kgroups.ResetOptions{To: kgroups.ToOffset(5), AllTopics: true, Backup: func(b kgroups.Backup) error { backup = b; return nil }})
+		kgroups.ResetOptions{To: kgroups.ToOffset(5), AllTopics: true,
+			Backup: func(b kgroups.Backup) error { backup = b; return nil }})
 	if err != nil || backup.Groups[0].Commits[0].Offset != 70 {
 		t.Errorf("the backup is %+v: %v", backup, err)
 	}
@@ -79,7 +80,8 @@ func TestARemovedMemberThatCommitsAsAnOutsider(t *testing.T) {
 
 func TestAStoppedStreamsApplicationIsKnownByItsCommits(t *testing.T) {
 	cluster, _, client := behindProxy(t)
-	for metadata, want := range map[string]bool{"AgAAAZtek8Ka": true, "Av//////////": true, "": false, "pod-1234567890ab": false} {
+	for metadata, want := range map[string]bool{"AgAAAZtek8Ka": true, "Av//////////": true, "": false,
+		"pod-1234567890ab": false} {
 		commit := kadm.Offsets{}
 		commit.Add(kadm.Offset{Topic: "t", At: 9, LeaderEpoch: -1, Metadata: metadata})
 		if err := cluster.Admin.CommitAllOffsets(t.Context(), "g", commit); err != nil {

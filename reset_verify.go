@@ -16,17 +16,19 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// rebalancePatience covers the delays of a group's first rebalance.
-const rebalancePatience = 7 * time.Second
+// rebalanceTimeout covers the delays of a group's first rebalance.
+const rebalanceTimeout = 7 * time.Second
 
 const resetAgain = "stop the application and reset again"
 
 var (
 	errOverwritten   = errors.New("the offsets were committed, and then overwritten by a client; " + resetAgain)
 	errUnwatched     = errors.New("the offsets were committed, but could not be watched until the members were back")
-	errRemovalUndone = errors.New("the offsets were committed, but a new coordinator has brought the removed members back; " + resetAgain)
-	errPositionsKept = errors.New("the offsets were committed, but cooperative members may rejoin with their old positions, " +
-		"as franz-go's do, and would overwrite them; to be sure, " + resetAgain)
+	errRemovalUndone = errors.New("the offsets were committed, " +
+		"but a new coordinator has brought the removed members back; " + resetAgain)
+	errPositionsKept = errors.New("the offsets were committed, " +
+		"but cooperative members may rejoin with their old positions, as franz-go's do, " +
+		"and would overwrite them; to be sure, " + resetAgain)
 )
 
 // verify takes back the success of a reset that did not hold, or may not.
@@ -38,7 +40,7 @@ func (t *resetTask) verify(ctx context.Context) {
 	if len(done) == 0 {
 		return
 	}
-	if err := t.doubtAbout(ctx, done); err != nil {
+	if err := t.whyItMayNotHold(ctx, done); err != nil {
 		_, t.result.Err = giveUp(true, err)
 		for _, p := range done {
 			p.Outcome, p.Err = OutcomeUnknown, t.result.Err
@@ -46,8 +48,8 @@ func (t *resetTask) verify(ctx context.Context) {
 	}
 }
 
-// doubtAbout returns why the partitions that were committed may not stay so, or nil.
-func (t *resetTask) doubtAbout(ctx context.Context, done []*PartitionReset) error {
+// whyItMayNotHold returns why the partitions that were committed may not stay so, or nil.
+func (t *resetTask) whyItMayNotHold(ctx context.Context, done []*PartitionReset) error {
 	switch {
 	case len(t.removed) > 0:
 	case t.toleratesOutsiders:
@@ -56,13 +58,16 @@ func (t *resetTask) doubtAbout(ctx context.Context, done []*PartitionReset) erro
 		return errOutsider
 	default:
 		return awaitOutsider(ctx, t.router, t.Group, t.Offsets(), func(now kind.Commits) bool {
-			return each.All(done, func(p *PartitionReset) bool { return !group.Moved(t.expected(p), now.Of(p.TopicPartition).Commit) })
+			return each.All(done, func(p *PartitionReset) bool {
+				return !group.Moved(t.expected(p), now.Of(p.TopicPartition).Commit)
+			})
 		})
 	}
 	w := &resetWatch{resetTask: t, done: done}
 	err := w.run(ctx)
 	// With nothing to commit and no join under way, a member hears of its removal by heartbeat, and lets go.
-	if errors.Is(err, errPositionsKept) && t.before.State == StateStable && t.tries == 1 && hadNothingToRead(ctx, t.router, t.before) {
+	if errors.Is(err, errPositionsKept) && t.before.State == StateStable && t.tries == 1 &&
+		hadNothingToRead(ctx, t.router, t.before) {
 		err = nil
 	}
 	if err != nil {
@@ -87,7 +92,8 @@ func (w *resetWatch) run(ctx context.Context) error {
 	if _, err := w.until(ctx, w.grace, allBack); err != nil {
 		return err
 	}
-	if w.hold.Held() && len(w.last.Members) > 0 && (w.mayKeepPositions || w.hidMembers || w.before.Hints.MayCommitLate) {
+	if w.hold.Held() && len(w.last.Members) > 0 &&
+		(w.mayKeepPositions || w.hidMembers || w.before.Hints.MayCommitLate) {
 		if err := w.router.AtCoordinator(ctx, w.Group, w.drain); err != nil {
 			return fmt.Errorf("%w: %w", errUnwatched, err)
 		}
@@ -99,19 +105,21 @@ func (w *resetWatch) run(ctx context.Context) error {
 
 	// Kept positions show in the first rebalance only. After a second, members own partitions by right.
 	clean := true
-	stable, err := w.until(ctx, min(w.grace, rebalancePatience), func() bool {
-		clean, w.mayKeepPositions = clean && !w.last.Hints.KeptPositions, w.mayKeepPositions || w.last.Hints.MayKeepPositions
+	stable, err := w.until(ctx, min(w.grace, rebalanceTimeout), func() bool {
+		clean = clean && !w.last.Hints.KeptPositions
+		w.mayKeepPositions = w.mayKeepPositions || w.last.Hints.MayKeepPositions
 		return w.last.State == StateStable
 	})
-	if err = cmp.Or(err, w.doubt(stable && clean && allBack())); err != nil {
+	err = cmp.Or(err, w.doubt(stable && clean && allBack()))
+	if err != nil {
 		return err
 	}
 	// A commit that was in flight at the removal can be sent again on rejoining.
-	_, err = w.until(ctx, w.lateCommitPatience(), func() bool { return false })
+	_, err = w.until(ctx, w.lateCommitWait(), func() bool { return false })
 	return err
 }
 
-func (w *resetWatch) lateCommitPatience() time.Duration { return min(w.grace, time.Second) }
+func (w *resetWatch) lateCommitWait() time.Duration { return min(w.grace, time.Second) }
 
 func (w *resetWatch) doubt(seenToLetGo bool) error {
 	if w.mayKeepPositions && !seenToLetGo {
@@ -125,15 +133,16 @@ func (w *resetWatch) drain(ctx context.Context, node int32) error {
 	if drained, err := w.hold.Drain(ctx, node); err != nil || !drained {
 		return err
 	}
-	wire.Sleep(ctx, w.lateCommitPatience())
+	wire.Sleep(ctx, w.lateCommitWait())
 	write, verdicts := w.write(w.done)
 	w.router.Send(ctx, node, write)
 	return cmp.Or(each.Map(verdicts, func(verdict kind.Verdict) error { return verdict.Err })...)
 }
 
-// until looks at the group until reached is true or patience has passed, and fails if the reset is seen to be undone.
-func (w *resetWatch) until(ctx context.Context, patience time.Duration, reached func() bool) (bool, error) {
-	p := wire.PollFor(patience, pollInterval/2)
+// until looks at the group until reached is true or the timeout has passed, and fails if the
+// reset is seen to be undone.
+func (w *resetWatch) until(ctx context.Context, timeout time.Duration, reached func() bool) (bool, error) {
+	p := wire.PollFor(timeout, pollInterval/2)
 	for p.Next(ctx) {
 		if err := w.router.AtCoordinator(ctx, w.Group, w.read); err != nil {
 			return false, fmt.Errorf("%w: %w", errUnwatched, err)
@@ -152,7 +161,8 @@ func (w *resetWatch) until(ctx context.Context, patience time.Duration, reached 
 func (w *resetWatch) read(ctx context.Context, node int32) error {
 	read, result := readCommits(w.Offsets(), w.Group)
 	w.router.Send(ctx, node, read)
-	if w.commits = result(); w.commits.Err != nil {
+	w.commits = result()
+	if w.commits.Err != nil {
 		return w.commits.Err
 	}
 	w.last = w.look(ctx, node)
@@ -165,13 +175,15 @@ func (w *resetWatch) read(ctx context.Context, node int32) error {
 func (w *resetWatch) check() error {
 	g := w.last
 	// Kafka stores a classic group's members only at the end of a rebalance.
-	if !g.Traits().Epochs && slices.ContainsFunc(w.removed, func(m MemberResult) bool { return g.Member(m.ID) != nil }) {
+	isBack := func(m MemberResult) bool { return g.Member(m.ID) != nil }
+	if !g.Traits().Epochs && slices.ContainsFunc(w.removed, isBack) {
 		return errRemovalUndone
 	}
 	w.assigned = w.assigned || !w.hold.Held() && !g.StoppedToRebalance() && len(g.Members) > 0
 	for _, p := range w.done {
 		// A member that goes on from the new offset never commits below it.
-		if now := w.commits.Of(p.TopicPartition).Commit; group.Moved(w.expected(p), now) && (!w.assigned || !now.Valid || now.At < p.New.At) {
+		now := w.commits.Of(p.TopicPartition).Commit
+		if group.Moved(w.expected(p), now) && (!w.assigned || !now.Valid || now.At < p.New.At) {
 			return errOverwritten
 		}
 	}

@@ -12,7 +12,8 @@ import (
 // selects none, which every operation refuses.
 type GroupSelection struct {
 	names []string
-	// listed is set if the groups are found by a listing. Nobody named them, so one that does not fit is passed over in silence.
+	// listed is set if the groups are found by a listing.
+	// Nobody named them, so one that does not fit is passed over in silence.
 	listed bool
 	// everything is set if nothing narrows that listing, which some changes guard against.
 	everything bool

@@ -20,8 +20,8 @@ import (
 const (
 	// maxRaces is how often members are removed before giving up on a group that keeps refilling.
 	maxRaces = 6
-	// rejoinPatience covers a default heartbeat interval, within which live members rejoin.
-	rejoinPatience = 6 * time.Second
+	// rejoinTimeout covers a default heartbeat interval, within which live members rejoin.
+	rejoinTimeout = 6 * time.Second
 	// fetchPause lets members fetch the offsets of their new assignment. A Java KIP-848
 	// consumer that is removed during that fetch throws from poll.
 	fetchPause = 400 * time.Millisecond
@@ -74,7 +74,7 @@ func checkTakeover(g *Group, force bool) error {
 	return wire.ToRead.CheckGroup(g.Hints.Allowed)
 }
 
-func (t *takeover) isQuiet() bool { return !t.force || t.tries == 0 && len(t.members) == 0 }
+func (t *takeover) canBatch() bool { return !t.force || t.tries == 0 && len(t.members) == 0 }
 
 // run calls change, which uses send, until it is no longer refused with kind.ErrOccupied.
 func (t *takeover) run(ctx context.Context, node int32, change func(context.Context, int32) error) error {
@@ -84,11 +84,12 @@ func (t *takeover) run(ctx context.Context, node int32, change func(context.Cont
 		}
 	}
 	t.tries++
-	return t.goOn(ctx, node, change(ctx, node), change)
+	return t.retryIfOccupied(ctx, node, change(ctx, node), change)
 }
 
-// goOn takes the result of a try, and runs another if members stood in its way and may be removed.
-func (t *takeover) goOn(ctx context.Context, node int32, err error, change func(context.Context, int32) error) error {
+// retryIfOccupied takes the result of a try, and runs another if members stood in its way and may be removed.
+func (t *takeover) retryIfOccupied(ctx context.Context, node int32, err error,
+	change func(context.Context, int32) error) error {
 	if !errors.Is(err, kind.ErrOccupied) {
 		return err
 	}
@@ -103,15 +104,17 @@ func (t *takeover) goOn(ctx context.Context, node int32, err error, change func(
 		return activeError(t.state)
 	}
 	if t.lostRaces == maxRaces {
-		return failure.Reword(fmt.Sprintf("members rejoined first, %d times in a row: stop some of them and try again", maxRaces), ErrGroupActive)
+		return failure.Reword(fmt.Sprintf("members rejoined first, %d times in a row: stop some of them and try again",
+			maxRaces), ErrGroupActive)
 	}
 	return t.run(ctx, node, change)
 }
 
-// resumeAfterBatch is goOn for a try that was made together with other groups'.
-func (t *takeover) resumeAfterBatch(ctx context.Context, node int32, err error, change func(context.Context, int32) error) error {
+// resumeAfterBatch is retryIfOccupied for a try that was made together with other groups'.
+func (t *takeover) resumeAfterBatch(ctx context.Context, node int32, err error,
+	change func(context.Context, int32) error) error {
 	t.tries++
-	return t.goOn(ctx, node, err, change)
+	return t.retryIfOccupied(ctx, node, err, change)
 }
 
 // look reads the group without our own member.
@@ -124,7 +127,7 @@ func (t *takeover) look(ctx context.Context, node int32) *Group {
 // findMembers learns who is in the group now. After a lost race it lets the members
 // finish rejoining, since any that arrives unseen wins the next race too.
 func (t *takeover) findMembers(ctx context.Context, node int32) error {
-	patience, cancel := wire.OptionalStep(ctx, rejoinPatience)
+	waiting, cancel := wire.OptionalStep(ctx, rejoinTimeout)
 	defer cancel()
 	calmSince := time.Now()
 	for p := (wire.Poll{Interval: pollInterval / 5}); p.Next(ctx); {
@@ -132,20 +135,23 @@ func (t *takeover) findMembers(ctx context.Context, node int32) error {
 		if g.Err != nil && !errors.Is(g.Err, ErrGroupNotFound) {
 			return g.Err
 		}
-		if g.Require([]GroupKind{t.Traits.Kind}); errors.Is(g.Err, ErrNotConsumerGroup) {
+		g.Require([]GroupKind{t.Traits.Kind})
+		if errors.Is(g.Err, ErrNotConsumerGroup) {
 			return g.Err
 		}
-		if t.state, t.members = g.State, g.Members; g.Err == nil {
+		t.state, t.members = g.State, g.Members
+		if g.Err == nil {
 			t.Follow(g)
 		}
 		t.confirmGone(g)
 		if len(g.Members) < t.lastCount || g.State.Rebalancing() {
 			calmSince = time.Now()
 		}
-		if t.lostRaces == 0 || len(t.removed) == 0 || time.Since(calmSince) >= fetchPause || patience.Err() != nil {
+		if t.lostRaces == 0 || len(t.removed) == 0 || time.Since(calmSince) >= fetchPause || waiting.Err() != nil {
 			// Members whose removal went unanswered are gone by now, and still to return.
 			t.toReturn, t.lastCount = cmp.Or(len(g.Members), t.toReturn), len(g.Members)
-			t.mayKeepPositions, t.hidMembers = t.mayKeepPositions || g.Hints.MayKeepPositions, t.hidMembers || g.StoppedToRebalance()
+			t.mayKeepPositions = t.mayKeepPositions || g.Hints.MayKeepPositions
+			t.hidMembers = t.hidMembers || g.StoppedToRebalance()
 			return nil
 		}
 	}
@@ -165,7 +171,8 @@ func (t *takeover) seize(ctx context.Context, node int32) error {
 	case err == nil:
 		t.members = nil
 	case errors.Is(err, kind.ErrCannotHold):
-		if err = t.hold.Leave(ctx, node); err == nil {
+		err = t.hold.Leave(ctx, node)
+		if err == nil {
 			t.hold = nil
 		}
 	}
@@ -174,7 +181,7 @@ func (t *takeover) seize(ctx context.Context, node int32) error {
 
 // send puts the members' removal between first and then, all in one round trip, so that the broker
 // comes to then as soon as the group is empty. Its error is that of a removal that another race will not mend.
-func (t *takeover) send(ctx context.Context, node int32, first wire.Call, then ...wire.Call) (failure error) {
+func (t *takeover) send(ctx context.Context, node int32, first wire.Call, then ...wire.Call) (leaveErr error) {
 	members, leaving := t.members, slices.Concat(t.members, t.placeholders)
 	t.members, t.placeholders = nil, nil
 	verdicts := make([]kind.Verdict, len(leaving))
@@ -187,13 +194,14 @@ func (t *takeover) send(ctx context.Context, node int32, first wire.Call, then .
 			t.TryAnotherWay()
 		case errors.Is(v.Err, kerr.FencedInstanceID):
 		default:
-			if failure = v.Err; v.Unsure() {
+			leaveErr = v.Err
+			if v.Unsure() {
 				outcome, err := giveUp(true, v.Err)
 				t.record(MemberResult{Member: members[i], Outcome: outcome, Err: err})
 			}
 		}
 	}
-	return failure
+	return leaveErr
 }
 
 // readCommits returns a call that reads the group's commits, and a function that returns them afterwards.
@@ -226,8 +234,8 @@ func (t *takeover) confirmGone(g *Group) {
 // confirmEmptied is for when the broker took the change, so the group was empty.
 func (t *takeover) confirmEmptied() { t.confirmGone(&Group{}) }
 
-// doubtAbout returns the error of the removals that are still unknown, or nil.
-func doubtAbout(removed []MemberResult) error {
+// unknownRemovals returns the error of the removals that are still unknown, or nil.
+func unknownRemovals(removed []MemberResult) error {
 	var names []string
 	for _, m := range removed {
 		if m.Outcome == OutcomeUnknown {

@@ -84,8 +84,8 @@ func (c GroupChange) kinds() []GroupKind {
 	})
 }
 
-// waysBack yields the partitions on which the group does not stand where it stood before the change.
-func (c GroupChange) waysBack(g *Group) iter.Seq[wantedCommit] {
+// commitsToRestore yields the partitions on which the group does not stand where it stood before the change.
+func (c GroupChange) commitsToRestore(g *Group) iter.Seq[wantedCommit] {
 	return func(yield func(wantedCommit) bool) {
 		for _, p := range c.Partitions {
 			now := g.PartitionOrBlank(p.TopicPartition)
@@ -98,14 +98,16 @@ func (c GroupChange) waysBack(g *Group) iter.Seq[wantedCommit] {
 }
 
 func (c GroupChange) needsUndo(g *Group) bool {
-	for range c.waysBack(g) {
+	for range c.commitsToRestore(g) {
 		return true
 	}
 	return false
 }
 
 func (c GroupChange) partition(tp TopicPartition) PartitionChange {
-	i, _ := slices.BinarySearchFunc(c.Partitions, tp, func(p PartitionChange, tp TopicPartition) int { return p.Compare(tp) })
+	i, _ := slices.BinarySearchFunc(c.Partitions, tp, func(p PartitionChange, tp TopicPartition) int {
+		return p.Compare(tp)
+	})
 	return c.Partitions[i]
 }
 
@@ -133,7 +135,8 @@ func (c GroupChange) movedOnHazard(reset *GroupReset, at time.Time) []Hazard {
 		return nil
 	}
 	first := moved[0]
-	return hazardOn(HazardMovedOn, moved, "the group has moved since the change, so the undo would %s (%s from %s to %s)",
+	return hazardOn(HazardMovedOn, moved, "the group has moved since the change, "+
+		"so the undo would %s (%s from %s to %s)",
 		effectOn(moved), first.Name(), offsetInWords(first.Old), offsetInWords(first.New))
 }
 

@@ -17,7 +17,8 @@ type Partition struct {
 	CommitTime time.Time
 	// Owner points into the group's Members, or is nil.
 	Owner *Member
-	// Share is set in a share group. Commit is then the start offset, before which all records are finished, and Owner is nil.
+	// Share is set in a share group. Commit is then the start offset, before which all records are
+	// finished, and Owner is nil.
 	Share *SharePartition
 	// Log is nil below DetailLag. Groups on the same partition share it.
 	Log *Log

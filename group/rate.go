@@ -39,7 +39,8 @@ func (m *RateMeter) Add(at time.Time, partitions ...Partition) bool {
 		return false
 	}
 	if n := len(m.readings); n > 0 {
-		if last := m.readings[n-1]; last.partitions != now.partitions || last.commit > now.commit && !shared || last.end > now.end {
+		last := m.readings[n-1]
+		if last.partitions != now.partitions || last.commit > now.commit && !shared || last.end > now.end {
 			m.readings = m.readings[:0] // a reset or a new partition is no rate
 		}
 	}
@@ -68,7 +69,8 @@ func (m *RateMeter) Rate() (rate RecordRate, known bool) {
 	if seconds <= 0 {
 		return RecordRate{Lag: last.lag}, false
 	}
-	return RecordRate{float64(last.end-first.end) / seconds, float64(max(last.commit-first.commit, 0)) / seconds, last.lag}, true
+	return RecordRate{float64(last.end-first.end) / seconds,
+		float64(max(last.commit-first.commit, 0)) / seconds, last.lag}, true
 }
 
 // OrdinaryLag is what piles up between two commits of a consumer that keeps up.

@@ -113,9 +113,11 @@ func (s *shapes) addFields(t *testing.T, path string, fields *types.Struct) {
 			continue
 		}
 		if options != "" {
-			t.Errorf("%s.%s has the options %q, but every field is always present and of its own type", path, name, options)
+			t.Errorf("%s.%s has the options %q, but every field is always present and of its own type",
+				path, name, options)
 		}
-		if name = cmp.Or(name, field.Name()); field.Exported() && name != "-" {
+		name = cmp.Or(name, field.Name())
+		if field.Exported() && name != "-" {
 			s.terms = append(s.terms, name)
 			s.add(t, path+"."+name, field.Type(), "")
 		}
@@ -126,7 +128,8 @@ func (s *shapes) addFields(t *testing.T, path string, fields *types.Struct) {
 func (s *shapes) addValues(typ types.Type) string {
 	kind := "string"
 	for _, name := range s.library.Scope().Names() {
-		if c, ok := s.library.Scope().Lookup(name).(*types.Const); ok && c.Exported() && c.Type().String() == typ.String() {
+		if c, ok := s.library.Scope().Lookup(name).(*types.Const); ok && c.Exported() &&
+			c.Type().String() == typ.String() {
 			kind = types.TypeString(c.Type(), types.RelativeTo(s.library))
 			value := constant.StringVal(c.Val())
 			s.lines, s.terms = append(s.lines, fmt.Sprintf("value of %s %s", kind, value)), append(s.terms, value)
@@ -150,7 +153,8 @@ func errorCodes(t *testing.T) (codes []string) {
 		}
 	}
 	paths, _ := filepath.Glob("../../internal/cli/render/*.go")
-	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
+	for _, path := range slices.DeleteFunc(paths,
+		func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
 		if err != nil {
 			t.Fatal(err)

@@ -26,7 +26,8 @@ func TestImportsRunDown(t *testing.T) {
 	for line := range strings.Lines(string(out)) {
 		paths := strings.Fields(line)
 		for _, imported := range paths[1:] {
-			if to := layerOf(imported); to >= 0 && to < layerOf(paths[0]) || paths[0] == module && strings.HasSuffix(imported, "/kmsg") {
+			if to := layerOf(imported); to >= 0 && to < layerOf(paths[0]) ||
+				paths[0] == module && strings.HasSuffix(imported, "/kmsg") {
 				t.Errorf("%s imports %s", paths[0], imported)
 			}
 		}

@@ -1,0 +1,96 @@
+package observe
+
+import (
+	"context"
+
+	"github.com/kgroups/kgroups/check"
+	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/logs"
+	"github.com/kgroups/kgroups/internal/wire"
+)
+
+// CheckReader reads the facts of one check, once or several times.
+type CheckReader struct {
+	Selection  Selection
+	Conditions check.Conditions
+	// Repeats is set if more readings may follow the first.
+	Repeats bool
+
+	// ends holds each log's end as it was first read.
+	ends map[group.TopicPartition]int64
+	last group.Snapshot
+}
+
+// Read reads no more than the conditions need.
+func (c *CheckReader) Read(ctx context.Context, r *wire.Router) check.Facts {
+	if c.ends == nil {
+		c.ends = map[group.TopicPartition]int64{}
+	}
+	aboutLag := c.Conditions.AboutLag()
+	what := Reading{Commits: aboutLag || c.Conditions.IsDefault(), LogsFollow: aboutLag}
+	f := check.Facts{Ends: c.ends}
+	f.Snapshot, f.ListErr = Snapshot(ctx, r, c.Selection, what)
+	for i := range f.Groups {
+		f.Groups[i].Require(c.Selection.Kinds)
+	}
+	if what.Commits {
+		f.TopicErrs = CompleteTopics(ctx, r, f.Groups)
+	}
+	if aboutLag {
+		c.readLogs(ctx, r, f.Groups)
+	}
+	c.last = f.Snapshot
+	return f
+}
+
+func (c *CheckReader) readLogs(ctx context.Context, r *wire.Router, groups []group.Group) {
+	boundsCtx, cancel := wire.Step(ctx)
+	defer cancel()
+	AttachLogs(boundsCtx, r, groups, logs.Start, logs.Stable, logs.End)
+	topicsUnknown := len(groups) == 0
+	for _, g := range groups {
+		topicsUnknown = topicsUnknown || len(g.Partitions) == 0
+		for _, p := range g.Partitions {
+			c.noteEnd(p.TopicPartition, p.Log.End)
+		}
+	}
+	if c.Conditions.CaughtUp && c.Repeats && c.last.Time.IsZero() && topicsUnknown {
+		c.noteAllEnds(ctx, r)
+	}
+	FindUnread(ctx, r, groups, c.searchFrom)
+}
+
+func (c *CheckReader) searchFrom(g *group.Group, p *group.Partition) group.Offset {
+	switch {
+	case p.Err() != nil || KeepUnread(p, c.last.Partition(g.Name, p.TopicPartition)):
+	case c.Conditions.MaxTimeLag != nil && p.Commit.Valid:
+		return p.Commit
+	case !c.Conditions.CaughtUp || check.HasReached(*p, c.ends[p.TopicPartition]):
+	case p.Commit.Valid:
+		return p.Commit
+	default:
+		return p.Log.Start
+	}
+	return group.Offset{}
+}
+
+func (c *CheckReader) noteEnd(tp group.TopicPartition, end group.Offset) {
+	if _, noted := c.ends[tp]; !noted && end.Valid {
+		c.ends[tp] = end.At
+	}
+}
+
+// noteAllEnds is for a group that has yet to show which topics it reads.
+// An end that this misses is noted later, which can only ask more of the group.
+func (c *CheckReader) noteAllEnds(ctx context.Context, r *wire.Router) {
+	ctx, cancel := wire.OptionalStep(ctx, OptionalTimeout)
+	defer cancel()
+	bounds := logs.Set{}
+	for _, tp := range r.AllPartitions(ctx) {
+		bounds.Add(tp)
+	}
+	bounds.Read(ctx, r, logs.End.Optional())
+	for tp, b := range bounds {
+		c.noteEnd(tp, b.End)
+	}
+}

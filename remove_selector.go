@@ -1,0 +1,71 @@
+package kgroups
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/each"
+)
+
+// Selector chooses the members that match every field that is set. Within a
+// field, one match is enough.
+type Selector struct {
+	// Hosts are the ranges that the member's address may lie in.
+	Hosts     []netip.Prefix
+	ClientIDs []string
+	// Patterns must match the whole of a member id or instance id.
+	Patterns []*regexp.Regexp
+	// OwnersOf takes the last owners in a classic group that is rebalancing, and
+	// fails with ErrRefused if the broker shows none.
+	OwnersOf []TopicSelection
+	// Stalled, if positive, takes the members that Diagnose would call stalled, with that window or UntilSettled.
+	// A member that is undecided stays. A group that is stalled as a whole, or rebalances throughout
+	// with no member stalled, fails with ErrRefused and loses nobody.
+	Stalled time.Duration
+	// Silent is Stalled for the members that are silent or away. It also leaves those that are known to be alive.
+	Silent time.Duration
+	// NotIn, if not nil, takes the members that it does not list.
+	NotIn *Roster
+}
+
+func (s Selector) isSet() bool {
+	return len(s.Hosts)+len(s.ClientIDs)+len(s.Patterns)+len(s.OwnersOf) > 0 || s.diagnoses() || s.NotIn != nil
+}
+
+func (s Selector) validate() error {
+	if slices.Contains(s.Patterns, nil) || !each.All(s.Hosts, netip.Prefix.IsValid) || min(s.Stalled, s.Silent) < 0 {
+		return invalid("the Selector holds a nil pattern, an invalid range or a negative duration")
+	}
+	return cmp.Or(validateTopics(s.OwnersOf), s.NotIn.validate())
+}
+
+// choose returns the members that match all but NotIn. The zero Selector matches all.
+func (s Selector) choose(g *Group, diagnosis Diagnosis) ([]Member, error) {
+	if len(s.OwnersOf) > 0 && g.StoppedToRebalance() && len(g.AssignedTopics()) == 0 {
+		return nil, fmt.Errorf("%w: the group is rebalancing and does not show who owns what; try again, "+
+			"or choose by id or host", ErrRefused)
+	}
+	sick, err := s.sickIn(g.Name, diagnosis)
+	if err != nil {
+		return nil, err
+	}
+	matchesWhole := group.WholeMatcher(s.Patterns)
+	return slices.DeleteFunc(slices.Clone(g.Members), func(m Member) bool {
+		owns := func(t TopicSelection) bool { return slices.ContainsFunc(m.Assignment, t.Contains) }
+		matches := oneMatches(s.Hosts, func(hosts netip.Prefix) bool { return hosts.Contains(m.Addr()) }) &&
+			oneMatches(s.ClientIDs, func(id string) bool { return id == m.ClientID }) &&
+			(len(s.Patterns) == 0 || matchesWhole(m.ID) || m.InstanceID != "" && matchesWhole(m.InstanceID)) &&
+			oneMatches(s.OwnersOf, owns) && sick(m)
+		return !matches
+	}), nil
+}
+
+// oneMatches is true for a field that is not set, which narrows nothing.
+func oneMatches[T any](field []T, matches func(T) bool) bool {
+	return len(field) == 0 || slices.ContainsFunc(field, matches)
+}
