@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 // asLines lets a test write its commands as lines.
@@ -32,20 +33,20 @@ func TestCheckAmongTransactions(t *testing.T) {
 	s := peekScene(t, kafkatest.Real(t)).asLines(t)
 	const caughtUp = "--check --group G --caught-up"
 	s.endTransaction(t, s.openTransaction(t), kgo.TryCommit, 2)
-	s.do(caughtUp, 3, "2 to go")
+	s.do(caughtUp+" --json", 3, clitest.Verdicts("fails"), clitest.Measured(2))
 
 	// A consumer commits the offset after its last record, which is the marker's.
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 1})
 	s.do(caughtUp+" --max-time-lag 1ms", 0)
-	s.do("--check --group G --max-lag 0", 3, "fails 1 ")
+	s.do("--check --group G --max-lag 0 --json", 3, clitest.Verdicts("fails"), clitest.Measured(1))
 
 	open := s.openTransaction(t)
-	s.do(caughtUp, 3, "a transaction is open on T:0")
+	s.do(caughtUp, 3, clitest.Stdout("a transaction is open on T:0"))
 	s.endTransaction(t, open, kgo.TryAbort, 4)
 	s.do(caughtUp, 0)
 
 	s.produce(t, 1)
-	s.do(caughtUp, 3, "4 to go")
+	s.do(caughtUp+" --json", 3, clitest.Verdicts("fails"), clitest.Measured(4))
 }
 
 func TestCheckSeesPartitionsThatTheMembersHaveNotNoticed(t *testing.T) {
@@ -62,7 +63,8 @@ func TestCheckSeesPartitionsThatTheMembersHaveNotNoticed(t *testing.T) {
 		}
 		return nil
 	})
-	s.do("--check --group G", 3, "stable holds", "owned fails 1 of 2; unowned: T:1")
+	s.do("--check --group G --json", 3, clitest.Verdicts("holds", "fails"),
+		clitest.Field("groups.conditions.partitions.partition", 1))
 }
 
 func TestCheckOfStoppedShareAndStreamsGroups(t *testing.T) {
@@ -75,10 +77,11 @@ func TestCheckOfStoppedShareAndStreamsGroups(t *testing.T) {
 		s.StoppedStreamsGroup(t, s.group+name+"-streams", s.topic, map[int32]int64{0: at})
 	}
 	const conditions = " --group-type all --max-lag 2 --max-time-lag 1h --caught-up"
-	s.do("--check --group-regex G-done-.*"+conditions, 0, "Passed: 2 of 2")
-	s.do("--check --group-regex G-behind-.*"+conditions, 3, "-share max-lag 2 fails 3", "-streams max-lag 2 fails 3",
-		"-share max-time-lag 1h0m0s holds", "-streams max-time-lag 1h0m0s holds", "-share caught-up fails 3", "-streams caught-up fails 3")
-	s.do("--check --group G-done-share --group-type streams --wait", 1, "this is a share group")
+	s.do("--check --group-regex G-done-.*"+conditions+" --json", 0, clitest.Field("groups.verdict", "holds", "holds"))
+	s.do("--check --group-regex G-behind-.*"+conditions+" --json", 3,
+		clitest.Verdicts("fails", "holds", "fails", "fails", "holds", "fails"))
+	s.do("--check --group G-done-share --group-type streams --wait --json", 1,
+		clitest.ErrorCodes("not-a-consumer-group"))
 }
 
 // A topology that merges two topics has a task for each partition of the larger.
@@ -90,8 +93,11 @@ func TestATaskImpliesNoPartitionThatDoesNotExist(t *testing.T) {
 	beat := kmsg.NewPtrStreamsGroupHeartbeatRequest()
 	beat.Group, beat.MemberID, beat.ProcessID, beat.RebalanceTimeoutMillis = s.group, "merger", new("merger"), 60_000
 	beat.ActiveTasks, beat.StandbyTasks, beat.WarmupTasks = []kmsg.TaskIDs{}, []kmsg.TaskIDs{}, []kmsg.TaskIDs{}
-	beat.Topology = &kmsg.StreamsGroupHeartbeatRequestTopology{Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{
-		{SubtopologyID: "0", SourceTopics: []string{s.topic, s.topic + "-small"}}}}
+	beat.Topology = &kmsg.StreamsGroupHeartbeatRequestTopology{
+		Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{
+			{SubtopologyID: "0", SourceTopics: []string{s.topic, s.topic + "-small"}},
+		},
+	}
 	kafkatest.Eventually(t, func() error {
 		raw, err := s.AskCoordinator(t, s.group, beat)
 		if err != nil {
@@ -104,7 +110,7 @@ func TestATaskImpliesNoPartitionThatDoesNotExist(t *testing.T) {
 		beat.MemberEpoch, beat.Topology = resp.MemberEpoch, nil
 		return fmt.Errorf("no task at epoch %d", resp.MemberEpoch)
 	})
-	s.do("--check --group G", 0, "owned holds 3 of 3")
+	s.do("--check --group G --json", 0, clitest.Verdicts("holds", "holds"), clitest.Measured(nil, 3))
 	s.do("--check --group G --caught-up --max-lag 0", 0)
-	s.do("--describe --group G", 0, "T-small 0")
+	s.do("--describe --group G", 0, clitest.Stdout("T-small 0"))
 }

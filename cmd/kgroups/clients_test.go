@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 // sideBySide runs subtests all at once. They wait for a client's timers, and would hold up the tests that have work.
@@ -68,11 +69,11 @@ type changeDocument struct {
 	}
 }
 
-// verdict words the first group's result, as in "exit 1, failed, overwritten".
-func (r result) verdict(t *testing.T) string {
+// verdictOf words the first group's result, as in "exit 1, failed, overwritten".
+func verdictOf(t *testing.T, r result) string {
 	t.Helper()
-	g := decode[changeDocument](t, r).Groups[0]
-	words := []string{fmt.Sprint("exit ", r.exit), g.Outcome}
+	g := clitest.Decode[changeDocument](t, r).Groups[0]
+	words := []string{fmt.Sprint("exit ", r.Exit), g.Outcome}
 	for _, item := range slices.Concat(g.Partitions, g.Members) {
 		words = append(words, item.Outcome)
 	}
@@ -94,7 +95,7 @@ func (s scene) changeAt(t *testing.T, server, line, want string) result {
 		}
 	}
 	r := run(t, server, args...)
-	if have := r.verdict(t); have != want {
+	if have := verdictOf(t, r); have != want {
 		t.Fatalf("%s: want %q, have %q with %s", line, want, have, r)
 	}
 	return r
@@ -123,8 +124,8 @@ func (s scene) refusesFor(t *testing.T, line, hazard string) result {
 	return s.refusesThrough(t, s.Proxy(t, 0), line, hazard)
 }
 
-// undoLine returns the line that undoes a change.
-func (r result) undoLine(t *testing.T) string {
+// undoLineOf returns the line that undoes a change.
+func undoLineOf(t *testing.T, r result) string {
 	t.Helper()
-	return "--undo " + decode[changeDocument](t, r).Record.Path + " --execute"
+	return "--undo " + clitest.Decode[changeDocument](t, r).Record.Path + " --execute"
 }

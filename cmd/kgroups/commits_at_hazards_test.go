@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func commitsAtLine(at string) string {
@@ -115,7 +116,7 @@ func (s lossScene) areLost(t *testing.T, groups ...scene) {
 	t.Helper()
 	for _, g := range groups {
 		r := g.changes(t, s.line+" --all-topics --accept unproven", "exit 1")
-		same(t, "the error", decode[changeDocument](t, r).Groups[0].Error.Code, "unproven")
+		same(t, "the error", clitest.Decode[changeDocument](t, r).Groups[0].Error.Code, "unproven")
 	}
 }
 
@@ -141,7 +142,8 @@ func TestTheCommitsOfATimeAreNotRestoredInPartAfterCompaction(t *testing.T) {
 	c.Commit(t, s.recommitted.group, s.topic, map[int32]int64{1: 4})
 	s.areLost(t, s.replaced, s.recommitted)
 	for _, scope := range []string{" --all-topics", " --topic T"} {
-		hazard := decode[changeDocument](t, s.deleted.refusesFor(t, s.line+scope, "unproven")).Groups[0].Hazards[0]
+		hazard := clitest.Decode[changeDocument](t, s.deleted.refusesFor(t, s.line+scope, "unproven")).
+			Groups[0].Hazards[0]
 		same(t, "the partitions", fmt.Sprint(hazard.Partitions), "[{"+s.topic+" 1}]")
 	}
 	s.deleted.changes(t, s.line+" --topic "+s.topic+":0", wentThrough)

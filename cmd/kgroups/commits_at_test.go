@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func (s scene) resetToCommitsAt(t *testing.T, at string, args ...string) result {
@@ -36,27 +37,31 @@ func TestAResetToTheCommitsOfATime(t *testing.T) {
 	skipped := map[int32]int64{0: 9, 1: 9, 2: 9}
 	s.Commit(t, s.group, s.topic, skipped)
 
-	s.resetToCommitsAt(t, then, "--all-topics").expect(t, 0, "this is a dry run")
-	s.resetToCommitsAt(t, beforeAll, "--all-topics", "--execute").expect(t, 1, "had no such commit at "+beforeAll)
-	s.resetToCommitsAt(t, then, "--topic", s.topic+":1,2", "--execute").expect(t, 1, "no offset for "+s.topic+":2")
-	s.resetToCommitsAt(t, then, "--topic", s.topic+"x", "--execute").expect(t, 1, "no such topic")
-	s.resetToCommitsAt(t, "2999-01-01", "--all-topics", "--execute").expect(t, 2, "in the future")
+	s.resetToCommitsAt(t, then, "--all-topics", "--json").Expect(t, 0, clitest.Field("dryRun", true))
+	s.resetToCommitsAt(t, beforeAll, "--all-topics", "--execute").
+		Expect(t, 1, clitest.Stderr("had no such commit at "+beforeAll))
+	s.resetToCommitsAt(t, then, "--topic", s.topic+":1,2", "--execute").
+		Expect(t, 1, clitest.Stderr("no offset for "+s.topic+":2"))
+	s.resetToCommitsAt(t, then, "--topic", s.topic+"x", "--execute", "--json").
+		Expect(t, 1, clitest.ErrorCodes("unknown-partition"))
+	s.resetToCommitsAt(t, "2999-01-01", "--all-topics", "--execute").Expect(t, 2, clitest.Stderr("in the future"))
 	s.standsAt(t, skipped)
 
-	s.resetToCommitsAt(t, then, "--topic", s.topic+":1", "--execute").expect(t, 0, "To undo:")
+	s.resetToCommitsAt(t, then, "--topic", s.topic+":1", "--execute").Expect(t, 0, clitest.Stderr("To undo:"))
 	s.standsAt(t, map[int32]int64{0: 9, 1: 3, 2: 9})
-	s.resetToCommitsAt(t, then, "--all-topics", "--execute").expect(t, 0, "had no commit then on "+s.topic+":2")
+	s.resetToCommitsAt(t, then, "--all-topics", "--execute", "--json").
+		Expect(t, 0, clitest.Field("groups.noCommitThen.partition", 2))
 	s.standsAt(t, map[int32]int64{0: 2, 1: 3, 2: 9})
 
 	s.deleteGroup(t)
-	s.resetToCommitsAt(t, then, "--all-topics", "--execute").expect(t, 0, "did not exist")
+	s.resetToCommitsAt(t, then, "--all-topics", "--execute").Expect(t, 0, clitest.Stderr("did not exist"))
 	s.standsAt(t, map[int32]int64{0: 2, 1: 3})
 	restored, err := s.Admin.FetchOffsets(kafkatest.Context(t), s.group)
 	must(t, err)
 	same(t, "the metadata", restored[s.topic][0].Metadata, "note")
 
 	s.recreateTopic(t, 3)
-	s.resetToCommitsAt(t, then, "--all-topics").expect(t, 0, "deleted and created again")
+	s.resetToCommitsAt(t, then, "--all-topics").Expect(t, 0, clitest.Stderr("deleted and created again"))
 }
 
 func TestARunningGroupIsForcedBackToTheCommitsOfATime(t *testing.T) {
@@ -65,8 +70,10 @@ func TestARunningGroupIsForcedBackToTheCommitsOfATime(t *testing.T) {
 		s.Commit(t, s.group, s.topic, map[int32]int64{0: 1, 1: 2})
 		then := nextMillisecond(t)
 		s.crashAt(t, 2)
-		s.resetToCommitsAt(t, then, "--all-topics", "--execute").expect(t, 1, "is inactive")
-		s.resetToCommitsAt(t, then, "--all-topics", "--execute", "--force", "--grace", "100ms").expect(t, 0, "removed 1 member")
+		s.resetToCommitsAt(t, then, "--all-topics", "--execute", "--json").
+			Expect(t, 1, clitest.ErrorCodes("group-active"))
+		s.resetToCommitsAt(t, then, "--all-topics", "--execute", "--force", "--grace", "100ms", "--json").
+			Expect(t, 0, clitest.ForcedOut("done"))
 		s.standsAt(t, map[int32]int64{0: 1, 1: 2})
 	})
 }
@@ -75,8 +82,8 @@ func TestARunningGroupIsForcedBackToTheCommitsOfATime(t *testing.T) {
 func (s scene) refusesWhatWasCompacted(t *testing.T, lost string, last map[int32]int64) {
 	t.Helper()
 	r := s.resetToCommitsAt(t, lost, "--all-topics", "--execute", "--json")
-	r.expect(t, 1)
-	g := decode[struct {
+	r.Expect(t, 1)
+	g := clitest.Decode[struct {
 		Groups []struct {
 			EarliestProvenTime time.Time
 			Error              struct{ Code string }
@@ -84,10 +91,11 @@ func (s scene) refusesWhatWasCompacted(t *testing.T, lost string, last map[int32
 	}](t, r).Groups[0]
 	earliest := g.EarliestProvenTime.Format("2006-01-02T15:04:05.000Z")
 	same(t, "the error", g.Error.Code, "unproven")
-	s.resetToCommitsAt(t, lost, "--all-topics", "--execute").expect(t, 1, "the earliest time that it can prove is "+earliest)
+	s.resetToCommitsAt(t, lost, "--all-topics", "--execute", "--json").
+		Expect(t, 1, clitest.ErrorCodes("unproven"), clitest.Stderr("the earliest time that it can prove is "+earliest))
 	s.standsAt(t, last)
 
-	s.resetToCommitsAt(t, lost, "--topic", s.topic+":1").expect(t, 0)
-	s.resetToCommitsAt(t, earliest, "--all-topics", "--execute").expect(t, 0)
+	s.resetToCommitsAt(t, lost, "--topic", s.topic+":1").Expect(t, 0)
+	s.resetToCommitsAt(t, earliest, "--all-topics", "--execute").Expect(t, 0)
 	s.standsAt(t, last)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func TestAKilledJavaMemberOnAQuietTopicIsSilent(t *testing.T) {
@@ -27,7 +28,7 @@ func TestAKilledJavaMemberOnAQuietTopicIsSilent(t *testing.T) {
 	seen := [2]map[time.Time]bool{{}, {}}
 	kafkatest.Eventually(t, func() error {
 		type position struct{ CommitTime time.Time }
-		doc := decode[struct {
+		doc := clitest.Decode[struct {
 			Groups []struct{ Partitions []position }
 		}](t, s.kgroups(t, "--describe", "--verbose", "--time-lag", "--json"))
 		for i, p := range doc.Groups[0].Partitions {
@@ -44,7 +45,7 @@ func TestAKilledJavaMemberOnAQuietTopicIsSilent(t *testing.T) {
 
 	kafkatest.Eventually(t, func() error {
 		_, found := s.diagnose(t)
-		if slices.ContainsFunc(found, func(f string) bool { return f == "member-silent:idle" || f == "member-stalled:idle" }) {
+		if slices.Contains(found, "member-silent:idle") || slices.Contains(found, "member-stalled:idle") {
 			t.Fatalf("the healthy member is accused: %v", found)
 		}
 		if !slices.Contains(found, "member-silent:dead") {
@@ -52,7 +53,8 @@ func TestAKilledJavaMemberOnAQuietTopicIsSilent(t *testing.T) {
 		}
 		return nil
 	})
-	s.kgroups(t, "--remove-members", "--silent", "--timeout", "120000").expect(t, 0, removalSucceeded)
+	s.kgroups(t, "--remove-members", "--silent", "--timeout", "120000", "--json").
+		Expect(t, 0, clitest.MemberOutcomes("done"))
 	if group := s.awaitMembers(t, 1); group.Members[0].InstanceID != "idle" {
 		t.Errorf("the wrong member is left: %+v", group)
 	}
@@ -67,9 +69,12 @@ func TestAStaticMemberThatShutDownIsAway(t *testing.T) {
 	gone.Stop()
 
 	s.awaitDiagnosis(t, 3, "member-away:gone")
-	s.asLines(t).do("--check --group G --min-members 2", 3, "fails 1; away: gone")
-	s.asLines(t).do("--check --group G", 3, "owned fails 1 of 2")
-	s.kgroups(t, "--remove-members", "--silent", "--window", "1s").expect(t, 0, removalSucceeded)
+	s.asLines(t).do("--check --group G --min-members 2 --json", 3, clitest.Verdicts("fails"), clitest.Measured(1),
+		clitest.Stdout("away: gone"))
+	s.asLines(t).do("--check --group G --json", 3, clitest.Field("groups.conditions.limit", nil, 2),
+		clitest.Measured(nil, 1))
+	s.kgroups(t, "--remove-members", "--silent", "--window", "1s", "--json").
+		Expect(t, 0, clitest.MemberOutcomes("done"))
 	if group := s.awaitMembers(t, 1); group.Members[0].InstanceID != "stays" {
 		t.Errorf("the wrong member is left: %+v", group)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 // diagnose returns the exit code and each finding as "kind" or "kind:instance", sorted.
@@ -20,7 +21,7 @@ func (s scene) diagnose(t *testing.T) (int, []string) {
 	t.Helper()
 	r := s.kgroups(t, "--diagnose", "--window", "2s", "--json")
 	var found []string
-	for _, f := range decode[struct {
+	for _, f := range clitest.Decode[struct {
 		Findings []struct {
 			Kind    string
 			Members []struct{ InstanceID string }
@@ -32,7 +33,7 @@ func (s scene) diagnose(t *testing.T) (int, []string) {
 		found = append(found, f.Kind)
 	}
 	slices.Sort(found)
-	return r.exit, found
+	return r.Exit, found
 }
 
 // awaitDiagnosis repeats the diagnosis, since a starved machine can stall a healthy consumer for a window.
@@ -48,7 +49,8 @@ func (s scene) awaitDiagnosis(t *testing.T, exit int, findings ...string) {
 
 func TestDiagnoseTellsKilledAndFrozenFromSlow(t *testing.T) {
 	onRealKafka(t, 4, func(t *testing.T, s scene) {
-		killed, frozen := s.Consume(t, s.member(kafkatest.Java, "killed")), s.Consume(t, s.member(kafkatest.Java, "frozen"))
+		killed := s.Consume(t, s.member(kafkatest.Java, "killed"))
+		frozen := s.Consume(t, s.member(kafkatest.Java, "frozen"))
 		s.start(t, s.member(kafkatest.Java, "healthy"))
 		slow := s.member(kafkatest.Java, "slow")
 		slow.Properties = map[string]string{"max.poll.records": "1"}
@@ -66,7 +68,8 @@ func TestDiagnoseTellsKilledAndFrozenFromSlow(t *testing.T) {
 
 		s.traffic(t, 1<<20)
 		s.awaitDiagnosis(t, 3, "lag-growing", "member-stalled:frozen", "member-stalled:killed")
-		s.kgroups(t, "--remove-members", "--stalled", "--timeout", "120000", "--member-regex", "killed|frozen|slow").expect(t, 0, removalSucceeded)
+		s.kgroups(t, "--remove-members", "--stalled", "--timeout", "120000", "--member-regex", "killed|frozen|slow",
+			"--json").Expect(t, 0, clitest.MemberOutcomes("done", "done"))
 		group := s.awaitMembers(t, 2)
 		if _, ok := group.Member("slow"); !ok {
 			t.Errorf("the slow member was removed: %+v", group)
@@ -80,7 +83,8 @@ func TestDiagnoseNeverBlamesATransactionalConsumer(t *testing.T) {
 		begin := func() {
 			must(t, producer.BeginTransaction())
 			for range 5 {
-				must(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: s.topic}, &kgo.Record{Topic: s.topic, Partition: 1}).FirstErr())
+				must(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: s.topic},
+					&kgo.Record{Topic: s.topic, Partition: 1}).FirstErr())
 			}
 		}
 		await := func(what string, read func() map[int32]int64, offset int64) {
@@ -136,7 +140,7 @@ func TestAnOpenTransactionDoesNotExcuseAMemberThatReadsUncommitted(t *testing.T)
 		s.traffic(t, 1<<20)
 
 		s.awaitDiagnosis(t, 3, "member-stalled:dead")
-		if r := s.kgroups(t, "--describe", "--time-lag"); !strings.Contains(r.stdout, " 5h") {
+		if r := s.kgroups(t, "--describe", "--time-lag"); !strings.Contains(r.Stdout, " 5h") {
 			t.Errorf("want a time lag of five hours, have %s", r)
 		}
 	})
@@ -155,7 +159,8 @@ func TestDiagnoseFindsPartitionsThatTheGroupHasNotNoticed(t *testing.T) {
 		return s.Client.ProduceSync(kafkatest.Context(t), &kgo.Record{Topic: s.topic, Partition: 1}).FirstErr()
 	})
 	s.awaitDiagnosis(t, 3, "unowned-backlog")
-	s.kgroups(t, "--describe", "--summary").expect(t, 0, " 0+ ")
+	s.kgroups(t, "--describe", "--summary", "--json").
+		Expect(t, 0, clitest.Field("groups.totalLag", 0), clitest.Field("groups.lagComplete", false))
 }
 
 // From outside, it could as well be working through a long batch.
@@ -165,7 +170,8 @@ func TestStalledSparesAMemberThatIsOnlyBehindTheEpoch(t *testing.T) {
 	s.blockRebalance(t)
 	s.awaitDiagnosis(t, 3, "endless-rebalance:dead")
 
-	s.kgroups(t, "--remove-members", "--stalled", "--window", "300ms", "--if-exists").expect(t, 1, "behind its epoch", "dead")
+	s.kgroups(t, "--remove-members", "--stalled", "--window", "300ms", "--if-exists", "--json").
+		Expect(t, 1, clitest.Field("groups.members"), clitest.Stderr("behind its epoch", "dead"))
 	if members := s.Describe(t, s.group).Members; len(members) != 2 {
 		t.Errorf("the members are %v", members)
 	}
@@ -181,8 +187,10 @@ func TestDiagnoseNeverBlamesAMemberThatGetsOnlyAbortedRecords(t *testing.T) {
 		s.awaitMembers(t, 2)
 		producer := s.transactionalProducer(t)
 		repeatInBackground(t, 1<<20, func(ctx context.Context) error {
-			return errors.Join(producer.BeginTransaction(), producer.ProduceSync(ctx, &kgo.Record{Topic: s.topic, Partition: 1}).FirstErr(),
-				producer.EndTransaction(ctx, kgo.TryAbort), s.Client.ProduceSync(ctx, &kgo.Record{Topic: s.topic}).FirstErr())
+			return errors.Join(producer.BeginTransaction(),
+				producer.ProduceSync(ctx, &kgo.Record{Topic: s.topic, Partition: 1}).FirstErr(),
+				producer.EndTransaction(ctx, kgo.TryAbort),
+				s.Client.ProduceSync(ctx, &kgo.Record{Topic: s.topic}).FirstErr())
 		})
 		kafkatest.Eventually(t, func() error {
 			if at := s.Committed(t, s.group, s.topic); at[0] == 0 {
@@ -190,7 +198,8 @@ func TestDiagnoseNeverBlamesAMemberThatGetsOnlyAbortedRecords(t *testing.T) {
 			}
 			return nil
 		})
-		if _, found := s.diagnose(t); slices.ContainsFunc(found, func(kind string) bool { return strings.HasPrefix(kind, "member-stalled") }) {
+		_, found := s.diagnose(t)
+		if slices.ContainsFunc(found, func(kind string) bool { return strings.HasPrefix(kind, "member-stalled") }) {
 			t.Errorf("the findings are %v", found)
 		}
 	})

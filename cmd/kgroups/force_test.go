@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func TestAForcedShiftWaitsForOffsetsInATransaction(t *testing.T) {
@@ -41,10 +42,10 @@ func TestAForcedShiftWaitsForOffsetsInATransaction(t *testing.T) {
 				})
 			}
 		})
-		r := run(t, proxy.Addrs[0], "--reset-offsets", "--group", s.group, "--all-topics", "--shift-by", "1", "--force", "--execute", "--grace", "1ms", "--json",
-			"--backup", filepath.Join(t.TempDir(), "old.csv"))
-		r.expect(t, 1, "showed signs of life")
-		backup, err := os.ReadFile(decode[resetReport](t, r).Backup)
+		r := run(t, proxy.Addrs[0], "--reset-offsets", "--group", s.group, "--all-topics", "--shift-by", "1", "--force",
+			"--execute", "--grace", "1ms", "--json", "--backup", filepath.Join(t.TempDir(), "old.csv"))
+		r.Expect(t, 1, clitest.Stderr("showed signs of life"))
+		backup, err := os.ReadFile(clitest.Decode[resetReport](t, r).Backup)
 		must(t, err)
 		if at := s.Committed(t, s.group, s.topic)[0]; at != 21 || string(backup) != s.topic+",0,20\n" {
 			t.Errorf("want 21 after a shift from 20, have %d and the backup %q", at, backup)
@@ -59,13 +60,16 @@ func TestAHangingTransactionCostsNoMemberItsPlace(t *testing.T) {
 		must(t, s.commitInTransaction(t, s.openTransaction(t), 11))
 		// On a busy machine the timeout can end the command before it gets that far.
 		kafkatest.Eventually(t, func() error {
-			r := s.kgroups(t, "--reset-offsets", "--all-topics", "--shift-by", "-1", "--force", "--execute", "--timeout", "2000")
-			if r.expect(t, 1); !strings.Contains(r.stderr, "is still open") {
+			r := s.kgroups(t, "--reset-offsets", "--all-topics", "--shift-by", "-1", "--force", "--execute",
+				"--timeout", "2000")
+			r.Expect(t, 1)
+			if !strings.Contains(r.Stderr, "is still open") {
 				return errors.New(r.String())
 			}
 			return nil
 		})
-		if members, at := s.Describe(t, s.group).Members, s.Committed(t, s.group, s.topic)[0]; len(members) != 1 || at != 10 {
+		members, at := s.Describe(t, s.group).Members, s.Committed(t, s.group, s.topic)[0]
+		if len(members) != 1 || at != 10 {
 			t.Errorf("the group has the members %v and stands at %d", members, at)
 		}
 	})
@@ -83,10 +87,13 @@ func (s scene) commitInTransaction(t *testing.T, producer *kgo.Client, offset in
 	ctx := kafkatest.Context(t)
 	id, epoch, idErr := producer.ProducerID(ctx)
 	topics, topicsErr := s.Admin.ListTopics(ctx, s.topic)
-	added, addErr := (&kmsg.AddOffsetsToTxnRequest{TransactionalID: s.group, ProducerID: id, ProducerEpoch: epoch, Group: s.group}).RequestWith(ctx, producer)
-	sent, sendErr := (&kmsg.TxnOffsetCommitRequest{TransactionalID: s.group, ProducerID: id, ProducerEpoch: epoch, Group: s.group, Generation: -1,
+	added, addErr := (&kmsg.AddOffsetsToTxnRequest{TransactionalID: s.group, ProducerID: id, ProducerEpoch: epoch,
+		Group: s.group}).RequestWith(ctx, producer)
+	sent, sendErr := (&kmsg.TxnOffsetCommitRequest{TransactionalID: s.group, ProducerID: id, ProducerEpoch: epoch,
+		Group: s.group, Generation: -1,
 		Topics: []kmsg.TxnOffsetCommitRequestTopic{{Topic: s.topic, TopicID: topics[s.topic].ID,
-			Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: offset, LeaderEpoch: -1}}}}}).RequestWith(ctx, producer)
+			Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: offset, LeaderEpoch: -1}}}}}).
+		RequestWith(ctx, producer)
 	if err := errors.Join(idErr, topicsErr, addErr, sendErr); err != nil {
 		return err
 	}
@@ -101,15 +108,17 @@ func TestForcingAllGroupsSparesThoseOfOtherTopics(t *testing.T) {
 	bystander.crashAt(t, 5)
 
 	reset := func(topic string) result {
-		return run(t, c.Bootstrap(), "--reset-offsets", "--all-groups", "--topic", topic, "--to-offset", "2", "--force", "--execute", "--grace", "1ms")
+		return run(t, c.Bootstrap(), "--reset-offsets", "--all-groups", "--topic", topic, "--to-offset", "2", "--force",
+			"--execute", "--grace", "1ms")
 	}
-	reset("mistyped").expect(t, 1, "no such topic")
-	reset(newScene(t, c, kafkatest.Classic, 1).topic).expect(t, 0, "no group to reset")
-	reset(reader.topic).expect(t, 0)
+	reset("mistyped").Expect(t, 1, clitest.Stderr("no such topic"))
+	reset(newScene(t, c, kafkatest.Classic, 1).topic).Expect(t, 0, clitest.Stderr("no group to reset"))
+	reset(reader.topic).Expect(t, 0)
 	if at := c.Committed(t, reader.group, reader.topic); !maps.Equal(at, map[int32]int64{0: 2}) {
 		t.Errorf("the topic's reader stands at %v", at)
 	}
-	if members, at := c.Describe(t, bystander.group).Members, c.Committed(t, bystander.group, reader.topic); len(members) != 1 || len(at) > 0 {
+	members, at := c.Describe(t, bystander.group).Members, c.Committed(t, bystander.group, reader.topic)
+	if len(members) != 1 || len(at) > 0 {
 		t.Errorf("the other group has the members %v and the commits %v", members, at)
 	}
 }
@@ -140,7 +149,7 @@ func TestACommitThatMovesOnDuringAForcedChangeIsTheOneThatComesBack(t *testing.T
 				}
 			})
 			r := run(t, proxy.Addrs[0], append(change, "--group", s.group, "--force", "--json")...)
-			newDesk(t, nil).run(t, decode[struct{ Undo string }](t, r).Undo).expect(t, 0)
+			newOperator(t, nil).run(t, clitest.Decode[struct{ Undo string }](t, r).Undo).Expect(t, 0)
 			expectCommits(t, s.Cluster, s.group, s.topic, map[int32]int64{0: 10})
 		})
 	}

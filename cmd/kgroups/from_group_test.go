@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func expectCommits(t *testing.T, c *kafkatest.Cluster, group, topic string, want map[int32]int64) {
@@ -25,8 +26,8 @@ func expectCommits(t *testing.T, c *kafkatest.Cluster, group, topic string, want
 }
 
 // squeezed lets a phrase match a table's row, however it is padded.
-func (r result) squeezed() result {
-	r.stdout = strings.Join(strings.Fields(r.stdout), " ")
+func squeezed(r result) result {
+	r.Stdout = strings.Join(strings.Fields(r.Stdout), " ")
 	return r
 }
 
@@ -45,25 +46,27 @@ func TestAGroupIsCopiedWithinACluster(t *testing.T) {
 			return s.kgroups(t, append([]string{"--reset-offsets", "--from-group", blue}, more...)...)
 		}
 
-		copyWith().squeezed().expect(t, 0, s.topic+" 0 - 4 5 4 5", "has no position on "+s.topic+":2", "did not exist", "dry run")
-		copyWith("--execute", "--topic", s.topic+":1,2").expect(t, 1, "no offset for "+s.topic+":2")
-		copyWith("--execute", "--topic", s.topic, "--topic", "mistyped").expect(t, 1, "no offset for mistyped")
+		squeezed(copyWith()).Expect(t, 0, clitest.Stdout(s.topic+" 0 - 4 5 4 5"),
+			clitest.Stderr("has no position on "+s.topic+":2", "did not exist", "dry run"))
+		copyWith("--execute", "--topic", s.topic+":1,2").Expect(t, 1, clitest.Stderr("no offset for "+s.topic+":2"))
+		copyWith("--execute", "--topic", s.topic, "--topic", "mistyped").
+			Expect(t, 1, clitest.Stderr("no offset for mistyped"))
 		expectCommits(t, c, s.group, s.topic, nil)
-		copyWith("--execute", "--topic", s.topic+":1").expect(t, 0)
+		copyWith("--execute", "--topic", s.topic+":1").Expect(t, 0)
 		expectCommits(t, c, s.group, s.topic, map[int32]int64{1: 7})
 		expectCommits(t, c, s.group, other, nil)
 
 		// The source has no commit on partition 2, so the copy's is stale.
 		c.Commit(t, s.group, s.topic, map[int32]int64{1: 2, 2: 9})
 		copied := copyWith("--execute", "--json")
-		copied.expect(t, 0, `"basis": "copied"`)
+		copied.Expect(t, 0, clitest.Stdout(`"basis": "copied"`))
 		expectCommits(t, c, s.group, s.topic, map[int32]int64{0: 4, 1: 7})
 		expectCommits(t, c, s.group, other, map[int32]int64{0: 0})
 		fetched, err := c.Admin.FetchOffsets(t.Context(), s.group)
 		if must(t, err); fetched[s.topic][0].Metadata != "kept" {
 			t.Errorf("the metadata is lost: %+v", fetched[s.topic][0])
 		}
-		newDesk(t, nil).run(t, decode[struct{ Undo string }](t, copied).Undo).expect(t, 0)
+		newOperator(t, nil).run(t, clitest.Decode[struct{ Undo string }](t, copied).Undo).Expect(t, 0)
 		expectCommits(t, c, s.group, s.topic, map[int32]int64{1: 2, 2: 9})
 		expectCommits(t, c, blue, s.topic, map[int32]int64{0: 4, 1: 7})
 	})
@@ -74,16 +77,21 @@ func TestACopyOntoARunningGroup(t *testing.T) {
 	s := newScene(t, kafkatest.Fake(t), kafkatest.Classic, 1)
 	s.crashAt(t, 8)
 	s.Commit(t, "blue", s.topic, map[int32]int64{0: 3})
-	s.kgroups(t, "--reset-offsets", "--from-group", "blue", "--execute").expect(t, 1, "is inactive")
-	s.kgroups(t, "--reset-offsets", "--from-group", "blue", "--execute", "--wait", "--wait-timeout", "1ms").expect(t, 3)
+	s.kgroups(t, "--reset-offsets", "--from-group", "blue", "--execute", "--json").
+		Expect(t, 1, clitest.ErrorCodes("group-active"))
+	s.kgroups(t, "--reset-offsets", "--from-group", "blue", "--execute", "--wait", "--wait-timeout", "1ms").Expect(t, 3)
 	// A mistake shows before the wait.
 	s.kgroups(t, "--reset-offsets", "--from-group", "bleu", "--execute", "--wait", "--wait-timeout", "24h").
-		expect(t, 1, "source group 'bleu'", "did you mean 'blue'")
-	s.kgroups(t, "--reset-offsets", "--from-group", "bleu", "--execute", "--force").expect(t, 1, "source group 'bleu'")
-	s.kgroups(t, "--reset-offsets", "--from-group", "blue", "--force").expect(t, 0, "would be removed")
-	run(t, s.Bootstrap(), "--reset-offsets", "--group", "green", "--from-group", s.group).expect(t, 0, "is still running")
+		Expect(t, 1, clitest.Stderr("source group 'bleu'", "did you mean 'blue'"))
+	s.kgroups(t, "--reset-offsets", "--from-group", "bleu", "--execute", "--force").
+		Expect(t, 1, clitest.Stderr("source group 'bleu'"))
+	s.kgroups(t, "--reset-offsets", "--from-group", "blue", "--force", "--json").
+		Expect(t, 0, clitest.ForcedOut("planned"))
+	run(t, s.Bootstrap(), "--reset-offsets", "--group", "green", "--from-group", s.group, "--json").
+		Expect(t, 0, clitest.Field("groups.source.running", true))
 	s.awaitMembers(t, 1)
-	s.kgroups(t, "--reset-offsets", "--from-group", "blue", "--execute", "--force", "--grace", "1ms").expect(t, 0, "removed 1 member")
+	s.kgroups(t, "--reset-offsets", "--from-group", "blue", "--execute", "--force", "--grace", "1ms", "--json").
+		Expect(t, 0, clitest.ForcedOut("done"))
 	expectCommits(t, s.Cluster, s.group, s.topic, map[int32]int64{0: 3})
 }
 
@@ -93,8 +101,10 @@ func TestASourceOfAnotherKind(t *testing.T) {
 	s, shared := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1), kafkatest.Name("share")
 	s.produce(t, 9)
 	s.SetStartOffsets(t, shared, s.topic, map[int32]int64{0: 6})
-	s.kgroups(t, "--reset-offsets", "--from-group", shared, "--execute").expect(t, 1, "this is a share group", "--group-type share")
-	s.kgroups(t, "--reset-offsets", "--from-group", shared, "--execute", "--group-type", "share", "--create").expect(t, 0)
+	s.kgroups(t, "--reset-offsets", "--from-group", shared, "--execute").
+		Expect(t, 1, clitest.Stderr("this is a share group", "--group-type share"))
+	s.kgroups(t, "--reset-offsets", "--from-group", shared, "--execute", "--group-type", "share", "--create").
+		Expect(t, 0)
 	if have := s.StartOffsets(t, s.group, s.topic); have[0] != 6 {
 		t.Errorf("the start offsets are %v", have)
 	}
@@ -102,7 +112,7 @@ func TestASourceOfAnotherKind(t *testing.T) {
 
 func TestWrongUsageOfASource(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, map[string]string{"old": "bootstrap.servers=127.0.0.1:1"})
+	d := newOperator(t, map[string]string{"old": "bootstrap.servers=127.0.0.1:1"})
 	for flags, phrase := range map[string]string{
 		"--group g --from-group g":                                       "both the source and the target",
 		"--from-group g":                                                 "needs --group",
@@ -115,11 +125,12 @@ func TestWrongUsageOfASource(t *testing.T) {
 		"--group h --from-group g --from-cluster old --mirror-prefix a/": "cannot begin a topic's name",
 		"--group h --from-group g --from-cluster olt":                    "no cluster is named 'olt'",
 	} {
-		d.run(t, "kgroups --cluster old --reset-offsets "+flags).expect(t, 2, phrase)
+		d.run(t, "kgroups --cluster old --reset-offsets "+flags).Expect(t, 2, clitest.Stderr(phrase))
 	}
 }
 
-// write produces a record for each word: its value is the word, and its time the digit in it, in seconds after some day.
+// write produces a record for each word: its value is the word, and its time the digit in it, in seconds after some
+// day.
 func write(t *testing.T, cl *kgo.Client, topic string, partition int32, words string) {
 	t.Helper()
 	var records []*kgo.Record
@@ -154,7 +165,8 @@ func TestOffsetsAreTranslatedOnKafka(t *testing.T) {
 	} {
 		write(t, s.Client, s.topic, int32(i), p.source)
 		write(t, s.Client, mirrored, int32(i), p.mirror)
-		commits[int32(i)], want[int32(i)], rows = p.commit, p.want, append(rows, fmt.Sprintf("%s %d - %s", mirrored, i, p.row))
+		commits[int32(i)], want[int32(i)], rows = p.commit, p.want,
+			append(rows, fmt.Sprintf("%s %d - %s", mirrored, i, p.row))
 	}
 	var expired kadm.Offsets
 	expired.AddOffset(s.topic, 4, 3, -1)
@@ -175,21 +187,24 @@ func TestOffsetsAreTranslatedOnKafka(t *testing.T) {
 	write(t, producer, s.topic, 6, "b3")
 	s.Commit(t, s.group, s.topic, commits)
 
-	d := newDesk(t, map[string]string{"k": "bootstrap.servers=" + s.Bootstrap()})
+	d := newOperator(t, map[string]string{"k": "bootstrap.servers=" + s.Bootstrap()})
 	move := "kgroups --cluster k --reset-offsets --execute --from-cluster k --from-group " + s.group + " --group "
-	d.run(t, move+moved).expect(t, 1, "the source's cluster is this one")
-	d.run(t, move+s.group+" --mirror-prefix m.").expect(t, 1, "would be its own source")
-	d.run(t, move+moved+" --mirror-prefix m.").squeezed().
-		expect(t, 0, append(rows, mirrored+":3: the mirror has not yet got", mirrored+":4: the commit is below the start")...)
+	d.run(t, move+moved).Expect(t, 1, clitest.Stderr("the source's cluster is this one"))
+	d.run(t, move+s.group+" --mirror-prefix m.").Expect(t, 1, clitest.Stderr("would be its own source"))
+	squeezed(d.run(t, move+moved+" --mirror-prefix m.")).
+		Expect(t, 0, clitest.Stdout(rows...),
+			clitest.Stderr(mirrored+":3: the mirror has not yet got", mirrored+":4: the commit is below the start"))
 	expectCommits(t, s.Cluster, moved, mirrored, want)
 
 	stamped := "stamped." + s.topic
-	_, err = s.Admin.CreateTopic(ctx, s.partitions, 1, map[string]*string{"message.timestamp.type": new("LogAppendTime")}, stamped)
+	_, err = s.Admin.CreateTopic(ctx, s.partitions, 1,
+		map[string]*string{"message.timestamp.type": new("LogAppendTime")}, stamped)
 	must(t, err)
 	for partition := range s.partitions {
 		write(t, s.Client, stamped, partition, "a1")
 	}
-	d.run(t, move+moved+" --mirror-prefix stamped.").expect(t, 1, "LogAppendTime", "nothing was changed")
+	d.run(t, move+moved+" --mirror-prefix stamped.").
+		Expect(t, 1, clitest.Stderr("LogAppendTime", "nothing was changed"))
 	expectCommits(t, s.Cluster, moved, stamped, nil)
 }
 
@@ -213,24 +228,35 @@ func TestTheSourceIsOnlyReadAndKeepsItsOwnSettings(t *testing.T) {
 	old, mirror := twoClusters(t, "O", "N")
 	proxy := old.Proxy(t, 0)
 	oldFile := "bootstrap.servers=127.0.0.1:1\nkgroups.read.only=true\nkgroups.connect.to=127.0.0.1:1=" + proxy.Addrs[0]
-	d := newDesk(t, map[string]string{"old": oldFile + "\nkgroups.cluster.id=O", "pinned": oldFile + "\nkgroups.cluster.id=X",
-		"new": "bootstrap.servers=" + mirror.Bootstrap()})
+	d := newOperator(t,
+		map[string]string{"old": oldFile + "\nkgroups.cluster.id=O", "pinned": oldFile + "\nkgroups.cluster.id=X",
+			"new": "bootstrap.servers=" + mirror.Bootstrap()})
 
-	d.run(t, strings.Replace(moveG, "old", "pinned", 1)).expect(t, 1, "on cluster pinned", "the id X is expected")
-	d.run(t, moveG).expect(t, 1, "the mirror's topic 't'", "--mirror-prefix")
-	d.run(t, moveG+" --mirror-prefix old").expect(t, 1, "its dot may be missing")
+	d.run(t, strings.Replace(moveG, "old", "pinned", 1)).
+		Expect(t, 1, clitest.Stderr("on cluster pinned", "the id X is expected"))
+	d.run(t, moveG).Expect(t, 1, clitest.Stderr("the mirror's topic 't'", "--mirror-prefix"))
+	d.run(t, moveG+" --mirror-prefix old").Expect(t, 1, clitest.Stderr("its dot may be missing"))
 	for _, topic := range []string{"t:1", "old.t:1"} {
-		d.run(t, moveG+" --mirror-prefix old. --topic "+topic).expect(t, 0)
+		d.run(t, moveG+" --mirror-prefix old. --topic "+topic).Expect(t, 0)
 		expectCommits(t, mirror, "g", "old.t", map[int32]int64{1: 1})
 	}
 	r := d.run(t, moveG+" --mirror-prefix old. --cluster-id N --json")
-	r.squeezed().expect(t, 0, "Cluster: new at", "Source: group 'g' on old at 127.0.0.1:1, id O", `"sourceCluster": { "name": "old", "id": "O"`,
-		`"source": { "topic": "t", "offset": 2, "lag": 1, "newLag": 1, "timestampMs": 1741084203000, "basis": "same-record" }`)
-	if expectCommits(t, mirror, "g", "old.t", map[int32]int64{0: 1, 1: 1}); strings.Contains(r.stderr, "Cluster: old") {
+	r.Expect(t, 0, clitest.Stderr("Cluster: new at", "Source: group 'g' on old at 127.0.0.1:1, id O"),
+		clitest.Field("sourceCluster.name", "old"), clitest.Field("sourceCluster.id", "O"))
+	type source struct {
+		Topic, Basis                     string
+		Offset, Lag, NewLag, TimestampMs int64
+	}
+	moved := clitest.Decode[struct {
+		Groups []struct{ Partitions []struct{ Source source } }
+	}](t, r).Groups[0].Partitions[0]
+	same(t, "the source of partition 0", moved.Source,
+		source{Topic: "t", Basis: "same-record", Offset: 2, Lag: 1, NewLag: 1, TimestampMs: 1741084203000})
+	if expectCommits(t, mirror, "g", "old.t", map[int32]int64{0: 1, 1: 1}); strings.Contains(r.Stderr, "Cluster: old") {
 		t.Error(r)
 	}
-	reads := []kmsg.Key{kmsg.ApiVersions, kmsg.Metadata, kmsg.FindCoordinator, kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe,
-		kmsg.OffsetFetch, kmsg.ListOffsets, kmsg.Fetch}
+	reads := []kmsg.Key{kmsg.ApiVersions, kmsg.Metadata, kmsg.FindCoordinator, kmsg.DescribeGroups,
+		kmsg.ConsumerGroupDescribe, kmsg.OffsetFetch, kmsg.ListOffsets, kmsg.Fetch}
 	for key := range proxy.Requests() {
 		if !slices.Contains(reads, key) {
 			t.Errorf("%s was sent to the source", key.Name())
@@ -239,7 +265,7 @@ func TestTheSourceIsOnlyReadAndKeepsItsOwnSettings(t *testing.T) {
 	for line, want := range map[string]string{"--from-cluster ": "pinned", "--from-cluster old --from-group ": "g\n",
 		"--from-cluster old --from-group g --topic ": "t\n"} {
 		r := d.with("KGROUPS_LINE", "kgroups --reset-offsets "+line).run(t, "kgroups __complete fish")
-		r.expect(t, 0, want)
+		r.Expect(t, 0, clitest.Stdout(want))
 	}
 }
 
@@ -247,19 +273,22 @@ func TestOneDoubtfulPartitionLeavesTheWholeGroup(t *testing.T) {
 	t.Parallel()
 	old, mirror := twoClusters(t, "twin", "twin")
 	proxy := old.Proxy(t, 0)
-	d := newDesk(t, map[string]string{"old": "bootstrap.servers=" + proxy.Addrs[0], "new": "bootstrap.servers=" + mirror.Bootstrap()})
+	d := newOperator(t, map[string]string{"old": "bootstrap.servers=" + proxy.Addrs[0],
+		"new": "bootstrap.servers=" + mirror.Bootstrap()})
 	mirror.CreateTopic(t, "wide.t", 3)
-	d.run(t, moveG+" --mirror-prefix wide.").expect(t, 1, "the partitions differ", "has 2 in the source", "has 3 in the mirror")
+	d.run(t, moveG+" --mirror-prefix wide.").
+		Expect(t, 1, clitest.Stderr("the partitions differ", "has 2 in the source", "has 3 in the mirror"))
 
 	old.Commit(t, "g", "t", map[int32]int64{1: 0})
-	d.run(t, moveG+" --mirror-prefix old. --json").expect(t, 1, "old.t:1: refused: the mirror does not reach back", `"code": "refused"`)
+	d.run(t, moveG+" --mirror-prefix old. --json").
+		Expect(t, 1, clitest.ErrorCodes("refused"), clitest.Stderr("old.t:1: refused: the mirror does not reach back"))
 	old.Commit(t, "g", "t", map[int32]int64{1: 2})
 	proxy.Intercept(func(call *kafkatest.Call) {
 		if call.Key == kmsg.Fetch {
 			call.Forward().(*kmsg.FetchResponse).Topics[0].Partitions[0].ErrorCode = kerr.TopicAuthorizationFailed.Code
 		}
 	})
-	d.run(t, moveG+" --mirror-prefix old.").expect(t, 1, "on cluster old", "needs READ on the topic")
+	d.run(t, moveG+" --mirror-prefix old.").Expect(t, 1, clitest.Stderr("on cluster old", "needs READ on the topic"))
 	expectCommits(t, mirror, "g", "old.t", nil)
 
 	// A consumer that is no member commits while the offsets are translated.
@@ -268,6 +297,7 @@ func TestOneDoubtfulPartitionLeavesTheWholeGroup(t *testing.T) {
 			old.Commit(t, "g", "t", map[int32]int64{1: 3})
 		}
 	})
-	d.run(t, moveG+" --mirror-prefix old.").expect(t, 0, "is still running", "both clusters have the id twin")
+	d.run(t, moveG+" --mirror-prefix old. --json").
+		Expect(t, 0, clitest.Field("groups.source.running", true), clitest.Field("groups.source.sameClusterId", true))
 	expectCommits(t, mirror, "g", "old.t", map[int32]int64{0: 1, 1: 1})
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,28 +13,13 @@ import (
 
 	"github.com/kgroups/kgroups/internal/cli"
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
-func (r result) expectWarnings(t *testing.T, count int, phrase string) {
+func expectWarnings(t *testing.T, r result, count int, phrase string) {
 	t.Helper()
-	if r.exit != 0 || strings.Count(r.stderr, phrase) != count {
+	if r.Exit != 0 || strings.Count(r.Stderr, phrase) != count {
 		t.Errorf("want exit 0 and %d times %q, have %s", count, phrase, r)
-	}
-}
-
-// expectHazardKinds fails unless a command with --json exited so, and its groups have just those hazards.
-func (r result) expectHazardKinds(t *testing.T, exit int, want ...string) {
-	t.Helper()
-	var have []string
-	for _, g := range decode[struct {
-		Groups []struct{ Hazards []struct{ Kind string } }
-	}](t, r).Groups {
-		for _, h := range g.Hazards {
-			have = append(have, h.Kind)
-		}
-	}
-	if r.exit != exit || !slices.Equal(have, want) {
-		t.Fatalf("want exit %d and the hazards %v, have %s", exit, want, r)
 	}
 }
 
@@ -50,7 +34,7 @@ func TestAFileOfAnotherLogIsAHazard(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "old.csv")
 			must(t, os.WriteFile(path, fmt.Appendf(nil, "%s,0,5\n%[1]s,1,5\n", s.topic), 0o600))
 			must(t, os.Chtimes(path, saved, saved))
-			s.kgroups(t, "--reset-offsets", "--from-file", path, "--json").expectHazardKinds(t, 0)
+			s.kgroups(t, "--reset-offsets", "--from-file", path, "--json").Expect(t, 0, clitest.Hazards())
 
 			s.recreateTopic(t, 2)
 			s.Client.PurgeTopicsFromClient(s.topic)
@@ -61,10 +45,13 @@ func TestAFileOfAnotherLogIsAHazard(t *testing.T) {
 			defer func() { _ = stdin.Close() }()
 			var stdout, stderr strings.Builder
 			exit := cli.Run(t.Context(),
-				[]string{"kgroups", "--bootstrap-server", s.Bootstrap(), "--reset-offsets", "--group", s.group, "--from-file", "-", "--json"},
+				[]string{"kgroups", "--bootstrap-server", s.Bootstrap(), "--reset-offsets", "--group", s.group,
+					"--from-file", "-", "--json"},
 				cli.Streams{In: stdin, Out: &stdout, Err: &stderr, Getenv: func(string) string { return "" }})
-			result{exit, stdout.String(), stderr.String()}.expectHazardKinds(t, 0, "other-log")
-			s.kgroups(t, "--reset-offsets", "--from-file", path, "--execute", "--json").expectHazardKinds(t, 1, "other-log")
+			result{Exit: exit, Stdout: stdout.String(), Stderr: stderr.String()}.Expect(t, 0,
+				clitest.Hazards("other-log"))
+			s.kgroups(t, "--reset-offsets", "--from-file", path, "--execute", "--json").
+				Expect(t, 1, clitest.Hazards("other-log"))
 			expectCommits(t, s.Cluster, s.group, s.topic, nil)
 		})
 	}
@@ -78,7 +65,7 @@ func TestTheUndoOfATopicThatWasCreatedAgainIsAHazard(t *testing.T) {
 	}
 	s.produce(t, 10)
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 5})
-	record, err := os.ReadFile(decode[resetReport](t, s.kgroups(t, "--delete", "--json")).Backup)
+	record, err := os.ReadFile(clitest.Decode[resetReport](t, s.kgroups(t, "--delete", "--json")).Backup)
 	must(t, err)
 
 	// The new records are dated back, and the record is a copy, so that only the topic's id can tell.
@@ -87,21 +74,24 @@ func TestTheUndoOfATopicThatWasCreatedAgainIsAHazard(t *testing.T) {
 	s.ProduceAt(t, time.Now().Add(-time.Hour), s.topic, 20, 0)
 	path := filepath.Join(t.TempDir(), "copy")
 	must(t, os.WriteFile(path, record, 0o600))
-	run(t, s.Bootstrap(), "--undo", path, "--execute", "--json").expectHazardKinds(t, 1, "other-log")
-	s.kgroups(t, "--reset-offsets", "--from-file", path, "--execute", "--json").expectHazardKinds(t, 1, "other-log")
+	run(t, s.Bootstrap(), "--undo", path, "--execute", "--json").Expect(t, 1, clitest.Hazards("other-log"))
+	s.kgroups(t, "--reset-offsets", "--from-file", path, "--execute", "--json").
+		Expect(t, 1, clitest.Hazards("other-log"))
 	expectCommits(t, s.Cluster, s.group, s.topic, nil)
-	run(t, s.Bootstrap(), "--undo", path, "--execute", "--accept", "other-log").expect(t, 0)
+	run(t, s.Bootstrap(), "--undo", path, "--execute", "--accept", "other-log").Expect(t, 0)
 	expectCommits(t, s.Cluster, s.group, s.topic, map[int32]int64{0: 5})
 }
 
 func TestTheUndoOfAnotherClustersChangeIsAHazard(t *testing.T) {
 	t.Parallel()
 	prod, other := clusterWithID(t, "P"), clusterWithID(t, "O")
-	d := newDesk(t, map[string]string{"prod": "bootstrap.servers=" + prod.Bootstrap(), "other": "bootstrap.servers=" + other.Bootstrap()})
-	id := decode[struct{ Record struct{ ID string } }](t, d.run(t, "kgroups --cluster prod --delete --group g --json")).Record.ID
-	d.run(t, "kgroups --cluster other --undo --execute").expect(t, 1, "no record")
+	d := newOperator(t, map[string]string{"prod": "bootstrap.servers=" + prod.Bootstrap(),
+		"other": "bootstrap.servers=" + other.Bootstrap()})
+	id := clitest.Decode[struct{ Record struct{ ID string } }](t,
+		d.run(t, "kgroups --cluster prod --delete --group g --json")).Record.ID
+	d.run(t, "kgroups --cluster other --undo --execute").Expect(t, 1, clitest.Stderr("no record"))
 	other.Commit(t, "g", "t", map[int32]int64{0: 7})
-	d.run(t, "kgroups --cluster other --execute --json --undo "+id).expectHazardKinds(t, 1, "other-log")
+	d.run(t, "kgroups --cluster other --execute --json --undo "+id).Expect(t, 1, clitest.Hazards("other-log"))
 	expectCommits(t, other, "g", "t", map[int32]int64{0: 7})
 }
 
@@ -118,7 +108,8 @@ func TestPassingAMarkerSkipsNothing(t *testing.T) {
 	})
 	for commit, want := range map[int64][]string{0: {"skips"}, 1: nil} {
 		s.Commit(t, s.group, s.topic, map[int32]int64{0: commit})
-		s.kgroups(t, "--reset-offsets", "--all-topics", "--to-offset", "99", "--json").expectHazardKinds(t, 0, want...)
+		s.kgroups(t, "--reset-offsets", "--all-topics", "--to-offset", "99", "--json").
+			Expect(t, 0, clitest.Hazards(want...))
 	}
 }
 
@@ -127,7 +118,8 @@ func TestTheJavaToolsNameAsksNothing(t *testing.T) {
 	s := newScene(t, kafkatest.Fake(t), kafkatest.Classic, 1)
 	s.produce(t, 10)
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 3})
-	runAsJava(t, s.Bootstrap(), "--reset-offsets", "--group", s.group, "--all-topics", "--to-offset", "810", "--execute").expect(t, 0)
+	runAsJava(t, s.Bootstrap(), "--reset-offsets", "--group", s.group, "--all-topics", "--to-offset", "810",
+		"--execute").Expect(t, 0)
 	expectCommits(t, s.Cluster, s.group, s.topic, map[int32]int64{0: 10})
 }
 

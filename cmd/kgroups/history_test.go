@@ -15,6 +15,7 @@ import (
 
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 type pastMember struct{ MemberID, InstanceID, Host string }
@@ -61,8 +62,8 @@ type past struct {
 func (s scene) history(t *testing.T, args ...string) past {
 	t.Helper()
 	r := s.kgroups(t, append(args, "--history", "--json")...)
-	r.expect(t, 0)
-	p := decode[past](t, r)
+	r.Expect(t, 0)
+	p := clitest.Decode[past](t, r)
 	if !p.Coverage.Finished || p.Coverage.UnknownRecords+p.Coverage.UnreadableRecords > 0 {
 		t.Fatalf("not all was read: %s", r)
 	}
@@ -119,12 +120,12 @@ func (s scene) deleteGroup(t *testing.T) {
 func (s scene) restore(t *testing.T, e pastEvent, want map[int32]int64) {
 	t.Helper()
 	before, words := s.Committed(t, s.group, s.topic), strings.Fields(e.RestoreCommand)[1:]
-	run(t, "", words...).expect(t, 0)
+	run(t, "", words...).Expect(t, 0)
 	if have := s.Committed(t, s.group, s.topic); !maps.Equal(have, before) {
 		t.Fatalf("%s changed the offsets to %v", e.RestoreCommand, have)
 	}
 	words[slices.Index(words, "--dry-run")] = "--execute"
-	run(t, "", words...).expect(t, 0)
+	run(t, "", words...).Expect(t, 0)
 	if have := s.Committed(t, s.group, s.topic); !maps.Equal(have, want) {
 		t.Fatalf("%s led to %v, want %v", e.RestoreCommand, have, want)
 	}
@@ -135,7 +136,7 @@ func TestHistoryOfAGroupThatWasResetAndDeleted(t *testing.T) {
 		s.crashAt(t, 10)
 		first, _ := s.awaitMembers(t, 1).Member("dead")
 		since := nextMillisecond(t)
-		s.kgroups(t, "--remove-members", "--member", "dead").expect(t, 0)
+		s.kgroups(t, "--remove-members", "--member", "dead").Expect(t, 0)
 		s.awaitHistory(t, "empty")
 		nextMillisecond(t)
 		s.Commit(t, s.group, s.topic, map[int32]int64{0: 3, 1: 4})
@@ -153,7 +154,8 @@ func TestHistoryOfAGroupThatWasResetAndDeleted(t *testing.T) {
 		same(t, "the jump", jump.moves(), "0:10>3 1:10>4")
 		same(t, "from outside", jump.Outside, true)
 		same(t, "the deletion", deletion.moves(), "0:3> 1:4>")
-		s.kgroups(t, "--history").expect(t, 0, s.topic+":1  10 -> 4 (-6)", s.topic+":1  was at 4", deletion.RestoreCommand, "It is complete from")
+		s.kgroups(t, "--history").Expect(t, 0, clitest.Stdout(s.topic+":1  10 -> 4 (-6)", s.topic+":1  was at 4",
+			deletion.RestoreCommand, "It is complete from"))
 		narrowed := s.history(t, "--topic", s.topic+":1").Events
 		same(t, "one partition", narrowed[len(narrowed)-1].moves(), "1:4>")
 
@@ -188,13 +190,16 @@ func TestHistoryOfAClientThatIsNoMember(t *testing.T) {
 	}
 	same(t, "the events", s.history(t).kinds(), "commits")
 	same(t, "the commits unfolded", len(s.history(t, "--verbose").Events), 20)
-	s.kgroups(t, "--history").expect(t, 0, "40 commits on 2 partitions", "+38 in all, while the group had no members")
+	s.kgroups(t, "--history", "--json").Expect(t, 0, clitest.Field("events.outside", true),
+		clitest.Field("events.offsets.commits", 20, 20), clitest.Field("events.offsets.advance", 19, 19))
 
 	_, err := s.Admin.DeleteOffsets(kafkatest.Context(t), s.group, kadm.TopicsSet{s.topic: {1: {}}})
 	must(t, err)
 	same(t, "the deletion", s.awaitHistory(t, "offsets-deleted").moves(), "1:19>")
-	s.kgroups(t, "--history", "--since", nextMillisecond(t)).expect(t, 0, "has no event", "Its last record is from")
-	run(t, s.Bootstrap(), "--history", "--group", s.group+"x").expect(t, 1, "no such group", "did you mean")
+	s.kgroups(t, "--history", "--since", nextMillisecond(t), "--json").
+		Expect(t, 0, clitest.Field("events"), clitest.Field("coverage.finished", true))
+	run(t, s.Bootstrap(), "--history", "--group", s.group+"x", "--json").
+		Expect(t, 1, clitest.ErrorCodes("group-not-found"), clitest.Stderr("did you mean"))
 }
 
 func TestHistoryCountsOnlyCommittedTransactions(t *testing.T) {
@@ -224,20 +229,27 @@ func TestHistoryOfStreamsAndShareGroups(t *testing.T) {
 	s.deleteGroup(t)
 	same(t, "a streams group's events", s.history(t).kinds(), "joined rebalanced left empty outside-commit deleted")
 	same(t, "its member", s.awaitHistory(t, "left").Members[0], pastMember{"founder", "", "/127.0.0.1"})
-	s.kgroups(t, "--history").expect(t, 0, "--group-type streams --all-topics --to-commits-at", "Z --create --dry-run")
+	command := s.awaitHistory(t, "deleted").RestoreCommand
+	if !strings.Contains(command, "--group-type streams --all-topics --to-commits-at") ||
+		!strings.HasSuffix(command, "Z --create --dry-run") {
+		t.Errorf("the command to restore the group is %s", command)
+	}
 	s.restore(t, s.awaitHistory(t, "deleted"), map[int32]int64{0: 7})
 
 	s.group = kafkatest.Name("share")
 	s.SetStartOffsets(t, s.group, s.topic, map[int32]int64{0: 3})
 	for _, epoch := range []int32{0, -1} {
 		resp, err := s.AskCoordinator(t, s.group,
-			&kmsg.ShareGroupHeartbeatRequest{GroupID: s.group, MemberID: "worker", MemberEpoch: epoch, SubscribedTopicNames: []string{s.topic}})
+			&kmsg.ShareGroupHeartbeatRequest{GroupID: s.group, MemberID: "worker", MemberEpoch: epoch,
+				SubscribedTopicNames: []string{s.topic}})
 		must(t, err)
 		must(t, kerr.ErrorForCode(resp.(*kmsg.ShareGroupHeartbeatResponse).ErrorCode))
 		nextMillisecond(t)
 	}
-	s.kgroups(t, "--history").expect(t, 0, "worker on /127.0.0.1", "A share group's progress is not in this log")
-	s.kgroups(t, "--history", "--group-type", "consumer").expect(t, 1, "this is a share group")
+	s.kgroups(t, "--history", "--json").Expect(t, 0, clitest.Field("type", "Share"))
+	same(t, "its member", s.awaitHistory(t, "joined").Members[0], pastMember{"worker", "", "/127.0.0.1"})
+	s.kgroups(t, "--history", "--group-type", "consumer", "--json").
+		Expect(t, 1, clitest.ErrorCodes("not-a-consumer-group"))
 	s.deleteGroup(t)
 	same(t, "a share group's events", s.history(t).kinds(), "joined rebalanced left empty deleted")
 }
@@ -248,14 +260,16 @@ func TestHistoryOfACompactedLog(t *testing.T) {
 		"offsets.topic.num.partitions": "1", "log.cleaner.backoff.ms": "100", "log.cleaner.min.cleanable.ratio": "0"}})
 	s := newScene(t, c, kafkatest.Classic, 2)
 	s.crashAt(t, 10)
-	s.kgroups(t, "--remove-members", "--member", "dead").expect(t, 0)
+	s.kgroups(t, "--remove-members", "--member", "dead").Expect(t, 0)
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 1})
 	lost := nextMillisecond(t)
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 2})
-	same(t, "before compaction", s.history(t).kinds("rebalanced", "commits"), "joined left empty jump-back outside-commit")
+	same(t, "before compaction", s.history(t).kinds("rebalanced", "commits"),
+		"joined left empty jump-back outside-commit")
 
 	setSegmentAge := func(millis string) {
-		done, err := c.Admin.AlterTopicConfigs(kafkatest.Context(t), []kadm.AlterConfig{{Name: "segment.ms", Value: &millis}}, "__consumer_offsets")
+		done, err := c.Admin.AlterTopicConfigs(kafkatest.Context(t),
+			[]kadm.AlterConfig{{Name: "segment.ms", Value: &millis}}, "__consumer_offsets")
 		must(t, errors.Join(err, done[0].Err))
 	}
 	setSegmentAge("50")
@@ -272,7 +286,7 @@ func TestHistoryOfACompactedLog(t *testing.T) {
 	if p.Coverage.CompleteFrom.After(stretch.Until) || !p.Coverage.CompleteFrom.After(p.Coverage.Oldest) {
 		t.Errorf("compacted until %v, and %+v", stretch.Until, p.Coverage)
 	}
-	s.kgroups(t, "--history").expect(t, 0, "anything else may have happened", "and compacted before")
+	s.kgroups(t, "--history", "--json").Expect(t, 0, clitest.Field("coverage.compacted", true))
 	s.refusesWhatWasCompacted(t, lost, map[int32]int64{0: 2, 1: 10})
 }
 
@@ -289,6 +303,6 @@ func TestHistoryRefusesWrongUsage(t *testing.T) {
 		"--group a --since 10:30":      "write it like 2026",
 		"--group a --execute":          "does not go with",
 	} {
-		run(t, "", append(strings.Fields(line), "--history")...).expect(t, 2, phrase)
+		run(t, "", append(strings.Fields(line), "--history")...).Expect(t, 2, clitest.Stderr(phrase))
 	}
 }

@@ -67,7 +67,8 @@ func TestAForcedResetLeavesNoMemberWaitingForItsAssignment(t *testing.T) {
 // A reserved member id that kgroups never learns holds up the group's rebalances until it expires.
 func TestAForcedResetOutlastsAPlaceholderWhoseAnswerIsLost(t *testing.T) {
 	t.Parallel()
-	g := startRunningGroup(t, kafkatest.Real(t), application{kafkatest.Franz, kafkatest.Classic, false, false}, 3, false)
+	g := startRunningGroup(t, kafkatest.Real(t), application{kafkatest.Franz, kafkatest.Classic, false, false}, 3,
+		false)
 	operator := g.Proxy(t, 0)
 	var lost atomic.Bool
 	operator.Intercept(func(call *kafkatest.Call) {

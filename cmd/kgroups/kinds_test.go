@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 // joinByHand adds a member that never heartbeats to a classic group of any protocol type.
@@ -25,9 +26,11 @@ func joinByHand(t *testing.T, cl *kgo.Client, group, protocolType string) {
 	must(t, kerr.ErrorForCode(joined.ErrorCode))
 
 	sync := kmsg.NewPtrSyncGroupRequest()
-	sync.Group, sync.MemberID, sync.InstanceID, sync.Generation = group, joined.MemberID, join.InstanceID, joined.Generation
+	sync.Group, sync.MemberID, sync.InstanceID, sync.Generation = group, joined.MemberID, join.InstanceID,
+		joined.Generation
 	sync.ProtocolType, sync.Protocol = &protocolType, joined.Protocol
-	sync.GroupAssignment = []kmsg.SyncGroupRequestGroupAssignment{{MemberID: joined.MemberID, MemberAssignment: []byte("no consumer's")}}
+	sync.GroupAssignment = []kmsg.SyncGroupRequestGroupAssignment{{MemberID: joined.MemberID,
+		MemberAssignment: []byte("no consumer's")}}
 	synced, err := sync.RequestWith(t.Context(), cl)
 	must(t, err)
 	must(t, kerr.ErrorForCode(synced.ErrorCode))
@@ -40,12 +43,12 @@ func TestClassicGroupsOfOtherKinds(t *testing.T) {
 			group := kafkatest.Name(protocolType)
 			joinByHand(t, c.Client, group, protocolType)
 			// The "consumer" has an assignment that cannot be decoded.
-			run(t, c.Bootstrap(), "--describe", "--group", group).expect(t, 1)
-			r := run(t, c.Bootstrap(), "--remove-members", "--group", group, "--member", "worker")
+			run(t, c.Bootstrap(), "--describe", "--group", group).Expect(t, 1)
+			r := run(t, c.Bootstrap(), "--remove-members", "--group", group, "--member", "worker", "--json")
 			if removable {
-				r.expect(t, 0, removalSucceeded)
+				r.Expect(t, 0, clitest.MemberOutcomes("done"))
 			} else {
-				r.expect(t, 1, "another kind of group: this is a 'sr' group")
+				r.Expect(t, 1, clitest.ErrorCodes("not-a-consumer-group"))
 			}
 			if _, stayed := c.Describe(t, group).Member("worker"); stayed == removable {
 				t.Errorf("%s: the member stayed: %v", protocolType, stayed)
@@ -81,7 +84,8 @@ func joinModernKind(t *testing.T, s scene, kind, memberID string) (members func(
 	join.Group, join.MemberID, join.ProcessID, join.RebalanceTimeoutMillis = s.group, memberID, &memberID, 1_800_000
 	join.ActiveTasks, join.StandbyTasks, join.WarmupTasks = []kmsg.TaskIDs{}, []kmsg.TaskIDs{}, []kmsg.TaskIDs{}
 	join.Topology = &kmsg.StreamsGroupHeartbeatRequestTopology{
-		Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{{SubtopologyID: "0", SourceTopics: []string{s.topic}}},
+		Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{{SubtopologyID: "0",
+			SourceTopics: []string{s.topic}}},
 	}
 	resp, err := join.RequestWith(ctx, coordinator)
 	must(t, err)
@@ -106,20 +110,21 @@ func TestShareAndStreamsGroups(t *testing.T) {
 			}
 
 			refusal := "this is a " + kind + " group"
-			s.kgroups(t, "--reset-offsets", "--topic", s.topic, "--to-earliest", "--execute", "--force").expect(t, 1, refusal)
-			s.kgroups(t, "--delete", "--force").expect(t, 1, refusal)
-			s.kgroups(t, "--remove-members", "--member", "dead").expect(t, 0, removalSucceeded)
+			s.kgroups(t, "--reset-offsets", "--topic", s.topic, "--to-earliest", "--execute", "--force").
+				Expect(t, 1, clitest.Stderr(refusal))
+			s.kgroups(t, "--delete", "--force").Expect(t, 1, clitest.Stderr(refusal))
+			s.kgroups(t, "--remove-members", "--member", "dead", "--json").Expect(t, 0, clitest.MemberOutcomes("done"))
 			if members() != 1 {
 				t.Errorf("%d members are left, want 1", members())
 			}
-			s.kgroups(t, "--remove-members", "--all-members").expect(t, 0, "other")
-			s.kgroups(t, "--delete").expect(t, 1, refusal)
+			s.kgroups(t, "--remove-members", "--all-members").Expect(t, 0, clitest.Stdout("other"))
+			s.kgroups(t, "--delete").Expect(t, 1, clitest.Stderr(refusal))
 			if members() != 0 {
 				t.Errorf("%d members are left, want none", members())
 			}
 
 			joinModernKind(t, s, kind, "last")
-			s.kgroups(t, "--delete", "--force", "--group-type", kind).expect(t, 0, "last")
+			s.kgroups(t, "--delete", "--force", "--group-type", kind).Expect(t, 0, clitest.Stdout("last"))
 			if left := s.Listed(t, s.group); left.Group != "" {
 				t.Errorf("%+v is left", left)
 			}
@@ -141,11 +146,12 @@ func TestDeletingAcrossKinds(t *testing.T) {
 	}
 
 	r := run(t, s.Bootstrap(), "--delete", "--group-regex", s.group+"-.*", "--group-type", "all", "--execute")
-	if r.expect(t, 0); offsets() != "map[] map[] map[]" {
+	r.Expect(t, 0)
+	if offsets() != "map[] map[] map[]" {
 		t.Fatalf("%s is left after %s", offsets(), r)
 	}
-	for _, undo := range regexp.MustCompile(`To undo: kgroups (.*)`).FindAllStringSubmatch(r.stderr, -1) {
-		run(t, s.Bootstrap(), strings.Fields(undo[1])...).expect(t, 0)
+	for _, undo := range regexp.MustCompile(`To undo: kgroups (.*)`).FindAllStringSubmatch(r.Stderr, -1) {
+		run(t, s.Bootstrap(), strings.Fields(undo[1])...).Expect(t, 0)
 	}
 	if offsets() != "map[0:1] map[0:2] map[0:3]" {
 		t.Errorf("%s is back after %s", offsets(), r)

@@ -51,14 +51,17 @@ func TestHowKafkaAnswersLeaveGroup(t *testing.T) {
 			return m.ID
 		}
 
-		expect("an unknown member", leave(t, s, id{MemberID: "x"}, id{InstanceID: new("x")}), "UNKNOWN_MEMBER_ID", "UNKNOWN_MEMBER_ID")
-		expect("a known instance with another member id", leave(t, s, id{MemberID: "x", InstanceID: new("a")}), "FENCED_INSTANCE_ID")
+		expect("an unknown member", leave(t, s, id{MemberID: "x"}, id{InstanceID: new("x")}), "UNKNOWN_MEMBER_ID",
+			"UNKNOWN_MEMBER_ID")
+		expect("a known instance with another member id", leave(t, s, id{MemberID: "x", InstanceID: new("a")}),
+			"FENCED_INSTANCE_ID")
 		expect("a static member by member id", leave(t, s, id{MemberID: memberID("a")}), "removed")
 		if state := s.Describe(t, s.group).State; state == "Stable" {
 			t.Error("the group should be rebalancing for the rest of the test")
 		}
 		expect("an instance id alone", leave(t, s, id{InstanceID: new("b")}), "removed")
-		expect("a batch is not atomic", leave(t, s, id{MemberID: "x"}, id{MemberID: memberID("c"), InstanceID: new("c")}), "UNKNOWN_MEMBER_ID", "removed")
+		expect("a batch is not atomic", leave(t, s, id{MemberID: "x"},
+			id{MemberID: memberID("c"), InstanceID: new("c")}), "UNKNOWN_MEMBER_ID", "removed")
 		twice := id{MemberID: memberID("d"), InstanceID: new("d")}
 		if s.protocol == kafkatest.Classic {
 			expect("the same member twice", leave(t, s, twice, twice), "removed", "UNKNOWN_MEMBER_ID")

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func TestTheLastKIP848MemberOfAMixedGroupIsNotRemoved(t *testing.T) {
@@ -64,7 +65,7 @@ func TestAForcedDeletionSparesALiveConsumer(t *testing.T) {
 			stop := s.traffic(t, 10_000)
 
 			r := s.changes(t, "--delete --group G --force"+flags, "exit 1, failed")
-			same(t, "the error", decode[changeDocument](t, r).Groups[0].Error.Code, "group-active")
+			same(t, "the error", clitest.Decode[changeDocument](t, r).Groups[0].Error.Code, "group-active")
 			s.awaitMembers(t, 1)
 			stop()
 			s.produce(t, 1)
@@ -89,7 +90,7 @@ func TestAForcedDeletionOfDeadMembersCanBeUndone(t *testing.T) {
 		s.crashAt(t, 5)
 		deletion := s.changes(t, "--delete --group G --force --grace 100ms", wentThrough)
 		same(t, "the state", s.Describe(t, s.group).State, "Dead")
-		s.changes(t, deletion.undoLine(t), wentThrough)
+		s.changes(t, undoLineOf(t, deletion), wentThrough)
 		s.standsAt(t, map[int32]int64{0: 5, 1: 5})
 	})
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/kgroups/kgroups/internal/cli"
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func TestMain(m *testing.M) {
@@ -25,15 +25,7 @@ func TestMain(m *testing.M) {
 	os.Exit(kafkatest.Run(m))
 }
 
-// result is what a command left behind.
-type result struct {
-	exit           int
-	stdout, stderr string
-}
-
-func (r result) String() string {
-	return fmt.Sprintf("exit %d\nstdout:\n%s\nstderr:\n%s", r.exit, r.stdout, r.stderr)
-}
+type result = clitest.Result
 
 // run runs the command in this process, with its backups in a folder of its own.
 func run(t *testing.T, server string, args ...string) result {
@@ -42,28 +34,7 @@ func run(t *testing.T, server string, args ...string) result {
 	var stdout, stderr strings.Builder
 	exit := cli.Run(t.Context(), append([]string{"kgroups"}, args...),
 		cli.Streams{Out: &stdout, Err: &stderr, Getenv: func(key string) string { return env[key] }})
-	return result{exit, stdout.String(), stderr.String()}
-}
-
-// expect fails unless the command exited so and its output holds all the phrases.
-func (r result) expect(t *testing.T, exit int, phrases ...string) {
-	t.Helper()
-	if r.exit != exit {
-		t.Fatalf("want exit %d, have %s", exit, r)
-	}
-	for _, phrase := range phrases {
-		if !strings.Contains(r.stdout+r.stderr, phrase) {
-			t.Fatalf("want %q, have %s", phrase, r)
-		}
-	}
-}
-
-func decode[T any](t *testing.T, r result) (doc T) {
-	t.Helper()
-	if err := json.Unmarshal([]byte(r.stdout), &doc); err != nil {
-		t.Fatalf("%v in %s", err, r)
-	}
-	return doc
+	return result{Exit: exit, Stdout: stdout.String(), Stderr: stderr.String()}
 }
 
 func must(t testing.TB, err error) {
@@ -105,7 +76,8 @@ func newScene(t testing.TB, c *kafkatest.Cluster, protocol kafkatest.Protocol, p
 
 // member returns the options of a consumer: a static one, unless instanceID is empty.
 func (s scene) member(library kafkatest.Library, instanceID string) kafkatest.ConsumerOptions {
-	return kafkatest.ConsumerOptions{Library: library, Protocol: s.protocol, Group: s.group, Topic: s.topic, InstanceID: instanceID}
+	return kafkatest.ConsumerOptions{Library: library, Protocol: s.protocol, Group: s.group, Topic: s.topic,
+		InstanceID: instanceID}
 }
 
 // kgroups runs an action on the scene's group.
@@ -126,7 +98,8 @@ func (s scene) produce(t testing.TB, count int) {
 
 func (s scene) transactionalProducer(t testing.TB) *kgo.Client {
 	t.Helper()
-	return s.NewClient(t, kgo.TransactionalID(s.group), kgo.TransactionTimeout(10*time.Minute), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	return s.NewClient(t, kgo.TransactionalID(s.group), kgo.TransactionTimeout(10*time.Minute),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()))
 }
 
 // openTransaction writes a record to each partition, and returns the producer that can end the transaction.
@@ -135,7 +108,8 @@ func (s scene) openTransaction(t testing.TB) *kgo.Client {
 	producer := s.transactionalProducer(t)
 	must(t, producer.BeginTransaction())
 	for partition := range s.partitions {
-		must(t, producer.ProduceSync(kafkatest.Context(t), &kgo.Record{Topic: s.topic, Partition: partition}).FirstErr())
+		must(t, producer.ProduceSync(kafkatest.Context(t), &kgo.Record{Topic: s.topic, Partition: partition}).
+			FirstErr())
 	}
 	return producer
 }

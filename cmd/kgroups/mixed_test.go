@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func TestRemovingFromAMixedGroup(t *testing.T) {
@@ -18,12 +19,13 @@ func TestRemovingFromAMixedGroup(t *testing.T) {
 	consumers = append(consumers, s.Consume(t, s.member(kafkatest.Franz, "old")))
 	s.Consume(t, s.member(kafkatest.Franz, "survivor"))
 	s.awaitMembers(t, 3)
-	s.kgroups(t, "--describe", "--members", "--verbose").expect(t, 0, "UPGRADED")
+	s.kgroups(t, "--describe", "--members", "--verbose").Expect(t, 0, clitest.Stdout("UPGRADED"))
 	for _, consumer := range consumers {
 		consumer.Kill()
 	}
 
-	s.kgroups(t, "--remove-members", "--member", "new", "--member", "old", "--accept", "mixed-group").expect(t, 0, removalSucceeded)
+	s.kgroups(t, "--remove-members", "--member", "new", "--member", "old", "--accept", "mixed-group", "--json").
+		Expect(t, 0, clitest.MemberOutcomes("done", "done"))
 	if _, ok := s.awaitMembers(t, 1).Member("survivor"); !ok {
 		t.Error("the survivor is gone")
 	}
@@ -41,11 +43,13 @@ func TestAMixedGroupIsNotResetByForce(t *testing.T) {
 	s.awaitCaughtUp(t)
 
 	refused := s.kgroups(t, "--reset-offsets", "--all-topics", "--to-earliest", "--execute")
-	if refused.expect(t, 1, "add --wait"); strings.Contains(refused.stderr, "--force") {
+	refused.Expect(t, 1, clitest.Stderr("add --wait"))
+	if strings.Contains(refused.Stderr, "--force") {
 		t.Errorf("the refusal offers --force: %s", refused)
 	}
 	for _, mode := range []string{"--dry-run", "--execute"} {
-		s.kgroups(t, "--reset-offsets", "--all-topics", "--to-earliest", "--force", mode).expect(t, 1, "has classic members")
+		s.kgroups(t, "--reset-offsets", "--all-topics", "--to-earliest", "--force", mode).
+			Expect(t, 1, clitest.Stderr("has classic members"))
 	}
 	for _, m := range before.Members {
 		if _, stayed := s.Describe(t, s.group).Member(m.ID); !stayed {
@@ -57,7 +61,8 @@ func TestAMixedGroupIsNotResetByForce(t *testing.T) {
 	}
 
 	// The reason for the refusal: without its last KIP-848 member the group turns classic.
-	s.kgroups(t, "--remove-members", "--member", "new", "--accept", "mixed-group").expect(t, 0, removalSucceeded)
+	s.kgroups(t, "--remove-members", "--member", "new", "--accept", "mixed-group", "--json").
+		Expect(t, 0, clitest.MemberOutcomes("done"))
 	kafkatest.Eventually(t, func() error {
 		if !upgraded.Exited() {
 			return errors.New("the KIP-848 consumer still runs")

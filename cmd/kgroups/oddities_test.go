@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func TestAllViewsShowAStoppedGroupThatIsCalledDead(t *testing.T) {
@@ -27,11 +28,14 @@ func TestAllViewsShowAStoppedGroupThatIsCalledDead(t *testing.T) {
 		}
 	})
 	for _, view := range []string{"--offsets", "--state", "--members"} {
-		run(t, proxy.Addrs[0], "--describe", view, "--group", s.group).expect(t, 0, s.group)
-		run(t, proxy.Addrs[0], "--describe", view, "--all-groups").expect(t, 0, s.group)
-		run(t, proxy.Addrs[0], "--describe", view, "--group", "missing").expect(t, 1, "no such group")
+		run(t, proxy.Addrs[0], "--describe", view, "--group", s.group, "--json").
+			Expect(t, 0, clitest.Field("groups.group", s.group))
+		run(t, proxy.Addrs[0], "--describe", view, "--all-groups", "--json").
+			Expect(t, 0, clitest.Field("groups.group", s.group))
+		run(t, proxy.Addrs[0], "--describe", view, "--group", "missing", "--json").
+			Expect(t, 1, clitest.ErrorCodes("group-not-found"))
 	}
-	run(t, proxy.Addrs[0], "--remove-members", "--all-members", "--group", s.group).expect(t, 0)
+	run(t, proxy.Addrs[0], "--remove-members", "--all-members", "--group", s.group).Expect(t, 0)
 }
 
 // joinWithGarbage leaves the group with one member, whose assignment is three stray bytes.
@@ -41,11 +45,13 @@ func (s scene) joinWithGarbage(t *testing.T) {
 	client, subscription := s.NewClient(t), kmsg.ConsumerMemberMetadata{Topics: []string{s.topic}}
 	joined, err := (&kmsg.JoinGroupRequest{Group: s.group, InstanceID: new("garbled"), ProtocolType: "consumer",
 		SessionTimeoutMillis: halfAnHour, RebalanceTimeoutMillis: halfAnHour,
-		Protocols: []kmsg.JoinGroupRequestProtocol{{Name: "range", Metadata: subscription.AppendTo(nil)}}}).RequestWith(t.Context(), client)
+		Protocols: []kmsg.JoinGroupRequestProtocol{{Name: "range", Metadata: subscription.AppendTo(nil)}}}).
+		RequestWith(t.Context(), client)
 	must(t, err)
 	synced, err := (&kmsg.SyncGroupRequest{Group: s.group, Generation: joined.Generation, MemberID: joined.MemberID,
 		ProtocolType: joined.ProtocolType, Protocol: joined.Protocol,
-		GroupAssignment: []kmsg.SyncGroupRequestGroupAssignment{{MemberID: joined.MemberID, MemberAssignment: []byte{0, 1, 0xff}}},
+		GroupAssignment: []kmsg.SyncGroupRequestGroupAssignment{{MemberID: joined.MemberID,
+			MemberAssignment: []byte{0, 1, 0xff}}},
 	}).RequestWith(t.Context(), client)
 	must(t, err)
 	must(t, kerr.ErrorForCode(synced.ErrorCode))
@@ -57,12 +63,13 @@ func TestAnUnreadableAssignmentBlocksNothing(t *testing.T) {
 	s.produce(t, 5)
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 3})
 	s.joinWithGarbage(t)
-	s.kgroups(t, "--describe", "--members").expect(t, 0, "garbled", "cannot be read")
-	s.kgroups(t, "--describe", "--state").expect(t, 0, "Stable")
-	s.kgroups(t, "--remove-members", "--owner-of", s.topic).expect(t, 1, "cannot decode the assignment")
-	s.kgroups(t, "--reset-offsets", "--all-topics", "--to-earliest", "--force", "--execute", "--grace", "1ms").expect(t, 0, "removed 1 member")
+	s.kgroups(t, "--describe", "--members").Expect(t, 0, clitest.Stdout("garbled"), clitest.Stderr("cannot be read"))
+	s.kgroups(t, "--describe", "--state", "--json").Expect(t, 0, clitest.Field("groups.state", "Stable"))
+	s.kgroups(t, "--remove-members", "--owner-of", s.topic).Expect(t, 1, clitest.Stderr("cannot decode the assignment"))
+	s.kgroups(t, "--reset-offsets", "--all-topics", "--to-earliest", "--force", "--execute", "--grace", "1ms",
+		"--json").Expect(t, 0, clitest.ForcedOut("done"))
 	s.joinWithGarbage(t)
-	s.kgroups(t, "--delete", "--force").expect(t, 0, "was successful")
+	s.kgroups(t, "--delete", "--force", "--json").Expect(t, 0, clitest.Field("groups.outcome", "done"))
 }
 
 func TestATrimmedMarkerIsNoLostRecord(t *testing.T) {
@@ -82,8 +89,8 @@ func TestATrimmedMarkerIsNoLostRecord(t *testing.T) {
 	must(t, err)
 	must(t, deleted.Error())
 
-	s.kgroups(t, "--diagnose", "--window", "100ms").expect(t, 0, "only-markers")
-	if summary := s.kgroups(t, "--describe", "--summary"); strings.Contains(summary.stdout, "*") {
+	s.kgroups(t, "--diagnose", "--window", "100ms", "--json").Expect(t, 0, clitest.Findings("only-markers"))
+	if summary := s.kgroups(t, "--describe", "--summary"); strings.Contains(summary.Stdout, "*") {
 		t.Error(summary)
 	}
 }

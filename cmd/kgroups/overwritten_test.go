@@ -120,7 +120,7 @@ func TestAConsumerThatHasJustStoppedOverwritesNothing(t *testing.T) {
 				}
 				app.Stop()
 				// The undo brings back the consumer's leader epoch, which makes its commit look like the consumer's.
-				s.changeAt(t, server, s.changeAt(t, server, resetLine(0), wentThrough).undoLine(t), wentThrough)
+				s.changeAt(t, server, undoLineOf(t, s.changeAt(t, server, resetLine(0), wentThrough)), wentThrough)
 				s.standsAt(t, map[int32]int64{0: 5, 1: 5})
 				for _, offset := range []int{4, 3, 2, 1} {
 					s.changeAt(t, server, resetLine(offset), wentThrough)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 type peekedBytes struct {
@@ -29,7 +30,7 @@ type peekedRecord struct {
 // peeked returns the records of the first partition.
 func peeked(t *testing.T, r result) []peekedRecord {
 	t.Helper()
-	return decode[struct {
+	return clitest.Decode[struct {
 		Groups []struct {
 			Partitions []struct{ Records []peekedRecord }
 		}
@@ -51,12 +52,14 @@ func TestPeekKeepsEveryByte(t *testing.T) {
 		for b := range 256 {
 			everyByte = append(everyByte, byte(b))
 		}
-		values := [][]byte{nil, {}, everyByte, bytes.Repeat([]byte("long é\n"), 20000), []byte("steers a terminal: \u009b2J")}
+		values := [][]byte{nil, {}, everyByte, bytes.Repeat([]byte("long é\n"), 20000),
+			[]byte("steers a terminal: \u009b2J")}
 		for _, v := range values {
 			record := &kgo.Record{Topic: s.topic, Key: v, Value: v, Headers: []kgo.RecordHeader{{Key: "h", Value: v}}}
 			must(t, s.Client.ProduceSync(kafkatest.Context(t), record).FirstErr())
 		}
-		want := []*peekedBytes{nil, {new(""), values[1]}, {nil, everyByte}, {new(string(values[3])), values[3]}, {nil, values[4]}}
+		want := []*peekedBytes{nil, {new(""), values[1]}, {nil, everyByte}, {new(string(values[3])), values[3]},
+			{nil, values[4]}}
 		records := peeked(t, s.kgroups(t, "--peek", "--json"))
 		if len(records) != len(want) {
 			t.Fatalf("%d records", len(records))
@@ -67,7 +70,8 @@ func TestPeekKeepsEveryByte(t *testing.T) {
 				t.Errorf("record %d differs", i)
 			}
 		}
-		s.kgroups(t, "--peek").expect(t, 0, `header  "h" = null`, `header  "h" = ""`, fmt.Sprintf("value   hex %x\n", everyByte))
+		s.kgroups(t, "--peek").Expect(t, 0,
+			clitest.Stdout(`header  "h" = null`, `header  "h" = ""`, fmt.Sprintf("value   hex %x\n", everyByte)))
 	})
 }
 
@@ -75,7 +79,7 @@ func TestPeekAmongTransactions(t *testing.T) {
 	t.Parallel()
 	s := peekScene(t, kafkatest.Real(t))
 	s.endTransaction(t, s.openTransaction(t), kgo.TryAbort, 2)
-	s.kgroups(t, "--peek").expect(t, 0, "offset 0 ", " bytes  aborted\n", "read_uncommitted")
+	s.kgroups(t, "--peek").Expect(t, 0, clitest.Stdout("offset 0 ", " bytes  aborted\n", "read_uncommitted"))
 
 	s.endTransaction(t, s.openTransaction(t), kgo.TryCommit, 4)
 	s.openTransaction(t)
@@ -87,11 +91,11 @@ func TestPeekAmongTransactions(t *testing.T) {
 	if want := "0:true:false 2:false:false 4:false:true 5:false:true "; have != want {
 		t.Errorf("the records are %s, want %s", have, want)
 	}
-	s.kgroups(t, "--peek").expect(t, 0, "A transaction is open", "may be aborted.\n  offset 4 ")
+	s.kgroups(t, "--peek").Expect(t, 0, clitest.Stdout("A transaction is open", "may be aborted.\n  offset 4 "))
 
 	// A read_uncommitted consumer commits within an open transaction.
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 5})
-	s.kgroups(t, "--peek").expect(t, 0, "may be aborted.\n  offset 5 ")
+	s.kgroups(t, "--peek").Expect(t, 0, clitest.Stdout("may be aborted.\n  offset 5 "))
 }
 
 // abortedRun writes records in a transaction that is aborted, and waits until the log is stable up to an offset.
@@ -135,14 +139,14 @@ func TestPeekReachesTheRecordBehindALongAbortedRun(t *testing.T) {
 	s.abortedRun(t, 5, 6)
 	s.produce(t, 3)
 	r := s.kgroups(t, "--peek", "--records", "2", "--json")
-	r.expect(t, 0, `"moreAborted": 3`)
+	r.Expect(t, 0, clitest.Field("groups.partitions.moreAborted", 3))
 	offsets := each.Map(peeked(t, r), func(r peekedRecord) int64 { return r.Offset })
 	same(t, "the records", fmt.Sprint(offsets), "[0 1 6]")
-	s.kgroups(t, "--peek", "--records", "2").expect(t, 0, "... and 3 more aborted records\n  offset 6 ")
+	s.kgroups(t, "--peek", "--records", "2").Expect(t, 0, clitest.Stdout("... and 3 more aborted records\n  offset 6 "))
 
 	s.endTransaction(t, s.openTransaction(t), kgo.TryCommit, 11)
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 10})
-	s.kgroups(t, "--peek").expect(t, 0, "No record is left")
+	s.kgroups(t, "--peek").Expect(t, 0, clitest.Stdout("No record is left"))
 }
 
 func TestPeekStopsAtItsLimitOfBytes(t *testing.T) {
@@ -153,9 +157,9 @@ func TestPeekStopsAtItsLimitOfBytes(t *testing.T) {
 		must(t, s.Client.ProduceSync(kafkatest.Context(t), &kgo.Record{Topic: s.topic, Value: value}).FirstErr())
 	}
 	r := s.kgroups(t, "--peek", "--records", "1000")
-	if shown := bytes.Count([]byte(r.stdout), []byte("\n  offset ")); shown != 31 {
+	if shown := bytes.Count([]byte(r.Stdout), []byte("\n  offset ")); shown != 31 {
 		t.Errorf("%d records are shown", shown)
 	}
-	r.stdout = r.stdout[max(0, len(r.stdout)-1000):]
-	r.expect(t, 1, "limit of 16 MiB", "Reading stopped here")
+	r.Stdout = r.Stdout[max(0, len(r.Stdout)-1000):]
+	r.Expect(t, 1, clitest.Stdout("Reading stopped here"), clitest.Stderr("limit of 16 MiB"))
 }

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,14 +29,17 @@ func TestEveryPrintedCommandParsesAndHoldsNoSecret(t *testing.T) {
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 4})
 	s.SetStartOffsets(t, s.group+"-share", s.topic, map[int32]int64{0: 2})
 
-	shell := func(line string) (output string, exit int) {
+	shell := func(line string) result {
 		cmd := exec.Command("bash", "-c", line)
 		cmd.Env = []string{"PATH=" + filepath.Dir(kafkatest.Binary(t)), "HOME=" + home, "G=" + s.group, "T=" + s.topic}
-		out, _ := cmd.CombinedOutput()
-		if strings.Contains(string(out), secret) {
-			t.Errorf("%s printed the password:\n%s", line, out)
+		var stdout, stderr strings.Builder
+		cmd.Stdout, cmd.Stderr = &stdout, &stderr
+		_ = cmd.Run() // The callers check the exit code.
+		r := result{Exit: cmd.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}
+		if strings.Contains(r.Stdout+r.Stderr, secret) {
+			t.Errorf("%s printed the password: %s", line, r)
 		}
-		return string(out), cmd.ProcessState.ExitCode()
+		return r
 	}
 	for _, line := range []string{
 		"--reset-offsets --group $G-share --topic $T --to-earliest --execute --reason 'a b'",
@@ -47,15 +51,20 @@ func TestEveryPrintedCommandParsesAndHoldsNoSecret(t *testing.T) {
 		`--diagnose --group="-$G it's" --window 1ms`,
 		"--changes $(cd $HOME/.local/state/kgroups/changes; for f in *; do echo $PWD/$f; break; done)",
 	} {
-		out, _ := shell("kgroups --cluster prod --proxy " + proxy + " " + line)
-		commands := regexp.MustCompile(`(?m)kgroups --cluster .*$`).FindAllString(out, -1)
+		r := shell("kgroups --cluster prod --proxy " + proxy + " " + line)
+		// After a change or a check, a command is a hint. Elsewhere it is part of the result.
+		output := r.Stdout
+		if slices.Contains([]string{"--reset-offsets", "--delete", "--check"}, strings.Fields(line)[0]) {
+			output = r.Stderr
+		}
+		commands := regexp.MustCompile(`(?m)kgroups --cluster .*$`).FindAllString(output, -1)
 		if len(commands) == 0 {
-			t.Errorf("%s printed no command:\n%s", line, out)
+			t.Errorf("%s printed no command:\n%s", line, r)
 		}
 		for _, command := range commands {
 			filled := strings.NewReplacer("PASSWORD", secret, "OFFSET", "1").Replace(command)
-			if out, exit := shell(filled); exit == 2 || exit > 3 {
-				t.Errorf("%s printed %s, which exits %d:\n%s", line, command, exit, out)
+			if pasted := shell(filled); pasted.Exit == 2 || pasted.Exit > 3 {
+				t.Errorf("%s printed %s, which ends with %s", line, command, pasted)
 			}
 		}
 	}

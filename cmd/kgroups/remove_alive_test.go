@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 // javaApp returns the options of a static Java consumer on its default settings.
@@ -42,8 +43,10 @@ func TestAListThatIsCutBetweenTwoLinesCostsNoLiveMember(t *testing.T) {
 		grace := time.Since(settled).Truncate(time.Millisecond)
 		remove := listNow(t, "app-0\napp-1\n")
 		remove[slices.Index(remove, "--grace")+1] = grace.String()
-		s.kgroups(t, append(remove, "--timeout", "6000")...).expect(t, 0, removalSucceeded,
-			"'app-2' (not listed, but has committed since", "'app-3' (not listed, but has committed since")
+		s.kgroups(t, append(remove, "--timeout", "6000")...).
+			Expect(t, 0, clitest.Stdout(removalSucceeded),
+				clitest.Stderr("'app-2' (not listed, but has committed since",
+					"'app-3' (not listed, but has committed since"))
 		s.awaitInstances(t, "app-0", "app-1", "app-2", "app-3")
 	})
 }
@@ -61,12 +64,14 @@ func TestALiveNewcomerStaysWithoutTheLog(t *testing.T) {
 		// In a classic group the dead member holds up the rebalance, so the newcomer cannot commit yet.
 		host.StartApp(t, s.javaApp("new"))
 		s.awaitInstances(t, "app-0", "dead", "new")
-		run(t, server, remove...).expect(t, 0, removalSucceeded, "'new' (not listed, but ")
+		run(t, server, remove...).
+			Expect(t, 0, clitest.Stdout(removalSucceeded), clitest.Stderr("'new' (not listed, but "))
 
 		s.awaitMembers(t, 2)
 		r := run(t, server, remove...)
-		r.expect(t, 0, "No member had to be removed", "'new' (not listed, but has committed since")
-		if strings.Contains(r.stderr, "Warning") {
+		r.Expect(t, 0, clitest.Stdout("No member had to be removed"),
+			clitest.Stderr("'new' (not listed, but has committed since"))
+		if strings.Contains(r.Stderr, "Warning") {
 			t.Error(r)
 		}
 	})
@@ -125,7 +130,7 @@ func TestARemovalLetsTheAssignmentsArriveFirst(t *testing.T) {
 			})
 			// A member that has its assignment learns of its removal at its next heartbeat.
 			remove := []string{"--remove-members", "--group", s.group, "--member", "follower", "--json"}
-			run(t, proxy.Addrs[0], remove...).expect(t, 0, `"state": "Stable"`)
+			run(t, proxy.Addrs[0], remove...).Expect(t, 0, clitest.Stdout(`"state": "Stable"`))
 			s.awaitInstances(t, "follower", "leader")
 		})
 	}
@@ -136,5 +141,6 @@ func TestADeadLeaderDelaysARemovalOnlyBriefly(t *testing.T) {
 	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1)
 	s.leadSlowly(t, func() { s.Consume(t, s.member(kafkatest.Kcat, "follower")) })
 	s.kgroups(t, "--remove-members", "--all-members", "--wait").
-		expect(t, 3, removalSucceeded, "'follower', 'leader' had to be removed in the state CompletingRebalance")
+		Expect(t, 3, clitest.Stdout(removalSucceeded),
+			clitest.Stderr("'follower', 'leader' had to be removed in the state CompletingRebalance"))
 }

@@ -15,9 +15,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
-// listNow saves a list, dated after all that has happened so far, and returns the flags that judge by it without a grace.
+// listNow saves a list, dated after all that has happened so far, and returns the flags that judge by it without a
+// grace.
 func listNow(t *testing.T, text string) []string {
 	t.Helper()
 	path, saved := filepath.Join(t.TempDir(), "pods"), time.Now().Add(2*time.Millisecond)
@@ -56,7 +58,8 @@ func (s scene) restart(t *testing.T, instance string) (id string) {
 	s.Consume(t, s.member(kafkatest.Franz, instance))
 	kafkatest.Eventually(t, func() error {
 		now, _ := s.Describe(t, s.group).Member(instance)
-		if id = now.ID; id == old.ID || id == "" {
+		id = now.ID
+		if id == old.ID || id == "" {
 			return fmt.Errorf("the instance is %q", id)
 		}
 		return nil
@@ -87,9 +90,12 @@ func TestAMemberThatJoinsAfterTheListingStays(t *testing.T) {
 		s.Consume(t, s.member(kafkatest.Franz, "new"))
 		s.awaitInstances(t, "app-0", "dead", "new", "restarted")
 
-		s.kgroups(t, append(remove, "--max-removals", "1")...).expect(t, 0, removalSucceeded, "'new' (not listed, but ", "'restarted' (not listed, but ")
+		s.kgroups(t, append(remove, "--max-removals", "1")...).
+			Expect(t, 0, clitest.Stdout(removalSucceeded),
+				clitest.Stderr("'new' (not listed, but ", "'restarted' (not listed, but "))
 		s.awaitMembers(t, 3)
-		s.kgroups(t, append(remove, "--max-removals", "0")...).expect(t, 0, "'new' (not listed, but joined at ", "'restarted' (not listed, but joined at ")
+		s.kgroups(t, append(remove, "--max-removals", "0")...).
+			Expect(t, 0, clitest.Stderr("'new' (not listed, but joined at ", "'restarted' (not listed, but joined at "))
 		s.awaitInstances(t, "app-0", "new", "restarted")
 	})
 }
@@ -115,7 +121,7 @@ func TestAnUnlistedInstanceThatRestartsAfterThePlanStays(t *testing.T) {
 		id := s.restart(t, "app-1")
 		close(restarted)
 
-		(<-done).expect(t, 1, "restarted, left alone")
+		(<-done).Expect(t, 1, clitest.Stdout("restarted, left alone"))
 		if _, stayed := s.Describe(t, s.group).Member(id); !stayed {
 			t.Error("the replacement was removed")
 		}
@@ -131,14 +137,17 @@ func TestDynamicMembersAreJudgedByAddress(t *testing.T) {
 	onRealKafka(t, 2, func(t *testing.T, s scene) {
 		opts := s.member(kafkatest.Franz, "")
 		s.Consume(t, opts)
-		opts.ClientID, opts.Franz = "dead", []kgo.Opt{kgo.Dialer((&net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 2)}}).DialContext)}
+		opts.ClientID = "dead"
+		opts.Franz = []kgo.Opt{kgo.Dialer((&net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 2)}}).
+			DialContext)}
 		dead := s.Consume(t, opts)
 		s.awaitMembers(t, 2)
 		dead.Kill()
 
-		s.kgroups(t, listNow(t, "app-0\n")...).expect(t, 1, "only dynamic members")
-		s.kgroups(t, listNow(t, "10.0.0.1\n")...).expect(t, 1, "which the broker sees at addresses such as /127.0.0.")
-		s.kgroups(t, listNow(t, "127.0.0.1")...).expect(t, 0, removalSucceeded, "/127.0.0.2")
+		s.kgroups(t, listNow(t, "app-0\n")...).Expect(t, 1, clitest.Stderr("only dynamic members"))
+		s.kgroups(t, listNow(t, "10.0.0.1\n")...).
+			Expect(t, 1, clitest.Stderr("which the broker sees at addresses such as /127.0.0."))
+		s.kgroups(t, listNow(t, "127.0.0.1")...).Expect(t, 0, clitest.Stdout(removalSucceeded, "/127.0.0.2"))
 		if _, stayed := s.awaitMembers(t, 1).Member("consumer"); !stayed {
 			t.Error("the wrong member was removed")
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 const removalSucceeded = "Deletion of requested member(s) of consumer group was successful.\n"
@@ -30,8 +31,10 @@ func TestSurvivorsTakeOverFromAKilledStaticMember(t *testing.T) {
 		s.produce(t, 10)
 		kafkatest.Eventually(t, func() error {
 			for partition, offset := range s.Committed(t, s.group, s.topic) {
-				if stopped := slices.Contains(victim.Partitions, partition); stopped && offset != 10 || !stopped && offset != 20 {
-					return fmt.Errorf("partition %d is at %d, and the victim had %v", partition, offset, victim.Partitions)
+				stopped := slices.Contains(victim.Partitions, partition)
+				if stopped && offset != 10 || !stopped && offset != 20 {
+					return fmt.Errorf("partition %d is at %d, and the victim had %v", partition, offset,
+						victim.Partitions)
 				}
 			}
 			return nil
@@ -39,13 +42,16 @@ func TestSurvivorsTakeOverFromAKilledStaticMember(t *testing.T) {
 
 		proxy := s.Proxy(t, 0)
 		reason := "pod of " + s.group + " is gone"
-		run(t, proxy.Addrs[0], "--remove-members", "--group", s.group, "--member", "victim", "--reason", reason).expect(t, 0, removalSucceeded)
+		run(t, proxy.Addrs[0], "--remove-members", "--group", s.group, "--member", "victim", "--reason", reason,
+			"--json").Expect(t, 0, clitest.MemberOutcomes("done"))
 		// Kafka 3 takes no LeaveGroup for a KIP-848 member, so a heartbeat follows, which has no reason.
 		heartbeats := 0
 		if s.protocol != kafkatest.Classic && !s.Jars.AtLeast(4, 0) {
 			heartbeats = 1
 		}
-		if sent := proxy.Requests(); sent[kmsg.LeaveGroup] != 1 || sent[kmsg.ConsumerGroupHeartbeat] != heartbeats || sent[kmsg.OffsetCommit]+sent[kmsg.OffsetDelete] != 0 {
+		sent := proxy.Requests()
+		if sent[kmsg.LeaveGroup] != 1 || sent[kmsg.ConsumerGroupHeartbeat] != heartbeats ||
+			sent[kmsg.OffsetCommit]+sent[kmsg.OffsetDelete] != 0 {
 			t.Errorf("want one LeaveGroup, %d heartbeats and no other write, have %v", heartbeats, sent)
 		}
 		if s.Jars.AtLeast(3, 2) && heartbeats == 0 && !strings.Contains(s.Brokers[0].Log(), reason) {
@@ -94,10 +100,10 @@ func TestALiveMemberComesBack(t *testing.T) {
 			// A starved client can outstay the grace; the next removal finds it back all the same.
 			kafkatest.Eventually(t, func() error {
 				r := s.kgroups(t, "--remove-members", "--all-members", "--wait")
-				if s.awaitMembers(t, 1); r.exit == 0 {
+				if s.awaitMembers(t, 1); r.Exit == 0 {
 					return fmt.Errorf("the return went unnoticed: %s", r)
 				}
-				r.expect(t, 3, removalSucceeded, c.phrase, "on host /127.0.0.1")
+				r.Expect(t, 3, clitest.Stdout(removalSucceeded), clitest.Stderr(c.phrase, "on host /127.0.0.1"))
 				return nil
 			})
 			// A commit that fails is not repeated, so each look brings new records.
@@ -141,9 +147,9 @@ func TestAJavaConsumerRemovedWhileFetchingItsOffsetsThrows(t *testing.T) {
 	case <-kafkatest.Context(t).Done():
 		t.Fatal("the consumer fetched no offsets")
 	}
-	r := s.kgroups(t, "--remove-members", "--all-members")
+	r := s.kgroups(t, "--remove-members", "--all-members", "--json")
 	close(removed)
-	r.expect(t, 0, removalSucceeded)
+	r.Expect(t, 0, clitest.MemberOutcomes("done"))
 	kafkatest.Eventually(t, func() error {
 		if consumer.Disowned.Load() == 0 {
 			return errors.New("poll has not thrown")
@@ -169,7 +175,8 @@ func TestAnInstanceThatRestartsMeanwhileIsLeftAlone(t *testing.T) {
 		})
 		done := make(chan result)
 		go func() {
-			done <- run(t, proxy.Addrs[0], "--remove-members", "--group", s.group, "--member", "pod", "--timeout", "400000")
+			done <- run(t, proxy.Addrs[0], "--remove-members", "--group", s.group, "--member", "pod", "--timeout",
+				"400000")
 		}()
 		select {
 		case <-leaving:
@@ -180,7 +187,8 @@ func TestAnInstanceThatRestartsMeanwhileIsLeftAlone(t *testing.T) {
 		s.start(t, s.member(kafkatest.Java, "pod"))
 		var after kafkatest.Member
 		err := kafkatest.Poll(func() error {
-			if after, _ = s.Describe(t, s.group).Member("pod"); after.ID == before.ID || after.ID == "" {
+			after, _ = s.Describe(t, s.group).Member("pod")
+			if after.ID == before.ID || after.ID == "" {
 				return fmt.Errorf("the instance is %q", after.ID)
 			}
 			return nil
@@ -189,7 +197,7 @@ func TestAnInstanceThatRestartsMeanwhileIsLeftAlone(t *testing.T) {
 		r := <-done
 		must(t, err)
 
-		r.expect(t, 1, "instance 'pod' has restarted", "restarted, left alone")
+		r.Expect(t, 1, clitest.Stdout("restarted, left alone"), clitest.Stderr("instance 'pod' has restarted"))
 		if _, stayed := s.Describe(t, s.group).Member(after.ID); !stayed {
 			t.Error("the replacement was removed")
 		}
@@ -204,7 +212,8 @@ func TestAMistypedGroupGetsASuggestion(t *testing.T) {
 		// The suggestion is given up after a second.
 		kafkatest.Eventually(t, func() error {
 			r := run(t, s.Bootstrap(), "--remove-members", "--group", s.group+"x", "--all-members")
-			if r.expect(t, 1, "no such group"); !strings.Contains(r.stderr, "did you mean '"+s.group+"'") {
+			r.Expect(t, 1, clitest.Stderr("no such group"))
+			if !strings.Contains(r.Stderr, "did you mean '"+s.group+"'") {
 				return errors.New(r.String())
 			}
 			return nil
@@ -223,12 +232,12 @@ func TestOwnersOfAClassicGroupInMidRebalance(t *testing.T) {
 		return nil
 	})
 
-	r := s.kgroups(t, "--remove-members", "--owner-of", s.topic+":1")
+	r := s.kgroups(t, "--remove-members", "--owner-of", s.topic+":1", "--json")
 	if !s.Jars.AtLeast(4, 0) {
-		r.expect(t, 1, "does not show who owns what")
+		r.Expect(t, 1, clitest.Stderr("does not show who owns what"))
 		return
 	}
-	r.expect(t, 0, removalSucceeded)
+	r.Expect(t, 0, clitest.MemberOutcomes("done"))
 	if _, ok := s.awaitMembers(t, 1).Member("newcomer"); !ok {
 		t.Error("the wrong member was removed")
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -16,9 +15,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
-var runs = flag.Int("runs", 0, "measure how often a forced reset holds, over at least this many runs for each group size and delay")
+var runs = flag.Int("runs", 0,
+	"measure how often a forced reset holds, over at least this many runs for each group size and delay")
 
 // application is a kind of consumer that a reset must work on.
 type application struct {
@@ -29,7 +30,14 @@ type application struct {
 }
 
 func (a application) String() string {
-	return fmt.Sprintf("%s-%s%s%s", a.library, a.protocol, map[bool]string{true: "-cooperative"}[a.cooperative], map[bool]string{true: "-static"}[a.static])
+	name := fmt.Sprintf("%s-%s", a.library, a.protocol)
+	if a.cooperative {
+		name += "-cooperative"
+	}
+	if a.static {
+		name += "-static"
+	}
+	return name
 }
 
 var applications = []application{
@@ -64,7 +72,8 @@ func TestForcedResetHolds(t *testing.T) {
 // rebalance, as by default, which is what makes an honest rejoining visible.
 func TestAForcedResetThatIsIgnoredIsNoSuccess(t *testing.T) {
 	t.Parallel()
-	c := kafkatest.StartReal(t, kafkatest.RealOptions{Properties: map[string]string{"group.initial.rebalance.delay.ms": "2000"}})
+	c := kafkatest.StartReal(t,
+		kafkatest.RealOptions{Properties: map[string]string{"group.initial.rebalance.delay.ms": "2000"}})
 	t.Run("franz-go", func(t *testing.T) {
 		t.Parallel()
 		g := startRunningGroup(t, c, application{kafkatest.Franz, kafkatest.Classic, true, false}, 3, true)
@@ -125,11 +134,14 @@ type runningGroup struct {
 // A run's traffic is shorter than its rewind, so the target lies behind all that the members read unprompted.
 const rewindBy, trafficPerRun = 30, 25
 
-func startRunningGroup(t *testing.T, c *kafkatest.Cluster, app application, members int, defaultHeartbeats bool) runningGroup {
+func startRunningGroup(
+	t *testing.T, c *kafkatest.Cluster, app application, members int, defaultHeartbeats bool,
+) runningGroup {
 	g := runningGroup{scene: newScene(t, c, app.protocol, int32(members))}
 	for i := range members {
 		opts := g.member(app.library, "")
-		if opts.Cooperative = app.cooperative; app.static {
+		opts.Cooperative = app.cooperative
+		if app.static {
 			opts.InstanceID = fmt.Sprint("pod-", i)
 		}
 		opts.Properties = map[string]string{}
@@ -147,7 +159,8 @@ func startRunningGroup(t *testing.T, c *kafkatest.Cluster, app application, memb
 	if defaultHeartbeats && app.protocol == kafkatest.KIP848 {
 		resp, err := (&kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
 			ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: g.group,
-			Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "consumer.heartbeat.interval.ms", Value: new("5000")}},
+			Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "consumer.heartbeat.interval.ms",
+				Value: new("5000")}},
 		}}}).RequestWith(t.Context(), g.Client.Broker(0))
 		must(t, err)
 		must(t, kerr.ErrorForCode(resp.Resources[0].ErrorCode))
@@ -208,39 +221,49 @@ func (g runningGroup) rewind(t *testing.T, server string, shift bool) error {
 	if shift {
 		target = []string{"--shift-by", fmt.Sprint(-rewindBy)}
 	}
-	stop := g.traffic(t, map[bool]int{false: trafficPerRun}[g.idle])
+	rounds := trafficPerRun
+	if g.idle {
+		rounds = 0
+	}
+	stop := g.traffic(t, rounds)
 	csv := filepath.Join(t.TempDir(), "old.csv")
 	r := run(t, server, append(target, "--reset-offsets", "--group", g.group, "--topic", g.topic,
 		"--execute", "--force", "--json", "--backup", csv)...)
 	stop()
 	g.settle(t)
 
-	report, read, ends := decode[resetReport](t, r), g.readSince(marks), g.logEnds(t)
+	report, read, ends := clitest.Decode[resetReport](t, r), g.readSince(marks), g.logEnds(t)
 	backup, _ := os.ReadFile(csv)
 	if len(report.Groups) != 1 || len(report.Groups[0].Partitions) != len(ends) {
 		t.Fatalf("not every partition is reported: %s", r)
 	}
 	for _, p := range report.Groups[0].Partitions {
 		from := start[p.Partition]
-		if p.Outcome == "unknown" && r.exit == 1 {
+		if p.Outcome == "unknown" && r.Exit == 1 {
 			continue
 		}
 		if p.Outcome == "done" {
 			from = p.NewOffset
-			want := cmp.Or(map[bool]int64{true: p.OldOffset}[shift], start[0]) - rewindBy
-			if from != want || p.OldOffset < start[p.Partition] || !strings.Contains(string(backup), fmt.Sprintf("%s,%d,%d\n", g.topic, p.Partition, p.OldOffset)) {
-				t.Fatalf("partition %d: want it moved to %d from %d or later, as in the backup:\n%s%s", p.Partition, want, start[p.Partition], backup, r)
+			want := start[0] - rewindBy
+			if shift {
+				want = p.OldOffset - rewindBy
 			}
-		} else if r.exit == 0 {
+			if from != want || p.OldOffset < start[p.Partition] ||
+				!strings.Contains(string(backup), fmt.Sprintf("%s,%d,%d\n", g.topic, p.Partition, p.OldOffset)) {
+				t.Fatalf("partition %d: want it moved to %d from %d or later, as in the backup:\n%s%s", p.Partition,
+					want, start[p.Partition], backup, r)
+			}
+		} else if r.Exit == 0 {
 			t.Fatalf("partition %d is %s: %s", p.Partition, p.Outcome, r)
 		}
 		for offset := range ends[p.Partition] {
 			if was := read[kafkatest.Position{Partition: p.Partition, Offset: offset}]; was != (offset >= from) {
-				t.Fatalf("partition %d should be read from exactly %d on, but offset %d: read is %v\n%s", p.Partition, from, offset, was, r)
+				t.Fatalf("partition %d should be read from exactly %d on, but offset %d: read is %v\n%s", p.Partition,
+					from, offset, was, r)
 			}
 		}
 	}
-	if r.exit != 0 {
+	if r.Exit != 0 {
 		return fmt.Errorf("the reset was no success: %s", r)
 	}
 	return nil

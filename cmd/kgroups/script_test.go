@@ -109,7 +109,8 @@ func (s *script) number(word string) int {
 // exit CODE ARGS... runs kgroups and checks its exit code. Its stdin is the file "stdin".
 func (s *script) exit(args []string) {
 	input, _ := os.ReadFile(s.MkAbs("stdin"))
-	streams := cli.Streams{In: strings.NewReader(os.Expand(string(input), s.Getenv)), Out: s.Stdout(), Err: s.Stderr(), Getenv: s.Getenv}
+	streams := cli.Streams{In: strings.NewReader(os.Expand(string(input), s.Getenv)), Out: s.Stdout(), Err: s.Stderr(),
+		Getenv: s.Getenv}
 	if code := cli.Run(s.t.Context(), append([]string{"kgroups"}, args[1:]...), streams); code != s.number(args[0]) {
 		s.Fatalf("exit code %d", code)
 	}
@@ -163,7 +164,8 @@ func (s *script) committed(args []string) {
 func (s *script) consume(args []string) {
 	for _, name := range args[1:] {
 		opts := s.member(kafkatest.Franz, "")
-		if opts.ClientID = name; args[0] == "static" {
+		opts.ClientID = name
+		if args[0] == "static" {
 			opts.InstanceID = name
 		}
 		s.consumers[name] = s.Consume(s.t, opts)

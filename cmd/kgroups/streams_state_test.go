@@ -59,7 +59,7 @@ func TestRewindingStreamsStateIsRefused(t *testing.T) {
 			s.standsAt(t, map[int32]int64{0: 10})
 
 			s.produce(t, 5)
-			s.changes(t, s.changes(t, resetLine(12)+kind, wentThrough).undoLine(t), wentThrough)
+			s.changes(t, undoLineOf(t, s.changes(t, resetLine(12)+kind, wentThrough)), wentThrough)
 			s.standsAt(t, map[int32]int64{0: 10})
 
 			// This drops the metadata by which a stopped application is known.
@@ -129,7 +129,7 @@ func TestAnUndoneDeletionEmitsNoWindowAgain(t *testing.T) {
 	sideBySide(t, map[string]func(*testing.T){
 		"undo": func(t *testing.T) {
 			same(t, "the windows", emittedAfter(t, func(s scene, deletion result, _ string) {
-				s.changes(t, deletion.undoLine(t), wentThrough)
+				s.changes(t, undoLineOf(t, deletion), wentThrough)
 			}), "[0 1]")
 		},
 		"a CSV has no metadata": func(t *testing.T) {

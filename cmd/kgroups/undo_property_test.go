@@ -224,7 +224,8 @@ func (w *undoWorld) read() groupsHeld {
 	must(w.t, err)
 	for groupType, groups := range w.groups {
 		for _, group := range groups {
-			if _, held.exists[group] = listed[group]; !held.exists[group] {
+			_, held.exists[group] = listed[group]
+			if !held.exists[group] {
 				continue
 			}
 			if groupType == "share" {
@@ -272,7 +273,7 @@ func (was groupsHeld) differences(now groupsHeld) (lines []string) {
 
 func (w *undoWorld) run(args ...string) result {
 	r := run(w.t, w.Bootstrap(), args...)
-	w.trail = append(w.trail, fmt.Sprintf("%s: exit %d", strings.Join(args, " "), r.exit))
+	w.trail = append(w.trail, fmt.Sprintf("%s: exit %d", strings.Join(args, " "), r.Exit))
 	return r
 }
 
@@ -295,11 +296,12 @@ func (w *undoWorld) changeAtRandom() (effective []undoStep) {
 		step := undoStep{way: way, before: now}
 		now = w.read()
 		changed := step.before.differences(now)
-		_, line, printed := strings.Cut(r.stderr, "To undo: kgroups ")
-		if r.exit > 1 || len(changed) > 0 && !printed {
+		_, line, printed := strings.Cut(r.Stderr, "To undo: kgroups ")
+		if r.Exit > 1 || len(changed) > 0 && !printed {
 			w.fail("wrong usage, or no way back from: "+strings.Join(changed, "\n"), r)
 		}
-		if line, _, _ = strings.Cut(line, "\n"); printed {
+		line, _, _ = strings.Cut(line, "\n")
+		if printed {
 			// No word has a space or a quote of its own.
 			step.undo = strings.Fields(strings.ReplaceAll(line, "'", ""))
 			w.steps = append(w.steps, step)
@@ -349,7 +351,8 @@ func (w *undoWorld) anyChange(way string) []string {
 	case "--to-commits-at":
 		args = append(args, w.began.UTC().Format("2006-01-02T15:04:05.000Z"))
 	case "--from-group":
-		if args = append(args, all[len(all)-1]); scope[0] == "--all-topics" {
+		args = append(args, all[len(all)-1])
+		if scope[0] == "--all-topics" {
 			scope = nil
 		}
 	case "--from-file":
@@ -379,7 +382,7 @@ func (w *undoWorld) undoInReverse() {
 			step.undo = append(step.undo, "--accept", "overwritten")
 		}
 		r := w.run(step.undo...)
-		if left := step.before.differences(w.read()); len(left) > 0 || r.exit != 0 {
+		if left := step.before.differences(w.read()); len(left) > 0 || r.Exit != 0 {
 			w.fail("the undo of "+step.way+" failed, or left:\n"+strings.Join(left, "\n"), r)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 // storedCommits returns all that Kafka keeps of the scene's commits, negative ones too.
@@ -35,16 +36,19 @@ func (s scene) commitOddly(t *testing.T) map[int32]kadm.Offset {
 
 func TestAnUndoIsWhole(t *testing.T) {
 	t.Parallel()
-	for _, change := range []string{"--reset-offsets --topic T --to-latest --execute", "--delete", "--delete-offsets --topic T"} {
+	for _, change := range []string{
+		"--reset-offsets --topic T --to-latest --execute", "--delete", "--delete-offsets --topic T",
+	} {
 		t.Run(strings.Fields(change)[0], func(t *testing.T) {
 			t.Parallel()
 			s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 3)
 			before := s.commitOddly(t)
 			r := s.kgroups(t, strings.Fields(strings.Replace(change, "T", s.topic, 1)+" --accept overwritten")...)
-			if r.expect(t, 0); s.Committed(t, s.group, s.topic)[0] == 50 {
+			r.Expect(t, 0)
+			if s.Committed(t, s.group, s.topic)[0] == 50 {
 				t.Fatalf("nothing has changed: %s", r)
 			}
-			r.paste(t)
+			paste(t, r)
 			if diff := cmp.Diff(before, s.storedCommits(t)); diff != "" {
 				t.Errorf("(-before +after):\n%s", diff)
 			}
@@ -57,22 +61,23 @@ func TestAnOffsetThatDoesNotMoveKeepsItsMetadata(t *testing.T) {
 	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 3)
 	before := s.commitOddly(t)
 	for _, target := range [][]string{{"--to-current"}, {"--to-offset", "50"}, {"--shift-by", "0"}} {
-		s.kgroups(t, append(target, "--reset-offsets", "--topic", s.topic+":0", "--execute", "--accept", "overwritten")...).expect(t, 0)
+		s.kgroups(t, append(target, "--reset-offsets", "--topic", s.topic+":0", "--execute", "--accept",
+			"overwritten")...).Expect(t, 0)
 		if diff := cmp.Diff(before, s.storedCommits(t)); diff != "" {
 			t.Fatalf("%s (-before +after):\n%s", target, diff)
 		}
 	}
-	s.kgroups(t, "--export-offsets").expectWarnings(t, 1, "1 negative commit")
+	expectWarnings(t, s.kgroups(t, "--export-offsets"), 1, "1 negative commit")
 }
 
 func TestTheRecordTellsWhoDidWhatAndWhy(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 3)
 	s.commitOddly(t)
-	d := newDesk(t, map[string]string{"prod": "bootstrap.servers=" + s.Bootstrap()})
+	d := newOperator(t, map[string]string{"prod": "bootstrap.servers=" + s.Bootstrap()})
 	reset := "kgroups --cluster prod --reset-offsets --group " + s.group + " --topic " + s.topic +
 		" --to-offset 70 --execute --accept overwritten --reason INC-7"
-	d.run(t, reset).expect(t, 0)
+	d.run(t, reset).Expect(t, 0)
 
 	type commit struct {
 		Offset      int64
@@ -89,11 +94,11 @@ func TestTheRecordTellsWhoDidWhatAndWhy(t *testing.T) {
 			Groups                                   []struct{ Partitions []partition }
 		}
 	}
-	listed := decode[document](t, d.run(t, "kgroups --changes --json")).Changes
+	listed := clitest.Decode[document](t, d.run(t, "kgroups --changes --json")).Changes
 	if len(listed) != 1 {
 		t.Fatalf("the changes are %+v", listed)
 	}
-	shown := decode[document](t, d.run(t, "kgroups --json --changes "+listed[0].ID)).Changes[0]
+	shown := clitest.Decode[document](t, d.run(t, "kgroups --json --changes "+listed[0].ID)).Changes[0]
 	me, err := user.Current()
 	must(t, err)
 	host, err := os.Hostname()
@@ -103,7 +108,8 @@ func TestTheRecordTellsWhoDidWhatAndWhy(t *testing.T) {
 		t.Errorf("want %q, have %q", want, have)
 	}
 	after := &commit{Offset: 70}
-	want := []partition{{&commit{50, new(int32(0)), "window closed"}, after, "done"}, {&commit{Offset: -2}, after, "done"}, {nil, after, "done"}}
+	want := []partition{{&commit{50, new(int32(0)), "window closed"}, after, "done"},
+		{&commit{Offset: -2}, after, "done"}, {nil, after, "done"}}
 	if diff := cmp.Diff(want, shown.Groups[0].Partitions); diff != "" {
 		t.Errorf("(-want +have):\n%s", diff)
 	}
@@ -112,13 +118,15 @@ func TestTheRecordTellsWhoDidWhatAndWhy(t *testing.T) {
 func TestARemovalIsRecordedAndHidesNoEarlierChangeBehindAnUndo(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, kafkatest.Fake(t), kafkatest.Classic, 1)
-	d := newDesk(t, nil)
+	d := newOperator(t, nil)
 	on := "kgroups --bootstrap-server " + s.Bootstrap() + " --group " + s.group
-	d.run(t, on+" --reset-offsets --to-earliest --execute --topic "+s.topic).expect(t, 0)
+	d.run(t, on+" --reset-offsets --to-earliest --execute --topic "+s.topic).Expect(t, 0)
 	s.crashAt(t, 5)
-	id := decode[struct{ Record struct{ ID string } }](t, d.run(t, on+" --remove-members --member dead --json")).Record.ID
-	d.run(t, "kgroups --changes "+id).expect(t, 0, " dead ", "removed")
-	d.run(t, on+" --undo --execute").expect(t, 1, "nothing to undo")
+	id := clitest.Decode[struct{ Record struct{ ID string } }](t,
+		d.run(t, on+" --remove-members --member dead --json")).Record.ID
+	d.run(t, "kgroups --changes "+id+" --json").Expect(t, 0, clitest.Field("changes.groups.removed.instanceId", "dead"),
+		clitest.Field("changes.groups.removed.outcome", "done"))
+	d.run(t, on+" --undo --execute").Expect(t, 1, clitest.Stderr("nothing to undo"))
 	expectCommits(t, s.Cluster, s.group, s.topic, map[int32]int64{0: 5})
 }
 
@@ -132,12 +140,12 @@ func TestTheUndoLineTakesARunningGroupOverWhenPastedAtOnce(t *testing.T) {
 		}
 		awaitCommit(10)
 		r := s.kgroups(t, "--reset-offsets", "--topic", s.topic, "--to-earliest", "--force", "--execute")
-		r.expect(t, 0)
+		r.Expect(t, 0)
 		s.Produce(t, s.topic, 5, 0)
 		awaitCommit(15)
 
 		read := len(consumer.Records())
-		r.paste(t)
+		paste(t, r)
 		kafkatest.Eventually(t, func() error { return equalTo(int64(read+5), int64(len(consumer.Records()))) })
 		if first := consumer.Records()[read]; first.Offset != 10 {
 			t.Errorf("after the undo it read from %+v", first)
@@ -159,12 +167,13 @@ func TestAColleagueSeesWhoHeldTheGroup(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1)
 	s.crashAt(t, 5)
-	s.kgroups(t, "--reset-offsets", "--all-topics", "--to-earliest", "--force", "--execute", "--grace", "1ms").expect(t, 0)
+	s.kgroups(t, "--reset-offsets", "--all-topics", "--to-earliest", "--force", "--execute", "--grace", "1ms").
+		Expect(t, 0)
 	me, err := user.Current()
 	must(t, err)
 	host, err := os.Hostname()
 	must(t, err)
-	s.kgroups(t, "--history").expect(t, 0, "kgroups-"+me.Username+"@"+host)
+	s.kgroups(t, "--history").Expect(t, 0, clitest.Stdout("kgroups-"+me.Username+"@"+host))
 }
 
 func TestTheCommitsOfSomeTimeAgo(t *testing.T) {
@@ -172,6 +181,8 @@ func TestTheCommitsOfSomeTimeAgo(t *testing.T) {
 	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1)
 	s.produce(t, 10)
 	s.Commit(t, s.group, s.topic, map[int32]int64{0: 4})
-	s.kgroups(t, "--reset-offsets", "--all-topics", "--to-commits-at", "1h").expect(t, 1, "no such commit")
-	s.kgroups(t, "--reset-offsets", "--all-topics", "--to-commits-at", "0s", "--json").expect(t, 0, `"newOffset": 4`)
+	s.kgroups(t, "--reset-offsets", "--all-topics", "--to-commits-at", "1h").
+		Expect(t, 1, clitest.Stderr("no such commit"))
+	s.kgroups(t, "--reset-offsets", "--all-topics", "--to-commits-at", "0s", "--json").
+		Expect(t, 0, clitest.Field("groups.partitions.newOffset", 4))
 }

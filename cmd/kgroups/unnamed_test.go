@@ -14,6 +14,7 @@ import (
 
 	"github.com/kgroups/kgroups/internal/cli"
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func runAsJava(t *testing.T, server string, args ...string) result {
@@ -22,13 +23,13 @@ func runAsJava(t *testing.T, server string, args ...string) result {
 	var stdout, stderr strings.Builder
 	exit := cli.Run(t.Context(), append([]string{"kafka-consumer-groups.sh", "--bootstrap-server", server}, args...),
 		cli.Streams{Out: &stdout, Err: &stderr, Getenv: func(key string) string { return env[key] }})
-	return result{exit, stdout.String(), stderr.String()}
+	return result{Exit: exit, Stdout: stdout.String(), Stderr: stderr.String()}
 }
 
 // paste has a shell run the one command on stderr, and returns its stdout.
-func (r result) paste(t *testing.T) string {
+func paste(t *testing.T, r result) string {
 	t.Helper()
-	commands := regexp.MustCompile(`kgroups --bootstrap-server .*`).FindAllString(r.stderr, -1)
+	commands := regexp.MustCompile(`kgroups --bootstrap-server .*`).FindAllString(r.Stderr, -1)
 	if len(commands) != 1 {
 		t.Fatalf("want one command, have %s", r)
 	}
@@ -58,7 +59,8 @@ func TestTheUnnamedGroupCostsTheOthersNothing(t *testing.T) {
 		t.Helper()
 		have := map[string]int64{}
 		for _, group := range []string{"billing", ""} {
-			req := kmsg.OffsetFetchRequest{Group: group, Topics: []kmsg.OffsetFetchRequestTopic{{Topic: "orders", Partitions: []int32{0}}}}
+			req := kmsg.OffsetFetchRequest{Group: group,
+				Topics: []kmsg.OffsetFetchRequestTopic{{Topic: "orders", Partitions: []int32{0}}}}
 			resp, err := req.RequestWith(kafkatest.Context(t), c.Client)
 			must(t, err)
 			must(t, kerr.ErrorForCode(resp.ErrorCode))
@@ -74,42 +76,44 @@ func TestTheUnnamedGroupCostsTheOthersNothing(t *testing.T) {
 		"--reset-offsets --all-groups --all-topics --shift-by -1 --export": {"billing,orders,0,2", "orders,0,4"},
 	} {
 		r := kgroups(line)
-		r.expect(t, 1, "Error: group '': left out", "--unnamed-group")
-		if have := [2]string{strings.TrimSpace(r.stdout), strings.TrimSpace(r.paste(t))}; have != want {
+		r.Expect(t, 1, clitest.Stderr("Error: group '': left out", "--unnamed-group"))
+		if have := [2]string{strings.TrimSpace(r.Stdout), strings.TrimSpace(paste(t, r))}; have != want {
 			t.Errorf("%s: have %q, want %q", line, have, want)
 		}
 	}
-	kgroups("--describe --unnamed-group").expect(t, 0, "orders")
+	kgroups("--describe --unnamed-group").Expect(t, 0, clitest.Stdout("orders"))
 
 	r := kgroups("--reset-offsets --all-groups --all-topics --to-earliest --execute")
-	r.expect(t, 0)
+	r.Expect(t, 0)
 	expectCommits(0, 0)
-	r.paste(t)
+	paste(t, r)
 	expectCommits(3, 5)
 
 	// Both files are a condition, and neither stays if nothing changes.
 	dir := t.TempDir()
 	named, beside := filepath.Join(dir, "old.csv"), filepath.Join(dir, "old.unnamed-group.csv")
 	must(t, os.WriteFile(beside, nil, 0o600))
-	kgroups("--delete --all-groups --backup", named).expect(t, 1, "for lack of a backup")
+	kgroups("--delete --all-groups --backup", named).Expect(t, 1, clitest.Stderr("for lack of a backup"))
 	expectCommits(3, 5)
 	must(t, os.Remove(beside))
 	r = kgroups("--delete --all-groups --backup", named)
-	r.expect(t, 0, beside)
+	r.Expect(t, 0, clitest.Stderr(beside))
 	expectCommits(-1, -1)
-	r.paste(t)
+	paste(t, r)
 	expectCommits(3, 5)
 
 	r = kgroups("--delete --unnamed-group")
-	r.expect(t, 0)
+	r.Expect(t, 0)
 	expectCommits(3, -1)
-	r.paste(t)
+	paste(t, r)
 
-	runAsJava(t, c.Bootstrap(), "--reset-offsets", "--group", "", "--all-topics", "--to-latest", "--execute").expect(t, 1, "--group is empty")
+	runAsJava(t, c.Bootstrap(), "--reset-offsets", "--group", "", "--all-topics", "--to-latest", "--execute").
+		Expect(t, 1, clitest.Stderr("--group is empty"))
 	r = runAsJava(t, c.Bootstrap(), "--delete", "--group", "")
-	r.expect(t, 0, "('') was successful")
+	r.Expect(t, 0, clitest.Stdout("('') was successful"))
 	expectCommits(3, -1)
-	r.paste(t)
-	runAsJava(t, c.Bootstrap(), "--delete", "--group", "billing", "--group", "").expect(t, 0, "was successful")
+	paste(t, r)
+	runAsJava(t, c.Bootstrap(), "--delete", "--group", "billing", "--group", "").
+		Expect(t, 0, clitest.Stdout("was successful"))
 	expectCommits(-1, -1)
 }

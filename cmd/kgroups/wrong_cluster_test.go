@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 const deleteAsJava = "kafka-consumer-groups.sh --delete --group g "
@@ -37,17 +38,17 @@ func TestALeftOverServerGetsNoLogin(t *testing.T) {
 	reads := []string{"--list", "--describe --all-groups --watch", "--diagnose --group g", "--peek --group g",
 		"--history --group g", "--export-offsets --group g", "--check --group g", "--delete --group g --dry-run"}
 	for _, servers := range []string{a.Addrs[0], b.Addrs[0] + "," + a.Addrs[0]} {
-		leftOver := newDesk(t, nil).with("KGROUPS_BOOTSTRAP_SERVER", servers)
+		leftOver := newOperator(t, nil).with("KGROUPS_BOOTSTRAP_SERVER", servers)
 		refusal := "KGROUPS_BOOTSTRAP_SERVER names " + a.Addrs[0] + ", but " + file + " is for " + b.Addrs[0]
-		for flags, d := range map[string]desk{
+		for flags, d := range map[string]operator{
 			"--command-config " + file: leftOver,
 			"":                         leftOver.with("KGROUPS_COMMAND_CONFIG", file),
 		} {
 			for _, action := range slices.Concat(reads, changes) {
-				d.run(t, "kgroups "+flags+" "+action).expect(t, 2, refusal)
+				d.run(t, "kgroups "+flags+" "+action).Expect(t, 2, clitest.Stderr(refusal))
 			}
-			d.run(t, deleteAsJava+flags).expect(t, 1, refusal)
-			d.with("KGROUPS_LINE", "kgroups "+flags+" --group ").run(t, "kgroups __complete fish").expect(t, 0)
+			d.run(t, deleteAsJava+flags).Expect(t, 1, clitest.Stderr(refusal))
+			d.with("KGROUPS_LINE", "kgroups "+flags+" --group ").run(t, "kgroups __complete fish").Expect(t, 0)
 		}
 	}
 	if len(a.Requests())+len(b.Requests()) > 0 {
@@ -58,12 +59,12 @@ func TestALeftOverServerGetsNoLogin(t *testing.T) {
 func TestATypedServerWinsOverTheFile(t *testing.T) {
 	t.Parallel()
 	a, b := clusterWithID(t, "A"), clusterWithID(t, "B")
-	d := newDesk(t, nil).with("KGROUPS_BOOTSTRAP_SERVER", a.Addrs[0])
+	d := newOperator(t, nil).with("KGROUPS_BOOTSTRAP_SERVER", a.Addrs[0])
 	list := "kgroups --list --command-config "
 	d.run(t, list+configFile(t, "bootstrap.servers="+b.Bootstrap())+" --bootstrap-server "+a.Addrs[0]).
-		expect(t, 0, "on-A")
-	d.run(t, list+configFile(t, "bootstrap.servers="+a.Bootstrap())).expect(t, 0, "on-A")
-	d.run(t, list+configFile(t, "client.id=x")).expect(t, 0, "on-A")
+		Expect(t, 0, clitest.Stdout("on-A"))
+	d.run(t, list+configFile(t, "bootstrap.servers="+a.Bootstrap())).Expect(t, 0, clitest.Stdout("on-A"))
+	d.run(t, list+configFile(t, "client.id=x")).Expect(t, 0, clitest.Stdout("on-A"))
 }
 
 func TestANamedClusterStaysReadOnlyUnderAnyAddress(t *testing.T) {
@@ -73,7 +74,7 @@ func TestANamedClusterStaysReadOnlyUnderAnyAddress(t *testing.T) {
 	front, down := prod.Proxy(t, 0), prod.Proxy(t, 0)
 	down.Refuse(t, 0)
 	const readOnly = "kgroups.read.only=true\nbootstrap.servers="
-	d := newDesk(t, map[string]string{
+	d := newOperator(t, map[string]string{
 		"plain":  readOnly + prod.Addrs[0],
 		"pinned": readOnly + down.Addr(0) + "\nkgroups.cluster.id=P",
 	})
@@ -87,11 +88,12 @@ func TestANamedClusterStaysReadOnlyUnderAnyAddress(t *testing.T) {
 			"--command-config " + configFile(t, "kgroups.read.only=false\nbootstrap.servers="+prod.Addrs[0]),
 		} {
 			for _, change := range changes {
-				named.run(t, "kgroups --json "+flags+" "+change).expect(t, 1, "read.only of "+d.file(name), `"refused"`)
+				named.run(t, "kgroups --json "+flags+" "+change).
+					Expect(t, 1, clitest.ErrorCodes("refused"), clitest.Stderr("read.only of "+d.file(name)))
 			}
-			named.run(t, deleteAsJava+flags).expect(t, 1, "read.only of "+d.file(name))
-			named.run(t, "kgroups --delete --group g --dry-run "+flags).expect(t, 0)
-			named.run(t, "kgroups --list "+flags).expect(t, 0, "on-P")
+			named.run(t, deleteAsJava+flags).Expect(t, 1, clitest.Stdout("read.only of "+d.file(name)))
+			named.run(t, "kgroups --delete --group g --dry-run "+flags).Expect(t, 0)
+			named.run(t, "kgroups --list "+flags).Expect(t, 0, clitest.Stdout("on-P"))
 		}
 	}
 	expectUnchanged(t, prod)
@@ -100,7 +102,7 @@ func TestANamedClusterStaysReadOnlyUnderAnyAddress(t *testing.T) {
 func TestANamedClusterKeepsItsPinnedID(t *testing.T) {
 	t.Parallel()
 	replaced := clusterWithID(t, "new-id")
-	d := newDesk(t, map[string]string{"prod": "kgroups.cluster.id=old-id\nbootstrap.servers=" + replaced.Addrs[0]}).
+	d := newOperator(t, map[string]string{"prod": "kgroups.cluster.id=old-id\nbootstrap.servers=" + replaced.Addrs[0]}).
 		with("KGROUPS_CLUSTER", "prod")
 	same := "--bootstrap-server " + replaced.Addrs[0]
 	for _, line := range []string{
@@ -110,10 +112,14 @@ func TestANamedClusterKeepsItsPinnedID(t *testing.T) {
 		"kgroups --delete --group g --bootstrap-server " + replaced.Addrs[1],
 		deleteAsJava + same,
 	} {
-		d.run(t, line).expect(t, 1, "wrong cluster", "old-id", "new-id")
+		onErrorStream := clitest.Stderr
+		if strings.HasPrefix(line, deleteAsJava) {
+			onErrorStream = clitest.Stdout
+		}
+		d.run(t, line).Expect(t, 1, onErrorStream("wrong cluster", "old-id", "new-id"))
 	}
 	offered := d.with("KGROUPS_LINE", "kgroups "+same+" --group ").run(t, "kgroups __complete fish")
-	if strings.Contains(offered.stdout, "on-new-id") {
+	if strings.Contains(offered.Stdout, "on-new-id") {
 		t.Error(offered)
 	}
 	expectUnchanged(t, replaced)
@@ -123,7 +129,7 @@ func TestTheGuardsOfANamedClusterHoldOnlyThere(t *testing.T) {
 	t.Parallel()
 	prod := kafkatest.Fake(t, kfake.ClusterID("P"))
 	server := "bootstrap.servers=" + prod.Addrs[0]
-	d := newDesk(t, map[string]string{
+	d := newOperator(t, map[string]string{
 		"plain":  server + "\nkgroups.read.only=true",
 		"pinned": server + "\nkgroups.read.only=true\nkgroups.cluster.id=P",
 		"free":   server,
@@ -137,15 +143,15 @@ func TestTheGuardsOfANamedClusterHoldOnlyThere(t *testing.T) {
 		for _, name := range []string{"plain", "pinned", "free", "missing"} {
 			other.Commit(t, group, topic, map[int32]int64{0: 5})
 			r := d.with("KGROUPS_CLUSTER", name).run(t, reset)
-			r.expect(t, 0)
-			if other.Committed(t, group, topic)[0] != 2 || strings.Count(r.stderr, "Cluster: ") != 1 {
+			r.Expect(t, 0)
+			if other.Committed(t, group, topic)[0] != 2 || strings.Count(r.Stderr, "Cluster: ") != 1 {
 				t.Errorf("%s: %s", name, r)
 			}
 		}
-		own := newDesk(t, map[string]string{
+		own := newOperator(t, map[string]string{
 			"own": "kgroups.read.only=true\nbootstrap.servers=" + other.Proxy(t, 0).Addrs[0],
 		})
-		own.with("KGROUPS_CLUSTER", "own").run(t, reset).expect(t, 1, "the cluster is read-only")
+		own.with("KGROUPS_CLUSTER", "own").run(t, reset).Expect(t, 1, clitest.Stderr("the cluster is read-only"))
 	})
 }
 
@@ -154,15 +160,17 @@ func TestGuardsThatCannotBeToldRefuseAChange(t *testing.T) {
 	prod := clusterWithID(t, "P")
 	down := prod.Proxy(t, 0)
 	down.Refuse(t, 0)
-	d := newDesk(t, map[string]string{
+	d := newOperator(t, map[string]string{
 		"down":    "kgroups.read.only=true\nbootstrap.servers=" + down.Addr(0),
 		"damaged": "export kgroups.read.only=true\nbootstrap.servers=" + prod.Addrs[0],
 	})
 	flags := "--timeout 6000 --bootstrap-server " + prod.Addrs[1]
-	for name, cause := range map[string]string{"down": "id cannot be read", "damaged": "(line 1) would have no effect"} {
+	for name, cause := range map[string]string{
+		"down": "id cannot be read", "damaged": "(line 1) would have no effect",
+	} {
 		named := d.with("KGROUPS_CLUSTER", name)
-		named.run(t, deleteAsJava+flags).expect(t, 1, "may be guarded", cause)
-		named.run(t, "kgroups --list "+flags).expect(t, 0, "on-P")
+		named.run(t, deleteAsJava+flags).Expect(t, 1, clitest.Stdout("may be guarded", cause))
+		named.run(t, "kgroups --list "+flags).Expect(t, 0, clitest.Stdout("on-P"))
 	}
 	expectUnchanged(t, prod)
 }
@@ -171,12 +179,12 @@ func TestAFileWithALostGuardChangesNothing(t *testing.T) {
 	t.Parallel()
 	prod := clusterWithID(t, "P")
 	for _, before := range []string{"client.id=ops", "client.id=ops\\\n", "export "} {
-		d := newDesk(t, map[string]string{
+		d := newOperator(t, map[string]string{
 			"prod": "bootstrap.servers=" + prod.Addrs[0] + "\n" + before + "kgroups.read.only=true\n",
 		})
-		d.run(t, "kgroups --cluster prod --delete --group g").expect(t, 1, "would have no effect")
-		d.run(t, deleteAsJava+"--command-config "+d.file("prod")).expect(t, 1, "would have no effect")
-		d.run(t, "kgroups --list-clusters").expect(t, 1, "would have no effect")
+		d.run(t, "kgroups --cluster prod --delete --group g").Expect(t, 1, clitest.Stderr("would have no effect"))
+		d.run(t, deleteAsJava+"--command-config "+d.file("prod")).Expect(t, 1, clitest.Stdout("would have no effect"))
+		d.run(t, "kgroups --list-clusters").Expect(t, 1, clitest.Stderr("would have no effect"))
 	}
 	expectUnchanged(t, prod)
 }
