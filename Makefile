@@ -9,7 +9,8 @@ NFPM          := $(TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST      := dist
 
-.PHONY: build dist docs demo sandbox test lint go-test fuzz soak test-matrix bench rewind-trial rewind-scale diagnosis-trial kinds-trial
+.PHONY: build dist docs demo sandbox test test-quick lint go-test fuzz soak test-matrix bench
+.PHONY: rewind-trial rewind-scale diagnosis-trial kinds-trial
 .PHONY: linter-path linter-version test-packages mirror-trial test-tunnels kubernetes-trial
 
 build:
@@ -29,6 +30,10 @@ sandbox: build
 	@bin/demo -kgroups bin/kgroups -sandbox
 
 test: lint go-test
+
+# Under -short, kafkatest skips every test that asks it for a broker, for Java or for another program.
+test-quick:
+	go test -short -vet=off ./...
 
 # The linter's cache names files by their full path, so one shared between checkouts reports another checkout's files.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache

@@ -33,6 +33,7 @@ type Cluster struct {
 // Fake starts an embedded cluster of three brokers for one test.
 func Fake(t testing.TB, opts ...kfake.Opt) *Cluster {
 	t.Helper()
+	SkipIfShort(t)
 	defaults := []kfake.Opt{
 		kfake.NumBrokers(3),
 		kfake.GroupMaxSessionTimeout(time.Hour),

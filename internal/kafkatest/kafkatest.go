@@ -43,9 +43,19 @@ func Run(m *testing.M) int {
 	return m.Run()
 }
 
-// Need skips the test unless the programs are on PATH. Under CI=true it fails instead.
+// SkipIfShort keeps a test out of the quick tier, which is go test -short. Fake, Binary and Need call it, and with
+// Need everything that starts Java, so a test calls it only if it is slow for a reason of its own.
+func SkipIfShort(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out the tests that need a broker or another program")
+	}
+}
+
+// Need skips the test under -short, or if a program is not on PATH. Under CI=true a missing program fails it instead.
 func Need(t testing.TB, programs ...string) {
 	t.Helper()
+	SkipIfShort(t)
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err == nil {
 			continue
@@ -112,6 +122,7 @@ var builtBinary = sync.OnceValues(func() (string, error) {
 // Binary builds the kgroups command, once per run, and returns its path.
 func Binary(t testing.TB) string {
 	t.Helper()
+	SkipIfShort(t)
 	path, err := builtBinary()
 	if err != nil {
 		t.Fatal(err)
