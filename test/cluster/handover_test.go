@@ -25,7 +25,8 @@ func TestAGroupThatMovesAfterItWasListedIsNotLeftOut(t *testing.T) {
 		proxy := c.Proxy(t, 0)
 		var once sync.Once
 		proxy.Intercept(func(call *kafkatest.Call) {
-			if call.Key == kmsg.DescribeGroups && slices.Contains(call.Request().(*kmsg.DescribeGroupsRequest).Groups, group) {
+			if call.Key == kmsg.DescribeGroups &&
+				slices.Contains(call.Request().(*kmsg.DescribeGroupsRequest).Groups, group) {
 				once.Do(func() {
 					if err := kafkatest.Poll(func() error { return moveGroupsOff(t, c, call.Node) }); err != nil {
 						t.Error(err)
@@ -36,9 +37,10 @@ func TestAGroupThatMovesAfterItWasListedIsNotLeftOut(t *testing.T) {
 		c.Commit(t, group, topic, everywhere(at))
 
 		r := run(t.Context(), t, proxy.Addrs, io.Discard, "--describe", "--all-groups", "--json")
-		d, err := checkDescription([]byte(r.stdout), map[string]int64{group: at})
-		if err != nil || (r.exit == 0) != (len(d.Errors) == 0) || r.exit != 0 && !strings.Contains(r.stderr, "does not show it") {
-			t.Errorf("exit %d: %v\n%s", r.exit, err, r.stderr)
+		d, err := checkDescription([]byte(r.Stdout), map[string]int64{group: at})
+		if err != nil || (r.Exit == 0) != (len(d.Errors) == 0) ||
+			r.Exit != 0 && !strings.Contains(r.Stderr, "does not show it") {
+			t.Errorf("exit %d: %v\n%s", r.Exit, err, r.Stderr)
 		}
 	}
 }
@@ -46,7 +48,8 @@ func TestAGroupThatMovesAfterItWasListedIsNotLeftOut(t *testing.T) {
 // moveGroupsOff elects other leaders for the offsets topic, and fails until the broker knows of it.
 func moveGroupsOff(t *testing.T, c *kafkatest.Cluster, node int32) error {
 	ctx := kafkatest.Context(t)
-	metadata, err := (&kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: new(offsetsTopic)}}}).RequestWith(ctx, c.Client.Broker(int(node)))
+	metadata, err := (&kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: new(offsetsTopic)}}}).
+		RequestWith(ctx, c.Client.Broker(int(node)))
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,8 @@ func (a *ambush) group(t *testing.T) (name string) {
 	t.Helper()
 	kafkatest.Eventually(t, func() error {
 		name = kafkatest.Name("billing")
-		if found := a.Admin.FindGroupCoordinators(kafkatest.Context(t), name)[name]; found.Err != nil || found.NodeID != a.victim.ID {
+		found := a.Admin.FindGroupCoordinators(kafkatest.Context(t), name)[name]
+		if found.Err != nil || found.NodeID != a.victim.ID {
 			return fmt.Errorf("%s is not at broker %d: %+v", name, a.victim.ID, found)
 		}
 		return nil
@@ -73,12 +74,13 @@ func (a *ambush) hold(t *testing.T, key kmsg.Key, acted bool, args ...string) (f
 func (a *ambush) removal(t *testing.T, protocol kafkatest.Protocol, acted bool) func(*testing.T) {
 	group := a.group(t)
 	a.Consume(t, kafkatest.ConsumerOptions{Group: group, Topic: a.topic, Protocol: protocol, InstanceID: "alive"})
-	dead := a.Consume(t, kafkatest.ConsumerOptions{Group: group, Topic: a.topic, Protocol: protocol, InstanceID: "dead"})
+	dead := a.Consume(t,
+		kafkatest.ConsumerOptions{Group: group, Topic: a.topic, Protocol: protocol, InstanceID: "dead"})
 	survivor, _ := a.AwaitStable(t, group, 2, partitions).Member("alive")
 	dead.Kill()
 	finish := a.hold(t, kmsg.LeaveGroup, acted, "--remove-members", "--group", group, "--member", "dead")
 	return func(t *testing.T) {
-		if r := finish(); r.exit != 0 || !strings.HasSuffix(strings.TrimSpace(r.stdout), "  removed") {
+		if r := finish(); r.Exit != 0 || !strings.HasSuffix(strings.TrimSpace(r.Stdout), "  removed") {
 			t.Fatal(r)
 		}
 		if left := a.AwaitStable(t, group, 1, partitions).Members[0]; left.ID != survivor.ID {
@@ -93,8 +95,10 @@ func (a *ambush) forcedReset(t *testing.T, acted bool) func(*testing.T) {
 	consumer := a.Consume(t, kafkatest.ConsumerOptions{Group: group, Topic: a.topic})
 	awaitEnd := func(t *testing.T, read int) {
 		kafkatest.Eventually(t, func() error {
-			if have, at := len(consumer.Records()), a.Committed(t, group, a.topic); have < read || !maps.Equal(at, everywhere(records)) {
-				return fmt.Errorf("the consumer has read %d of %d records and committed %v in %+v", have, read, at, a.Describe(t, group))
+			have, at := len(consumer.Records()), a.Committed(t, group, a.topic)
+			if have < read || !maps.Equal(at, everywhere(records)) {
+				return fmt.Errorf("the consumer has read %d of %d records and committed %v in %+v", have, read, at,
+					a.Describe(t, group))
 			}
 			return nil
 		})
@@ -105,19 +109,22 @@ func (a *ambush) forcedReset(t *testing.T, acted bool) func(*testing.T) {
 		// A live consumer would replay the records while the command is held, and once more after its second try.
 		consumer.Kill()
 	}
-	finish := a.hold(t, kmsg.OffsetCommit, acted, "--reset-offsets", "--group", group, "--all-topics", "--shift-by", fmt.Sprint(-shift), "--force", "--execute")
+	finish := a.hold(t, kmsg.OffsetCommit, acted, "--reset-offsets", "--group", group, "--all-topics", "--shift-by",
+		fmt.Sprint(-shift), "--force", "--execute")
 	return func(t *testing.T) {
 		r := finish()
 		// Kafka stores the member beside our hold if it rejoins before it is removed. Then the new coordinator has it.
-		if r.exit == 1 && strings.Contains(r.stderr, "a new coordinator has brought the removed members back") && !acted {
+		if r.Exit == 1 && strings.Contains(r.Stderr, "a new coordinator has brought the removed members back") &&
+			!acted {
 			if g := a.Describe(t, group); len(g.Members) != 1 || g.Members[0].ID != removed {
 				t.Errorf("%s is not back in %+v: %s", removed, g, r)
 			}
 			return
 		}
-		// A consumer that was killed just after its commit may as well be blocked, which the log shows if it can be read by then.
-		inDoubt := acted && strings.Contains(r.stderr, "showed signs of life")
-		if r.exit != 0 && !inDoubt {
+		// A consumer that was killed just after its commit may as well be blocked, which the log shows if it can be
+		// read by then.
+		inDoubt := acted && strings.Contains(r.Stderr, "showed signs of life")
+		if r.Exit != 0 && !inDoubt {
 			t.Fatal(r)
 		}
 		if acted {
@@ -166,8 +173,8 @@ func (a *ambush) watch(t *testing.T) func(*testing.T) {
 	return func(t *testing.T) {
 		awaitSample(t, false)
 		stop()
-		if watcher.Wait(); r.exit != 0 {
-			t.Errorf("exit %d: %s", r.exit, r.stderr)
+		if watcher.Wait(); r.Exit != 0 {
+			t.Errorf("exit %d: %s", r.Exit, r.Stderr)
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 // application is a group of real members on a topic of its own, and the operator who asks about it.
@@ -59,29 +60,23 @@ func (a *application) must(err error) {
 // ask runs the built binary on the group.
 func (a *application) ask(line string) result {
 	a.t.Helper()
-	cmd := exec.CommandContext(a.t.Context(), kafkatest.Binary(a.t), append(strings.Fields(line), "--group", a.Group)...)
+	cmd := exec.CommandContext(a.t.Context(), kafkatest.Binary(a.t),
+		append(strings.Fields(line), "--group", a.Group)...)
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	cmd.Env = []string{"XDG_STATE_HOME=" + a.t.TempDir(), "KGROUPS_BOOTSTRAP_SERVER=" + a.server}
 	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
 		a.must(err)
 	}
-	return result{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	return result{Exit: cmd.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}
 }
 
-// expect runs a line that must exit so and print all the phrases, and logs what the operator reads.
-func (a *application) expect(line string, exit int, phrases ...string) result {
+// expect runs a line that must exit so and meet all the wants, and logs what the operator reads.
+func (a *application) expect(line string, exit int, wants ...clitest.Want) result {
 	a.t.Helper()
 	r := a.ask(line)
 	a.t.Logf("%s: %s", line, r)
-	if r.exit != exit {
-		a.t.Errorf("want exit %d", exit)
-	}
-	for _, phrase := range phrases {
-		if !strings.Contains(r.stdout+r.stderr, phrase) {
-			a.t.Errorf("want %q", phrase)
-		}
-	}
+	r.Expect(a.t, exit, wants...)
 	return r
 }
 
@@ -89,7 +84,7 @@ func (a *application) expect(line string, exit int, phrases ...string) result {
 func (a *application) await(line string) {
 	a.t.Helper()
 	kafkatest.Eventually(a.t, func() error {
-		if r := a.ask(line + " --wait"); r.exit != 0 {
+		if r := a.ask(line + " --wait"); r.Exit != 0 {
 			return fmt.Errorf("%s: %s", line, r)
 		}
 		return nil
@@ -148,14 +143,15 @@ func (a *application) flow() {
 
 // openTransaction adds five records to each partition, and returns how to end their transaction.
 func (a *application) openTransaction() (end func(kgo.TransactionEndTry)) {
-	producer := a.NewClient(a.t, kgo.TransactionalID(kafkatest.Name("producer")), kgo.TransactionTimeout(10*time.Minute),
-		kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	producer := a.NewClient(a.t, kgo.TransactionalID(kafkatest.Name("producer")),
+		kgo.TransactionTimeout(10*time.Minute), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	a.must(producer.BeginTransaction())
 	a.must(a.write(producer, 5, []byte("x")))
 	return func(how kgo.TransactionEndTry) {
 		a.must(producer.EndTransaction(kafkatest.Context(a.t), how))
 		kafkatest.Eventually(a.t, func() error {
-			if stable, ends := a.offsets(a.Admin.ListCommittedOffsets), a.offsets(a.Admin.ListEndOffsets); !maps.Equal(stable, ends) {
+			stable, ends := a.offsets(a.Admin.ListCommittedOffsets), a.offsets(a.Admin.ListEndOffsets)
+			if !maps.Equal(stable, ends) {
 				return fmt.Errorf("the logs are stable up to %v of %v", stable, ends)
 			}
 			return nil

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func TestKindsDiagnosisOfShareGroups(t *testing.T) {
@@ -50,7 +52,7 @@ func TestKindsDiagnosisOfShareGroups(t *testing.T) {
 			a.shareAndFinish(2)
 			a.deleteRecords()
 			a.expectHealthy()
-			a.expect("--describe --summary --json", 0, `"expiredLag": 0`)
+			a.expect("--describe --summary --json", 0, clitest.Field("groups.expiredLag", 0))
 		},
 		"idle-after-transactions": func(a *application) {
 			a.shareAndFinish(2)
@@ -63,7 +65,7 @@ func TestKindsDiagnosisOfShareGroups(t *testing.T) {
 			a.SetGroupConfig(a.t, a.Group, "share.isolation.level", "read_committed")
 			a.shareAndFinish(2)
 			a.openTransaction()
-			a.expect("--diagnose", 0, "NOTE open-transaction", "No problem found.")
+			a.expectFinding(0, "open-transaction")
 		},
 		"idle-until-late-in-the-window": func(a *application) {
 			a.shareAndFinish(2)
@@ -77,41 +79,41 @@ func TestKindsDiagnosisOfShareGroups(t *testing.T) {
 				}
 			})
 			a.server = proxy.Addr(0)
-			a.expect("--diagnose --window 30s", 0, "No problem found.")
+			a.expect("--diagnose --window 30s", 0)
 			a.awaitReceived(partitions*records + 1)
 		},
 
 		"stuck": func(a *application) {
 			a.shareAndFinish(1)
 			a.getStuck()
-			a.expect("--diagnose", 3, "group-stalled")
+			a.expectFinding(3, "group-stalled")
 		},
 		"stuck-while-records-come": func(a *application) {
 			a.shareAndFinish(1)
 			a.getStuck()
 			a.flow()
-			a.expect("--diagnose", 3, "group-stalled")
+			a.expectFinding(3, "group-stalled")
 		},
 		"stuck-on-its-first-record": func(a *application) {
 			a.share(1)
 			a.getStuck()
 			a.flow()
-			a.expect("--diagnose", 3, "group-stalled")
+			a.expectFinding(3, "group-stalled")
 		},
 		"stopped": func(a *application) {
 			a.shareAndFinish(2)
 			a.stop()
 			a.expectHealthy()
 			a.produce(records)
-			a.expect("--diagnose", 3, "unowned-backlog", "lag 60")
+			a.expectFinding(3, "unowned-backlog").Expect(a.t, 3, clitest.Stdout("lag 60"))
 		},
 		"stopped-past-retention": func(a *application) {
 			a.shareAndFinish(2)
 			a.stop()
 			a.produce(7)
 			a.deleteRecords()
-			a.expect("--diagnose", 3, "records-lost", "21 records")
-			a.expect("--describe --summary --json", 0, `"expiredLag": 21`)
+			a.expectFinding(3, "records-lost").Expect(a.t, 3, clitest.Stdout("21 records"))
+			a.expect("--describe --summary --json", 0, clitest.Field("groups.expiredLag", 21))
 		},
 		"killed": func(a *application) {
 			a.readFromTheStart()
@@ -120,7 +122,7 @@ func TestKindsDiagnosisOfShareGroups(t *testing.T) {
 			a.members[0].Kill()
 			a.produce(records)
 			// Which problem it is depends on whether the session has ended.
-			a.expect("--diagnose", 3, "lag 60")
+			a.expect("--diagnose", 3, clitest.Stdout("lag 60"))
 		},
 	})
 }
@@ -174,7 +176,19 @@ func (a *application) deleteRecords() {
 func (a *application) expectHealthy() {
 	a.t.Helper()
 	a.expect("--describe", 0)
-	if r := a.expect("--diagnose", 0); !strings.Contains(r.stdout, "No problem found.") || strings.Contains(r.stdout, "coordinator's log") {
+	r := a.expect("--diagnose", 0)
+	if !strings.Contains(r.Stdout, "No problem found.") || strings.Contains(r.Stdout, "coordinator's log") {
 		a.t.Error("want no problem, and no doubt")
 	}
+}
+
+// expectFinding runs a diagnosis that must exit so, and have that kind among its findings.
+func (a *application) expectFinding(exit int, kind string) result {
+	a.t.Helper()
+	type finding struct{ Kind string }
+	r := a.expect("--diagnose --json", exit)
+	if !slices.Contains(clitest.Decode[struct{ Findings []finding }](a.t, r).Findings, finding{kind}) {
+		a.t.Errorf("want the finding %s", kind)
+	}
+	return r
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func TestKindsOfStreamsApplication(t *testing.T) {
@@ -26,11 +27,12 @@ func TestKindsOfStreamsApplication(t *testing.T) {
 	})
 }
 
-// checkCatchingUp holds each verdict against the commits, which Streams makes every 30 seconds unless it uses transactions.
+// checkCatchingUp holds each verdict against the commits, which Streams makes every 30 seconds unless it uses
+// transactions.
 func (a *application) checkCatchingUp() {
 	wait := func(past int64) {
 		a.t.Helper()
-		a.expect("--check --caught-up --wait", 0, "0 to go")
+		a.expect("--check --caught-up --wait", 0, clitest.Stdout("0 to go"))
 		for partition := range int32(partitions) {
 			if at := a.Committed(a.t, a.Group, a.Topic)[partition]; at < past {
 				a.t.Errorf("partition %d is committed up to %d of %d", partition, at, past)
@@ -57,16 +59,16 @@ func (a *application) checkRewindWarning() {
 	reset := "--reset-offsets --dry-run --topic " + a.Topic
 	if a.Mode == kafkatest.ModeKIP1071 {
 		reset += " --group-type streams"
-		a.expect(reset+" --to-earliest --force", 1, "cannot be reset by force")
+		a.expect(reset+" --to-earliest --force", 1, clitest.Stderr("cannot be reset by force"))
 	} else {
-		a.expect(reset+" --to-earliest --force", 0, warning)
+		a.expect(reset+" --to-earliest --force", 0, clitest.Stderr(warning))
 	}
-	a.expect(reset+" --to-earliest", 1, "the current state is Stable")
+	a.expect(reset+" --to-earliest", 1, clitest.Stderr("the current state is Stable"))
 
 	a.stop()
 	// On the classic protocol Streams does not leave its group, so the reset waits for its session to end.
-	a.expect(reset+" --to-earliest --wait", 0, warning)
-	if r := a.expect(reset+" --to-latest", 0); strings.Contains(r.stderr, warning) {
+	a.expect(reset+" --to-earliest --wait", 0, clitest.Stderr(warning))
+	if r := a.expect(reset+" --to-latest", 0); strings.Contains(r.Stderr, warning) {
 		a.t.Error("a skip is warned of as a rewind")
 	}
 }

@@ -61,13 +61,14 @@ func TestKindsAgreeWithKafkasScripts(t *testing.T) {
 	topic, share, streams := filledTopic(t, c), kafkatest.Name("share"), kafkatest.Name("streams")
 	ours := func(line string) string {
 		r := run(t.Context(), t, c.Addrs, io.Discard, strings.Fields(line)...)
-		if r.exit != 0 {
+		if r.Exit != 0 {
 			t.Fatalf("%s: %s", line, r)
 		}
-		return r.stdout
+		return r.Stdout
 	}
 	theirs := func(script, line string) string {
-		out, err := c.Jars.Java(append([]string{script, "--bootstrap-server", c.Bootstrap()}, strings.Fields(line)...)...).Output()
+		out, err := c.Jars.Java(append([]string{script, "--bootstrap-server", c.Bootstrap()},
+			strings.Fields(line)...)...).Output()
 		if err != nil {
 			t.Fatalf("%s %s: %v\n%s", script, line, err, out)
 		}
@@ -76,7 +77,8 @@ func TestKindsAgreeWithKafkasScripts(t *testing.T) {
 	agree := func(theirTable, theirTitles, ourTable, ourTitles string) {
 		t.Helper()
 		want, have := columns(theirTable, theirTitles), columns(ourTable, ourTitles)
-		if len(want) == 0 || len(strings.Fields(want[0])) != len(strings.Fields(theirTitles)) || !slices.Equal(want, have) {
+		if len(want) == 0 || len(strings.Fields(want[0])) != len(strings.Fields(theirTitles)) ||
+			!slices.Equal(want, have) {
 			t.Errorf("%s differ:\n%s\n%s", theirTitles, theirTable, ourTable)
 		}
 		t.Log(theirTitles, want)
@@ -89,9 +91,11 @@ func TestKindsAgreeWithKafkasScripts(t *testing.T) {
 		kafkatest.AppOptions{Library: kafkatest.Streams, Mode: kafkatest.ModeKIP1071, Group: streams}
 	apps := []*kafkatest.Consumer{start(shareApp), start(shareApp), start(streamsApp)}
 	kafkatest.Eventually(t, func() error {
-		summary := run(t.Context(), t, c.Addrs, io.Discard, "--describe", "--summary", "--group", share, "--group", streams).stdout
+		summary := run(t.Context(), t, c.Addrs, io.Discard, "--describe", "--summary", "--group", share, "--group",
+			streams).Stdout
 		have := columns(summary, "STATE MEMBERS TOTAL-LAG")
-		if !slices.Equal(have, []string{"Stable 1 0", "Stable 2 0"}) || !maps.Equal(c.Committed(t, streams, topic), everywhere(records)) {
+		if !slices.Equal(have, []string{"Stable 1 0", "Stable 2 0"}) ||
+			!maps.Equal(c.Committed(t, streams, topic), everywhere(records)) {
 			return fmt.Errorf("the groups have not caught up:\n%s", summary)
 		}
 		return nil
@@ -104,14 +108,18 @@ func TestKindsAgreeWithKafkasScripts(t *testing.T) {
 
 	agree(theirs(groupsScript, "--list"), "GROUP TYPE", ours("--list --type --group-type all"), "GROUP TYPE")
 	for _, view := range []struct{ script, group, flags, theirTitles, ourTitles string }{
-		{shareScript, share, "--offsets", "TOPIC PARTITION LEADER-EPOCH START-OFFSET LAG", "TOPIC PARTITION LEADER-EPOCH START-OFFSET LAG"},
+		{shareScript, share, "--offsets", "TOPIC PARTITION LEADER-EPOCH START-OFFSET LAG",
+			"TOPIC PARTITION LEADER-EPOCH START-OFFSET LAG"},
 		{shareScript, share, "--members", "CONSUMER-ID HOST CLIENT-ID #PARTITIONS MEMBER-EPOCH ASSIGNMENT",
 			"CONSUMER-ID HOST CLIENT-ID #PARTITIONS CURRENT-EPOCH CURRENT-ASSIGNMENT"},
 		{shareScript, share, "--state", "COORDINATOR(ID) STATE GROUP-EPOCH ASSIGNMENT-EPOCH #MEMBERS",
 			"COORDINATOR(ID) STATE GROUP-EPOCH TARGET-ASSIGNMENT-EPOCH #MEMBERS"},
-		{streamsScript, streams, "--offsets", "TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET", "TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET"},
-		{streamsScript, streams, "--members", "MEMBER MEMBER-EPOCH PROCESS CLIENT-ID", "CONSUMER-ID EPOCH PROCESS CLIENT-ID"},
-		{streamsScript, streams, "--state", "COORDINATOR(ID) ASSIGNOR STATE GROUP-EPOCH TARGET-ASSIGNMENT-EPOCH #MEMBERS",
+		{streamsScript, streams, "--offsets", "TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET",
+			"TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET"},
+		{streamsScript, streams, "--members", "MEMBER MEMBER-EPOCH PROCESS CLIENT-ID",
+			"CONSUMER-ID EPOCH PROCESS CLIENT-ID"},
+		{streamsScript, streams, "--state",
+			"COORDINATOR(ID) ASSIGNOR STATE GROUP-EPOCH TARGET-ASSIGNMENT-EPOCH #MEMBERS",
 			"COORDINATOR(ID) ASSIGNMENT-STRATEGY STATE GROUP-EPOCH TARGET-ASSIGNMENT-EPOCH #MEMBERS"},
 	} {
 		line := "--describe --verbose --group " + view.group + " " + view.flags
@@ -119,16 +127,20 @@ func TestKindsAgreeWithKafkasScripts(t *testing.T) {
 		agree(theirTable, view.theirTitles, ourTable, view.ourTitles)
 		if view.script == streamsScript && view.flags == "--offsets" {
 			// Without a commit the script counts from the log's start, and those logs are empty.
-			agree(theirTable, "TOPIC PARTITION OFFSET-LAG", strings.ReplaceAll(ourTable, " - ", " 0 "), "TOPIC PARTITION LAG")
+			agree(theirTable, "TOPIC PARTITION OFFSET-LAG", strings.ReplaceAll(ourTable, " - ", " 0 "),
+				"TOPIC PARTITION LAG")
 		}
 	}
 
 	ours("--remove-members --all-members --group " + share + " --group " + streams)
-	for script, line := range map[string]string{shareScript: share + " --topic ", streamsScript: streams + " --input-topic "} {
+	for script, line := range map[string]string{
+		shareScript: share + " --topic ", streamsScript: streams + " --input-topic ",
+	} {
 		for _, target := range []string{" --to-earliest", " --to-offset 999"} {
 			line := "--reset-offsets --dry-run --group " + line + topic + target
 			const titles = "TOPIC PARTITION NEW-OFFSET"
-			agree(theirs(script, line), titles, ours(strings.Replace(line, "--input-", "--", 1)+" --group-type all"), titles)
+			agree(theirs(script, line), titles, ours(strings.Replace(line, "--input-", "--", 1)+" --group-type all"),
+				titles)
 		}
 	}
 }
@@ -156,7 +168,8 @@ func TestKindsFollowTheirCoordinator(t *testing.T) {
 	// A new coordinator can hide the very last writes, so the groups are all made first.
 	groups := make([]string, len(steps))
 	for i, step := range steps {
-		if groups[i] = kafkatest.Name(step.kind); step.kind == "share" {
+		groups[i] = kafkatest.Name(step.kind)
+		if step.kind == "share" {
 			c.SetStartOffsets(t, groups[i], topic, everywhere(5))
 		} else {
 			c.StoppedStreamsGroup(t, groups[i], topic, everywhere(5))
@@ -180,13 +193,14 @@ func TestKindsFollowTheirCoordinator(t *testing.T) {
 					})
 				}
 			})
-			r := run(t.Context(), t, proxy.Addrs, io.Discard, append(strings.Fields(step.line), "--group", group, "--group-type", step.kind)...)
+			r := run(t.Context(), t, proxy.Addrs, io.Discard,
+				append(strings.Fields(step.line), "--group", group, "--group-type", step.kind)...)
 			once.Do(func() { t.Error("the coordinator did not move") })
-			if have := read(t, group, topic); r.exit != 0 || !maps.Equal(have, step.leaves) {
+			if have := read(t, group, topic); r.Exit != 0 || !maps.Equal(have, step.leaves) {
 				t.Fatalf("the group stands at %v after %s", have, r)
 			}
 			if strings.Contains(step.line, "--json") {
-				if _, err := checkDescription([]byte(r.stdout), map[string]int64{group: 5}); err != nil {
+				if _, err := checkDescription([]byte(r.Stdout), map[string]int64{group: 5}); err != nil {
 					t.Errorf("%v: %s", err, r)
 				}
 			}

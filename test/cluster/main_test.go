@@ -14,6 +14,7 @@ import (
 
 	"github.com/kgroups/kgroups/internal/cli"
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func TestMain(m *testing.M) { os.Exit(kafkatest.Run(m)) }
@@ -34,12 +35,13 @@ func threeBrokers(t *testing.T) *kafkatest.Cluster {
 	t.Helper()
 	kafkatest.Jars(t)
 	shared.Do(func() {
-		shared.cluster = kafkatest.StartReal(t, kafkatest.RealOptions{Brokers: brokers, Shared: true, Properties: map[string]string{
-			"broker.session.timeout.ms":    "4000",
-			"broker.heartbeat.interval.ms": "500",
-			"zookeeper.session.timeout.ms": "4000",
-			"replica.fetch.backoff.ms":     "200",
-		}})
+		shared.cluster = kafkatest.StartReal(t,
+			kafkatest.RealOptions{Brokers: brokers, Shared: true, Properties: map[string]string{
+				"broker.session.timeout.ms":    "4000",
+				"broker.heartbeat.interval.ms": "500",
+				"zookeeper.session.timeout.ms": "4000",
+				"replica.fetch.backoff.ms":     "200",
+			}})
 	})
 	if shared.cluster == nil {
 		t.Fatal("the cluster did not start: see the first test that failed")
@@ -84,20 +86,17 @@ func everywhere(offset int64) map[int32]int64 {
 	return offsets
 }
 
-type result struct {
-	exit           int
-	stdout, stderr string
-}
-
-func (r result) String() string { return fmt.Sprintf("exit %d\n%s%s", r.exit, r.stdout, r.stderr) }
+type result = clitest.Result
 
 // run runs a command in this process, and copies its output to live as it comes.
 func run(ctx context.Context, t *testing.T, servers []string, live io.Writer, args ...string) result {
 	var stdout, stderr strings.Builder
 	env := map[string]string{"XDG_STATE_HOME": t.TempDir(), "KGROUPS_BOOTSTRAP_SERVER": strings.Join(servers, ",")}
-	exit := cli.Run(ctx, append([]string{"kgroups", "--timeout", fmt.Sprint(kafkatest.Patience.Milliseconds())}, args...),
-		cli.Streams{Out: io.MultiWriter(&stdout, live), Err: &stderr, Getenv: func(name string) string { return env[name] }})
-	return result{exit, stdout.String(), stderr.String()}
+	exit := cli.Run(ctx,
+		append([]string{"kgroups", "--timeout", fmt.Sprint(kafkatest.Patience.Milliseconds())}, args...),
+		cli.Streams{Out: io.MultiWriter(&stdout, live), Err: &stderr,
+			Getenv: func(name string) string { return env[name] }})
+	return result{Exit: exit, Stdout: stdout.String(), Stderr: stderr.String()}
 }
 
 // description is the JSON of --describe, and of a sample of a watch.

@@ -37,15 +37,15 @@ func TestDescribeAllGroupsDuringRollingRestart(t *testing.T) {
 			if ctx.Err() != nil {
 				return
 			}
-			d, err := checkDescription([]byte(r.stdout), commits)
-			if err != nil || (r.exit == 0) != (len(d.Errors) == 0) {
-				t.Errorf("exit %d: %v\n%s", r.exit, err, r.stderr)
+			d, err := checkDescription([]byte(r.Stdout), commits)
+			if err != nil || (r.Exit == 0) != (len(d.Errors) == 0) {
+				t.Errorf("exit %d: %v\n%s", r.Exit, err, r.Stderr)
 			}
-			if r.exit == 0 {
+			if r.Exit == 0 {
 				successes.Add(1)
 			} else {
 				failures.Add(1)
-				t.Logf("exit %d: %s", r.exit, r.stderr)
+				t.Logf("exit %d: %s", r.Exit, r.Stderr)
 			}
 		}
 	})

@@ -76,28 +76,34 @@ func createOfflineTopic(t *testing.T, c *kafkatest.Cluster) {
 
 	metadata, err := c.Admin.BrokerMetadata(ctx)
 	must(t, err)
-	versions, err := (&kmsg.ApiVersionsRequest{ClientSoftwareName: "compat", ClientSoftwareVersion: "1"}).RequestWith(ctx, c.Client)
+	versions, err := (&kmsg.ApiVersionsRequest{ClientSoftwareName: "compat", ClientSoftwareVersion: "1"}).
+		RequestWith(ctx, c.Client)
 	must(t, err)
-	registration := &kmsg.BrokerRegistrationRequest{BrokerID: absentBroker, ClusterID: metadata.Cluster, PreviousBrokerEpoch: -1,
-		IncarnationID: [16]byte{1}, LogDirs: [][16]byte{{2}},
-		Listeners: []kmsg.BrokerRegistrationRequestListener{{Name: "PLAINTEXT", Host: "127.0.0.1", Port: uint16(kafkatest.FreePort(t))}}}
+	registration := &kmsg.BrokerRegistrationRequest{BrokerID: absentBroker, ClusterID: metadata.Cluster,
+		PreviousBrokerEpoch: -1, IncarnationID: [16]byte{1}, LogDirs: [][16]byte{{2}},
+		Listeners: []kmsg.BrokerRegistrationRequestListener{{Name: "PLAINTEXT", Host: "127.0.0.1",
+			Port: uint16(kafkatest.FreePort(t))}}}
 	for _, f := range versions.SupportedFeatures {
 		registration.Features = append(registration.Features,
-			kmsg.BrokerRegistrationRequestFeature{Name: f.Name, MinSupportedVersion: f.MinVersion, MaxSupportedVersion: f.MaxVersion})
+			kmsg.BrokerRegistrationRequestFeature{Name: f.Name, MinSupportedVersion: f.MinVersion,
+				MaxSupportedVersion: f.MaxVersion})
 	}
 	registered, err := registration.RequestWith(ctx, controller)
 	must(t, err)
 	must(t, kerr.ErrorForCode(registered.ErrorCode))
 	setFenced := func(fenced bool) {
-		req := &kmsg.BrokerHeartbeatRequest{BrokerID: absentBroker, BrokerEpoch: registered.BrokerEpoch, CurrentMetadataOffset: math.MaxInt32, WantFence: fenced}
+		req := &kmsg.BrokerHeartbeatRequest{BrokerID: absentBroker, BrokerEpoch: registered.BrokerEpoch,
+			CurrentMetadataOffset: math.MaxInt32, WantFence: fenced}
 		resp, err := req.RequestWith(ctx, controller)
 		must(t, err)
 		must(t, kerr.ErrorForCode(resp.ErrorCode))
 	}
 
 	setFenced(false)
-	creation := &kmsg.CreateTopicsRequest{TimeoutMillis: 60000, Topics: []kmsg.CreateTopicsRequestTopic{{Topic: "offline", NumPartitions: -1, ReplicationFactor: -1,
-		ReplicaAssignment: []kmsg.CreateTopicsRequestTopicReplicaAssignment{{Partition: 0, Replicas: []int32{0}}, {Partition: 1, Replicas: []int32{absentBroker}}}}}}
+	creation := &kmsg.CreateTopicsRequest{TimeoutMillis: 60000,
+		Topics: []kmsg.CreateTopicsRequestTopic{{Topic: "offline", NumPartitions: -1, ReplicationFactor: -1,
+			ReplicaAssignment: []kmsg.CreateTopicsRequestTopicReplicaAssignment{{Partition: 0, Replicas: []int32{0}},
+				{Partition: 1, Replicas: []int32{absentBroker}}}}}}
 	created, err := creation.RequestWith(ctx, controller)
 	must(t, err)
 	must(t, kerr.ErrorForCode(created.Topics[0].ErrorCode))

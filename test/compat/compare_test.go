@@ -15,7 +15,8 @@ var (
 	// notice is a line that the Java tool prints on stdout, and kgroups on stderr.
 	notice       = regexp.MustCompile(`(?m)\n(Error|Warn): .*\n|^\* Group '.*\n`)
 	groupWarning = regexp.MustCompile(`(?m)^(Warning: )?Consumer group '.*$`)
-	deletedNames = regexp.MustCompile(`^(Deletion of requested consumer groups \(|These consumer groups were deleted successfully: )'(.*)'(\) was successful\.)?$`)
+	deletedNames = regexp.MustCompile(`^(Deletion of requested consumer groups \(|` +
+		`These consumer groups were deleted successfully: )'(.*)'(\) was successful\.)?$`)
 )
 
 // inOrder returns the lines of text, with what the Java tool prints in hash order sorted:
@@ -73,7 +74,8 @@ func assertResult(t *testing.T, who string, java, got result, stdout string, exi
 	if got.changes != java.changes {
 		t.Errorf("%s: changes are %q, want %q", who, got.changes, java.changes)
 	}
-	if diff := cmp.Diff(groupWarning.FindAllString(java.stderr, -1), groupWarning.FindAllString(got.stderr, -1)); diff != "" {
+	diff := cmp.Diff(groupWarning.FindAllString(java.stderr, -1), groupWarning.FindAllString(got.stderr, -1))
+	if diff != "" {
 		t.Errorf("%s: remarks on groups (-Java +kgroups):\n%s", who, diff)
 	}
 }

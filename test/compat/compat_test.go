@@ -27,7 +27,8 @@ func TestAgainstJava(t *testing.T) {
 	if version := os.Getenv("KAFKA_VERSION"); version != "" && !strings.HasPrefix(version, "4.4.") {
 		t.Skipf("kgroups prints the tables of Kafka 4.4, not of %s", version)
 	}
-	b := &bench{java: startJava(t, kafkatest.Jars(t)), standIn: kgroupsNamed("/opt/kafka/bin/kafka-consumer-groups.sh"), own: kgroupsNamed("kgroups")}
+	b := &bench{java: startJava(t, kafkatest.Jars(t)), standIn: kgroupsNamed("/opt/kafka/bin/kafka-consumer-groups.sh"),
+		own: kgroupsNamed("kgroups")}
 	b.world = newWorld(t)
 	b.world.restore(t, nil)
 	b.variables = map[string]string{
@@ -64,7 +65,8 @@ func (b *bench) words(t *testing.T, line string) []string {
 	words := word.FindAllString(line, -1)
 	for i, w := range words {
 		w = os.Expand(w, func(name string) string { return b.variables[name] })
-		if words[i] = strings.Trim(w, "'"); w[0] == '<' {
+		words[i] = strings.Trim(w, "'")
+		if w[0] == '<' {
 			words[i] = filepath.Join(t.TempDir(), "file")
 			must(t, os.WriteFile(words[i], []byte(w[1:len(w)-1]), 0o600))
 		}
@@ -83,7 +85,8 @@ func (b *bench) run(t *testing.T, run tool, words []string) result {
 func (b *bench) assertAgreement(t *testing.T, set agreement, line string) {
 	words := b.words(t, line)
 	java := b.run(t, b.java, words)
-	failed := java.exit != 0 || strings.Contains(java.stdout, "\nError: ") || strings.Contains(java.stdout, "` is invalid: ")
+	failed := java.exit != 0 || strings.Contains(java.stdout, "\nError: ") ||
+		strings.Contains(java.stdout, "` is invalid: ")
 	if failed != (set.exit != 0) || (java.changes != "") != set.changes {
 		t.Errorf("the line does not belong among %q, since the Java tool gives %v", set.name, java)
 	}
@@ -91,7 +94,8 @@ func (b *bench) assertAgreement(t *testing.T, set agreement, line string) {
 	assertSameResults(t, java, b.run(t, b.own, asTheJavaTool(words)), set.exit)
 }
 
-// asTheJavaTool keeps a reading across groups to those that the Java tool knows, and lets a reset skip as that tool does.
+// asTheJavaTool keeps a reading across groups to those that the Java tool knows, and lets a reset skip as that tool
+// does.
 func asTheJavaTool(words []string) []string {
 	has := func(flag string) bool { return slices.Contains(words, flag) }
 	if has("--list") || has("-list") || has("--describe") && has("--all-groups") {
@@ -141,9 +145,11 @@ func (b *bench) exchangeFiles(t *testing.T) {
 		"--group $FOREIGN --group $QUOTED": foreignGroup + " orders:1=5; " + quotedGroup + " orders:1=5",
 	} {
 		for exporter, export := range tools {
-			csv := b.run(t, export, b.words(t, "--reset-offsets --all-topics --shift-by -1 --dry-run --export "+groups)).stdout
+			csv := b.run(t, export,
+				b.words(t, "--reset-offsets --all-topics --shift-by -1 --dry-run --export "+groups)).stdout
 			for importer, load := range tools {
-				if got := b.run(t, load, b.words(t, "--reset-offsets --execute --from-file <"+csv+"> "+groups)); got.changes != want {
+				got := b.run(t, load, b.words(t, "--reset-offsets --execute --from-file <"+csv+"> "+groups))
+				if got.changes != want {
 					t.Errorf("%q from %s into %s: want changes %q, have %v", csv, exporter, importer, want, got)
 				}
 			}
@@ -176,7 +182,10 @@ func commandLines() (lines []string) {
 }
 
 func TestProgramNameChoosesTheExitCode(t *testing.T) {
-	for program, want := range map[string]int{"kafka-consumer-groups": 0, "bin/kafka-consumer-groups.sh": 0, "kgroups": 1, "kafka-consumer-groups.sh/kgroups": 1} {
+	for program, want := range map[string]int{
+		"kafka-consumer-groups": 0, "bin/kafka-consumer-groups.sh": 0, "kgroups": 1,
+		"kafka-consumer-groups.sh/kgroups": 1,
+	} {
 		if got := kgroupsNamed(program)(t, []string{"--validate-regex", "("}); got.exit != want {
 			t.Errorf("as %s: want exit %d, have %v", program, want, got)
 		}

@@ -42,10 +42,11 @@ var fixtures = map[string]fixture{
 		commits: []commit{{"orders", 0, 4, 0, "note"}, {"orders", 1, 9, 0, ""}, {"payments", 0, 2, 0, ""}}},
 	"stopped-modern": {kind: "consumer Empty", build: buildStoppedModern, commits: onOrders},
 	"bare":           {kind: "classic Empty", build: buildStopped("consumer")},
-	"out-of-range":   {kind: "classic Empty", commits: []commit{{"orders", 0, 1, -1, ""}, {"orders", 1, 1234567890123456789, -1, ""}}},
-	longGroup:        {kind: "classic Empty", commits: []commit{{longTopic, 2, 0, -1, ""}, {longTopic, 11, 0, -1, ""}}},
-	foreignGroup:     {kind: "classic Empty", commits: onOne},
-	quotedGroup:      {kind: "classic Empty", commits: onOne},
+	"out-of-range": {kind: "classic Empty",
+		commits: []commit{{"orders", 0, 1, -1, ""}, {"orders", 1, 1234567890123456789, -1, ""}}},
+	longGroup:    {kind: "classic Empty", commits: []commit{{longTopic, 2, 0, -1, ""}, {longTopic, 11, 0, -1, ""}}},
+	foreignGroup: {kind: "classic Empty", commits: onOne},
+	quotedGroup:  {kind: "classic Empty", commits: onOne},
 
 	"connect":         {kind: "classic Stable", build: buildConnect},
 	"stopped-connect": {kind: "classic Empty", build: buildStopped("connect")},
@@ -54,18 +55,21 @@ var fixtures = map[string]fixture{
 
 	"=1+1":      {kind: "classic Empty", commits: onOne, onRequest: true},
 	"bell\aing": {kind: "classic Empty", commits: onOne, onRequest: true},
-	"stranded":  {kind: "classic Empty", commits: []commit{{"offline", 0, 1, -1, ""}, {"offline", 1, 1, -1, ""}}, onRequest: true},
-	"orphaned":  {kind: "classic Stable", build: buildOrphaned, commits: onOne, onRequest: true},
+	"stranded": {kind: "classic Empty", commits: []commit{{"offline", 0, 1, -1, ""}, {"offline", 1, 1, -1, ""}},
+		onRequest: true},
+	"orphaned": {kind: "classic Stable", build: buildOrphaned, commits: onOne, onRequest: true},
 }
 
 // buildClassic has a static member, a dynamic one, and one without partitions.
 func buildClassic(t *testing.T, w *world, group string) member {
 	request := joinRequest(group, "consumer", new("an-instance-id-wider-than-its-column"), "orders", "payments")
 	w.join(t, "static", request)
-	dynamic := w.knock(t, "a-client-id-wider-than-its-column", joinRequest(group, "consumer", nil, "orders", "payments"))
+	dynamic := w.knock(t, "a-client-id-wider-than-its-column",
+		joinRequest(group, "consumer", nil, "orders", "payments"))
 	w.knock(t, "spare", joinRequest(group, "consumer", nil, "orders"))
 	leader := w.join(t, "static", request)
-	w.sync(t, leader, map[string]assignment{leader.id: {"orders": {2, 0}, "payments": {1}}, dynamic: {"orders": {1}, "payments": {0}}})
+	w.sync(t, leader, map[string]assignment{leader.id: {"orders": {2, 0}, "payments": {1}},
+		dynamic: {"orders": {1}, "payments": {0}}})
 	return leader
 }
 

@@ -35,7 +35,9 @@ func joinRequest(group, protocolType string, instance *string, topics ...string)
 }
 
 // sendJoin returns once the rebalance lets it. Its own connection keeps it from holding up others.
-func (w *world) sendJoin(ctx context.Context, clientID string, req *kmsg.JoinGroupRequest) (*kmsg.JoinGroupResponse, error) {
+func (w *world) sendJoin(
+	ctx context.Context, clientID string, req *kmsg.JoinGroupRequest,
+) (*kmsg.JoinGroupResponse, error) {
 	cl, err := kgo.NewClient(kgo.SeedBrokers(w.Addrs...), kgo.ClientID(clientID))
 	if err != nil {
 		return nil, err
@@ -46,7 +48,8 @@ func (w *world) sendJoin(ctx context.Context, clientID string, req *kmsg.JoinGro
 		if err != nil {
 			return nil, err
 		}
-		if req.MemberID = resp.MemberID; resp.ErrorCode != kerr.MemberIDRequired.Code {
+		req.MemberID = resp.MemberID
+		if resp.ErrorCode != kerr.MemberIDRequired.Code {
 			return resp, kerr.ErrorForCode(resp.ErrorCode)
 		}
 	}
@@ -66,7 +69,8 @@ func (w *world) knock(t *testing.T, clientID string, req *kmsg.JoinGroupRequest)
 	go func() { _, _ = w.sendJoin(ctx, clientID, req) }() // the join outlives its connection
 	kafkatest.Eventually(t, func() error {
 		m, joined := w.Describe(t, group).Member(clientID)
-		if id = m.ID; !joined {
+		id = m.ID
+		if !joined {
 			return fmt.Errorf("%s has not joined %s", clientID, group)
 		}
 		return nil
@@ -78,14 +82,16 @@ type assignment map[string][]int32
 
 // sync ends a classic rebalance. shares is by member id.
 func (w *world) sync(t *testing.T, leader member, shares map[string]assignment) {
-	req := &kmsg.SyncGroupRequest{Group: leader.group, MemberID: leader.id, Generation: leader.epoch, InstanceID: leader.instance,
-		ProtocolType: leader.protocolType, Protocol: leader.protocol}
+	req := &kmsg.SyncGroupRequest{Group: leader.group, MemberID: leader.id, Generation: leader.epoch,
+		InstanceID: leader.instance, ProtocolType: leader.protocolType, Protocol: leader.protocol}
 	for id, share := range shares {
 		var encoded kmsg.ConsumerMemberAssignment
 		for topic, partitions := range share {
-			encoded.Topics = append(encoded.Topics, kmsg.ConsumerMemberAssignmentTopic{Topic: topic, Partitions: partitions})
+			encoded.Topics = append(encoded.Topics,
+				kmsg.ConsumerMemberAssignmentTopic{Topic: topic, Partitions: partitions})
 		}
-		req.GroupAssignment = append(req.GroupAssignment, kmsg.SyncGroupRequestGroupAssignment{MemberID: id, MemberAssignment: encoded.AppendTo(nil)})
+		req.GroupAssignment = append(req.GroupAssignment,
+			kmsg.SyncGroupRequestGroupAssignment{MemberID: id, MemberAssignment: encoded.AppendTo(nil)})
 	}
 	resp, err := req.RequestWith(kafkatest.Context(t), w.Client)
 	must(t, err)
@@ -109,8 +115,8 @@ func (w *world) leave(t *testing.T, m member) {
 
 // heartbeat joins a KIP-848 member at epoch 0, and later brings it to the group's epoch.
 func (w *world) heartbeat(t *testing.T, m member, topics ...string) member {
-	req := &kmsg.ConsumerGroupHeartbeatRequest{Group: m.group, MemberID: m.id, MemberEpoch: m.epoch, InstanceID: m.instance,
-		RebalanceTimeoutMillis: sessionMillis, SubscribedTopicNames: topics}
+	req := &kmsg.ConsumerGroupHeartbeatRequest{Group: m.group, MemberID: m.id, MemberEpoch: m.epoch,
+		InstanceID: m.instance, RebalanceTimeoutMillis: sessionMillis, SubscribedTopicNames: topics}
 	if m.epoch == 0 {
 		req.Topics = []kmsg.ConsumerGroupHeartbeatRequestTopic{}
 	}
@@ -125,18 +131,22 @@ func (w *world) heartbeat(t *testing.T, m member, topics ...string) member {
 const joining, leaving = 0, -1
 
 func (w *world) shareHeartbeat(t *testing.T, group string, epoch int32) {
-	req := &kmsg.ShareGroupHeartbeatRequest{GroupID: group, MemberID: "sharer", MemberEpoch: epoch, SubscribedTopicNames: []string{"not-created"}}
+	req := &kmsg.ShareGroupHeartbeatRequest{GroupID: group, MemberID: "sharer", MemberEpoch: epoch,
+		SubscribedTopicNames: []string{"not-created"}}
 	resp, err := req.RequestWith(kafkatest.Context(t), w.Client)
 	must(t, err)
 	must(t, kerr.ErrorForCode(resp.ErrorCode))
 }
 
 func (w *world) streamsHeartbeat(t *testing.T, group string, epoch int32) {
-	req := &kmsg.StreamsGroupHeartbeatRequest{Group: group, MemberID: "streamer", MemberEpoch: epoch, RebalanceTimeoutMillis: sessionMillis}
+	req := &kmsg.StreamsGroupHeartbeatRequest{Group: group, MemberID: "streamer", MemberEpoch: epoch,
+		RebalanceTimeoutMillis: sessionMillis}
 	if epoch == joining {
-		req.ProcessID, req.ActiveTasks, req.StandbyTasks, req.WarmupTasks = new("process"), []kmsg.TaskIDs{}, []kmsg.TaskIDs{}, []kmsg.TaskIDs{}
+		req.ProcessID, req.ActiveTasks, req.StandbyTasks, req.WarmupTasks = new("process"), []kmsg.TaskIDs{},
+			[]kmsg.TaskIDs{}, []kmsg.TaskIDs{}
 		req.Topology = &kmsg.StreamsGroupHeartbeatRequestTopology{
-			Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{{SubtopologyID: "0", SourceTopics: []string{"orders"}}}}
+			Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{{SubtopologyID: "0",
+				SourceTopics: []string{"orders"}}}}
 	}
 	resp, err := req.RequestWith(kafkatest.Context(t), w.Client.Broker(0)) // the client cannot route this request
 	must(t, err)
@@ -159,7 +169,8 @@ func (w *world) commit(t *testing.T, m member, commits []commit) {
 	req := &kmsg.OffsetCommitRequest{Group: m.group, MemberID: m.id, Generation: m.epoch, InstanceID: m.instance}
 	for _, c := range commits {
 		req.Topics = append(req.Topics, kmsg.OffsetCommitRequestTopic{Topic: c.topic, TopicID: w.topics[c.topic].ID,
-			Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: c.partition, Offset: c.offset, LeaderEpoch: c.leaderEpoch, Metadata: &c.metadata}}})
+			Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: c.partition, Offset: c.offset,
+				LeaderEpoch: c.leaderEpoch, Metadata: &c.metadata}}})
 	}
 	resp, err := req.RequestWith(kafkatest.Context(t), w.Client)
 	must(t, err)

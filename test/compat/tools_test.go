@@ -25,7 +25,8 @@ type result struct {
 
 func (r result) String() string {
 	const shown = 600
-	return fmt.Sprintf("exit %d, changes %q\nstdout %q\nstderr %q", r.exit, r.changes, r.stdout, r.stderr[:min(shown, len(r.stderr))])
+	return fmt.Sprintf("exit %d, changes %q\nstdout %q\nstderr %q", r.exit, r.changes, r.stdout,
+		r.stderr[:min(shown, len(r.stderr))])
 }
 
 // tool runs a command line.
@@ -78,7 +79,8 @@ func kgroupsNamed(program string) tool {
 		var stdout, stderr strings.Builder
 		env := map[string]string{"XDG_STATE_HOME": t.TempDir()}
 		exit := cli.Run(kafkatest.Context(t), append([]string{program}, args...),
-			cli.Streams{In: strings.NewReader(""), Out: &stdout, Err: &stderr, Getenv: func(name string) string { return env[name] }})
+			cli.Streams{In: strings.NewReader(""), Out: &stdout, Err: &stderr,
+				Getenv: func(name string) string { return env[name] }})
 		return result{exit: exit, stdout: stdout.String(), stderr: stderr.String()}
 	}
 }

@@ -78,7 +78,8 @@ func (w *world) read(t *testing.T) state {
 			must(t, o.Err)
 			all = append(all, commit{o.Topic, o.Partition, o.At, o.LeaderEpoch, o.Metadata})
 		})
-		s[g.Group] = groupState{g.GroupType + " " + g.GroupState, slices.Sorted(slices.Values(members[g.Group])), describeCommits(all)}
+		s[g.Group] = groupState{g.GroupType + " " + g.GroupState, slices.Sorted(slices.Values(members[g.Group])),
+			describeCommits(all)}
 	}
 	return s
 }
@@ -93,7 +94,8 @@ func (w *world) readMembers(t *testing.T, groups []string) map[string][]string {
 			members[g.Group] = append(members[g.Group], m.MemberID)
 		}
 	}
-	modern, err := (&kmsg.ConsumerGroupDescribeRequest{Groups: groups}).RequestWith(kafkatest.Context(t), w.Client.Broker(0))
+	modern, err := (&kmsg.ConsumerGroupDescribeRequest{Groups: groups}).
+		RequestWith(kafkatest.Context(t), w.Client.Broker(0))
 	must(t, err)
 	for _, g := range modern.Groups {
 		for _, m := range g.Members {
@@ -106,7 +108,8 @@ func (w *world) readMembers(t *testing.T, groups []string) map[string][]string {
 // restore leaves the broker with the standard groups and those among requested, all as their fixtures say.
 func (w *world) restore(t *testing.T, requested []string) {
 	wanted := maps.Clone(fixtures)
-	maps.DeleteFunc(wanted, func(name string, f fixture) bool { return f.onRequest && !slices.Contains(requested, name) })
+	maps.DeleteFunc(wanted,
+		func(name string, f fixture) bool { return f.onRequest && !slices.Contains(requested, name) })
 	astray := w.astray(wanted)
 	for _, name := range astray {
 		f, keep := wanted[name]
@@ -122,7 +125,8 @@ func (w *world) restore(t *testing.T, requested []string) {
 			_, err := w.Admin.DeleteGroup(kafkatest.Context(t), name)
 			must(t, err)
 		}
-		if w.committers[name] = outsider(name); keep && f.build != nil {
+		w.committers[name] = outsider(name)
+		if keep && f.build != nil {
 			w.committers[name] = f.build(t, w, name)
 		}
 		if keep {
@@ -140,7 +144,8 @@ func (w *world) restore(t *testing.T, requested []string) {
 // astray returns the groups that are missing, surplus or changed.
 func (w *world) astray(wanted map[string]fixture) []string {
 	return slices.DeleteFunc(keysOfBoth(w.now, wanted), func(name string) bool {
-		return w.now[name].kind == wanted[name].kind && maps.Equal(w.now[name].commits, describeCommits(wanted[name].commits))
+		return w.now[name].kind == wanted[name].kind &&
+			maps.Equal(w.now[name].commits, describeCommits(wanted[name].commits))
 	})
 }
 

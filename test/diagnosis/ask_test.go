@@ -68,7 +68,8 @@ func (s *site) inquire(t *testing.T, cell, group string) *inquiry {
 		asking.Go(func() { q.answers[i].diagnosis = s.diagnose(t, u, cell, group) })
 		for j, selector := range selectors {
 			asking.Go(func() {
-				q.answers[i].removals[j] = s.run(t, u, cell, selector, "--remove-members", "--"+selector, "--dry-run", "--group", group)
+				q.answers[i].removals[j] = s.run(t, u, cell, selector, "--remove-members", "--"+selector, "--dry-run",
+					"--group", group)
 			})
 		}
 		if s.recorder != "" {
@@ -91,7 +92,8 @@ func (s *site) diagnose(t *testing.T, u user, cell, group string) reply {
 func (s *site) run(t *testing.T, u user, cell, question string, args ...string) (r reply) {
 	ctx, cancel := context.WithTimeout(t.Context(), kafkatest.Patience)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, s.binary, append(args, "--json", "--bootstrap-server", s.loginAddr(), "--command-config", s.config(u))...)
+	cmd := exec.CommandContext(ctx, s.binary,
+		append(args, "--json", "--bootstrap-server", s.loginAddr(), "--command-config", s.config(u))...)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	start := time.Now()
@@ -101,10 +103,12 @@ func (s *site) run(t *testing.T, u user, cell, question string, args ...string) 
 	path := filepath.Join(s.answersDir, cell+"."+u.name+"."+question)
 	code := cmd.ProcessState.ExitCode()
 	err := errors.Join(os.WriteFile(path+".json", stdout, 0o644),
-		os.WriteFile(path+".txt", fmt.Appendf(nil, "exit %d after %s\n%s", code, r.took, &stderr), 0o644), json.Unmarshal(stdout, &r))
+		os.WriteFile(path+".txt", fmt.Appendf(nil, "exit %d after %s\n%s", code, r.took, &stderr), 0o644),
+		json.Unmarshal(stdout, &r))
 	const failure, notAsWanted = 1, 3
 	r.failed = code == failure
-	if r.missing = err != nil || exit != nil && code != failure && code != notAsWanted; r.missing {
+	r.missing = err != nil || exit != nil && code != failure && code != notAsWanted
+	if r.missing {
 		t.Errorf("%s: no answer to --%s: %v\n%.300s", u.title, question, errors.Join(exit, err), &stderr)
 	}
 	return r
@@ -114,7 +118,8 @@ func (s *site) record(t *testing.T, u user, cell, group string) {
 	ctx, cancel := context.WithTimeout(t.Context(), kafkatest.Patience)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, s.recorder, "-test.run", "^TestRecordEvidence$", "-record.bootstrap", s.loginAddr(),
-		"-record.config", s.config(u), "-record.group", group, "-record.out", filepath.Join(s.recordDir, cell+"."+u.name+".json"))
+		"-record.config", s.config(u), "-record.group", group, "-record.out",
+		filepath.Join(s.recordDir, cell+"."+u.name+".json"))
 	cmd.Dir = kafkatest.RepoRoot()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%s: recording: %v\n%.400s", u.title, err, out)

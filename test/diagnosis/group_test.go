@@ -46,7 +46,8 @@ type truth struct {
 // startGroup returns once each member has its share of partitions and has read from them.
 func startGroup(t *testing.T, s *site, c *cell) *group {
 	count := members * cmp.Or(c.scenario.partitionsEach, 2)
-	g := &group{cell: c, t: t, site: s, name: s.groupName(c), partitions: kafkatest.Partitions(int32(count)), truth: truth{Sick: []string{}}}
+	g := &group{cell: c, t: t, site: s, name: s.groupName(c), partitions: kafkatest.Partitions(int32(count)),
+		truth: truth{Sick: []string{}}}
 	s.CreateTopic(t, g.name, int32(count))
 	if c.scenario.longSession && c.client.mode == kafkatest.ModeKIP848 {
 		s.setSession(t, g.name, longSession)
@@ -118,7 +119,8 @@ func (g *group) feedEvery(interval time.Duration, count int, work time.Duration)
 		defer close(done)
 		for tick := time.Tick(interval); ctx.Err() == nil; {
 			// The client is shared, and a cancelled context would fail more than these records.
-			err := g.site.Client.ProduceSync(kafkatest.Context(g.t), g.records(count, kafkatest.Work(work), g.partitions)...).FirstErr()
+			err := g.site.Client.ProduceSync(kafkatest.Context(g.t),
+				g.records(count, kafkatest.Work(work), g.partitions)...).FirstErr()
 			if err != nil && ctx.Err() == nil {
 				g.t.Errorf("feeding the topic: %v", err)
 			}
@@ -199,7 +201,8 @@ func (g *group) checkStoppedAt(bad []kafkatest.Position) {
 func (g *group) ask() {
 	if g.scenario.fault != none {
 		present := g.site.Describe(g.t, g.name).Members
-		g.expelled = !slices.ContainsFunc(present, func(m kafkatest.Member) bool { return slices.Contains(g.truth.Sick, m.ID) })
+		g.expelled = !slices.ContainsFunc(present,
+			func(m kafkatest.Member) bool { return slices.Contains(g.truth.Sick, m.ID) })
 		// A crash loop is there whether or not a member of it happens to be.
 		g.expelled = g.expelled && len(g.truth.Sick) == 1
 		g.truth.Traceable = g.truth.Traceable && !g.expelled

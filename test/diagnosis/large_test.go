@@ -30,7 +30,8 @@ const (
 func (c *cell) runOnLargeLog(t *testing.T, s *site) {
 	s.CreateTopic(t, fillTopic, fillPartitions)
 	partition := logPartition(s.groupName(c))
-	must(t, s.fillLog(t, partition, bulkBytes/(fillPartitions*largeMetadata)+fillers, strings.Repeat("x", largeMetadata), 0))
+	must(t, s.fillLog(t, partition, bulkBytes/(fillPartitions*largeMetadata)+fillers,
+		strings.Repeat("x", largeMetadata), 0))
 	bulk := s.logSize(t, partition)
 
 	g := startGroup(t, s, c)
@@ -71,7 +72,8 @@ func (s *site) fillLog(t *testing.T, partition, commits int, metadata string, ov
 				time.Sleep(time.Until(start.Add(over * time.Duration(n) / time.Duration(each))))
 				var offsets kadm.Offsets
 				for _, p := range kafkatest.Partitions(fillPartitions) {
-					offsets.Add(kadm.Offset{Topic: fillTopic, Partition: p, At: int64(n), LeaderEpoch: -1, Metadata: metadata})
+					offsets.Add(kadm.Offset{Topic: fillTopic, Partition: p, At: int64(n), LeaderEpoch: -1,
+						Metadata: metadata})
 				}
 				errs[i] = admin.CommitAllOffsets(t.Context(), group, offsets)
 			}

@@ -90,7 +90,8 @@ func seconds(d time.Duration) string { return fmt.Sprintf("%.1f s", d.Seconds())
 type total struct{ title, value string }
 
 func totals(cells []*cell, user int) []total {
-	var healthy, accused, removed, healthyGroups, vague, traceable, named, sickRemoved, traceless, expelled, undecided, flawed int
+	var healthy, accused, removed, healthyGroups, vague, traceable, named, sickRemoved, traceless, expelled, undecided,
+		flawed int
 	var times []time.Duration
 	count := func(n *int, when bool) {
 		if when {

@@ -59,7 +59,8 @@ var scenarios = []scenario{
 
 	{id: "killed-busy", fault: processFault, feed: busy, event: kill(withinSession)},
 	{id: "killed-quiet", fault: processFault, event: kill(withinSession)},
-	{id: "killed-busy-static", fault: processFault, feed: busy, event: kill(pastSession), static: true, longSession: true},
+	{id: "killed-busy-static", fault: processFault, feed: busy, event: kill(pastSession), static: true,
+		longSession: true},
 	{id: "killed-quiet-static", fault: processFault, event: kill(pastSession), static: true, longSession: true},
 	{id: "frozen-busy", fault: processFault, feed: busy, event: freeze},
 	{id: "frozen-quiet", fault: processFault, event: freeze},

@@ -80,7 +80,8 @@ func TestScore(t *testing.T) {
 		{"undecided", false, []member{{MemberID: "doubted"}}},
 	}
 	planned := string(kgroups.OutcomePlanned)
-	a.removals[1].Groups = []struct{ Members []member }{{[]member{{"sick", planned}, {"chosen", planned}, {"spared", "failed"}}}}
+	a.removals[1].Groups = []struct{ Members []member }{{[]member{{"sick", planned}, {"chosen", planned},
+		{"spared", "failed"}}}}
 	want := score{accused: []string{"blamed"}, removed: []string{"chosen"}, named: []string{"partition-stuck"},
 		vague: []string{"group-stalled"}, sickRemoved: true, undecided: true}
 	if diff := cmp.Diff(want, a.score(truth{Sick: []string{"sick"}}), cmp.AllowUnexported(score{})); diff != "" {

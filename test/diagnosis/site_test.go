@@ -125,22 +125,25 @@ func (s *site) admitUsers(t *testing.T) {
 		}
 	}
 	for _, u := range users {
-		create(kadm.NewACLs().Allow("User:" + u.name).AllowHosts("*").Topics("*").Groups("*").Clusters().Operations(kadm.OpAll))
+		create(kadm.NewACLs().Allow("User:" + u.name).AllowHosts("*").Topics("*").Groups("*").Clusters().
+			Operations(kadm.OpAll))
 		if !u.readsLog {
 			create(kadm.NewACLs().Deny("User:" + u.name).DenyHosts("*").Topics(logTopic).Operations(kadm.OpRead))
 		}
-		config := fmt.Sprintf("security.protocol=%s\nsasl.mechanism=PLAIN\nsasl.jaas.config=%s required username=%q password=%q;\n",
-			loginListener, plainModule, u.name, password)
+		config := fmt.Sprintf("security.protocol=%s\nsasl.mechanism=PLAIN\n"+
+			"sasl.jaas.config=%s required username=%q password=%q;\n", loginListener, plainModule, u.name, password)
 		must(t, os.WriteFile(s.config(u), []byte(config), 0o600))
 		s.awaitPermission(t, u)
 	}
 }
 
 func (s *site) awaitPermission(t *testing.T, u user) {
-	cl := s.NewClient(t, kgo.SeedBrokers(s.loginAddr()), kgo.SASL(plain.Auth{User: u.name, Pass: password}.AsMechanism()))
+	cl := s.NewClient(t, kgo.SeedBrokers(s.loginAddr()),
+		kgo.SASL(plain.Auth{User: u.name, Pass: password}.AsMechanism()))
 	kafkatest.Eventually(t, func() error {
 		req := kmsg.NewPtrMetadataRequest()
-		req.Topics, req.IncludeTopicAuthorizedOperations = []kmsg.MetadataRequestTopic{{Topic: kmsg.StringPtr(logTopic)}}, true
+		req.Topics = []kmsg.MetadataRequestTopic{{Topic: kmsg.StringPtr(logTopic)}}
+		req.IncludeTopicAuthorizedOperations = true
 		resp, err := req.RequestWith(t.Context(), cl)
 		if err != nil {
 			return err
@@ -175,7 +178,8 @@ func nameWhere(prefix string, fits func(partition int) bool) string {
 
 func (s *site) groupName(c *cell) string {
 	own := slices.Index(s.ownLogs, c)
-	return nameWhere(c.name(), func(partition int) bool { return partition == own || own < 0 && partition >= len(s.ownLogs) })
+	return nameWhere(c.name(),
+		func(partition int) bool { return partition == own || own < 0 && partition >= len(s.ownLogs) })
 }
 
 // setSession sets the session timeout of a KIP-848 group, whose members have no say in it.

@@ -17,9 +17,11 @@ var (
 	trial          = flag.Bool("trial", false, "run the trial, which takes minutes")
 	clientFilter   = flag.String("clients", "", "try only the clients whose id matches this `regexp`")
 	scenarioFilter = flag.String("scenarios", "", "try only the scenarios whose id matches this `regexp`")
-	recordDir      = flag.String("record", "", "keep each cell's evidence and right answer in this `folder`, relative to the checkout")
-	otherBinary    = flag.String("kgroups", "", "try this `binary` and not the checkout's")
-	stagger        = flag.Duration("stagger", 3*time.Second, "the time between the starts of two cells; a longer one loads the machine less")
+	recordDir      = flag.String("record", "",
+		"keep each cell's evidence and right answer in this `folder`, relative to the checkout")
+	otherBinary = flag.String("kgroups", "", "try this `binary` and not the checkout's")
+	stagger     = flag.Duration("stagger", 3*time.Second,
+		"the time between the starts of two cells; a longer one loads the machine less")
 )
 
 type client struct {

@@ -27,9 +27,9 @@ func (w *world) process(line string, launcher ...string) *process {
 func (p *process) finish() result {
 	if p.Process == nil {
 		if err := p.Start(); err != nil {
-			return result{exit: -1, stderr: err.Error()}
+			return result{Exit: -1, Stderr: err.Error()}
 		}
 	}
 	_ = p.Wait() // the exit code tells
-	return result{p.ProcessState.ExitCode(), p.stdout.String(), p.stderr.String()}
+	return result{Exit: p.ProcessState.ExitCode(), Stdout: p.stdout.String(), Stderr: p.stderr.String()}
 }

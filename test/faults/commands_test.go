@@ -55,9 +55,10 @@ type generator struct {
 }
 
 var (
-	readers = []generator{{"list", list}, {"describe", describe}, {"export-offsets", export}, {"diagnose", diagnose}, {"watch", watch},
-		{"peek", peek}, {"check", check}}
-	writers = []generator{{"remove-members", removeMembers}, {"reset-offsets", resetOffsets}, {"delete", deleteGroups}, {"delete-offsets", deleteOffsets}}
+	readers = []generator{{"list", list}, {"describe", describe}, {"export-offsets", export}, {"diagnose", diagnose},
+		{"watch", watch}, {"peek", peek}, {"check", check}}
+	writers = []generator{{"remove-members", removeMembers}, {"reset-offsets", resetOffsets}, {"delete", deleteGroups},
+		{"delete-offsets", deleteOffsets}}
 	// These need a coordinator's log or a second cluster, which the tests make for consumer groups only.
 	forConsumers = []generator{{"history", history}, {"to-commits-at", toCommitsAt}, {"from-cluster", fromCluster}}
 	copier       = generator{"from-group", fromGroup}
@@ -103,7 +104,8 @@ func (c *command) onSome(w *world, rng *rand.Rand) {
 }
 
 func (c *command) maybeDryRun(rng *rand.Rand) {
-	if c.dryRun = oneIn(rng, 10); c.dryRun {
+	c.dryRun = oneIn(rng, 10)
+	if c.dryRun {
 		c.add("--dry-run")
 		c.writes = nil
 	} else {
@@ -125,7 +127,8 @@ func (c *command) removes() {
 
 // takeOver returns the selected groups that are empty, or that the command may empty.
 func (c *command) takeOver(rng *rand.Rand) []*group {
-	if c.force = !oneIn(rng, 3) && (!c.allGroups || !slices.Contains(c.args, "--delete")); c.force {
+	c.force = !oneIn(rng, 3) && (!c.allGroups || !slices.Contains(c.args, "--delete"))
+	if c.force {
 		c.add("--force")
 		c.removes()
 		return c.groups
@@ -196,7 +199,8 @@ func watch(c *command, w *world, rng *rand.Rand) {
 	c.add("--describe", "--watch", "--interval", "10ms")
 	c.onSome(w, rng)
 	c.sends(kmsg.OffsetFetch, kmsg.ListOffsets)
-	if c.samples = 2; c.json {
+	c.samples = 2
+	if c.json {
 		c.shows = []aspect{membership, commit, logEnd, lag, totalLag}
 	}
 }
@@ -280,7 +284,8 @@ func resetOffsets(c *command, w *world, rng *rand.Rand) {
 	topic, scope := somePartitions(rng)
 	n := 1 + rng.Int64N(35)
 	aim := func(int64) int64 { return n }
-	target := pick(rng, "--to-earliest", "--to-latest", "--to-offset", "--shift-by", "--shift-by", "--to-current", "--from-file")
+	target := pick(rng, "--to-earliest", "--to-latest", "--to-offset", "--shift-by", "--shift-by", "--to-current",
+		"--from-file")
 	switch c.add(target); target {
 	case "--to-earliest":
 		n = logStart
@@ -366,7 +371,8 @@ func deleteOffsets(c *command, w *world, rng *rand.Rand) {
 	c.on(g)
 	c.sends(kmsg.OffsetFetch)
 	c.writes = []kmsg.Key{kmsg.OffsetDelete}
-	if c.refused = len(g.members) > 0 && strings.HasPrefix(topic, orders); !c.refused {
+	c.refused = len(g.members) > 0 && strings.HasPrefix(topic, orders)
+	if !c.refused {
 		for _, p := range scope {
 			c.goals[partitionItem(commit, g.name, p)] = gone
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 const crowd = 20
@@ -53,12 +54,13 @@ func TestTwentyRemovalsOfOneMember(t *testing.T) {
 	delete(want, memberItem(g.name, g.members[1].id))
 
 	removed := 0
-	for _, r := range w.atOnce(kmsg.LeaveGroup, func(int) string { return "--remove-members --group billing --member pod-1" }) {
-		if strings.HasSuffix(strings.TrimSpace(r.stdout), "  removed") {
+	remove := func(int) string { return "--remove-members --group billing --member pod-1" }
+	for _, r := range w.atOnce(kmsg.LeaveGroup, remove) {
+		if strings.HasSuffix(strings.TrimSpace(r.Stdout), "  removed") {
 			removed++
-			r.expect(t, 0)
+			r.Expect(t, 0)
 		} else {
-			r.expect(t, 0, "already gone")
+			r.Expect(t, 0, clitest.Stdout("already gone"))
 		}
 	}
 	if have := w.state(); removed != 1 || !maps.Equal(have, want) {
@@ -72,10 +74,10 @@ func TestTwentyDeletionsOfOneGroup(t *testing.T) {
 	deleted := 0
 	const line = "--delete --group billing --force --grace 1ms"
 	for _, r := range w.atOnce(kmsg.LeaveGroup, func(int) string { return line }) {
-		if r.exit == 0 {
+		if r.Exit == 0 {
 			deleted++
 		} else {
-			r.expect(t, 1, "no such group")
+			r.Expect(t, 1, clitest.Stderr("no such group"))
 		}
 	}
 	recorded := 0
@@ -91,7 +93,8 @@ func TestTwentyDeletionsOfOneGroup(t *testing.T) {
 
 // csvAt returns the backup of one group that stands at one offset everywhere.
 func csvAt(offset int64) string {
-	return fmt.Sprintf("audit,0,%[1]d\naudit,1,%[1]d\norders,0,%[1]d\norders,1,%[1]d\norders,2,%[1]d\norders,3,%[1]d\n", offset)
+	return fmt.Sprintf("audit,0,%[1]d\naudit,1,%[1]d\norders,0,%[1]d\norders,1,%[1]d\norders,2,%[1]d\norders,3,%[1]d\n",
+		offset)
 }
 
 func (w *world) standsAt(group string, offset int64) bool {
@@ -121,10 +124,10 @@ func TestTwentyResetsOfOneGroup(t *testing.T) {
 
 	held := false
 	for n, r := range results {
-		if r.exit != 0 {
-			r.expect(t, 1, "overwritten by another client", "To check: ")
+		if r.Exit != 0 {
+			r.Expect(t, 1, clitest.Stderr("overwritten by another client", "To check: "))
 		}
-		held = held || r.exit == 0 && w.standsAt("billing", target(n))
+		held = held || r.Exit == 0 && w.standsAt("billing", target(n))
 	}
 	if !held {
 		t.Errorf("no command that succeeded asked for %v", w.state())
@@ -154,8 +157,8 @@ func TestTwentyRecordsInOneFolderEachUndoTheirOwn(t *testing.T) {
 		t.Fatalf("left over: %v", left)
 	}
 	for _, r := range results {
-		r.expect(t, 0)
-		w.process(r.undoLine()).finish().expect(t, 0)
+		r.Expect(t, 0)
+		w.process(undoLineOf(r)).finish().Expect(t, 0)
 	}
 	if after := w.state(); !maps.Equal(after, before) {
 		t.Errorf("undoing led to %v instead of %v", after, before)
@@ -169,12 +172,13 @@ func TestTwentyCommandsNameOneBackupFile(t *testing.T) {
 	}
 	path := filepath.Join(t.TempDir(), "old.csv")
 	winners := 0
-	for n, r := range w.atOnce(kmsg.OffsetFetch, func(n int) string { return fmt.Sprintf("--delete --group g%d --backup %s", n, path) }) {
+	deleteOwn := func(n int) string { return fmt.Sprintf("--delete --group g%d --backup %s", n, path) }
+	for n, r := range w.atOnce(kmsg.OffsetFetch, deleteOwn) {
 		if deleted := w.read(fmt.Sprint("g", n)) == nil; deleted {
 			winners++
-			r.expect(t, 0)
+			r.Expect(t, 0)
 		} else {
-			r.expect(t, 1, "for lack of a backup")
+			r.Expect(t, 1, clitest.Stderr("for lack of a backup"))
 		}
 	}
 	if saved := readFile(t, path); winners != 1 || saved != csvAt(startingCommit) {

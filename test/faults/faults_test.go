@@ -54,7 +54,8 @@ var (
 	passingKinds = []faultKind{answerLost, connectionCut, answerTruncated, answerShortened, errorAfterActing, throttled,
 		connectionStalls, coordinatorMoves, coordinatorLoads, coordinatorAway, leadersMove, brokerRestarts}
 	// Any command can meet the commonKinds.
-	commonKinds  = []faultKind{brokerDown, brokerSilent, brokerDies, groupFails, groupHidden, partitionFails, interrupted}
+	commonKinds = []faultKind{brokerDown, brokerSilent, brokerDies, groupFails, groupHidden, partitionFails,
+		interrupted}
 	lastingKinds = append([]faultKind{fetchesFail}, commonKinds...)
 	churnKinds   = []faultKind{memberJoins, memberLeaves, memberRestarts, memberRestarts}
 )
@@ -79,7 +80,8 @@ type fault struct {
 
 func (f *fault) String() string {
 	return fmt.Sprintf("%s (at %s after %d, acts %t, span %s, broker %d, group %s, partition %v, %s, struck %t)",
-		f.kind, f.trigger.Name(), f.skip, f.acts, f.span, f.node, f.group.name, f.partition, f.err.Message, !f.struck.IsZero())
+		f.kind, f.trigger.Name(), f.skip, f.acts, f.span, f.node, f.group.name, f.partition, f.err.Message,
+		!f.struck.IsZero())
 }
 
 func (f *fault) is(kinds ...faultKind) bool { return f != nil && slices.Contains(kinds, f.kind) }
@@ -106,8 +108,10 @@ func (s schedule) all() []*fault {
 
 func newFault(kind faultKind, c *command, rng *rand.Rand) *fault {
 	f := &fault{kind: kind, trigger: pick(rng, c.requests...), skip: pick(rng, 0, 0, 0, 1, 2), acts: oneIn(rng, 2),
-		span: pick(rng, 50*time.Millisecond, 300*time.Millisecond, time.Second, 4*time.Second), err: kerr.UnknownServerError,
-		node: rng.Int32N(brokers), group: pick(rng, c.victims()...), partition: pick(rng, slices.Concat(partitions, c.logs, c.logs)...)}
+		span: pick(rng, 50*time.Millisecond, 300*time.Millisecond, time.Second, 4*time.Second),
+		err:  kerr.UnknownServerError,
+		node: rng.Int32N(brokers), group: pick(rng, c.victims()...),
+		partition: pick(rng, slices.Concat(partitions, c.logs, c.logs)...)}
 	if len(c.writes) > 0 && (!oneIn(rng, 3) || f.is(churnKinds...) || f.is(errorAfterActing)) {
 		f.trigger, f.skip = pick(rng, c.writes...), pick(rng, 0, 0, 0, 1)
 	}
@@ -137,12 +141,12 @@ func newSchedule(c *command, rng *rand.Rand) (s schedule) {
 	if c.source.takesTheFaults() {
 		c = c.asSeenBySource()
 	}
-	switch roll := rng.IntN(10); {
+	switch chance := rng.IntN(10); {
 	case c.fetches > 0 && oneIn(rng, 3):
 		s.disturbance = newFault(fetchesFail, c, rng)
-	case roll < 4:
+	case chance < 4:
 		s.disturbance = newFault(pick(rng, commonKinds...), c, rng)
-	case roll < 7 && len(c.writes) > 0:
+	case chance < 7 && len(c.writes) > 0:
 		s.disturbance = newFault(pick(rng, churnKinds...), c, rng)
 	}
 	// Kafka leaves a hidden group out of listings, and the embedded broker cannot remove from a KIP-848 group unseen.
@@ -167,7 +171,8 @@ func newSchedule(c *command, rng *rand.Rand) (s schedule) {
 }
 
 func (s schedule) usesUpTimeout() bool {
-	return s.disturbance.killsBroker() || s.disturbance.is(groupFails, partitionFails, fetchesFail) && s.disturbance.err.Retriable
+	return s.disturbance.killsBroker() ||
+		s.disturbance.is(groupFails, partitionFails, fetchesFail) && s.disturbance.err.Retriable
 }
 
 // timeouts returns a case's timeouts, shortest first. Only a case that waits for its timeout has a short one.

@@ -1,7 +1,6 @@
 package faults
 
 import (
-	"encoding/json"
 	"math/rand/v2"
 	"strings"
 	"sync/atomic"
@@ -13,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 // The seeded cases have short logs, and show each commit. This one is long, and folded into runs.
@@ -22,21 +22,25 @@ func TestHistoryUnderFaults(t *testing.T) {
 	w := newWorld(t, rand.New(rand.NewPCG(1, 1)))
 	var records []*kgo.Record
 	for i := range int64(commits) {
-		key, value := kmsg.OffsetCommitKey{Version: 1, Group: "g", Topic: orders}, kmsg.OffsetCommitValue{Version: 3, Offset: i % 10_000}
-		records = append(records, &kgo.Record{Topic: offsetsTopic, Partition: logPartition, Key: key.AppendTo(nil), Value: value.AppendTo(nil)})
+		key := kmsg.OffsetCommitKey{Version: 1, Group: "g", Topic: orders}
+		value := kmsg.OffsetCommitValue{Version: 3, Offset: i % 10_000}
+		records = append(records, &kgo.Record{Topic: offsetsTopic, Partition: logPartition, Key: key.AppendTo(nil),
+			Value: value.AppendTo(nil)})
 	}
 	producer := w.NewClient(t, kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchMaxBytes(16<<10),
 		kgo.ProducerBatchCompression(kgo.NoCompression()))
 	must(t, producer.ProduceSync(kafkatest.Context(t), records...).FirstErr())
 	line := "--history --group g --json --since " + time.Now().Add(-time.Hour).Format(time.RFC3339)
 	calm := w.runLine(line)
-	if calm.expect(t, 0, `"finished": true`); strings.Count(calm.stdout, `"jump-back"`) != 2 {
+	calm.Expect(t, 0, clitest.Field("coverage.finished", true))
+	if strings.Count(calm.Stdout, `"jump-back"`) != 2 {
 		t.Fatalf("want two jumps, have %s", calm)
 	}
 
 	for name, strike := range map[faultKind]func(*kafkatest.Call){
-		connectionCut: (*kafkatest.Call).Cut, answerTruncated: (*kafkatest.Call).Truncate, answerShortened: (*kafkatest.Call).Shorten,
-		leadersMove: func(call *kafkatest.Call) { failFetch(call, kerr.NotLeaderForPartition) },
+		connectionCut: (*kafkatest.Call).Cut, answerTruncated: (*kafkatest.Call).Truncate,
+		answerShortened: (*kafkatest.Call).Shorten,
+		leadersMove:     func(call *kafkatest.Call) { failFetch(call, kerr.NotLeaderForPartition) },
 	} {
 		var fetches atomic.Int32
 		w.proxy.Intercept(func(call *kafkatest.Call) {
@@ -44,7 +48,7 @@ func TestHistoryUnderFaults(t *testing.T) {
 				strike(call)
 			}
 		})
-		if r := w.runLine(line); r.exit != 0 || r.stdout != calm.stdout || fetches.Load() < 6 {
+		if r := w.runLine(line); r.Exit != 0 || r.Stdout != calm.Stdout || fetches.Load() < 6 {
 			t.Errorf("%s, after %d fetches: %s", name, fetches.Load(), r)
 		}
 	}
@@ -62,9 +66,8 @@ func TestHistoryUnderFaults(t *testing.T) {
 		}
 	})
 	r := w.runLine(line)
-	if r.expect(t, 1, `"finished": false`, `"kind":"commits"`, "UNKNOWN_SERVER_ERROR"); !json.Valid([]byte(r.stdout)) {
-		t.Errorf("a timeline that was cut short is no JSON: %s", r)
-	}
+	r.Expect(t, 1, clitest.Field("coverage.finished", false), clitest.Stdout(`"kind":"commits"`),
+		clitest.Stderr("UNKNOWN_SERVER_ERROR"))
 }
 
 func failFetch(call *kafkatest.Call, err *kerr.Error) {

@@ -31,7 +31,8 @@ func (tr *trial) shortfall(format string, args ...any) {
 
 func (tr *trial) judge() {
 	var err error
-	if tr.report, err = parseReport(tr.command, tr.stdout, tr.stderr); err != nil {
+	tr.report, err = parseReport(tr.command, tr.Stdout, tr.Stderr)
+	if err != nil {
 		tr.lie("the output cannot be read: %v", err)
 		return
 	}
@@ -52,7 +53,8 @@ func (tr *trial) judge() {
 // conclude fails the test if the promise was broken.
 func (tr *trial) conclude() {
 	if breaches := slices.Concat(tr.lies, tr.shortfalls); len(breaches) > 0 {
-		tr.t.Errorf("%s\ncommand: %s\nfaults: %v\nrequests: %v\n%s", strings.Join(breaches[:min(6, len(breaches))], "\n"),
+		tr.t.Errorf("%s\ncommand: %s\nfaults: %v\nrequests: %v\n%s",
+			strings.Join(breaches[:min(6, len(breaches))], "\n"),
 			strings.Join(tr.args, " "), tr.all(), tr.victim.trail[:min(80, len(tr.victim.trail))], tr.result)
 	}
 }
@@ -117,7 +119,7 @@ func (tr *trial) claimsAreTrue() {
 		_, changed := tr.changes[i]
 		switch c.outcome {
 		case unknown:
-			if !strings.Contains(lineWith(tr.stderr, "To check: kgroups "), i.group) {
+			if !strings.Contains(lineWith(tr.Stderr, "To check: kgroups "), i.group) {
 				tr.lie("the %s is unknown, with no word on how to check", i)
 			}
 			inDoubt := tr.mayBeOverwritten(i.group) && tr.holds(i, tr.goals.of(i))
@@ -153,10 +155,12 @@ func (tr *trial) changesAreReported() {
 		case i.aspect == commit && tr.deletes(i.group):
 			_, reported = tr.claims[groupItem(existence, i.group)]
 		case i.aspect == existence && tr.resets:
-			reported = slices.ContainsFunc(partitions, func(p partition) bool { return tr.claims[partitionItem(commit, i.group, p)].outcome != "" })
+			reported = slices.ContainsFunc(partitions,
+				func(p partition) bool { return tr.claims[partitionItem(commit, i.group, p)].outcome != "" })
 		case i.aspect == membership && tr.resets && !tr.json:
-			summary := lineWith(tr.stderr, "Group '"+i.group+"': removed ")
-			reported = summary != "" && (!strings.Contains(summary, "removed 0 ") || strings.Contains(summary, "may have been removed"))
+			summary := lineWith(tr.Stderr, "Group '"+i.group+"': removed ")
+			reported = summary != "" &&
+				(!strings.Contains(summary, "removed 0 ") || strings.Contains(summary, "may have been removed"))
 		case i.aspect == membership && tr.force && tr.instances[i.member] != "":
 			// An instance is listed once, however often it came back.
 			for other := range tr.claims {
@@ -191,15 +195,15 @@ func (tr *trial) figuresAreTrue() {
 
 // succeeded goes by the exit code, but for a watch, which ends well whatever its samples said.
 func (tr *trial) succeeded() bool {
-	if tr.samples > 0 && tr.exit == 0 {
-		return tr.json && !tr.hasErrors || !tr.json && !strings.Contains(tr.stderr, "Error: ")
+	if tr.samples > 0 && tr.Exit == 0 {
+		return tr.json && !tr.hasErrors || !tr.json && !strings.Contains(tr.Stderr, "Error: ")
 	}
-	return tr.exit == 0 || tr.exit == 3 && tr.judges && !tr.failsOnAPart()
+	return tr.Exit == 0 || tr.Exit == 3 && tr.judges && !tr.failsOnAPart()
 }
 
 // failsOnAPart reports whether a check says that the part of a lag that it could read exceeds the limit.
 func (tr *trial) failsOnAPart() bool {
-	return tr.exit == 3 && strings.Contains(tr.stderr, "Warning: not counted: ")
+	return tr.Exit == 3 && strings.Contains(tr.Stderr, "Warning: not counted: ")
 }
 
 // missing returns what was asked for and is neither shown nor done.
@@ -220,17 +224,17 @@ func (tr *trial) missing() (items []item) {
 func (tr *trial) exitCodeIsTrue() {
 	if tr.succeeded() {
 		for _, i := range tr.missing() {
-			tr.lie("exit %d without the %s", tr.exit, i)
+			tr.lie("exit %d without the %s", tr.Exit, i)
 		}
 		for i, c := range tr.claims {
 			if c.outcome == failed || c.outcome == unknown || c.outcome == restarted {
-				tr.lie("exit %d although the %s is %s", tr.exit, i, c.outcome)
+				tr.lie("exit %d although the %s is %s", tr.Exit, i, c.outcome)
 			}
 		}
 		if tr.refused && !tr.struck(memberLeaves) {
-			tr.lie("exit %d although members were in the way", tr.exit)
+			tr.lie("exit %d although members were in the way", tr.Exit)
 		}
-	} else if !tr.failsOnAPart() && (tr.exit != 1 && tr.samples == 0 || !strings.Contains(tr.stderr, "Error: ")) {
+	} else if !tr.failsOnAPart() && (tr.Exit != 1 && tr.samples == 0 || !strings.Contains(tr.Stderr, "Error: ")) {
 		tr.lie("a failure must be exit 1 with an error on stderr")
 	}
 }
@@ -253,11 +257,13 @@ func (tr *trial) excused(i item) bool {
 		return false
 	case d.is(groupFails, groupHidden):
 		return i.group == d.group.name && i.aspect != pastCommit
-	case d.killsBroker() && tr.victim == tr.saboteur && i.aspect != pastCommit && (tr.Fake.CoordinatorFor(i.group) == d.node || tr.allGroups && len(tr.goals) > 0):
+	case d.killsBroker() && tr.victim == tr.saboteur && i.aspect != pastCommit &&
+		(tr.Fake.CoordinatorFor(i.group) == d.node || tr.allGroups && len(tr.goals) > 0):
 		return true
 	}
 	return slices.ContainsFunc(append(tr.logsBehind(i), tr.pastBehind(i)...), func(p partition) bool {
-		return d.is(partitionFails) && p == d.partition || d.killsBroker() && tr.victim.Fake.LeaderFor(p.topic, p.number) == d.node
+		return d.is(partitionFails) && p == d.partition ||
+			d.killsBroker() && tr.victim.Fake.LeaderFor(p.topic, p.number) == d.node
 	})
 }
 
@@ -289,7 +295,9 @@ func (tr *trial) whatCouldBeDoneIsDone() {
 	if !tr.succeeded() && !tr.refused && !inDoubt && !disturbed {
 		tr.shortfall("passing faults were not ridden out")
 	}
-	if d := tr.disturbance; len(missing) > 0 && d.killsBroker() && tr.struck(d.kind) && !strings.Contains(tr.stderr, tr.victim.proxy.Addr(d.node)) {
+	d := tr.disturbance
+	if len(missing) > 0 && d.killsBroker() && tr.struck(d.kind) &&
+		!strings.Contains(tr.Stderr, tr.victim.proxy.Addr(d.node)) {
 		tr.shortfall("stderr does not name the failed broker, %s", tr.victim.proxy.Addr(d.node))
 	}
 }

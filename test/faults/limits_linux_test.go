@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 // capped launches a command that may have so many MiB of heap.
@@ -35,7 +37,7 @@ func TestOversizedInputIsRefusedUnderAMemoryCap(t *testing.T) {
 		{"--list --command-config " + endlessStore, 192, 1, "limit of 16 MiB"},
 		{"--describe --group " + strings.Repeat("g", 1<<15), 192, 2, "1 to 32767 bytes"},
 	} {
-		w.process(test.line, capped(test.mebibytes)...).finish().expect(t, test.exit, test.phrase)
+		w.process(test.line, capped(test.mebibytes)...).finish().Expect(t, test.exit, clitest.Stderr(test.phrase))
 	}
 	if sent := w.proxy.Requests(); len(sent) > 0 {
 		t.Errorf("requests were sent: %v", sent)
@@ -55,11 +57,12 @@ func TestOnlyTheRowsInUseCostMemory(t *testing.T) {
 	)
 	w := plainWorld(t)
 	w.process(fromStdin, fedBy(tooMany, 768)...).finish().
-		expect(t, 1, "line 2000001: more than 2,000,000 rows are too much for one run; narrow it with --group")
+		Expect(t, 1, clitest.Stderr("line 2000001: more than 2,000,000 rows are too much for one run; narrow it "+
+			"with --group"))
 	// The cap is real: the rows do not fit under it.
-	w.process(fromStdin, fedBy(tooMany, 192)...).finish().expect(t, 2, "fatal error: ")
+	w.process(fromStdin, fedBy(tooMany, 192)...).finish().Expect(t, 2, clitest.Stderr("fatal error: "))
 	if sent := w.proxy.Requests(); len(sent) > 0 {
 		t.Errorf("requests were sent: %v", sent)
 	}
-	w.process(fromStdin+"--group billing", fedBy(tooMany, 192)...).finish().expect(t, 0, "")
+	w.process(fromStdin+"--group billing", fedBy(tooMany, 192)...).finish().Expect(t, 0)
 }

@@ -47,7 +47,8 @@ func (w *world) send(group, clientID string, req kmsg.Request) func() kmsg.Respo
 func readAnswer(conn net.Conn, resp kmsg.Response) error {
 	defer conn.Close()
 	var length uint32
-	if err := errors.Join(conn.SetDeadline(time.Now().Add(kafkatest.Patience)), binary.Read(conn, binary.BigEndian, &length)); err != nil {
+	if err := errors.Join(conn.SetDeadline(time.Now().Add(kafkatest.Patience)),
+		binary.Read(conn, binary.BigEndian, &length)); err != nil {
 		return err
 	}
 	frame := make([]byte, length)
@@ -81,8 +82,10 @@ func (w *world) form(g *group) {
 	joined := answers[0]().(*kmsg.JoinGroupResponse)
 	req := &kmsg.SyncGroupRequest{Version: 2, Group: g.name, Generation: joined.Generation, MemberID: joined.LeaderID}
 	for i, m := range g.members {
-		assignment := kmsg.ConsumerMemberAssignment{Topics: []kmsg.ConsumerMemberAssignmentTopic{{Topic: orders, Partitions: []int32{int32(i % 4)}}}}
-		req.GroupAssignment = append(req.GroupAssignment, kmsg.SyncGroupRequestGroupAssignment{MemberID: m.id, MemberAssignment: assignment.AppendTo(nil)})
+		assignment := kmsg.ConsumerMemberAssignment{Topics: []kmsg.ConsumerMemberAssignmentTopic{{Topic: orders,
+			Partitions: []int32{int32(i % 4)}}}}
+		req.GroupAssignment = append(req.GroupAssignment,
+			kmsg.SyncGroupRequestGroupAssignment{MemberID: m.id, MemberAssignment: assignment.AppendTo(nil)})
 	}
 	if code := w.ask(g.name, "setup", req).(*kmsg.SyncGroupResponse).ErrorCode; code != 0 {
 		w.t.Fatalf("syncing %s: error %d", g.name, code)
@@ -92,8 +95,8 @@ func (w *world) form(g *group) {
 func joinRequest(g *group, m member) kmsg.Request {
 	subscription := kmsg.ConsumerMemberMetadata{Topics: []string{orders}}
 	// Version 3 admits a dynamic member in one step, and 5 has instance ids.
-	req := &kmsg.JoinGroupRequest{Version: 3, Group: g.name, MemberID: m.id, InstanceID: m.instance(), ProtocolType: "consumer",
-		SessionTimeoutMillis: halfAnHour, RebalanceTimeoutMillis: halfAnHour,
+	req := &kmsg.JoinGroupRequest{Version: 3, Group: g.name, MemberID: m.id, InstanceID: m.instance(),
+		ProtocolType: "consumer", SessionTimeoutMillis: halfAnHour, RebalanceTimeoutMillis: halfAnHour,
 		Protocols: []kmsg.JoinGroupRequestProtocol{{Name: "range", Metadata: subscription.AppendTo(nil)}}}
 	if m.instanceID != "" {
 		req.Version = 5
@@ -102,8 +105,10 @@ func joinRequest(g *group, m member) kmsg.Request {
 }
 
 func heartbeatRequest(g *group, m member, epoch int32) kmsg.Request {
-	return &kmsg.ConsumerGroupHeartbeatRequest{Version: 1, Group: g.name, MemberID: m.id, InstanceID: m.instance(), MemberEpoch: epoch,
-		RebalanceTimeoutMillis: halfAnHour, SubscribedTopicNames: []string{orders}, Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{}}
+	return &kmsg.ConsumerGroupHeartbeatRequest{Version: 1, Group: g.name, MemberID: m.id, InstanceID: m.instance(),
+		MemberEpoch:            epoch,
+		RebalanceTimeoutMillis: halfAnHour, SubscribedTopicNames: []string{orders},
+		Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{}}
 }
 
 // join returns once the broker has the member, whose id it fills in.

@@ -52,7 +52,8 @@ func (c *command) writePast(w *world, rng *rand.Rand) (times []time.Time) {
 					offset = now
 				}
 				w.past[pastItem(g.name, p, instant(at))] = offset
-				value := kmsg.OffsetCommitValue{Version: 3, Offset: offset, LeaderEpoch: -1, CommitTimestamp: at.UnixMilli()}
+				value := kmsg.OffsetCommitValue{Version: 3, Offset: offset, LeaderEpoch: -1,
+					CommitTimestamp: at.UnixMilli()}
 				records = append(records, commitRecord(g, p, value.AppendTo(nil), at))
 				if today.of(groupItem(existence, g.name)) == gone && round == rounds-1 {
 					deletions = append(deletions, commitRecord(g, p, nil, at.Add(roundGap)))
@@ -74,7 +75,8 @@ func (c *command) writePast(w *world, rng *rand.Rand) (times []time.Time) {
 // commitRecord deletes the commit if it has no value.
 func commitRecord(g *group, p partition, value []byte, at time.Time) *kgo.Record {
 	key := kmsg.OffsetCommitKey{Version: 1, Group: g.name, Topic: p.topic, Partition: p.number}
-	return &kgo.Record{Topic: offsetsTopic, Partition: logOf(g.name).number, Key: key.AppendTo(nil), Value: value, Timestamp: at}
+	return &kgo.Record{Topic: offsetsTopic, Partition: logOf(g.name).number, Key: key.AppendTo(nil), Value: value,
+		Timestamp: at}
 }
 
 // keepFirstBatches has a short log take many fetches, as a long one does, so that a fault can fall between them.
@@ -180,7 +182,8 @@ func (r report) fromHistory(c *command, stdout string) (_ report, err error) {
 	return r, err
 }
 
-// commitLine matches "orders:0  to 5" and "orders:0  3 -> 5", which is in the headline if it is the event's only commit.
+// commitLine matches "orders:0  to 5" and "orders:0  3 -> 5", which is in the headline if it is the event's only
+// commit.
 var commitLine = regexp.MustCompile(`(\w+):(\d+)\b.* (?:to|->) (\d+)`)
 
 func readTimeline(stdout string, note func(p partition, when string, offset *int64)) {

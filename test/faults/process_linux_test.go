@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 const rewind = "--reset-offsets --group billing --all-topics --to-offset 3 --execute"
@@ -47,11 +48,12 @@ func TestSignalReportsWhatWasDone(t *testing.T) {
 	onEachSignal(t, func(t *testing.T, w *world, sig os.Signal) {
 		w.addIdle("billing")
 		late := partitions[0]
-		w.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Topic: late.topic, Partitions: []int32{late.number}, Err: kerr.CoordinatorLoadInProgress})
+		w.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Topic: late.topic,
+			Partitions: []int32{late.number}, Err: kerr.CoordinatorLoadInProgress})
 		r := w.signalAt(w.process(rewind), kmsg.OffsetCommit, 2, sig)
-		r.expect(t, 1, "interrupted", "To undo: ", "To check: ")
+		r.Expect(t, 1, clitest.Stderr("interrupted", "To undo: ", "To check: "))
 
-		printed, err := parseReport(&command{name: "reset-offsets"}, r.stdout, r.stderr)
+		printed, err := parseReport(&command{name: "reset-offsets"}, r.Stdout, r.Stderr)
 		must(t, err)
 		for _, p := range partitions {
 			i, want := partitionItem(commit, "billing", p), claim{done, 3}
@@ -69,14 +71,15 @@ func TestSignalWhileWaitingKeepsTheRemoval(t *testing.T) {
 	onEachSignal(t, func(t *testing.T, w *world, sig os.Signal) {
 		w.addRunning("billing")
 		p := w.process("--remove-members --group billing --member pod-1 --wait --wait-timeout 1h")
-		w.signalAt(p, kmsg.DescribeGroups, 2, sig).expect(t, 1, "was successful", "  removed", "interrupted")
+		w.signalAt(p, kmsg.DescribeGroups, 2, sig).
+			Expect(t, 1, clitest.Stdout("was successful", "  removed"), clitest.Stderr("interrupted"))
 	})
 }
 
 func TestSignalWhileConnecting(t *testing.T) {
 	onEachSignal(t, func(t *testing.T, w *world, sig os.Signal) {
 		p := w.process("--list --bootstrap-server " + w.proxy.Addrs[0])
-		w.signalAt(p, kmsg.ApiVersions, 1, sig).expect(t, 1, "interrupted")
+		w.signalAt(p, kmsg.ApiVersions, 1, sig).Expect(t, 1, clitest.Stderr("interrupted"))
 	})
 }
 
@@ -84,7 +87,7 @@ func TestSignalEndsAWatch(t *testing.T) {
 	onEachSignal(t, func(t *testing.T, w *world, sig os.Signal) {
 		w.addIdle("billing")
 		p := w.process("--describe --group billing --watch --interval 10ms")
-		w.signalAt(p, kmsg.OffsetFetch, 2, sig).expect(t, 0, "billing")
+		w.signalAt(p, kmsg.OffsetFetch, 2, sig).Expect(t, 0, clitest.Stdout("billing"))
 	})
 }
 
@@ -99,7 +102,7 @@ func TestSignalWhileReadingInput(t *testing.T) {
 		_, err = stdin.Write([]byte("orders,0,3\n" + strings.Repeat("\n", 1<<21)))
 		must(t, err)
 		must(t, p.Process.Signal(sig))
-		p.finish().expect(t, 1, "gave up waiting for input")
+		p.finish().Expect(t, 1, clitest.Stderr("gave up waiting for input"))
 		if !w.standsAt("billing", startingCommit) {
 			t.Errorf("half a file was applied: %v", w.state())
 		}
@@ -123,9 +126,10 @@ func TestClosedPipeEndsQuietly(t *testing.T) {
 		p.Stdout = writer
 		r := p.finish()
 		must(t, writer.Close())
-		notes := lineWith(r.stderr, "Cluster: ") + lineWith(r.stderr, "Recorded as ") + lineWith(r.stderr, "To undo: ")
-		if r.expect(t, 0, note); r.stderr != notes {
-			t.Errorf("%s is not quiet: %s", line, r.stderr)
+		notes := lineWith(r.Stderr, "Cluster: ") + lineWith(r.Stderr, "Recorded as ") + lineWith(r.Stderr, "To undo: ")
+		r.Expect(t, 0, clitest.Stderr(note))
+		if r.Stderr != notes {
+			t.Errorf("%s is not quiet: %s", line, r.Stderr)
 		}
 	}
 }
@@ -141,7 +145,7 @@ func TestWatchEndsWhenItsReaderLeaves(t *testing.T) {
 	_, err = bufio.NewReader(stdout).ReadString('\n')
 	must(t, err)
 	must(t, stdout.Close())
-	if r := p.finish(); r.exit != 0 || r.stderr != "" {
+	if r := p.finish(); r.Exit != 0 || r.Stderr != "" {
 		t.Error(r)
 	}
 }
@@ -159,6 +163,6 @@ func TestFullDiskIsAnError(t *testing.T) {
 	} {
 		p := w.process(line)
 		p.Stdout = full
-		p.finish().expect(t, 1, "Error: writing the output", "no space left on device")
+		p.finish().Expect(t, 1, clitest.Stderr("Error: writing the output", "no space left on device"))
 	}
 }

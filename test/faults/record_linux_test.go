@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 var (
@@ -51,7 +52,7 @@ func (w *world) expectTrue(r record, before state) {
 func (w *world) expectUndo(line string, want state) {
 	w.t.Helper()
 	r := w.process(line).finish()
-	r.expect(w.t, 0)
+	r.Expect(w.t, 0)
 	if left := want.withoutMembers().changesTo(w.state().withoutMembers()); len(left) > 0 {
 		w.t.Errorf("the undo left %d items changed, %.300s: %s", len(left), fmt.Sprint(left), r)
 	}
@@ -118,7 +119,7 @@ func (c killCase) killAt(t *testing.T, key kmsg.Key, nth int32) (requests map[km
 	first := w.state()
 	if c.earlier != "" {
 		// Past the proxy, which counts the requests of the command under test.
-		w.process(c.earlier+" --bootstrap-server "+w.Bootstrap()).finish().expect(t, 0)
+		w.process(c.earlier+" --bootstrap-server "+w.Bootstrap()).finish().Expect(t, 0)
 	}
 	before, earlier, p := w.state(), len(w.records()), w.process(c.line)
 	w.startAt(p, key, nth, func(call *kafkatest.Call) {
@@ -129,7 +130,7 @@ func (c killCase) killAt(t *testing.T, key kmsg.Key, nth int32) (requests map[km
 		call.Cut()
 	})
 	r := p.finish()
-	killed, changed := r.exit == -1, before.changesTo(w.settled())
+	killed, changed := r.Exit == -1, before.changesTo(w.settled())
 	requests, records := w.proxy.Requests(), w.records()
 	if len(records) == earlier {
 		if len(changed) > 0 || !killed {
@@ -137,7 +138,7 @@ func (c killCase) killAt(t *testing.T, key kmsg.Key, nth int32) (requests map[km
 		}
 		return requests, false
 	}
-	if len(changed) > 0 && !strings.Contains(r.stderr, records[0].ID) {
+	if len(changed) > 0 && !strings.Contains(r.Stderr, records[0].ID) {
 		t.Errorf("the record was not named before the change: %s", r)
 	}
 	if w.expectTrue(records[0], before); c.goesOn {
@@ -156,8 +157,8 @@ func TestFullDiskBeforeThePlanIsWhole(t *testing.T) {
 	for _, blocks := range []string{"0", "1"} {
 		for _, line := range offsetChanges {
 			r := w.process(line, "/bin/sh", "-c", `ulimit -f `+blocks+` && exec "$@"`, "sh").finish()
-			r.expect(t, 1, "cannot be recorded")
-			if left := w.stateFiles(); !maps.Equal(before, w.state()) || len(left) > 0 || r.undoLine() != "" {
+			r.Expect(t, 1, clitest.Stderr("cannot be recorded"))
+			if left := w.stateFiles(); !maps.Equal(before, w.state()) || len(left) > 0 || undoLineOf(r) != "" {
 				t.Errorf("%s left %v and the files %v: %s", line, w.state(), left, r)
 			}
 		}
@@ -187,13 +188,13 @@ func TestFullDiskAfterThePlanIsWhole(t *testing.T) {
 			}
 		})
 		r := p.finish()
-		r.expect(t, 1, "Error: the record has the old offsets")
+		r.Expect(t, 1, clitest.Stderr("Error: the record has the old offsets"))
 		records := w.records()
 		if len(records) != 1 || records[0].Outcome != unknown || !w.standsAt("billing", 3) {
 			t.Fatalf("the records are %+v, and the state is %v", records, w.state())
 		}
 		w.expectTrue(records[0], before)
-		w.expectUndo(r.undoLine(), before)
+		w.expectUndo(undoLineOf(r), before)
 	}
 }
 
@@ -209,23 +210,24 @@ func TestUnwritableFolder(t *testing.T) {
 		t.Run(strings.Fields(line)[0], func(t *testing.T) {
 			w := newWorld(t)
 			before := w.state()
-			if w.process(line).finish().expect(t, 1, "--no-backup"); !maps.Equal(before, w.state()) {
+			if w.process(line).finish().Expect(t, 1, clitest.Stderr("--no-backup")); !maps.Equal(before, w.state()) {
 				t.Fatalf("%v was left without a record", w.state())
 			}
 
 			dir := t.TempDir()
 			r := w.process(line + " --backup " + filepath.Join(dir, "old.csv")).finish()
-			r.expect(t, 0)
+			r.Expect(t, 0)
 			beside, err := filepath.Glob(filepath.Join(dir, "old.*.jsonl"))
-			if must(t, err); len(beside) != 1 || !strings.Contains(r.undoLine(), beside[0]) {
+			if must(t, err); len(beside) != 1 || !strings.Contains(undoLineOf(r), beside[0]) {
 				t.Fatalf("the records beside the backup are %v: %s", beside, r)
 			}
 			w.expectTrue(w.changesJSON(beside[0])[0], before)
 			// The folder is as unwritable for the undo, and the line must work as it is printed.
-			w.expectUndo(r.undoLine(), before)
+			w.expectUndo(undoLineOf(r), before)
 
 			r = w.process(line + " --no-backup").finish()
-			if r.expect(t, 0); maps.Equal(before, w.state()) || r.undoLine() != "" {
+			r.Expect(t, 0)
+			if maps.Equal(before, w.state()) || undoLineOf(r) != "" {
 				t.Errorf("--no-backup changed nothing, or promises an undo: %s", r)
 			}
 		})
@@ -233,7 +235,8 @@ func TestUnwritableFolder(t *testing.T) {
 	t.Run("removal", func(t *testing.T) {
 		w := newWorld(t)
 		g := w.addRunning("running")
-		w.process("--remove-members --group running --member pod-1").finish().expect(t, 0, "Warning: the change cannot")
+		w.process("--remove-members --group running --member pod-1").finish().
+			Expect(t, 0, clitest.Stderr("Warning: the change cannot"))
 		if w.state().of(memberItem(g.name, g.members[1].id)) != gone || !w.standsAt(g.name, startingCommit) {
 			t.Errorf("the removal left %v", w.state())
 		}
@@ -243,7 +246,8 @@ func TestUnwritableFolder(t *testing.T) {
 		p := w.process(rewind + " --bootstrap-server " + w.proxy.Addrs[0])
 		p.Args[0] = "kafka-consumer-groups.sh"
 		r := p.finish()
-		if r.expect(t, 0, "the change cannot be recorded"); !w.standsAt("billing", 3) || r.undoLine() != "" {
+		r.Expect(t, 0, clitest.Stderr("the change cannot be recorded"))
+		if !w.standsAt("billing", 3) || undoLineOf(r) != "" {
 			t.Errorf("the state is %v: %s", w.state(), r)
 		}
 	})
@@ -301,7 +305,7 @@ func TestSIGTERMDuringALargeReset(t *testing.T) {
 			}
 			must(t, p.Process.Signal(syscall.SIGTERM))
 			r := p.finish()
-			r.expect(t, 1, "To undo: ", "Interrupted with ")
+			r.Expect(t, 1, clitest.Stderr("To undo: ", "Interrupted with "))
 
 			records := w.records()
 			if len(records) != 1 {
@@ -317,7 +321,7 @@ func TestSIGTERMDuringALargeReset(t *testing.T) {
 			if len(claims) != *manyGroups**wideTopic || (outcomes[done] < len(claims)) != test.midway {
 				t.Errorf("the record has %v", outcomes)
 			}
-			w.expectUndo(r.undoLine(), before)
+			w.expectUndo(undoLineOf(r), before)
 		})
 	}
 }
@@ -345,11 +349,12 @@ func TestSIGHUPLeavesNoMemberBehind(t *testing.T) {
 		must(t, p.Start())
 		close(started)
 		r := p.finish()
-		if r.expect(t, 1, "To undo: "); w.isHeld("billing") || !holding.Load() || leaving.Load() != twice {
+		r.Expect(t, 1, clitest.Stderr("To undo: "))
+		if w.isHeld("billing") || !holding.Load() || leaving.Load() != twice {
 			t.Fatalf("still held: %t, signals: %t and %t: %s", w.isHeld("billing"), holding.Load(), leaving.Load(), r)
 		}
 		w.expectTrue(w.records()[0], before)
-		w.expectUndo(r.undoLine(), before)
+		w.expectUndo(undoLineOf(r), before)
 	}
 }
 
@@ -364,7 +369,8 @@ func TestSIGHUPIsIgnoredUnderNohup(t *testing.T) {
 		}
 	})
 	r := p.finish()
-	if r.expect(t, 0); w.isHeld("billing") || !w.standsAt("billing", 3) || strings.Contains(r.stderr, "Interrupted") {
+	r.Expect(t, 0)
+	if w.isHeld("billing") || !w.standsAt("billing", 3) || strings.Contains(r.Stderr, "Interrupted") {
 		t.Errorf("the state is %v: %s", w.state(), r)
 	}
 }

@@ -32,7 +32,7 @@ func (w *world) changesJSON(named ...string) []record {
 	w.t.Helper()
 	r := w.run(w.t.Context(), &command{args: append([]string{"--json", "--changes"}, named...)}, kafkatest.Patience)
 	var doc struct{ Changes []record }
-	if err := json.Unmarshal([]byte(r.stdout), &doc); err != nil || r.exit != 0 {
+	if err := json.Unmarshal([]byte(r.Stdout), &doc); err != nil || r.Exit != 0 {
 		w.t.Fatalf("the records cannot be read (%v): %s", err, r)
 	}
 	return doc.Changes
@@ -65,7 +65,8 @@ func (r record) claims() (claims map[item]claim, before state) {
 		}
 		for _, p := range g.Partitions {
 			i := partitionItem(commit, g.Group, partition{p.Topic, p.Partition})
-			if claims[i] = (claim{p.Outcome, cmp.Or(p.After, none).Offset}); p.Outcome != failed {
+			claims[i] = (claim{p.Outcome, cmp.Or(p.After, none).Offset})
+			if p.Outcome != failed {
 				before[i] = cmp.Or(p.Before, none).Offset
 			}
 		}
@@ -127,9 +128,9 @@ func (s state) withoutMembers() state {
 	return s
 }
 
-// undoLine returns the arguments of the printed way back, or nothing.
-func (r result) undoLine() string {
-	_, line, _ := strings.Cut(lineWith(r.stderr, "To undo: "), "To undo: kgroups ")
+// undoLineOf returns the arguments of the printed way back, or nothing.
+func undoLineOf(r result) string {
+	_, line, _ := strings.Cut(lineWith(r.Stderr, "To undo: "), "To undo: kgroups ")
 	return strings.TrimSpace(strings.ReplaceAll(line, "'", ""))
 }
 
@@ -145,8 +146,8 @@ func (tr *trial) recordIsTrue() {
 	}
 	r := records[0]
 	tr.lies = append(tr.lies, r.deniedBy(tr.before, tr.changes, tr.after)...)
-	if r.Ended == nil || tr.exit == 0 && r.Outcome != done {
-		tr.lie("exit %d with a record that is %s, and has its end: %t", tr.exit, r.Outcome, r.Ended != nil)
+	if r.Ended == nil || tr.Exit == 0 && r.Outcome != done {
+		tr.lie("exit %d with a record that is %s, and has its end: %t", tr.Exit, r.Outcome, r.Ended != nil)
 	}
 	claims, _ := r.claims()
 	for i, c := range claims {
@@ -155,7 +156,7 @@ func (tr *trial) recordIsTrue() {
 		}
 	}
 	for i := range tr.changes {
-		if i.aspect == commit && !strings.HasSuffix(tr.undoLine(), " --undo "+r.Path+" --execute") {
+		if i.aspect == commit && !strings.HasSuffix(undoLineOf(tr.result), " --undo "+r.Path+" --execute") {
 			tr.lie("the %s was changed, and no line says how to undo that", i)
 		}
 		if i.aspect == commit && tr.json && tr.backup != r.Path {

@@ -210,7 +210,8 @@ func (r report) readTables(c *command, stdout string) error {
 	header := ""
 	for line := range strings.Lines(stdout) {
 		cells := strings.Fields(line)
-		switch line = strings.Join(cells, " "); {
+		line = strings.Join(cells, " ")
+		switch {
 		case line == "":
 			header = ""
 		case c.name == "list":
@@ -263,7 +264,8 @@ func (r report) readRow(c *command, header, line string, cells []string) error {
 		case c.dryRun:
 			outcome = planned
 		}
-		r.claims[partitionItem(commit, name, partitionOf(cells[1], cells[2]))] = claim{outcome, *cmp.Or(number(cell), new(int64(gone)))}
+		r.claims[partitionItem(commit, name, partitionOf(cells[1], cells[2]))] = claim{outcome,
+			*cmp.Or(number(cell), new(int64(gone)))}
 	case has("STATUS"):
 		outcome := cmp.Or(map[string]string{"Successful": done, "Would": planned}[cells[2]], failed)
 		if strings.Contains(line, "outcome unknown") {

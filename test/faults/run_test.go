@@ -5,35 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 
 	"github.com/kgroups/kgroups/internal/cli"
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
-// result is what a user sees of a command.
-type result struct {
-	exit           int
-	stdout, stderr string
-}
-
-func (r result) String() string {
-	return fmt.Sprintf("exit %d\nstdout:\n%.5000s\nstderr:\n%.5000s", r.exit, r.stdout, r.stderr)
-}
-
-// expect checks the exit code, and that each of the phrases is on one of the streams.
-func (r result) expect(t *testing.T, exit int, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(r.stdout+r.stderr, phrase) {
-			t.Errorf("want %q, have %s", phrase, r)
-		}
-	}
-	if r.exit != exit {
-		t.Errorf("want exit %d, have %s", exit, r)
-	}
-}
+type result = clitest.Result
 
 // countdown ends a watch after some samples, each of which is one write.
 type countdown struct {
@@ -54,12 +33,13 @@ func (w *world) run(ctx context.Context, c *command, timeout time.Duration) resu
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stdout, stderr := &countdown{left: c.samples, stop: stop}, &strings.Builder{}
-	args := slices.Concat([]string{"kgroups", "--bootstrap-server", strings.Join(w.proxy.Addrs, ","), "--timeout", fmt.Sprint(timeout.Milliseconds())}, c.args)
+	args := slices.Concat([]string{"kgroups", "--bootstrap-server", strings.Join(w.proxy.Addrs, ","), "--timeout",
+		fmt.Sprint(timeout.Milliseconds())}, c.args)
 	exit := cli.Run(ctx, args, cli.Streams{In: strings.NewReader(c.stdin), Out: stdout, Err: stderr,
 		Getenv: func(name string) string {
 			return map[string]string{"XDG_STATE_HOME": w.stateHome, "XDG_CONFIG_HOME": w.configHome}[name]
 		}})
-	return result{exit, stdout.String(), stderr.String()}
+	return result{Exit: exit, Stdout: stdout.String(), Stderr: stderr.String()}
 }
 
 func (w *world) runLine(line string) result {

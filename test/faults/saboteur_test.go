@@ -15,14 +15,15 @@ import (
 )
 
 var (
-	writeKeys = []kmsg.Key{kmsg.LeaveGroup, kmsg.ConsumerGroupHeartbeat, kmsg.OffsetCommit, kmsg.OffsetDelete, kmsg.DeleteGroups,
-		kmsg.ShareGroupHeartbeat, kmsg.AlterShareGroupOffsets, kmsg.DeleteShareGroupOffsets}
+	writeKeys = []kmsg.Key{kmsg.LeaveGroup, kmsg.ConsumerGroupHeartbeat, kmsg.OffsetCommit, kmsg.OffsetDelete,
+		kmsg.DeleteGroups, kmsg.ShareGroupHeartbeat, kmsg.AlterShareGroupOffsets, kmsg.DeleteShareGroupOffsets}
 	describeKeys = []kmsg.Key{kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe, kmsg.OffsetFetch,
 		kmsg.ShareGroupDescribe, kmsg.DescribeShareGroupOffsets}
 	holdKeys  = []kmsg.Key{kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat}
 	groupKeys = slices.Concat(writeKeys, describeKeys, holdKeys)
 	// harmlessKeys cannot change a group, so the state is not compared around them.
-	harmlessKeys = append([]kmsg.Key{kmsg.Metadata, kmsg.FindCoordinator, kmsg.ListGroups, kmsg.ListOffsets, kmsg.Fetch}, describeKeys...)
+	harmlessKeys = append([]kmsg.Key{kmsg.Metadata, kmsg.FindCoordinator, kmsg.ListGroups, kmsg.ListOffsets,
+		kmsg.Fetch}, describeKeys...)
 )
 
 // saboteur plays a schedule on the proxy. It lets one request through at a
@@ -154,7 +155,8 @@ func (s *saboteur) strike(f *fault, call *kafkatest.Call) {
 // stir changes the cluster just before a request arrives.
 func (s *saboteur) stir(f *fault) {
 	moveLeader := func(p partition) {
-		if err := s.Fake.MoveTopicPartition(p.topic, p.number, (s.Fake.LeaderFor(p.topic, p.number)+1)%brokers); err != nil {
+		if err := s.Fake.MoveTopicPartition(p.topic, p.number,
+			(s.Fake.LeaderFor(p.topic, p.number)+1)%brokers); err != nil {
 			s.t.Error(err)
 		}
 	}
@@ -200,13 +202,15 @@ func (s *saboteur) serve(call *kafkatest.Call) kmsg.Response {
 	case d.is(groupFails):
 		errs = append(errs, kfake.Fault{Keys: groupKeys, Group: d.group.name, Err: d.err})
 	case d.is(groupHidden):
-		errs = append(errs, kfake.Fault{Keys: append([]kmsg.Key{kmsg.FindCoordinator}, describeKeys...), Group: d.group.name, Err: d.err})
+		errs = append(errs, kfake.Fault{Keys: append([]kmsg.Key{kmsg.FindCoordinator}, describeKeys...),
+			Group: d.group.name, Err: d.err})
 	case d.is(partitionFails):
 		keys := []kmsg.Key{kmsg.OffsetCommit, kmsg.OffsetDelete, kmsg.AlterShareGroupOffsets, kmsg.Fetch}
 		if !d.acts {
 			keys = append(keys, kmsg.ListOffsets)
 		}
-		errs = append(errs, kfake.Fault{Keys: keys, Topic: d.partition.topic, Partitions: []int32{d.partition.number}, Err: d.err})
+		errs = append(errs,
+			kfake.Fault{Keys: keys, Topic: d.partition.topic, Partitions: []int32{d.partition.number}, Err: d.err})
 	case s.active(fetchesFail) != nil:
 		errs = append(errs, kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Err: d.err})
 	}
@@ -280,7 +284,8 @@ func (s *saboteur) fenceOrForward(call *kafkatest.Call) kmsg.Response {
 	var fenced []int
 	for now := range s.read(req.Group) {
 		for i, m := range req.Members {
-			if m.InstanceID != nil && m.MemberID != "" && *m.InstanceID == s.instances[now.member] && m.MemberID != now.member {
+			if m.InstanceID != nil && m.MemberID != "" && *m.InstanceID == s.instances[now.member] &&
+				m.MemberID != now.member {
 				edited.Members[i].InstanceID, fenced = nil, append(fenced, i)
 			}
 		}
@@ -291,7 +296,8 @@ func (s *saboteur) fenceOrForward(call *kafkatest.Call) kmsg.Response {
 	resp := s.ask(req.Group, "kgroups", &edited).(*kmsg.LeaveGroupResponse)
 	for _, i := range fenced {
 		if i < len(resp.Members) && resp.Members[i].ErrorCode == kerr.UnknownMemberID.Code {
-			resp.Members[i].ErrorCode, resp.Members[i].InstanceID = kerr.FencedInstanceID.Code, req.Members[i].InstanceID
+			resp.Members[i].ErrorCode, resp.Members[i].InstanceID = kerr.FencedInstanceID.Code,
+				req.Members[i].InstanceID
 		}
 	}
 	call.Reply(resp)

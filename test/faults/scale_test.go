@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 // allocations returns the bytes that each command takes, with the share of the embedded broker and the proxy.
@@ -22,7 +23,8 @@ func allocations(t *testing.T, groups, partitions int, lines []string) []float64
 	for _, line := range lines {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		w.run(t.Context(), &command{args: strings.Fields(line), stdin: csv.String()}, kafkatest.Patience).expect(t, 0, fmt.Sprint("g", groups-1))
+		w.run(t.Context(), &command{args: strings.Fields(line), stdin: csv.String()}, kafkatest.Patience).
+			Expect(t, 0, clitest.Stdout(fmt.Sprint("g", groups-1)))
 		runtime.ReadMemStats(&after)
 		costs = append(costs, float64(after.TotalAlloc-before.TotalAlloc))
 	}
@@ -43,7 +45,8 @@ func TestTenTimesTheInputCostsAboutTenTimesAsMuch(t *testing.T) {
 		"partitions": {2, 300, 2, 3000},
 	} {
 		t.Run(name, func(t *testing.T) {
-			small, large := allocations(t, sizes.groups, sizes.partitions, lines), allocations(t, sizes.moreGroups, sizes.morePartitions, lines)
+			small := allocations(t, sizes.groups, sizes.partitions, lines)
+			large := allocations(t, sizes.moreGroups, sizes.morePartitions, lines)
 			for i, line := range lines {
 				t.Logf("%.1f times: %s", large[i]/small[i], line)
 				if large[i] > 15*small[i] {

@@ -61,10 +61,12 @@ func runCase(t *testing.T, seed uint64) *trial {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		w := newWorld(t, rng)
 		// What changes something gets most of the cases.
-		generators := slices.Concat(readers, readers[1:2], writers, writers, writers[:2], writers[:2], []generator{copier})
+		generators := slices.Concat(readers, readers[1:2], writers, writers, writers[:2], writers[:2],
+			[]generator{copier})
 		generators = slices.Concat(generators, guarded, guarded[:1])
 		// The embedded broker has no streams groups.
-		if w.share = seed%5 == 0; w.share {
+		w.share = seed%5 == 0
+		if w.share {
 			w.populate(rng, features{})
 		} else {
 			w.populate(rng, everyFeature)
@@ -82,7 +84,7 @@ func runCase(t *testing.T, seed uint64) *trial {
 
 // labels says what a case has exercised.
 func (tr *trial) labels() []string {
-	labels := []string{"cases", fmt.Sprintf("%s json=%t", tr.name, tr.json), fmt.Sprint("exit ", tr.exit)}
+	labels := []string{"cases", fmt.Sprintf("%s json=%t", tr.name, tr.json), fmt.Sprint("exit ", tr.Exit)}
 	for _, f := range tr.all() {
 		if !f.struck.IsZero() {
 			labels = append(labels, string(f.kind))
@@ -97,7 +99,7 @@ func (tr *trial) labels() []string {
 	if tr.succeeded() {
 		labels = append(labels, tr.name+" succeeded")
 	}
-	if tr.hazard != "" && !tr.dryRun && strings.Contains(tr.stderr, "--accept "+tr.hazard) {
+	if tr.hazard != "" && !tr.dryRun && strings.Contains(tr.Stderr, "--accept "+tr.hazard) {
 		labels = append(labels, "refused for "+tr.hazard)
 	}
 	if tr.victim != tr.saboteur {

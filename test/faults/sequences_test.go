@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 // These sequences of faults are too rare to be left to the seeds.
@@ -35,7 +36,7 @@ func TestLongOutageEndsInAMomentWithoutALeader(t *testing.T) {
 			}
 		}
 	})
-	w.runLine("--describe --group billing").expect(t, 0)
+	w.runLine("--describe --group billing").Expect(t, 0)
 }
 
 func TestSilentServerDoesNotKeepTheOthersFromASecondTry(t *testing.T) {
@@ -51,7 +52,7 @@ func TestSilentServerDoesNotKeepTheOthersFromASecondTry(t *testing.T) {
 			call.Cut()
 		}
 	})
-	w.process("--describe --group billing --state").finish().expect(t, 0, "Empty")
+	w.process("--describe --group billing --state --json").finish().Expect(t, 0, clitest.Field("groups.state", "Empty"))
 }
 
 func TestDoubtfulRemovalIsReportedWhenTheChangeFails(t *testing.T) {
@@ -60,6 +61,7 @@ func TestDoubtfulRemovalIsReportedWhenTheChangeFails(t *testing.T) {
 		w := plainWorld(t)
 		w.addRunning("billing")
 		w.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.LeaveGroup}, Err: kerr.UnknownServerError})
-		w.runLine(line+" --group billing --force").expect(t, 1, "outcome unknown", "may have been removed", "To check: ")
+		w.runLine(line+" --group billing --force").
+			Expect(t, 1, clitest.Stderr("outcome unknown", "may have been removed", "To check: "))
 	}
 }

@@ -18,7 +18,8 @@ func asStartOffsets(commits *kmsg.OffsetCommitRequest) kmsg.Request {
 	for _, t := range commits.Topics {
 		for _, p := range t.Partitions {
 			req.Topics = append(req.Topics, kmsg.AlterShareGroupOffsetsRequestTopic{Topic: t.Topic,
-				Partitions: []kmsg.AlterShareGroupOffsetsRequestTopicPartition{{Partition: p.Partition, StartOffset: p.Offset}}})
+				Partitions: []kmsg.AlterShareGroupOffsetsRequestTopicPartition{{Partition: p.Partition,
+					StartOffset: p.Offset}}})
 		}
 	}
 	return req
@@ -37,7 +38,8 @@ func (w *world) readStartOffsets(name string, into state) {
 
 // shareKeys holds the requests that take the place of a consumer group's.
 var shareKeys = map[kmsg.Key]kmsg.Key{
-	kmsg.DescribeGroups: kmsg.ShareGroupDescribe, kmsg.LeaveGroup: kmsg.ShareGroupHeartbeat, kmsg.OffsetFetch: kmsg.DescribeShareGroupOffsets,
+	kmsg.DescribeGroups: kmsg.ShareGroupDescribe, kmsg.LeaveGroup: kmsg.ShareGroupHeartbeat,
+	kmsg.OffsetFetch:  kmsg.DescribeShareGroupOffsets,
 	kmsg.OffsetCommit: kmsg.AlterShareGroupOffsets, kmsg.OffsetDelete: kmsg.DeleteShareGroupOffsets,
 }
 
@@ -56,7 +58,8 @@ func (c *command) forShareGroups() {
 	if !c.resets && c.name != "delete-offsets" || c.resets && c.dryRun && !c.force {
 		return
 	}
-	partOfATopic := c.name == "delete-offsets" && slices.ContainsFunc(c.args, func(arg string) bool { return strings.Contains(arg, ":") })
+	partOfATopic := c.name == "delete-offsets" &&
+		slices.ContainsFunc(c.args, func(arg string) bool { return strings.Contains(arg, ":") })
 	for _, g := range c.groups {
 		if len(g.members) > 0 || partOfATopic {
 			c.refused = true

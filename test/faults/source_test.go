@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 const sourceCluster = "old"
@@ -46,10 +47,12 @@ func fromGroup(c *command, w *world, rng *rand.Rand) {
 	c.source = &source{group: w.groups[len(w.groups)-1]}
 	others := w.groups[:len(w.groups)-1]
 	now := w.state()
-	c.copyTo(w, rng, others[rng.IntN(len(others)):], func(p partition) int64 { return now[partitionItem(commit, c.source.name, p)] })
+	c.copyTo(w, rng, others[rng.IntN(len(others)):],
+		func(p partition) int64 { return now[partitionItem(commit, c.source.name, p)] })
 }
 
-// fromCluster makes the cluster that w mirrors. Its logs begin earlier, so each record has another offset there, and may end later.
+// fromCluster makes the cluster that w mirrors.
+// Its logs begin earlier, so each record has another offset there, and may end later.
 func fromCluster(c *command, w *world, rng *rand.Rand) {
 	old := emptyWorld(w.t, rng, kfake.ClusterID(sourceCluster))
 	commits, places := map[partition]int64{}, map[partition]int64{}
@@ -89,7 +92,8 @@ func (w *world) nameCluster(name string, other *world) {
 	w.configHome = w.t.TempDir()
 	dir := filepath.Join(w.configHome, "kgroups", "clusters")
 	must(w.t, os.MkdirAll(dir, 0o700))
-	must(w.t, os.WriteFile(filepath.Join(dir, name+".properties"), []byte("bootstrap.servers="+strings.Join(other.proxy.Addrs, ",")), 0o600))
+	must(w.t, os.WriteFile(filepath.Join(dir, name+".properties"),
+		[]byte("bootstrap.servers="+strings.Join(other.proxy.Addrs, ",")), 0o600))
 }
 
 func (tr *trial) sourceIsOnlyRead() {
@@ -126,7 +130,8 @@ func (tr *trial) sourceIsOutOfReach() bool {
 	if s == nil || s.elsewhere != nil && !s.unwell {
 		return false
 	}
-	return d.is(groupFails, groupHidden) && d.group == s.group || d.killsBroker() && tr.victim.Fake.CoordinatorFor(s.name) == d.node
+	return d.is(groupFails, groupHidden) && d.group == s.group ||
+		d.killsBroker() && tr.victim.Fake.CoordinatorFor(s.name) == d.node
 }
 
 // Kafka takes the rest of a commit that it refuses for one topic.
@@ -138,7 +143,8 @@ func TestWithoutREADOnOneTopicNothingIsCopiedOrForced(t *testing.T) {
 	w.add(&group{name: "blue"}, func(partition) int64 { return startingCommit + 1 })
 	then := new(command).writePast(w, rand.New(rand.NewPCG(0, 0)))[firstRoundOfAudit]
 	before := w.state()
-	w.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Topic: audit, Err: kerr.TopicAuthorizationFailed, Count: -1})
+	w.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Topic: audit, Err: kerr.TopicAuthorizationFailed,
+		Count: -1})
 	w.proxy.Intercept(func(call *kafkatest.Call) {
 		if req, ok := call.Request().(*kmsg.MetadataRequest); ok && req.IncludeTopicAuthorizedOperations {
 			topics := call.Forward().(*kmsg.MetadataResponse).Topics
@@ -150,13 +156,14 @@ func TestWithoutREADOnOneTopicNothingIsCopiedOrForced(t *testing.T) {
 		}
 	})
 	const copyBlue = "--reset-offsets --from-group blue --group "
-	w.runLine(copyBlue+"green --dry-run").expect(t, 0, audit)
+	w.runLine(copyBlue+"green --dry-run").Expect(t, 0, clitest.Stdout(audit))
 	for _, line := range []string{copyBlue + "green", copyBlue + "running --force --grace 1ms",
-		"--reset-offsets --group running --force --grace 1ms --topic orders --topic audit --to-commits-at " + instant(then)} {
-		w.runLine(line+" --execute").expect(t, 1, "nothing was changed", "needs READ on the topic")
+		"--reset-offsets --group running --force --grace 1ms --topic orders --topic audit --to-commits-at " +
+			instant(then)} {
+		w.runLine(line+" --execute").Expect(t, 1, clitest.Stderr("nothing was changed", "needs READ on the topic"))
 	}
 	if !maps.Equal(before, w.state()) {
 		t.Errorf("the state went from %v to %v", before, w.state())
 	}
-	w.runLine(copyBlue+"green --execute --topic orders").expect(t, 0, orders)
+	w.runLine(copyBlue+"green --execute --topic orders").Expect(t, 0, clitest.Stdout(orders))
 }

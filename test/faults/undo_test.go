@@ -74,7 +74,8 @@ func (c *command) undoSince(w *world, rng *rand.Rand, read int64) {
 				continue
 			}
 			// The table does not tell a commit that was taken away from a failure, so that is left to JSON.
-			if left[i] = now[i] - read; w.share || !c.json || !oneIn(rng, 4) {
+			left[i] = now[i] - read
+			if w.share || !c.json || !oneIn(rng, 4) {
 				old[i] = left[i] - 1 - rng.Int64N(2)
 			}
 		}
@@ -120,8 +121,8 @@ func (tr *trial) hazardsStopEverything() {
 	if tr.hazard == "" {
 		return
 	}
-	if len(tr.saboteur.writes) > 0 || tr.exit == 0 && !tr.dryRun || tr.undoLine() != "" {
-		tr.lie("exit %d and %d requests that can change a group, despite the hazard", tr.exit, len(tr.saboteur.writes))
+	if len(tr.saboteur.writes) > 0 || tr.Exit == 0 && !tr.dryRun || undoLineOf(tr.result) != "" {
+		tr.lie("exit %d and %d requests that can change a group, despite the hazard", tr.Exit, len(tr.saboteur.writes))
 	}
 	// Members in the way are a refusal that comes before any plan.
 	mayPlan := tr.force && !tr.share || slices.ContainsFunc(tr.groups, func(g *group) bool { return g.members == nil })

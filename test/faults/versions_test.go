@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func speaking(t *testing.T, release string) kfake.Opt {
@@ -53,13 +54,14 @@ func TestRemovalIsRefusedBefore24(t *testing.T) {
 		"--reset-offsets --group billing --all-topics --to-earliest --force --execute",
 		"--delete --group billing --force",
 	} {
-		w.runLine(line).expect(t, 1, "removing members needs Kafka 2.4 or later")
+		w.runLine(line).Expect(t, 1, clitest.Stderr("removing members needs Kafka 2.4 or later"))
 	}
-	w.runLine("--delete-offsets --group billing --topic audit").expect(t, 1, "broker too old")
+	w.runLine("--delete-offsets --group billing --topic audit --json").
+		Expect(t, 1, clitest.ErrorCodes("broker-too-old"))
 	if sent := w.proxy.Requests()[kmsg.LeaveGroup]; sent > 0 || !maps.Equal(before, w.state()) {
 		t.Errorf("%d removals were sent, and the state went from %v to %v", sent, before, w.state())
 	}
-	w.runLine("--describe --group billing --members").expect(t, 0, "pod-1")
+	w.runLine("--describe --group billing --members").Expect(t, 0, clitest.Stdout("pod-1"))
 }
 
 func TestOtherKindsAreRefusedByAnOlderBroker(t *testing.T) {
@@ -67,12 +69,15 @@ func TestOtherKindsAreRefusedByAnOlderBroker(t *testing.T) {
 	w.addIdle("billing")
 	before := w.state()
 	for kind, since := range map[string]string{"share": "4.1", "streams": "4.2"} {
-		for _, line := range []string{"--list", "--describe --all-groups", "--export-offsets --group billing", "--delete --group billing",
-			"--delete-offsets --group billing --topic audit", "--reset-offsets --group new --create --topic audit --to-earliest --execute"} {
-			w.runLine(line+" --group-type "+kind).expect(t, 1, kind+" groups need Kafka "+since+" or later")
+		for _, line := range []string{"--list", "--describe --all-groups", "--export-offsets --group billing",
+			"--delete --group billing",
+			"--delete-offsets --group billing --topic audit",
+			"--reset-offsets --group new --create --topic audit --to-earliest --execute"} {
+			w.runLine(line+" --group-type "+kind).
+				Expect(t, 1, clitest.Stderr(kind+" groups need Kafka "+since+" or later"))
 		}
 	}
-	w.runLine("--list --group-type all").expect(t, 0, "billing")
+	w.runLine("--list --group-type all").Expect(t, 0, clitest.Stdout("billing"))
 	if !maps.Equal(before, w.state()) || w.read("new") != nil {
 		t.Errorf("the state went from %v to %v", before, w.state())
 	}

@@ -128,7 +128,8 @@ func newWorld(t *testing.T, rng *rand.Rand, opts ...kfake.Opt) *world {
 
 func emptyWorld(t *testing.T, rng *rand.Rand, opts ...kfake.Opt) *world {
 	opts = append(opts, kfake.SeedTopics(4, orders), kfake.SeedTopics(2, audit), kfake.SeedTopics(50, offsetsTopic))
-	w := &world{Cluster: kafkatest.Fake(t, opts...), t: t, ends: map[partition]int64{}, instances: map[string]string{}, stateHome: t.TempDir()}
+	w := &world{Cluster: kafkatest.Fake(t, opts...), t: t, ends: map[partition]int64{}, instances: map[string]string{},
+		stateHome: t.TempDir()}
 	for _, p := range partitions {
 		must(t, w.Fake.MoveTopicPartition(p.topic, p.number, rng.Int32N(brokers)))
 	}
@@ -138,7 +139,8 @@ func emptyWorld(t *testing.T, rng *rand.Rand, opts ...kfake.Opt) *world {
 
 var recordsWritten = time.Now().Add(-time.Hour)
 
-// fill writes the records from one number up to another. A number gives the same record in every world, and three share a time.
+// fill writes the records from one number up to another.
+// A number gives the same record in every world, and three share a time.
 func (w *world) fill(p partition, first, end int64) {
 	var records []*kgo.Record
 	for n := first; n < end; n++ {
@@ -175,7 +177,8 @@ func (w *world) add(g *group, offset func(partition) int64) {
 	req.Version, req.Group, req.Generation = 5, g.name, -1
 	for _, p := range partitions {
 		req.Topics = append(req.Topics, kmsg.OffsetCommitRequestTopic{Topic: p.topic,
-			Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: p.number, Offset: offset(p), LeaderEpoch: -1}}})
+			Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: p.number, Offset: offset(p),
+				LeaderEpoch: -1}}})
 	}
 	if w.share {
 		w.ask(g.name, "setup", asStartOffsets(req))
@@ -273,7 +276,8 @@ func (w *world) addIdle(name string) {
 
 // addRunning adds a classic group of the instances pod-0 and pod-1.
 func (w *world) addRunning(name string) *group {
-	g := &group{name: name, members: []member{{instanceID: "pod-0", clientID: "app-0"}, {instanceID: "pod-1", clientID: "app-1"}}}
+	g := &group{name: name,
+		members: []member{{instanceID: "pod-0", clientID: "app-0"}, {instanceID: "pod-1", clientID: "app-1"}}}
 	w.add(g, func(partition) int64 { return startingCommit })
 	return g
 }

@@ -104,9 +104,11 @@ func openPrompt(t *testing.T, command, rcFile, rc string, env ...string) prompt 
 	}
 	p := prompt{t, home}
 	writeFile(t, filepath.Join(home, rcFile), rc+"\n")
-	start := exec.Command("tmux", "-S", "socket", "-f", os.DevNull, "-u", "new-session", "-d", "-x", "250", "exec "+command)
+	start := exec.Command("tmux", "-S", "socket", "-f", os.DevNull, "-u", "new-session", "-d", "-x", "250",
+		"exec "+command)
 	start.Dir = home
-	start.Env = append(env, "HOME="+home, "LANG=C.UTF-8", "SHELL=/bin/sh", "PATH="+filepath.Dir(kafkatest.Binary(t))+":"+os.Getenv("PATH"))
+	start.Env = append(env, "HOME="+home, "LANG=C.UTF-8", "SHELL=/bin/sh",
+		"PATH="+filepath.Dir(kafkatest.Binary(t))+":"+os.Getenv("PATH"))
 	output(t, start)
 	t.Cleanup(func() {
 		p.tmux("kill-server")

@@ -32,7 +32,8 @@ func removesMember(t *testing.T, program string, args ...string) {
 
 func checkInstalled(t *testing.T, binary, commit string) {
 	t.Helper()
-	if got := run(t, "/", binary, "--version"); !strings.HasPrefix(got, "kgroups v") || !strings.HasSuffix(got, "(commit "+commit+")") {
+	got := run(t, "/", binary, "--version")
+	if !strings.HasPrefix(got, "kgroups v") || !strings.HasSuffix(got, "(commit "+commit+")") {
 		t.Errorf("--version printed %q, want a version and the commit %s", got, commit)
 	}
 	removesMember(t, binary, "--remove-members", "--group", "billing", "--member", "billing-0", "--bootstrap-server")
@@ -45,7 +46,8 @@ func runGo(t *testing.T, dir string, args ...string) {
 	cmd := exec.Command("go", args...)
 	cmd.Dir = dir
 	// An empty GOFLAGS would fall back on Go's settings file.
-	cmd.Env = append(os.Environ(), "GOFLAGS=-buildvcs=auto", "GOPROXY=off", "CGO_ENABLED=0", "GOBIN="+filepath.Join(dir, "bin"))
+	cmd.Env = append(os.Environ(), "GOFLAGS=-buildvcs=auto", "GOPROXY=off", "CGO_ENABLED=0",
+		"GOBIN="+filepath.Join(dir, "bin"))
 	output(t, cmd)
 }
 
@@ -66,7 +68,8 @@ func TestLibraryFromAnotherModule(t *testing.T) {
 	for _, name := range []string{"go.mod", "go.sum"} {
 		writeFile(t, filepath.Join(dir, name), readFile(t, filepath.Join(root, name)))
 	}
-	runGo(t, dir, "mod", "edit", "-module", "example.com/evict", "-require", module+"@v0.0.0", "-replace", module+"="+root)
+	runGo(t, dir, "mod", "edit", "-module", "example.com/evict", "-require", module+"@v0.0.0", "-replace",
+		module+"="+root)
 	runGo(t, dir, "install", ".")
 	config := filepath.Join(dir, "client.properties")
 	writeFile(t, config, "security.protocol=PLAINTEXT\n")
@@ -90,7 +93,8 @@ func TestPackages(t *testing.T) {
 		if len(paths) != 1 {
 			t.Fatalf("want one %s, got %v", extension, paths)
 		}
-		if line := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(readFile(t, paths[0]))), filepath.Base(paths[0])); !strings.Contains(sums, line) {
+		line := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(readFile(t, paths[0]))), filepath.Base(paths[0]))
+		if !strings.Contains(sums, line) {
 			t.Errorf("SHA256SUMS lacks %q:\n%s", line, sums)
 		}
 		return paths[0]
@@ -115,7 +119,8 @@ func TestPackages(t *testing.T) {
 			t.Error("the man page is not docs/kgroups.1")
 		}
 		for shell, path := range map[string]string{
-			"bash": "bash-completion/completions/kgroups", "zsh": "zsh/vendor-completions/_kgroups", "fish": "fish/vendor_completions.d/kgroups.fish",
+			"bash": "bash-completion/completions/kgroups", "zsh": "zsh/vendor-completions/_kgroups",
+			"fish": "fish/vendor_completions.d/kgroups.fish",
 		} {
 			if readFile(t, filepath.Join(root, "usr/share", path)) != run(t, root, binary, "--completion", shell)+"\n" {
 				t.Errorf("%s is not what --completion %s prints", path, shell)
@@ -137,7 +142,8 @@ func TestPackages(t *testing.T) {
 	})
 	t.Run("rpm", func(t *testing.T) {
 		kafkatest.Need(t, "rpm")
-		got := run(t, root, "rpm", "--dbpath", t.TempDir(), "-qp", "--queryformat", `[%{FILEMODES:perms} %{FILENAMES}\n]`, result(t, ".rpm"))
+		got := run(t, root, "rpm", "--dbpath", t.TempDir(), "-qp", "--queryformat",
+			`[%{FILEMODES:perms} %{FILENAMES}\n]`, result(t, ".rpm"))
 		want := `-rwxr-xr-x /usr/bin/kgroups
 -rw-r--r-- /usr/share/bash-completion/completions/kgroups
 -rw-r--r-- /usr/share/fish/vendor_completions.d/kgroups.fish
@@ -169,7 +175,8 @@ func checkBinary(t *testing.T, binary, notices string) {
 	}
 	linked := []string{"Go " + info.GoVersion}
 	for _, dep := range info.Deps {
-		if linked = append(linked, dep.Path+" "+dep.Version); strings.HasSuffix(dep.Path, "/kfake") {
+		linked = append(linked, dep.Path+" "+dep.Version)
+		if strings.HasSuffix(dep.Path, "/kfake") {
 			t.Error("the binary links the embedded broker")
 		}
 	}

@@ -40,8 +40,10 @@ func TestSidecarRemovesOnlyAtScaleDown(t *testing.T) {
 			}
 
 			sidecar := exec.CommandContext(kafkatest.Context(t), "../../packaging/kubernetes/leave-on-scale-down.sh")
-			sidecar.Env = []string{"POD_NAME=" + pod, "GROUP=billing", "KGROUPS_BOOTSTRAP_SERVER=" + cluster.Bootstrap(),
-				"ANSWER=" + c.answer, "PATH=" + stubs + ":" + filepath.Dir(kafkatest.Binary(t)) + ":" + os.Getenv("PATH")}
+			sidecar.Env = []string{"POD_NAME=" + pod, "GROUP=billing",
+				"KGROUPS_BOOTSTRAP_SERVER=" + cluster.Bootstrap(),
+				"ANSWER=" + c.answer,
+				"PATH=" + stubs + ":" + filepath.Dir(kafkatest.Binary(t)) + ":" + os.Getenv("PATH")}
 			pipe, err := sidecar.StdoutPipe()
 			if err != nil {
 				t.Fatal(err)
@@ -59,8 +61,10 @@ func TestSidecarRemovesOnlyAtScaleDown(t *testing.T) {
 			}
 			said, _ := io.ReadAll(log)
 			_ = sidecar.Wait() // the exit code is checked below
-			if code, members := sidecar.ProcessState.ExitCode(), cluster.Describe(t, "billing").Members; code != c.exitCode || len(members) != c.members {
-				t.Errorf("exit %d with members %v, want exit %d with %d members\n%s", code, members, c.exitCode, c.members, said)
+			code, members := sidecar.ProcessState.ExitCode(), cluster.Describe(t, "billing").Members
+			if code != c.exitCode || len(members) != c.members {
+				t.Errorf("exit %d with members %v, want exit %d with %d members\n%s", code, members, c.exitCode,
+					c.members, said)
 			}
 		})
 	}

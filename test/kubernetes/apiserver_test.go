@@ -36,18 +36,23 @@ func startAPIServer(t *testing.T) *apiServer {
 	}
 	port := kafkatest.FreePort(t)
 	a := &apiServer{dir: t.TempDir(), address: fmt.Sprint("https://127.0.0.1:", port)}
-	clients, peers := fmt.Sprint("http://127.0.0.1:", kafkatest.FreePort(t)), fmt.Sprint("http://127.0.0.1:", kafkatest.FreePort(t))
+	clients := fmt.Sprint("http://127.0.0.1:", kafkatest.FreePort(t))
+	peers := fmt.Sprint("http://127.0.0.1:", kafkatest.FreePort(t))
 	a.start(t, "etcd", "--data-dir=etcd", "--listen-client-urls="+clients, "--advertise-client-urls="+clients,
 		"--listen-peer-urls="+peers, "--initial-advertise-peer-urls="+peers, "--initial-cluster=default="+peers)
 
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	must(t, err)
-	keyPath := a.write(t, string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
+	keyPath := a.write(t,
+		string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
 	token := rand.Text()
-	server := a.start(t, "kube-apiserver", "--etcd-servers="+clients, "--cert-dir=certs", fmt.Sprint("--secure-port=", port),
-		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=192.0.2.0/24",
+	server := a.start(t, "kube-apiserver", "--etcd-servers="+clients, "--cert-dir=certs",
+		fmt.Sprint("--secure-port=", port),
+		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range=192.0.2.0/24",
 		"--authorization-mode=RBAC", "--token-auth-file="+a.write(t, token+",admin,admin,system:masters\n"),
-		"--service-account-issuer="+a.address, "--service-account-key-file="+keyPath, "--service-account-signing-key-file="+keyPath)
+		"--service-account-issuer="+a.address, "--service-account-key-file="+keyPath,
+		"--service-account-signing-key-file="+keyPath)
 	a.admin = a.kubeconfig(t, token)
 	kafkatest.Eventually(t, func() error {
 		if server.Exited() {
@@ -117,7 +122,8 @@ func (a *apiServer) kubectl(t *testing.T, args ...string) string {
 func (a *apiServer) awaitPermission(t *testing.T, kubeconfig, answer string, to ...string) {
 	t.Helper()
 	kafkatest.Eventually(t, func() error {
-		if out, _ := a.command(kubeconfig, "kubectl", append([]string{"auth", "can-i"}, to...)...).Output(); strings.TrimSpace(string(out)) != answer {
+		out, _ := a.command(kubeconfig, "kubectl", append([]string{"auth", "can-i"}, to...)...).Output()
+		if strings.TrimSpace(string(out)) != answer {
 			return fmt.Errorf("may it %s? %s", to, out)
 		}
 		return nil

@@ -28,8 +28,8 @@ func startKafka(t *testing.T) (*kafkatest.Cluster, string) {
 			"listener.name.login.plain.sasl.jaas.config":  plainLogin + `user_roster="trial";`,
 		},
 	})
-	return c, fmt.Sprintf("bootstrap.servers=%s\nsecurity.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.jaas.config=%s\n",
-		c.Brokers[0].Listeners["LOGIN"], plainLogin+`username="roster" password="trial";`)
+	return c, fmt.Sprintf("bootstrap.servers=%s\nsecurity.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n"+
+		"sasl.jaas.config=%s\n", c.Brokers[0].Listeners["LOGIN"], plainLogin+`username="roster" password="trial";`)
 }
 
 func onGroup(name string, op kadm.ACLOperation) *kadm.ACLBuilder {
@@ -41,14 +41,16 @@ func onTopic(name string, op kadm.ACLOperation) *kadm.ACLBuilder {
 }
 
 func forRoster(op kadm.ACLOperation) *kadm.ACLBuilder {
-	return kadm.NewACLs().Allow("User:roster").AllowHosts("*").Operations(op).ResourcePatternType(kadm.ACLPatternLiteral)
+	return kadm.NewACLs().Allow("User:roster").AllowHosts("*").Operations(op).
+		ResourcePatternType(kadm.ACLPatternLiteral)
 }
 
 // setACLs replaces all ACLs, and waits until the broker has just these.
 func setACLs(t *testing.T, c *kafkatest.Cluster, acls ...*kadm.ACLBuilder) {
 	t.Helper()
 	ctx := kafkatest.Context(t)
-	all := kadm.NewACLs().AnyResource().Allow().AllowHosts().Operations(kadm.OpAny).ResourcePatternType(kadm.ACLPatternAny)
+	all := kadm.NewACLs().AnyResource().Allow().AllowHosts().Operations(kadm.OpAny).
+		ResourcePatternType(kadm.ACLPatternAny)
 	await := func(want int) {
 		kafkatest.Eventually(t, func() error {
 			found, err := c.Admin.DescribeACLs(ctx, all)
@@ -79,7 +81,8 @@ type application struct {
 func (a *application) start(t *testing.T, pods ...string) {
 	t.Helper()
 	for _, pod := range pods {
-		a.consumers[pod] = a.Consume(t, kafkatest.ConsumerOptions{Library: kafkatest.Java, Protocol: a.protocol, Group: a.name, Topic: a.name, InstanceID: pod})
+		a.consumers[pod] = a.Consume(t, kafkatest.ConsumerOptions{Library: kafkatest.Java, Protocol: a.protocol,
+			Group: a.name, Topic: a.name, InstanceID: pod})
 	}
 }
 
@@ -92,7 +95,8 @@ func (a *application) members(t *testing.T) map[string]string {
 	return ids
 }
 
-// expectLoss fails unless just the given pods have left the group since before, and the others have kept their member ids.
+// expectLoss fails unless just the given pods have left the group since before, and the others have kept their member
+// ids.
 func (a *application) expectLoss(t *testing.T, before map[string]string, lost ...string) {
 	t.Helper()
 	after := a.members(t)

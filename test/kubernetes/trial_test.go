@@ -4,6 +4,7 @@ package kubernetes
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 var trial = flag.Bool("trial", false, "run the trial, which needs etcd, kube-apiserver and kubectl")
@@ -83,7 +85,8 @@ func (s *site) createPods(t *testing.T, names ...string) {
 	}
 	labels, spec := template("metadata.labels"), template("spec")
 	for _, name := range names {
-		pod := fmt.Sprintf(`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": %q, "labels": %s}, "spec": %s}`, name, labels, spec)
+		pod := fmt.Sprintf(`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": %q, "labels": %s}, "spec": %s}`,
+			name, labels, spec)
 		s.kubectl(t, "create", "-f", s.write(t, pod))
 	}
 }
@@ -100,7 +103,7 @@ type cronJob struct {
 }
 
 // run runs the container's command on a group. settings override its environment.
-func (j *cronJob) run(t *testing.T, app *application, exit int, phrase string, settings ...string) {
+func (j *cronJob) run(t *testing.T, app *application, exit int, want clitest.Want, settings ...string) {
 	t.Helper()
 	container := j.Containers[0]
 	cmd := j.command(j.login, container.Command[0], container.Command[1:]...)
@@ -108,23 +111,30 @@ func (j *cronJob) run(t *testing.T, app *application, exit int, phrase string, s
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
 	}
 	cmd.Env = slices.Concat(cmd.Env, []string{"KGROUPS_COMMAND_CONFIG=" + j.properties, "GROUP=" + app.name}, settings)
-	expect(t, cmd, exit, phrase)
+	expect(t, cmd, exit, want)
 }
 
-func expect(t *testing.T, cmd *exec.Cmd, exit int, phrase string) {
+func expect(t *testing.T, cmd *exec.Cmd, exit int, want clitest.Want) {
 	t.Helper()
-	out, err := cmd.CombinedOutput()
-	if t.Logf("exit %d\n%s", cmd.ProcessState.ExitCode(), out); cmd.ProcessState.ExitCode() != exit || !strings.Contains(string(out), phrase) {
-		t.Fatalf("want exit %d and %q: %v", exit, phrase, err)
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
+		must(t, err)
 	}
+	r := clitest.Result{Exit: cmd.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}
+	t.Log(r)
+	r.Expect(t, exit, want)
 }
 
 func (s *site) tryCronJob(t *testing.T, protocol kafkatest.Protocol) {
 	job := &cronJob{site: s}
-	must(t, json.Unmarshal([]byte(s.kubectl(t, "get", "cronjob", "billing-roster", "-o", "jsonpath={.spec.jobTemplate.spec.template.spec}")), job))
+	must(t, json.Unmarshal([]byte(s.kubectl(t, "get", "cronjob", "billing-roster", "-o",
+		"jsonpath={.spec.jobTemplate.spec.template.spec}")), job))
 	job.login = s.loginOf(t, job.ServiceAccountName)
 	s.awaitPermission(t, job.login, "yes", "list", "pods")
-	for _, more := range []string{"get pods", "watch pods", "delete pods", "list secrets", "list pods --all-namespaces"} {
+	for _, more := range []string{
+		"get pods", "watch pods", "delete pods", "list secrets", "list pods --all-namespaces",
+	} {
 		s.awaitPermission(t, job.login, "no", strings.Fields(more)...)
 	}
 
@@ -139,19 +149,21 @@ func (s *site) tryCronJob(t *testing.T, protocol kafkatest.Protocol) {
 	time.Sleep(time.Until(settled.Add(kgroups.DefaultRosterGrace + time.Second)))
 
 	t.Log("All pods are there.")
-	job.run(t, app, 0, "No member had to be removed")
+	job.run(t, app, 0, clitest.Stdout("No member had to be removed"))
 	t.Log("The selector is wrong, or matches too few.")
-	job.run(t, app, 1, "list of live instances is empty", "SELECTOR=app=biling")
+	job.run(t, app, 1, clitest.Stderr("list of live instances is empty"), "SELECTOR=app=biling")
 	s.kubectl(t, "label", "pod", "billing-0", "canary=yes")
-	job.run(t, app, 1, "3 would go and at most 2 may", "SELECTOR=canary=yes")
+	job.run(t, app, 1, clitest.Stderr("3 would go and at most 2 may"), "SELECTOR=canary=yes")
 	t.Log("The pipeline is typed wrongly.")
 	for words, phrase := range map[string]string{
-		"": "table", "-o wide --no-headers": "table", "-o json": "JSON", "-o yaml": "YAML", "-l app=biling 2>&1": "no pod matches",
+		"": "table", "-o wide --no-headers": "table", "-o json": "JSON", "-o yaml": "YAML",
+		"-l app=biling 2>&1":                      "no pod matches",
 		"-o 'jsonpath={.items[*].metadata.name}'": "more than one word", "-o name | head -c 20": "without a line break",
 		"--all-namespaces -o name 2>&1": "a message from the command",
 	} {
-		expect(t, s.command(job.login, "bash", "-c", fmt.Sprintf("kubectl get pods %s | kgroups --command-config %q --remove-members --group %s --not-in - --if-exists",
-			words, s.properties, app.name)), 1, phrase)
+		expect(t, s.command(job.login, "bash", "-c",
+			fmt.Sprintf("kubectl get pods %s | kgroups --command-config %q --remove-members --group %s --not-in - "+
+				"--if-exists", words, s.properties, app.name)), 1, clitest.Stderr(phrase))
 	}
 	app.expectLoss(t, all)
 
@@ -159,39 +171,43 @@ func (s *site) tryCronJob(t *testing.T, protocol kafkatest.Protocol) {
 	app.consumers["billing-10"].Kill()
 	app.consumers["billing-2"].Kill()
 	s.kubectl(t, "delete", "pod", "billing-10")
-	s.kubectl(t, "patch", "pod", "billing-2", "--subresource=status", "-p", `{"status": {"phase": "Failed", "reason": "Evicted"}}`)
+	s.kubectl(t, "patch", "pod", "billing-2", "--subresource=status", "-p",
+		`{"status": {"phase": "Failed", "reason": "Evicted"}}`)
 	s.kubectl(t, "delete", "rolebinding", "billing-roster")
 	s.awaitPermission(t, job.login, "no", "list", "pods")
-	job.run(t, app, 1, "Forbidden")
+	job.run(t, app, 1, clitest.Stderr("Forbidden"))
 	s.kubectl(t, "apply", "-f", shipped("cronjob.yaml"))
 	s.awaitPermission(t, job.login, "yes", "list", "pods")
 	setACLs(t, s.kafka, slices.Concat(least[:1], least[2:], []*kadm.ACLBuilder{onGroup(app.name, kadm.OpDescribe)})...)
-	job.run(t, app, 1, "needs READ on the group")
+	job.run(t, app, 1, clitest.Stderr("needs READ on the group"))
 	if protocol == kafkatest.KIP848 {
 		setACLs(t, s.kafka, least[:2]...)
-		job.run(t, app, 1, "needs DESCRIBE on every topic")
+		job.run(t, app, 1, clitest.Stderr("needs DESCRIBE on every topic"))
 	}
 	setACLs(t, s.kafka, least[1:]...)
-	job.run(t, app, 1, "2 would go and at most 1 may", "MAX_REMOVALS=1")
+	job.run(t, app, 1, clitest.Stderr("2 would go and at most 1 may"), "MAX_REMOVALS=1")
 	app.expectLoss(t, all)
 
 	t.Log("With the least ACLs, and a consumer that is too new for the list.")
 	setACLs(t, s.kafka, least...)
 	app.start(t, "billing-3")
 	kafkatest.Eventually(t, func() error {
-		if all = app.members(t); all["billing-3"] == "" {
+		all = app.members(t)
+		if all["billing-3"] == "" {
 			return fmt.Errorf("the members are %v", all)
 		}
 		return nil
 	})
-	job.run(t, app, 0, "'billing-3' (not listed, but ")
+	job.run(t, app, 0, clitest.Stdout("'billing-3' (not listed, but "))
 	app.expectLoss(t, all, "billing-2", "billing-10")
 	app.AwaitStable(t, app.name, 3, partitions)
 
 	t.Log("The pipeline of the manual, once that consumer's pod is listed.")
 	s.createPods(t, "billing-3")
-	expect(t, s.command(job.login, "bash", "-o", "pipefail", "-c", fmt.Sprintf("kubectl get pods -l app=billing -o name | "+
-		"kgroups --command-config %q --remove-members --group %s --not-in - --max-removals 2 --if-exists --dry-run", s.properties, app.name)), 0, "listed as billing-3")
+	expect(t, s.command(job.login, "bash", "-o", "pipefail", "-c",
+		fmt.Sprintf("kubectl get pods -l app=billing -o name | "+
+			"kgroups --command-config %q --remove-members --group %s --not-in - --max-removals 2 --if-exists --dry-run",
+			s.properties, app.name)), 0, clitest.Stdout("listed as billing-3"))
 }
 
 func (s *site) trySidecar(t *testing.T) {

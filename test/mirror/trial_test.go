@@ -65,15 +65,19 @@ func (s *site) produce(t *testing.T) {
 		var batch []*kgo.Record
 		for range 10 {
 			s.written++
-			for partition, ms := range []int{s.written, s.written / 100, s.written + s.random.IntN(400) - 200, s.written} {
-				batch = append(batch, &kgo.Record{Topic: topic, Partition: int32(partition), Key: fmt.Append(nil, s.written%7),
-					Value: fmt.Append(nil, s.written), Timestamp: base.Add(time.Duration(ms) * time.Millisecond)})
+			for partition, ms := range []int{
+				s.written, s.written / 100, s.written + s.random.IntN(400) - 200, s.written,
+			} {
+				batch = append(batch,
+					&kgo.Record{Topic: topic, Partition: int32(partition), Key: fmt.Append(nil, s.written%7),
+						Value: fmt.Append(nil, s.written), Timestamp: base.Add(time.Duration(ms) * time.Millisecond)})
 			}
 		}
 		commits := s.random.IntN(4) > 0
 		must(t, s.producer.BeginTransaction())
 		for cl, inTransaction := range map[*kgo.Client]bool{s.source.Client: false, s.producer: true} {
-			own := slices.DeleteFunc(slices.Clone(batch), func(r *kgo.Record) bool { return r.Partition == transactional != inTransaction })
+			own := slices.DeleteFunc(slices.Clone(batch),
+				func(r *kgo.Record) bool { return r.Partition == transactional != inTransaction })
 			must(t, cl.ProduceSync(ctx, own...).FirstErr())
 		}
 		must(t, s.producer.EndTransaction(ctx, kgo.TransactionEndTry(commits)))
@@ -97,7 +101,8 @@ func ends(t *testing.T, c *kafkatest.Cluster, topic string) (offsets [partitions
 
 // awaitMirror returns the mirror's records, once it has the source's last one on each partition.
 func (s *site) awaitMirror(t *testing.T) (copies [partitions][]*kgo.Record) {
-	consumer := s.target.NewClient(t, kgo.ConsumeTopics(mirrored), kgo.MetadataMinAge(100*time.Millisecond), kgo.MetadataMaxAge(time.Second))
+	consumer := s.target.NewClient(t, kgo.ConsumeTopics(mirrored), kgo.MetadataMinAge(100*time.Millisecond),
+		kgo.MetadataMaxAge(time.Second))
 	defer consumer.Close()
 	ctx, complete := kafkatest.Context(t), map[int32]bool{}
 	for len(complete) < int(partitions) {
@@ -130,10 +135,12 @@ func (s *site) moveGroups(t *testing.T) (moves []move) {
 	for i := range groupsPerPhase {
 		group, commits := kafkatest.Name("group"), map[int32]int64{}
 		for partition := range partitions {
-			commits[partition] = []int64{deleted, end[partition], deleted + s.random.Int64N(end[partition]-deleted)}[min(i, 2)]
+			commits[partition] = []int64{deleted, end[partition],
+				deleted + s.random.Int64N(end[partition]-deleted)}[min(i, 2)]
 		}
 		s.source.Commit(t, group, topic, commits)
-		args := []string{"--cluster", "new", "--reset-offsets", "--group", group, "--from-group", group, "--from-cluster", "old", "--mirror-prefix", "source."}
+		args := []string{"--cluster", "new", "--reset-offsets", "--group", group, "--from-group", group,
+			"--from-cluster", "old", "--mirror-prefix", "source."}
 		if i == 2 {
 			t.Logf("kgroups %s\n%s", strings.Join(args, " "), s.kgroups(t, (*exec.Cmd).CombinedOutput, args...))
 		}
@@ -141,7 +148,8 @@ func (s *site) moveGroups(t *testing.T) (moves []move) {
 		must(t, json.Unmarshal(s.kgroups(t, (*exec.Cmd).Output, append(args, "--execute", "--json")...), &doc))
 		committed := s.target.Committed(t, group, mirrored)
 		for _, m := range doc.Groups[0].Partitions {
-			if len(committed) != int(partitions) || committed[m.Partition] != m.NewOffset || commits[m.Partition] != m.Source.Offset {
+			if len(committed) != int(partitions) || committed[m.Partition] != m.NewOffset ||
+				commits[m.Partition] != m.Source.Offset {
 				t.Fatalf("%v became %v, but the command says %+v", commits, committed, m)
 			}
 			moves = append(moves, m)
@@ -200,14 +208,18 @@ func (s *site) judge(t *testing.T, phase string, moves []move, copies [partition
 }
 
 func newSite(t *testing.T) *site {
-	s := &site{home: t.TempDir(), random: rand.New(rand.NewPCG(1, 2)), source: kafkatest.StartReal(t, kafkatest.RealOptions{}),
+	s := &site{home: t.TempDir(), random: rand.New(rand.NewPCG(1, 2)),
+		source: kafkatest.StartReal(t, kafkatest.RealOptions{}),
 		target: kafkatest.StartReal(t, kafkatest.RealOptions{ClusterID: "a2dyb3Vwcy10ZXN0LTAwMg"})}
 	dir := filepath.Join(s.home, ".config", "kgroups", "clusters")
 	must(t, os.MkdirAll(dir, 0o700))
-	must(t, os.WriteFile(filepath.Join(dir, "old.properties"), []byte("kgroups.read.only=true\nbootstrap.servers="+s.source.Bootstrap()), 0o600))
-	must(t, os.WriteFile(filepath.Join(dir, "new.properties"), []byte("bootstrap.servers="+s.target.Bootstrap()), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "old.properties"),
+		[]byte("kgroups.read.only=true\nbootstrap.servers="+s.source.Bootstrap()), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "new.properties"), []byte("bootstrap.servers="+s.target.Bootstrap()),
+		0o600))
 	s.source.CreateTopic(t, topic, partitions)
-	s.producer = s.source.NewClient(t, kgo.TransactionalID("trial"), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0))
+	s.producer = s.source.NewClient(t, kgo.TransactionalID("trial"), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.ProducerLinger(0))
 	s.produce(t)
 	var first kadm.Offsets
 	for partition := range partitions {
@@ -239,7 +251,8 @@ func TestTrial(t *testing.T) {
 	lagging := s.moveGroups(t)
 	kafkatest.StartMirrorMaker(t, s.source, s.target, topic)
 	copies = s.awaitMirror(t)
-	t.Logf("after its restart the mirror holds %d records of partition 0, and the source %d", len(copies[ordered]), len(s.records[ordered])-deleted)
+	t.Logf("after its restart the mirror holds %d records of partition 0, and the source %d", len(copies[ordered]),
+		len(s.records[ordered])-deleted)
 	s.judge(t, "a mirror that lagged", lagging, copies)
 	s.judge(t, "a restarted mirror", s.moveGroups(t), copies)
 }

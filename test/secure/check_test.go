@@ -11,7 +11,7 @@ func TestARefusedLoginEndsTheWaitOfACheck(t *testing.T) {
 	s := secured(t)
 	file := s.properties(t, saslPlaintext+passwordLogin("PLAIN", secret+"-wrong"))
 	got := s.kgroups(t, s.address("SASL_PLAINTEXT"), file, "--check", "--group", "g", "--wait", "--wait-timeout", "1h")
-	if got.code != 1 || !strings.Contains(got.stderr, "refused the PLAIN login") {
+	if got.Exit != 1 || !strings.Contains(got.Stderr, "refused the PLAIN login") {
 		t.Error(got)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func TestLeastPermissionsOfASource(t *testing.T) {
@@ -18,21 +20,19 @@ func TestLeastPermissionsOfASource(t *testing.T) {
 	login := saslPlaintext + passwordLogin("PLAIN", loginPassword)
 	must(t, os.MkdirAll(s.path(".config/kgroups/clusters"), 0o700))
 	s.write(t, ".config/kgroups/clusters/old.properties", login+"\nbootstrap.servers="+s.address("SASL_PLAINTEXT"))
-	expect := func(flags string, code int, phrase string) {
+	expect := func(flags string, exit int, want clitest.Want) {
 		t.Helper()
 		args := strings.Fields("--reset-offsets --dry-run --group " + target + " --from-group " + source + flags)
-		if got := s.kgroups(t, s.address("SASL_PLAINTEXT"), s.properties(t, login), args...); got.code != code || !strings.Contains(got.String(), phrase) {
-			t.Fatalf("want exit %d and %q: %s", code, phrase, got)
-		}
+		s.kgroups(t, s.address("SASL_PLAINTEXT"), s.properties(t, login), args...).Expect(t, exit, want)
 	}
 
-	expect("", 1, "source group '"+source+"': not authorized: needs DESCRIBE on the group")
+	expect("", 1, clitest.Stderr("source group '"+source+"': not authorized: needs DESCRIBE on the group"))
 	s.grant(t, source, groupDescribe)
-	expect("", 0, "NEW-OFFSET")
+	expect("", 0, clitest.Stdout("NEW-OFFSET"))
 
 	const fromMirror = " --from-cluster old --mirror-prefix m."
-	expect(fromMirror, 1, "source group '"+source+"': not authorized: needs READ on the topic")
+	expect(fromMirror, 1, clitest.Stderr("source group '"+source+"': not authorized: needs READ on the topic"))
 	s.grant(t, source, topicRead)
 	s.Produce(t, mirrored, 1, 0)
-	expect(fromMirror, 1, mirrored+":0: not authorized: needs READ on the topic")
+	expect(fromMirror, 1, clitest.Stderr(mirrored+":0: not authorized: needs READ on the topic"))
 }

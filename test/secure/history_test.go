@@ -18,34 +18,36 @@ func TestHistoryNeedsOnlyToReadTheLog(t *testing.T) {
 	s := secured(t)
 	name := s.stoppedGroupOfKind(t, "")
 	file := s.properties(t, saslPlaintext+passwordLogin("PLAIN", loginPassword))
-	history := func() outcome { return s.kgroups(t, s.address("SASL_PLAINTEXT"), file, "--history", "--group", name) }
-	putBack := func() outcome {
+	history := func() result { return s.kgroups(t, s.address("SASL_PLAINTEXT"), file, "--history", "--group", name) }
+	putBack := func() result {
 		return s.kgroups(t, s.address("SASL_PLAINTEXT"), file, "--reset-offsets", "--group", name, "--all-topics",
 			"--to-commits-at", time.Now().UTC().Format("2006-01-02T15:04:05.000"))
 	}
 	t.Cleanup(func() { s.revokeOnTopic(t, log) })
 	for _, tooLittle := range [][]permission{nil, {topicDescribe}} {
 		s.grant(t, log, tooLittle...)
-		if got := history(); got.code != 1 || got.stdout != "" || !strings.Contains(got.stderr, "needs READ on the topic "+log) {
+		got := history()
+		if got.Exit != 1 || got.Stdout != "" || !strings.Contains(got.Stderr, "needs READ on the topic "+log) {
 			t.Errorf("with %v: %s", tooLittle, got)
 		}
 	}
 	s.grant(t, log, topicRead)
-	if got := history(); got.code != 0 || !strings.Contains(got.stdout, name+":0  to 2") {
+	if got := history(); got.Exit != 0 || !strings.Contains(got.Stdout, name+":0  to 2") {
 		t.Errorf("READ on the log is not enough: %s", got)
 	}
 	s.grant(t, name, groupDescribe, topicDescribe)
-	if got := putBack(); got.code != 0 {
+	if got := putBack(); got.Exit != 0 {
 		t.Errorf("READ on the log is not enough for a reset: %s", got)
 	}
 	s.revokeOnTopic(t, log)
-	if got := putBack(); got.code != 1 || !strings.Contains(got.stderr, "needs READ on the topic "+log) {
+	if got := putBack(); got.Exit != 1 || !strings.Contains(got.Stderr, "needs READ on the topic "+log) {
 		t.Errorf("a reset without READ on the log: %s", got)
 	}
 }
 
 func (s *site) revokeOnTopic(t *testing.T, topic string) {
-	acls := kadm.NewACLs().Topics(topic).ResourcePatternType(kadm.ACLPatternLiteral).Allow("User:ops").AllowHosts().Operations(kadm.OpAny)
+	acls := kadm.NewACLs().Topics(topic).ResourcePatternType(kadm.ACLPatternLiteral).Allow("User:ops").AllowHosts().
+		Operations(kadm.OpAny)
 	_, err := s.Admin.DeleteACLs(context.Background(), acls)
 	must(t, err)
 	kafkatest.Eventually(t, func() error {

@@ -37,8 +37,11 @@ func (s *site) startIssuer(t *testing.T) {
 	server := httptest.NewTLSServer(s.issuer)
 	kafkatest.AtExit(server.Close)
 	s.issuer.url = server.URL + "/token"
-	s.write(t, "issuer.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
-	s.write(t, "jwks.json", fmt.Sprintf(`{"keys":[{"kty":"RSA","use":"sig","alg":"RS256","kid":"test","e":"AQAB","n":%q}]}`, encode(key.N.Bytes())))
+	s.write(t, "issuer.crt",
+		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	s.write(t, "jwks.json",
+		fmt.Sprintf(`{"keys":[{"kty":"RSA","use":"sig","alg":"RS256","kid":"test","e":"AQAB","n":%q}]}`,
+			encode(key.N.Bytes())))
 }
 
 func (i *issuer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -58,12 +61,14 @@ func (i *issuer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		audience = "elsewhere"
 	}
 	now := time.Now().Unix()
-	signed := tokenHeader + "." + encode(fmt.Appendf(nil, `{"iss":"test","sub":%q,"aud":%q,"iat":%d,"exp":%d}`, id, audience, now, now+lifetime))
+	signed := tokenHeader + "." +
+		encode(fmt.Appendf(nil, `{"iss":"test","sub":%q,"aud":%q,"iat":%d,"exp":%d}`, id, audience, now, now+lifetime))
 	digest := sha256.Sum256([]byte(signed))
 	signature, err := rsa.SignPKCS1v15(nil, i.key, crypto.SHA256, digest[:])
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
-	fmt.Fprintf(w, `{"access_token":"%s.%s","token_type":"Bearer","expires_in":%d}`, signed, encode(signature), lifetime)
+	fmt.Fprintf(w, `{"access_token":"%s.%s","token_type":"Bearer","expires_in":%d}`, signed, encode(signature),
+		lifetime)
 }

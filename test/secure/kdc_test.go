@@ -76,7 +76,7 @@ func TestKerberosSessionWithSHA2Only(t *testing.T) {
 		conf := s.write(t, kind+".conf", s.read(t, "krb5.conf")+"[libdefaults]\npermitted_enctypes = "+kind+"\n")
 		cmd := s.kgroupsCommand(t, s.address("SASL_SSL"), s.properties(t, saslSSL+keytabLogin("ops.keytab")), "--list")
 		cmd.Env = append(cmd.Env, "JAVA_TOOL_OPTIONS=-Djava.security.krb5.conf="+conf)
-		if got := start(t, cmd).finish(t); got.code != 0 || !strings.Contains(s.read(t, "kdc.log"), "ses="+kind) {
+		if got := start(t, cmd).finish(t); got.Exit != 0 || !strings.Contains(s.read(t, "kdc.log"), "ses="+kind) {
 			t.Errorf("%s: %s\n%s", kind, got, s.read(t, "kdc.log"))
 		}
 	}

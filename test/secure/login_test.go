@@ -18,8 +18,9 @@ const (
 
 	trustJKS = "ssl.truststore.location=$DIR/trust.jks\n"
 	trustPEM = "ssl.truststore.type=PEM\nssl.truststore.location=$DIR/ca.crt\n"
-	keyP12   = "ssl.keystore.type=PKCS12\nssl.keystore.location=$DIR/client.p12\nssl.keystore.password=" + storePassword + "\n"
-	bothJKS  = "ssl.truststore.location=$DIR/both.jks\nssl.truststore.password=" + storePassword +
+	keyP12   = "ssl.keystore.type=PKCS12\nssl.keystore.location=$DIR/client.p12\nssl.keystore.password=" +
+		storePassword + "\n"
+	bothJKS = "ssl.truststore.location=$DIR/both.jks\nssl.truststore.password=" + storePassword +
 		"\nssl.keystore.location=$DIR/both.jks\nssl.keystore.password=" + storePassword + "\n"
 	kerberos = "sasl.kerberos.service.name=kafka\nsasl.jaas.config=" + kerberosModule + " required "
 )
@@ -29,7 +30,8 @@ func passwordLogin(mechanism, password string) string {
 	if mechanism == "PLAIN" {
 		module = plainModule
 	}
-	return fmt.Sprintf("sasl.mechanism=%s\nsasl.jaas.config=%s required \\\n  username=\"ops\" \\\n  password=\"%s\";\n", mechanism, module, password)
+	return fmt.Sprintf("sasl.mechanism=%s\nsasl.jaas.config=%s required \\\n  username=\"ops\" \\\n"+
+		"  password=\"%s\";\n", mechanism, module, password)
 }
 
 func keytabLogin(keytab string) string {
@@ -54,7 +56,8 @@ type login struct {
 
 func (s *site) logins(t *testing.T) []login {
 	const java, kcat = kafkatest.Java, kafkatest.Kcat
-	s.write(t, "jaas.conf", fmt.Sprintf("KafkaClient {\n  %s required\n  username=\"ops\"\n  password=\"%s\";\n};\n", scramModule, loginPassword))
+	s.write(t, "jaas.conf", fmt.Sprintf("KafkaClient {\n  %s required\n  username=\"ops\"\n  password=\"%s\";\n};\n",
+		scramModule, loginPassword))
 	s.write(t, "secrets.properties", "password="+loginPassword)
 	s.write(t, "store-password", storePassword)
 	inline := func(key, file string) string {
@@ -65,45 +68,62 @@ config.providers.file.class=org.apache.kafka.common.config.provider.FileConfigPr
 config.providers.dir.class=org.apache.kafka.common.config.provider.DirectoryConfigProvider
 config.providers.env.class=org.apache.kafka.common.config.provider.EnvVarConfigProvider
 `
-	const kcatTLS = ssl + "ssl.ca.location=$DIR/ca.crt\nssl.certificate.location=$DIR/client.crt\nssl.key.password=" + keyPassword + "\n"
+	const kcatTLS = ssl + "ssl.ca.location=$DIR/ca.crt\nssl.certificate.location=$DIR/client.crt\nssl.key.password=" +
+		keyPassword + "\n"
 	return []login{
 		{"JKS trust store without password, PKCS12 key store", "SSL", java, ssl + trustJKS + keyP12},
-		{"PKCS12 named .jks", "SSL", java, ssl + keyP12 + "ssl.truststore.location=$DIR/trust-pkcs12.jks\nssl.truststore.password=" + storePassword},
+		{"PKCS12 named .jks", "SSL", java,
+			ssl + keyP12 + "ssl.truststore.location=$DIR/trust-pkcs12.jks\nssl.truststore.password=" + storePassword},
 		{"one JKS as both stores, with a key password", "SSL", java, ssl + bothJKS + "ssl.key.password=" + keyPassword},
 		{"one PKCS12 as both stores", "SSL", java, ssl + strings.ReplaceAll(bothJKS, ".jks", ".p12")},
-		{"encrypted PEM file", "SSL", java, ssl + trustPEM + "ssl.keystore.type=PEM\nssl.keystore.location=$DIR/client-3des.pem\nssl.key.password=" + keyPassword},
-		{"inline PEM", "SSL", java, ssl + "ssl.truststore.type=PEM\nssl.keystore.type=PEM\n" + inline("ssl.truststore.certificates", "ca.crt") +
-			inline("ssl.keystore.key", "client.key") + inline("ssl.keystore.certificate.chain", "client.crt")},
+		{"encrypted PEM file", "SSL", java, ssl + trustPEM +
+			"ssl.keystore.type=PEM\nssl.keystore.location=$DIR/client-3des.pem\nssl.key.password=" + keyPassword},
+		{"inline PEM", "SSL", java,
+			ssl + "ssl.truststore.type=PEM\nssl.keystore.type=PEM\n" + inline("ssl.truststore.certificates", "ca.crt") +
+				inline("ssl.keystore.key", "client.key") + inline("ssl.keystore.certificate.chain", "client.crt")},
 		{"TLS 1.2", "SSL", java, ssl + trustJKS + keyP12 + "ssl.enabled.protocols=TLSv1.2"},
-		{"cipher suites", "SSL", java, ssl + trustJKS + keyP12 + "ssl.cipher.suites=TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384"},
+		{"cipher suites", "SSL", java,
+			ssl + trustJKS + keyP12 + "ssl.cipher.suites=TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384"},
 		{"PLAIN", "SASL_PLAINTEXT", java, saslPlaintext + passwordLogin("PLAIN", loginPassword)},
-		{"PLAIN over TLS, saved on Windows", "SASL_SSL", java, strings.ReplaceAll(saslSSL+passwordLogin("PLAIN", loginPassword), "\n", "\r\n")},
+		{"PLAIN over TLS, saved on Windows", "SASL_SSL", java,
+			strings.ReplaceAll(saslSSL+passwordLogin("PLAIN", loginPassword), "\n", "\r\n")},
 		{"SCRAM-SHA-256", "SASL_PLAINTEXT", java, saslPlaintext + passwordLogin("SCRAM-SHA-256", loginPassword)},
 		{"SCRAM-SHA-512", "SASL_SSL", java, saslSSL + passwordLogin("SCRAM-SHA-512", loginPassword)},
 		{"JAAS file", "SASL_SSL", java, saslSSL + "sasl.mechanism=SCRAM-SHA-512"},
-		{"file and directory providers", "SASL_SSL", java, providers + saslSSL + "ssl.truststore.password=${dir:$DIR:store-password}\n" +
-			passwordLogin("PLAIN", "${file:$DIR/secrets.properties:password}")},
-		{"environment provider", "SASL_SSL", java, providers + saslSSL + passwordLogin("PLAIN", "${env:LOGIN_PASSWORD}")},
+		{"file and directory providers", "SASL_SSL", java,
+			providers + saslSSL + "ssl.truststore.password=${dir:$DIR:store-password}\n" +
+				passwordLogin("PLAIN", "${file:$DIR/secrets.properties:password}")},
+		{"environment provider", "SASL_SSL", java,
+			providers + saslSSL + passwordLogin("PLAIN", "${env:LOGIN_PASSWORD}")},
 		{"OAUTHBEARER", "SASL_SSL", java, saslSSL + s.oauthLogin(loginPassword, "kafka")},
 		{"GSSAPI by keytab", "SASL_SSL", java, saslSSL + keytabLogin("ops.keytab")},
 		{"GSSAPI by ticket cache", "SASL_PLAINTEXT", java, saslPlaintext + kerberos + "useTicketCache=true;"},
-		{"GSSAPI by a SHA-256 key", "SASL_SSL", java, saslSSL + strings.Replace(keytabLogin("aes128-sha2.keytab"), "ops@", "ops/aes128-sha2@", 1)},
-		{"GSSAPI by a SHA-384 key", "SASL_SSL", java, saslSSL + strings.Replace(keytabLogin("aes256-sha2.keytab"), "ops@", "ops/aes256-sha2@", 1)},
-		{"unsecured OAUTHBEARER", "TESTING", java, saslPlaintext + "sasl.mechanism=OAUTHBEARER\nsasl.jaas.config=" + oauthModule +
-			` required unsecuredLoginStringClaim_sub="ops" unsecuredLoginListClaim_scope="|a|b";`},
+		{"GSSAPI by a SHA-256 key", "SASL_SSL", java,
+			saslSSL + strings.Replace(keytabLogin("aes128-sha2.keytab"), "ops@", "ops/aes128-sha2@", 1)},
+		{"GSSAPI by a SHA-384 key", "SASL_SSL", java,
+			saslSSL + strings.Replace(keytabLogin("aes256-sha2.keytab"), "ops@", "ops/aes256-sha2@", 1)},
+		{"unsecured OAUTHBEARER", "TESTING", java,
+			saslPlaintext + "sasl.mechanism=OAUTHBEARER\nsasl.jaas.config=" + oauthModule +
+				` required unsecuredLoginStringClaim_sub="ops" unsecuredLoginListClaim_scope="|a|b";`},
 		{"librdkafka with an unsecured token", "TESTING", kcat, saslPlaintext +
-			"sasl.mechanisms=OAUTHBEARER\nenable.sasl.oauthbearer.unsecure.jwt=true\nsasl.oauthbearer.config=principal=ops scope=a,b"},
-		{"librdkafka with a backslash and UTF-8", "TESTING", kcat, saslPlaintext + "sasl.mechanisms=PLAIN\nsasl.username=ops\nsasl.password=" + secret + `\usersü`},
+			"sasl.mechanisms=OAUTHBEARER\nenable.sasl.oauthbearer.unsecure.jwt=true\n" +
+			"sasl.oauthbearer.config=principal=ops scope=a,b"},
+		{"librdkafka with a backslash and UTF-8", "TESTING", kcat,
+			saslPlaintext + "sasl.mechanisms=PLAIN\nsasl.username=ops\nsasl.password=" + secret + `\usersü`},
 		// Not SCRAM: Kafka 4.4 refuses that login from Debian's kcat.
-		{"librdkafka with PLAIN", "SASL_SSL", kcat, "security.protocol=sasl_ssl\nssl.ca.location=$DIR/ca.crt\nsasl.mechanisms=PLAIN\nsasl.username=ops\nsasl.password=" + loginPassword},
+		{"librdkafka with PLAIN", "SASL_SSL", kcat,
+			"security.protocol=sasl_ssl\nssl.ca.location=$DIR/ca.crt\nsasl.mechanisms=PLAIN\nsasl.username=ops\n" +
+				"sasl.password=" + loginPassword},
 		{"librdkafka with an AES key", "SSL", kcat, kcatTLS + "ssl.key.location=$DIR/client-aes.key"},
 		{"librdkafka with an old OpenSSL key", "SSL", kcat, kcatTLS + "ssl.key.location=$DIR/client-old.key"},
-		{"librdkafka with a keytab", "SASL_PLAINTEXT", "", saslPlaintext + "sasl.kerberos.principal=ops\nsasl.kerberos.keytab=$DIR/ops.keytab"},
+		{"librdkafka with a keytab", "SASL_PLAINTEXT", "",
+			saslPlaintext + "sasl.kerberos.principal=ops\nsasl.kerberos.keytab=$DIR/ops.keytab"},
 		// Strimzi's handler is not among Kafka's jars.
 		{"Strimzi OAUTHBEARER", "SASL_SSL", "", saslSSL + fmt.Sprintf(`sasl.mechanism=OAUTHBEARER
 sasl.login.callback.handler.class=io.strimzi.kafka.oauth.client.JaasClientOauthLoginCallbackHandler
 sasl.jaas.config=%s required oauth.token.endpoint.uri="%s" oauth.client.id="ops" oauth.client.secret="%s" \
-  oauth.ssl.truststore.type="PEM" oauth.ssl.truststore.location="$DIR/issuer.crt";`, oauthModule, s.issuer.url, loginPassword)},
+  oauth.ssl.truststore.type="PEM" oauth.ssl.truststore.location="$DIR/issuer.crt";`,
+			oauthModule, s.issuer.url, loginPassword)},
 	}
 }
 
@@ -111,8 +131,8 @@ func TestSameFileLogsInKgroupsAndItsPeers(t *testing.T) {
 	t.Parallel()
 	s := secured(t)
 	// Only ops can see this group and topic, so seeing them proves who logged in.
-	witness := s.stoppedGroup(t)
-	s.grant(t, witness, groupDescribe, topicDescribe)
+	visibleGroup := s.stoppedGroup(t)
+	s.grant(t, visibleGroup, groupDescribe, topicDescribe)
 
 	listGroups, err := filepath.Abs("testdata/ListGroups.java")
 	must(t, err)
@@ -133,15 +153,16 @@ func TestSameFileLogsInKgroupsAndItsPeers(t *testing.T) {
 			s.addDeadMember(t, group, kafkatest.Classic)
 			s.grant(t, group, groupRead)
 			got := s.kgroups(t, server, file, "--remove-members", "--group", group, "--member", "dead", "--debug")
-			if got.code != 0 || len(s.Describe(t, group).Members) != 0 || strings.Contains(got.stderr, "Warning") {
+			if got.Exit != 0 || len(s.Describe(t, group).Members) != 0 || strings.Contains(got.Stderr, "Warning") {
 				t.Errorf("the member was not removed cleanly: %s", got)
 			}
-			if !strings.Contains(got.stderr, server) || !strings.Contains(got.stderr, "LeaveGroup") {
+			if !strings.Contains(got.Stderr, server) || !strings.Contains(got.Stderr, "LeaveGroup") {
 				t.Errorf("--debug does not show the connection and the request: %s", got)
 			}
 			if l.peer == kafkatest.Kcat {
 				kafkatest.Need(t, "kcat")
-				if output, err := s.command("kcat", "-F", file, "-b", server, "-L", "-m", "60").CombinedOutput(); !strings.Contains(string(output), `"`+witness+`"`) {
+				output, err := s.command("kcat", "-F", file, "-b", server, "-L", "-m", "60").CombinedOutput()
+				if !strings.Contains(string(output), `"`+visibleGroup+`"`) {
 					t.Errorf("kcat did not log in: %v\n%s", err, output)
 				}
 			}
@@ -158,7 +179,7 @@ func TestSameFileLogsInKgroupsAndItsPeers(t *testing.T) {
 		for name, file := range javaFiles {
 			_, answer, _ := strings.Cut(string(output), "== "+file+"\n")
 			answer, _, _ = strings.Cut(answer, "== ")
-			if !slices.Contains(strings.Fields(answer), witness) {
+			if !slices.Contains(strings.Fields(answer), visibleGroup) {
 				t.Errorf("%s: the Java tool did not log in:\n%.1500s", name, answer)
 			}
 		}
@@ -172,7 +193,8 @@ func TestWatchOutlivesItsTokens(t *testing.T) {
 	s.grant(t, group, groupDescribe, topicDescribe)
 	file := s.properties(t, saslPlaintext+s.oauthLogin(loginPassword, "brief"))
 	before := s.issuer.briefTokens.Load()
-	watch := start(t, s.kgroupsCommand(t, s.address("BRIEF"), file, "--describe", "--group", group, "--watch", "--interval", "500ms", "--debug"))
+	watch := start(t, s.kgroupsCommand(t, s.address("BRIEF"), file, "--describe", "--group", group, "--watch",
+		"--interval", "500ms", "--debug"))
 	// By the fourth token, the first has ended.
 	kafkatest.Eventually(t, func() error {
 		if tokens := s.issuer.briefTokens.Load() - before; tokens < 4 && !watch.Exited() {
@@ -183,7 +205,8 @@ func TestWatchOutlivesItsTokens(t *testing.T) {
 	ended := watch.Exited()
 	watch.Signal(os.Interrupt)
 	got := watch.finish(t)
-	if ended || strings.Contains(got.stderr, "Error") || strings.Contains(got.stderr, "Warning") || strings.Count(got.stdout, group) < 2 {
+	if ended || strings.Contains(got.Stderr, "Error") || strings.Contains(got.Stderr, "Warning") ||
+		strings.Count(got.Stdout, group) < 2 {
 		t.Error(got)
 	}
 }

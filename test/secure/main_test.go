@@ -21,6 +21,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func TestMain(m *testing.M) { os.Exit(kafkatest.Run(m)) }
@@ -107,7 +108,8 @@ func startSite(t *testing.T) *site {
 	} {
 		prefix := "listener.name." + listener + "."
 		properties[prefix+"sasl.enabled.mechanisms"] = strings.Join(mechanisms, ",")
-		properties[prefix+"oauthbearer.sasl.server.callback.handler.class"] = securityPackage + "oauthbearer.OAuthBearerValidatorCallbackHandler"
+		properties[prefix+"oauthbearer.sasl.server.callback.handler.class"] = securityPackage +
+			"oauthbearer.OAuthBearerValidatorCallbackHandler"
 		for _, mechanism := range mechanisms {
 			properties[prefix+strings.ToLower(mechanism)+".sasl.jaas.config"] = modules[mechanism]
 		}
@@ -123,9 +125,11 @@ func startSite(t *testing.T) *site {
 		"listener.name.rsakex.ssl.enabled.protocols": "TLSv1.2",
 		"listener.name.rsakex.ssl.cipher.suites":     rsaSuite,
 
-		"listener.name.testing.sasl.enabled.mechanisms":      "PLAIN,OAUTHBEARER",
-		"listener.name.testing.plain.sasl.jaas.config":       plainModule + ` required user_ops="` + secret + `\\\\users\u00fc";`,
-		"listener.name.testing.oauthbearer.sasl.jaas.config": oauthModule + ` required unsecuredLoginStringClaim_sub="broker";`,
+		"listener.name.testing.sasl.enabled.mechanisms": "PLAIN,OAUTHBEARER",
+		"listener.name.testing.plain.sasl.jaas.config": plainModule + ` required user_ops="` + secret +
+			`\\\\users\u00fc";`,
+		"listener.name.testing.oauthbearer.sasl.jaas.config": oauthModule +
+			` required unsecuredLoginStringClaim_sub="broker";`,
 	})
 	properties["num.network.threads"] = "1"
 	s.Cluster = kafkatest.StartReal(t, kafkatest.RealOptions{
@@ -192,7 +196,8 @@ func (s *site) command(program string, args ...string) *exec.Cmd {
 func (s *site) environment() []string {
 	return []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "LOGIN_PASSWORD=" + loginPassword,
-		"KRB5_CONFIG=" + s.path("krb5.conf"), "KRB5_KDC_PROFILE=" + s.path("kdc.conf"), "KRB5CCNAME=FILE:" + s.path("tickets"),
+		"KRB5_CONFIG=" + s.path("krb5.conf"), "KRB5_KDC_PROFILE=" + s.path("kdc.conf"),
+		"KRB5CCNAME=FILE:" + s.path("tickets"),
 	}
 }
 
@@ -205,21 +210,17 @@ func (s *site) run(t *testing.T, line string) {
 	}
 }
 
-type outcome struct {
-	code           int
-	stdout, stderr string
-}
-
-func (o outcome) String() string { return fmt.Sprintf("exit %d\n%s%s", o.code, o.stdout, o.stderr) }
+type result = clitest.Result
 
 func (s *site) kgroupsCommand(t *testing.T, server, file string, args ...string) *exec.Cmd {
 	t.Helper()
-	cmd := s.command(kafkatest.Binary(t), append([]string{"--bootstrap-server", server, "--command-config", file}, args...)...)
+	cmd := s.command(kafkatest.Binary(t),
+		append([]string{"--bootstrap-server", server, "--command-config", file}, args...)...)
 	cmd.Env = append(cmd.Env, "KAFKA_OPTS=-Djava.security.auth.login.config="+s.path("jaas.conf"))
 	return cmd
 }
 
-func (s *site) kgroups(t *testing.T, server, file string, args ...string) outcome {
+func (s *site) kgroups(t *testing.T, server, file string, args ...string) result {
 	t.Helper()
 	return start(t, s.kgroupsCommand(t, server, file, args...)).finish(t)
 }
@@ -242,20 +243,20 @@ func start(t *testing.T, cmd *exec.Cmd) *running {
 }
 
 // finish waits for the command, and fails the test if it printed a secret.
-func (r *running) finish(t *testing.T) outcome {
+func (r *running) finish(t *testing.T) result {
 	t.Helper()
 	defer time.AfterFunc(kafkatest.Patience, r.Kill).Stop()
 	r.Wait()
-	result := outcome{r.cmd.ProcessState.ExitCode(), r.stdout.String(), r.stderr.String()}
+	got := result{Exit: r.cmd.ProcessState.ExitCode(), Stdout: r.stdout.String(), Stderr: r.stderr.String()}
 	for _, form := range []string{
 		secret, hex.EncodeToString([]byte(secret)), strings.Trim(fmt.Sprintf("%d", []byte(secret)), "[]"),
 		base64.RawStdEncoding.EncodeToString([]byte("ops:" + secret[:5])), "PRIVATE KEY", tokenHeader,
 	} {
-		if strings.Contains(result.String(), form) {
-			t.Errorf("the output holds %q:\n%s", form, result)
+		if strings.Contains(got.Stdout+got.Stderr, form) {
+			t.Errorf("the output holds %q:\n%s", form, got)
 		}
 	}
-	return result
+	return got
 }
 
 // permission is one ACL for the user ops, without the resource's name.
@@ -288,7 +289,8 @@ func (s *site) grant(t *testing.T, name string, permissions ...permission) {
 		if p.denied {
 			acl.PermissionType = kmsg.ACLPermissionTypeDeny
 		}
-		created, err := (&kmsg.CreateACLsRequest{Creations: []kmsg.CreateACLsRequestCreation{acl}}).RequestWith(ctx, s.Client)
+		created, err := (&kmsg.CreateACLsRequest{Creations: []kmsg.CreateACLsRequestCreation{acl}}).
+			RequestWith(ctx, s.Client)
 		must(t, err)
 		must(t, kerr.ErrorForCode(created.Results[0].ErrorCode))
 		kafkatest.Eventually(t, func() error {
@@ -332,7 +334,8 @@ func (s *site) stoppedGroupOfKind(t *testing.T, kind string) string {
 func (s *site) addDeadMember(t *testing.T, group string, protocol kafkatest.Protocol) {
 	t.Helper()
 	consumer := s.Consume(t, kafkatest.ConsumerOptions{
-		Group: group, Topic: group, InstanceID: "dead", Protocol: protocol, Franz: []kgo.Opt{kgo.AutoCommitInterval(time.Hour)},
+		Group: group, Topic: group, InstanceID: "dead", Protocol: protocol,
+		Franz: []kgo.Opt{kgo.AutoCommitInterval(time.Hour)},
 	})
 	s.AwaitStable(t, group, 1, 1)
 	consumer.Kill()

@@ -24,7 +24,8 @@ func TestOldAndUnverifiedBrokersCanBeReached(t *testing.T) {
 		{"MISNAMED", "enable.ssl.certificate.verification=false", "can pose as the broker"},
 	} {
 		got := s.kgroups(t, s.address(c.listener), s.properties(t, ssl+c.text), "--list")
-		if got.code != 0 || !strings.Contains(got.stderr, c.warning) || c.warning == "" && strings.Contains(got.stderr, "Warning") {
+		if got.Exit != 0 || !strings.Contains(got.Stderr, c.warning) ||
+			c.warning == "" && strings.Contains(got.Stderr, "Warning") {
 			t.Errorf("%s: %s", c.listener, got)
 		}
 	}
@@ -39,7 +40,8 @@ func TestLibraryNamesTheRemedyForANegativeSerial(t *testing.T) {
 	client, err := kgo.NewClient(append(config.Opts(), kgo.SeedBrokers(s.address("NEGATIVE")))...)
 	must(t, err)
 	defer client.Close()
-	if err := config.Explain(client.Ping(kafkatest.Context(t))); err == nil || !strings.Contains(err.Error(), "GODEBUG=x509negativeserial=1") {
+	if err := config.Explain(client.Ping(kafkatest.Context(t))); err == nil ||
+		!strings.Contains(err.Error(), "GODEBUG=x509negativeserial=1") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -56,7 +58,8 @@ func TestBootstrapServerGoesByItsCanonicalName(t *testing.T) {
 	must(t, err)
 	name := strings.TrimSuffix(names[0], ".")
 	s := &site{dir: t.TempDir()}
-	s.run(t, "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=broker -keyout key -out ca.crt "+
+	s.run(t, "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=broker -keyout key "+
+		"-out ca.crt "+
 		"-addext subjectAltName=DNS:"+name)
 	certificate, err := tls.LoadX509KeyPair(s.path("ca.crt"), s.path("key"))
 	must(t, err)
@@ -71,7 +74,7 @@ func TestBootstrapServerGoesByItsCanonicalName(t *testing.T) {
 
 	s.wantCause(t, server, s.properties(t, ssl+trustPEM), "not for the host name 127.0.0.1")
 	file := s.properties(t, ssl+trustPEM+"client.dns.lookup=resolve_canonical_bootstrap_servers_only")
-	if got := s.kgroups(t, server, file, "--list"); got.code != 0 {
+	if got := s.kgroups(t, server, file, "--list"); got.Exit != 0 {
 		t.Error(got)
 	}
 }

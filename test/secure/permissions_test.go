@@ -38,7 +38,7 @@ func (s *site) state(t *testing.T, kind, group string) string {
 }
 
 // attempt runs an action as a user with just these permissions.
-func (s *site) attempt(t *testing.T, a action, permissions []permission) (got outcome, worked, changed bool) {
+func (s *site) attempt(t *testing.T, a action, permissions []permission) (got result, worked, changed bool) {
 	t.Helper()
 	name := s.stoppedGroupOfKind(t, a.kind)
 	if a.member != "" {
@@ -49,9 +49,10 @@ func (s *site) attempt(t *testing.T, a action, permissions []permission) (got ou
 	file := s.properties(t, saslPlaintext+passwordLogin("PLAIN", loginPassword))
 	got = s.kgroups(t, s.address("SASL_PLAINTEXT"), file, strings.Fields(strings.ReplaceAll(a.args, "NAME", name))...)
 	after := s.state(t, a.kind, name)
-	output := strings.Join(strings.Fields(got.stdout), " ") + " "
+	output := strings.Join(strings.Fields(got.Stdout), " ") + " "
 	// 3 is an answer of --diagnose or --check, not a failure.
-	worked = (got.code == 0 || got.code == 3) && strings.Contains(output, strings.ReplaceAll(a.prints, "NAME", name)) && (a.leaves == "" || after == a.leaves)
+	worked = (got.Exit == 0 || got.Exit == 3) && strings.Contains(output, strings.ReplaceAll(a.prints, "NAME", name)) &&
+		(a.leaves == "" || after == a.leaves)
 	return got, worked, after != before
 }
 
@@ -62,33 +63,48 @@ func TestLeastPermissions(t *testing.T) {
 	const reset = "--reset-offsets --group NAME --topic NAME --to-earliest"
 	actions := []action{
 		{args: "--list", needs: []permission{groupDescribe}, prints: "NAME "},
-		{args: "--describe --group NAME --state", member: classic, needs: []permission{groupDescribe}, prints: "Stable"},
+		{args: "--describe --group NAME --state", member: classic, needs: []permission{groupDescribe},
+			prints: "Stable"},
 		{args: "--describe --group NAME --state", member: kip848, needs: describeBoth, prints: "Stable"},
-		{args: "--describe --group NAME --members", member: classic, needs: []permission{groupDescribe}, prints: "dead"},
+		{args: "--describe --group NAME --members", member: classic, needs: []permission{groupDescribe},
+			prints: "dead"},
 		{args: "--describe --group NAME --members", member: kip848, needs: describeBoth, prints: "dead"},
 		{args: "--describe --group NAME", needs: describeBoth, prints: "NAME NAME 0 2 5 3"},
-		{args: "--describe --group NAME --time-lag", needs: []permission{groupDescribe, topicRead}, prints: "NAME NAME 0 2 5 3"},
+		{args: "--describe --group NAME --time-lag", needs: []permission{groupDescribe, topicRead},
+			prints: "NAME NAME 0 2 5 3"},
 		{args: "--diagnose --group NAME --window 1s", needs: []permission{groupDescribe, topicRead}, prints: "NAME:0"},
-		{args: "--check --group NAME --min-members 1", member: classic, needs: []permission{groupDescribe}, prints: "holds 1"},
+		{args: "--check --group NAME --min-members 1", member: classic, needs: []permission{groupDescribe},
+			prints: "holds 1"},
 		{args: "--check --group NAME --min-members 1", member: kip848, needs: describeBoth, prints: "holds 1"},
 		{args: "--check --group NAME", member: classic, needs: describeBoth, prints: "owned holds"},
 		{args: "--check --group NAME --max-lag 3", needs: describeBoth, prints: "holds 3"},
-		{args: "--check --group NAME --max-time-lag 1h", needs: []permission{groupDescribe, topicRead}, prints: "holds"},
-		{args: "--check --group NAME --caught-up", needs: []permission{groupDescribe, topicRead}, prints: "fails 3 to go"},
+		{args: "--check --group NAME --max-time-lag 1h", needs: []permission{groupDescribe, topicRead},
+			prints: "holds"},
+		{args: "--check --group NAME --caught-up", needs: []permission{groupDescribe, topicRead},
+			prints: "fails 3 to go"},
 		{args: "--peek --group NAME", needs: []permission{groupDescribe, topicRead}, prints: "offset 2 "},
 		{args: "--export-offsets --group NAME", needs: describeBoth, prints: "NAME,0,2"},
-		{args: "--remove-members --group NAME --member dead", member: classic, needs: []permission{groupRead}, leaves: noMembers},
-		{args: "--remove-members --group NAME --member dead", member: kip848, needs: []permission{groupRead}, leaves: noMembers},
-		{args: "--remove-members --group NAME --all-members", member: classic, needs: []permission{groupRead}, leaves: noMembers},
-		{args: "--remove-members --group NAME --all-members", member: kip848, needs: []permission{groupRead, topicDescribe}, leaves: noMembers},
+		{args: "--remove-members --group NAME --member dead", member: classic, needs: []permission{groupRead},
+			leaves: noMembers},
+		{args: "--remove-members --group NAME --member dead", member: kip848, needs: []permission{groupRead},
+			leaves: noMembers},
+		{args: "--remove-members --group NAME --all-members", member: classic, needs: []permission{groupRead},
+			leaves: noMembers},
+		{args: "--remove-members --group NAME --all-members", member: kip848,
+			needs: []permission{groupRead, topicDescribe}, leaves: noMembers},
 		{args: reset + " --dry-run", needs: describeBoth, prints: "NAME NAME 0 0"},
 		{args: reset + " --execute", needs: []permission{groupRead, topicRead}, leaves: rewound},
-		{args: reset + " --execute --force", member: classic, needs: []permission{groupRead, topicRead}, leaves: rewound},
-		{args: reset + " --execute --force", member: kip848, needs: []permission{groupRead, topicRead}, leaves: rewound},
+		{args: reset + " --execute --force", member: classic, needs: []permission{groupRead, topicRead},
+			leaves: rewound},
+		{args: reset + " --execute --force", member: kip848, needs: []permission{groupRead, topicRead},
+			leaves: rewound},
 		{args: "--delete --group NAME", needs: []permission{groupDelete}, leaves: noCommits},
-		{args: "--delete --group NAME --force", member: classic, needs: []permission{groupDelete, groupRead}, leaves: noCommits},
-		{args: "--delete --group NAME --force", member: kip848, needs: []permission{groupDelete, groupRead, topicDescribe}, leaves: noCommits},
-		{args: "--delete-offsets --group NAME --topic NAME", needs: []permission{groupDelete, topicRead}, leaves: noCommits},
+		{args: "--delete --group NAME --force", member: classic, needs: []permission{groupDelete, groupRead},
+			leaves: noCommits},
+		{args: "--delete --group NAME --force", member: kip848,
+			needs: []permission{groupDelete, groupRead, topicDescribe}, leaves: noCommits},
+		{args: "--delete-offsets --group NAME --topic NAME", needs: []permission{groupDelete, topicRead},
+			leaves: noCommits},
 	}
 	for _, kind := range []string{"share", "streams"} {
 		typed := " --group-type " + kind
@@ -99,9 +115,12 @@ func TestLeastPermissions(t *testing.T) {
 		actions = append(actions,
 			action{args: "--describe --group NAME --state", kind: kind, needs: describe, prints: "Empty"},
 			action{args: "--describe --group NAME", kind: kind, needs: describeBoth, prints: "NAME NAME 0 2 5 3"},
-			action{args: reset + " --execute" + typed, kind: kind, needs: []permission{groupRead, topicRead}, leaves: rewound},
-			action{args: "--delete-offsets --group NAME --topic NAME" + typed, kind: kind, needs: []permission{groupDelete, topicRead}, leaves: noCommits},
-			action{args: "--delete --group NAME" + typed, kind: kind, needs: append([]permission{groupDelete}, describe[1:]...), leaves: noCommits})
+			action{args: reset + " --execute" + typed, kind: kind, needs: []permission{groupRead, topicRead},
+				leaves: rewound},
+			action{args: "--delete-offsets --group NAME --topic NAME" + typed, kind: kind,
+				needs: []permission{groupDelete, topicRead}, leaves: noCommits},
+			action{args: "--delete --group NAME" + typed, kind: kind,
+				needs: append([]permission{groupDelete}, describe[1:]...), leaves: noCommits})
 	}
 	for _, a := range actions {
 		t.Run(a.args+" "+string(a.member)+a.kind, func(t *testing.T) {
@@ -119,9 +138,10 @@ func TestLeastPermissions(t *testing.T) {
 				case changed:
 					t.Errorf("with only %v, the group was changed: %s", fewer, got)
 				// Kafka hides what a user may not describe; other refusals have a name.
-				case needed.operation != groupDescribe.operation && !strings.Contains(strings.ToUpper(got.stderr), needed.operation.String()):
+				case needed.operation != groupDescribe.operation &&
+					!strings.Contains(strings.ToUpper(got.Stderr), needed.operation.String()):
 					t.Errorf("the lack of %v is not named: %s", needed, got)
-				case worked && strings.Count(got.stderr, "\n") == strings.Count(got.stderr, "Cluster: "):
+				case worked && strings.Count(got.Stderr, "\n") == strings.Count(got.Stderr, "Cluster: "):
 					t.Errorf("%v is enough: %s", fewer, got)
 				}
 			}
@@ -142,23 +162,28 @@ func weaken(permissions []permission, i int) []permission {
 func TestRemovalByAList(t *testing.T) {
 	t.Parallel()
 	s := secured(t)
-	for protocol, needs := range map[kafkatest.Protocol][]permission{classic: {groupRead}, kip848: {groupRead, topicDescribe}} {
+	for protocol, needs := range map[kafkatest.Protocol][]permission{
+		classic: {groupRead}, kip848: {groupRead, topicDescribe},
+	} {
 		name := s.stoppedGroup(t)
 		s.Consume(t, kafkatest.ConsumerOptions{Group: name, Topic: name, InstanceID: "live", Protocol: protocol})
-		dead := s.Consume(t, kafkatest.ConsumerOptions{Group: name, Topic: name, InstanceID: "dead", Protocol: protocol})
+		dead := s.Consume(t,
+			kafkatest.ConsumerOptions{Group: name, Topic: name, InstanceID: "dead", Protocol: protocol})
 		s.AwaitStable(t, name, 2, 1)
 		dead.Kill()
-		remove := func() outcome {
-			return s.kgroups(t, s.address("SASL_PLAINTEXT"), s.properties(t, saslPlaintext+passwordLogin("PLAIN", loginPassword)),
+		remove := func() result {
+			return s.kgroups(t, s.address("SASL_PLAINTEXT"),
+				s.properties(t, saslPlaintext+passwordLogin("PLAIN", loginPassword)),
 				"--remove-members", "--group", name, "--not-in", s.write(t, name+".txt", "live\n"))
 		}
 		s.grant(t, name, weaken(needs, len(needs)-1)...)
-		if got := remove(); got.code != 1 || !strings.Contains(got.stderr, "needs "+needs[len(needs)-1].operation.String()) {
+		got := remove()
+		if got.Exit != 1 || !strings.Contains(got.Stderr, "needs "+needs[len(needs)-1].operation.String()) {
 			t.Errorf("%s, with too few permissions: %s", protocol, got)
 		}
 		s.grant(t, name, needs[len(needs)-1])
-		got := remove()
-		if got.code != 0 || len(s.Describe(t, name).Members) != 1 {
+		got = remove()
+		if got.Exit != 0 || len(s.Describe(t, name).Members) != 1 {
 			t.Errorf("%s: %s", protocol, got)
 		}
 	}

@@ -23,7 +23,8 @@ func (s *site) makeStores(t *testing.T) {
 	} {
 		s.write(t, "extensions", "subjectAltName="+c.altName)
 		s.run(t, fmt.Sprintf("openssl req %s -subj /CN=%s -keyout %s.key -out request", c.key, c.commonName, c.name))
-		s.run(t, fmt.Sprintf("openssl x509 -req -in request -CA ca.crt -CAkey ca.key -CAcreateserial -days %d -extfile extensions -out %s.crt", c.days, c.name))
+		s.run(t, fmt.Sprintf("openssl x509 -req -in request -CA ca.crt -CAkey ca.key -CAcreateserial -days %d "+
+			"-extfile extensions -out %s.crt", c.days, c.name))
 		s.write(t, c.name+".pem", s.read(t, c.name+".key")+s.read(t, c.name+".crt"))
 	}
 	s.makeOldCertificates(t)
@@ -31,11 +32,13 @@ func (s *site) makeStores(t *testing.T) {
 	s.run(t, "openssl pkcs8 -topk8 -v2 aes-256-cbc -in client.key -out client-aes.key -passout pass:"+keyPassword)
 	s.run(t, "openssl rsa -traditional -aes128 -in client.key -out client-old.key -passout pass:"+keyPassword)
 	s.write(t, "client-3des.pem", s.read(t, "client-3des.key")+s.read(t, "client.crt"))
-	s.run(t, "openssl pkcs12 -export -name ops -in client.crt -inkey client.key -out client.p12 -passout pass:"+storePassword)
+	s.run(t, "openssl pkcs12 -export -name ops -in client.crt -inkey client.key -out client.p12 -passout pass:"+
+		storePassword)
 
 	const keytool = "keytool -J-XX:TieredStopAtLevel=1 -noprompt "
 	trust := func(store, storeType string) {
-		s.run(t, keytool+"-importcert -alias ca -file ca.crt -storepass "+storePassword+" -storetype "+storeType+" -keystore "+store)
+		s.run(t, keytool+"-importcert -alias ca -file ca.crt -storepass "+storePassword+" -storetype "+storeType+
+			" -keystore "+store)
 	}
 	trust("trust.jks", "JKS")
 	trust("trust-pkcs12.jks", "PKCS12")

@@ -89,7 +89,8 @@ func (g *group) work(t *testing.T) {
 		g.restartExited(t)
 		for i, received := range g.since(start) {
 			if len(received) < want || !onOnePartition(received[len(received)-want:]) {
-				return fmt.Errorf("member %d has not received %d records of one partition in a row: %s", i, want, spans(received))
+				return fmt.Errorf("member %d has not received %d records of one partition in a row: %s", i, want,
+					spans(received))
 			}
 		}
 		return nil

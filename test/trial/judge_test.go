@@ -79,7 +79,8 @@ func (g *group) history(since marks) string {
 
 func (to target) checkLeftovers(received [members][]kafkatest.Position) error {
 	for i, records := range received {
-		if old := slices.DeleteFunc(records, func(r kafkatest.Position) bool { return !to.isOld(r) }); len(old) > leftovers {
+		old := slices.DeleteFunc(records, func(r kafkatest.Position) bool { return !to.isOld(r) })
+		if len(old) > leftovers {
 			return fmt.Errorf("member %d reads on from the old position", i)
 		}
 	}

@@ -53,7 +53,8 @@ func (g *group) force(t *testing.T, to target) outcome {
 	var report struct {
 		Groups []struct{ Partitions []struct{ Outcome outcome } }
 	}
-	if exit := cmd.ProcessState.ExitCode(); exit != 0 && exit != 1 || json.Unmarshal(stdout, &report) != nil || len(report.Groups) != 1 {
+	exit := cmd.ProcessState.ExitCode()
+	if exit != 0 && exit != 1 || json.Unmarshal(stdout, &report) != nil || len(report.Groups) != 1 {
 		t.Fatalf("%s: %v\n%s%s", cmd, err, stdout, &stderr)
 	}
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/kgroups/kgroups/internal/cli"
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 var onKafka = flag.Bool("real", false, "use three brokers of Apache Kafka, not embedded ones")
@@ -48,8 +49,9 @@ func innerName(broker int32) string { return fmt.Sprintf("kafka-%d.invalid", bro
 
 func startSite(t *testing.T) (s site) {
 	if *onKafka {
-		s.Cluster = kafkatest.StartReal(t, kafkatest.RealOptions{Brokers: 3, Listeners: map[string]string{"INNER": "PLAINTEXT"},
-			AdvertisedHosts: map[string]func(int32) string{"INNER": innerName}})
+		s.Cluster = kafkatest.StartReal(t,
+			kafkatest.RealOptions{Brokers: 3, Listeners: map[string]string{"INNER": "PLAINTEXT"},
+				AdvertisedHosts: map[string]func(int32) string{"INNER": innerName}})
 		for _, b := range s.Brokers {
 			s.inner = append(s.inner, strings.Replace(b.Listeners["INNER"], "127.0.0.1", innerName(b.ID), 1))
 		}
@@ -97,23 +99,19 @@ func (o operator) name(t *testing.T, name, properties string) {
 	must(t, os.WriteFile(filepath.Join(dir, name+".properties"), []byte(properties), 0o600))
 }
 
-// run returns both streams of a line that must exit so, print all the phrases and keep the secret.
-func (o operator) run(t *testing.T, line string, exit int, phrases ...string) string {
+// run runs a line that must exit so, meet all the wants and keep the secret.
+func (o operator) run(t *testing.T, line string, exit int, wants ...clitest.Want) clitest.Result {
 	t.Helper()
 	env := map[string]string{"XDG_CONFIG_HOME": o.home, "XDG_STATE_HOME": o.home}
 	var stdout, stderr strings.Builder
 	code := cli.Run(t.Context(), strings.Fields("kgroups "+line),
 		cli.Streams{Out: &stdout, Err: &stderr, Getenv: func(key string) string { return env[key] }})
-	output := stdout.String() + stderr.String()
-	if code != exit || strings.Contains(output, secret) {
-		t.Fatalf("%s: want exit %d and no secret, have exit %d:\n%s", line, exit, code, output)
+	r := clitest.Result{Exit: code, Stdout: stdout.String(), Stderr: stderr.String()}
+	if strings.Contains(r.Stdout+r.Stderr, secret) {
+		t.Fatalf("%s printed the secret: %s", line, r)
 	}
-	for _, phrase := range phrases {
-		if !strings.Contains(output, phrase) {
-			t.Fatalf("%s: want %q, have:\n%s", line, phrase, output)
-		}
-	}
-	return output
+	r.Expect(t, exit, wants...)
+	return r
 }
 
 // after returns the rest of the line of output that starts with lead.

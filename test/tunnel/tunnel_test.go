@@ -11,6 +11,7 @@ import (
 
 	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/kafkatest"
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 func TestBrokersWithInnerNames(t *testing.T) {
@@ -38,28 +39,29 @@ func TestBrokersWithInnerNames(t *testing.T) {
 		"connect-to":       bootstrap + " --connect-to " + strings.Join(redirects, " --connect-to "),
 		"proxy":            bootstrap + " --proxy socks5://" + open,
 		"proxy-with-login": bootstrap + " --proxy " + login,
-		"both":             "--bootstrap-server door.invalid:1 --connect-to door.invalid:1=" + s.inner[1] + " --proxy socks5h://" + open,
-		"connect-to-key":   "--cluster forwarded",
-		"proxy-key":        "--cluster proxied",
-		"flag-over-key":    "--cluster stale --proxy socks5://" + open,
+		"both": "--bootstrap-server door.invalid:1 --connect-to door.invalid:1=" + s.inner[1] +
+			" --proxy socks5h://" + open,
+		"connect-to-key": "--cluster forwarded",
+		"proxy-key":      "--cluster proxied",
+		"flag-over-key":  "--cluster stale --proxy socks5://" + open,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s.Commit(t, name, "orders", allAt(4))
-			o.run(t, flags+" --list --debug", 0, name+"\n", s.inner[0], s.inner[1], s.inner[2])
-			o.run(t, flags+" --describe --group "+name+" --json", 0, `"totalLag": 30`)
-			output := o.run(t, flags+" --reset-offsets --group "+name+" --all-topics --to-latest --execute --json", 0)
+			o.run(t, flags+" --list --debug", 0, clitest.Stdout(name+"\n"), clitest.Stderr(s.inner[:3]...))
+			o.run(t, flags+" --describe --group "+name+" --json", 0, clitest.Field("groups.totalLag", 30))
+			r := o.run(t, flags+" --reset-offsets --group "+name+" --all-topics --to-latest --execute --json", 0)
 			if have := s.Committed(t, name, "orders"); !maps.Equal(have, allAt(9)) {
 				t.Fatalf("after the reset: %v", have)
 			}
-			undo := strings.Replace(after(output, "To undo: kgroups "), "PASSWORD", secret+"%40%2F%20x", 1)
+			undo := strings.Replace(after(r.Stderr, "To undo: kgroups "), "PASSWORD", secret+"%40%2F%20x", 1)
 			o.run(t, undo, 0)
 			if have := s.Committed(t, name, "orders"); !maps.Equal(have, allAt(4)) {
 				t.Fatalf("after the undo: %v", have)
 			}
 		})
 	}
-	o.run(t, "--list-clusters", 0, "3 redirects", "socks5://ops:PASSWORD@"+closed)
-	o.run(t, "--list-clusters --json", 0, `"from": "`+s.inner[2], "socks5://ops:PASSWORD@"+closed)
+	o.run(t, "--list-clusters", 0, clitest.Stdout("3 redirects", "socks5://ops:PASSWORD@"+closed))
+	o.run(t, "--list-clusters --json", 0, clitest.Stdout(`"from": "`+s.inner[2], "socks5://ops:PASSWORD@"+closed))
 }
 
 func TestBrokenTunnelsAreExplained(t *testing.T) {
@@ -67,7 +69,8 @@ func TestBrokenTunnelsAreExplained(t *testing.T) {
 	socks, nobody := startSOCKS(t, "-u", "ops", "-P", secret), fmt.Sprint("127.0.0.1:", kafkatest.FreePort(t))
 	broker := fmt.Sprint(innerName(0), ":", kafkatest.FreePort(t))
 	for flags, cause := range map[string]string{
-		"--connect-to " + broker + "=" + nobody:              "cannot reach " + nobody + ", which stands in for " + broker,
+		"--connect-to " + broker + "=" + nobody: "cannot reach " + nobody + ", which stands in for " +
+			broker,
 		"--proxy socks5://ops:" + secret + "@" + nobody:      "cannot reach the proxy at " + nobody,
 		"--proxy socks5://ops:" + secret + "@" + socks:       "made no connection to " + broker,
 		"--proxy socks5://ops:" + secret + "-wrong@" + socks: "refused the user or the password",
@@ -75,9 +78,10 @@ func TestBrokenTunnelsAreExplained(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			t.Parallel()
-			output := operator{}.run(t, "--list --debug --json --bootstrap-server "+broker+" "+flags, 1, cause, "connection-failed")
-			if strings.Contains(output, "security.protocol") || strings.Contains(output, "advertise") {
-				t.Errorf("the broker is blamed:\n%s", output)
+			r := operator{}.run(t, "--list --debug --json --bootstrap-server "+broker+" "+flags, 1,
+				clitest.Stderr(cause), clitest.Stdout(`"code": "connection-failed"`))
+			if strings.Contains(r.Stderr, "security.protocol") || strings.Contains(r.Stderr, "advertise") {
+				t.Errorf("the broker is blamed:\n%s", r)
 			}
 		})
 	}
@@ -88,9 +92,12 @@ func TestMisplacedProxyURLsAreNotRepeated(t *testing.T) {
 	const url = "socks5://ops:" + secret + "@127.0.0.1:1"
 	for _, flags := range []string{
 		url, "–proxy=" + url, "--prxy " + url, "--proxy " + url + " --proxy " + url, "--proxy " + url + " " + url,
-		"--connect-to " + url, "--connect-to a:1=b:1 " + url, "--timeout " + url, "--bootstrap-server " + url, "--cluster " + url,
-		"--proxy socks5://ops:a " + secret + "@127.0.0.1:1", "--proxy ops:" + secret + "@127.0.0.1:1", "--proxy http" + url[6:],
-		"--proxy socks5://ops:" + secret + "/x@127.0.0.1:1", "--proxy socks5://ops:" + secret, "--proxy socks5://" + secret + "@127.0.0.1:1",
+		"--connect-to " + url, "--connect-to a:1=b:1 " + url, "--timeout " + url, "--bootstrap-server " + url,
+		"--cluster " + url,
+		"--proxy socks5://ops:a " + secret + "@127.0.0.1:1", "--proxy ops:" + secret + "@127.0.0.1:1",
+		"--proxy http" + url[6:],
+		"--proxy socks5://ops:" + secret + "/x@127.0.0.1:1", "--proxy socks5://ops:" + secret,
+		"--proxy socks5://" + secret + "@127.0.0.1:1",
 	} {
 		operator{t.TempDir()}.run(t, "--list "+flags, 2)
 	}
@@ -107,8 +114,9 @@ func TestTheSuggestedFlagReachesALoneBroker(t *testing.T) {
 	must(t, err)
 	defer fake.Close()
 	line := "--list --bootstrap-server " + listener.Addr().String()
-	output := operator{}.run(t, line, 1, "--connect-to "+advertised+"="+listener.Addr().String(), "--proxy socks5://")
-	operator{}.run(t, line+" "+after(output, "add: "), 0)
+	r := operator{}.run(t, line, 1,
+		clitest.Stderr("--connect-to "+advertised+"="+listener.Addr().String(), "--proxy socks5://"))
+	operator{}.run(t, line+" "+after(r.Stderr, "add: "), 0)
 }
 
 func TestFlagsAreSuggestedForEachBrokerOutOfReach(t *testing.T) {
@@ -116,9 +124,10 @@ func TestFlagsAreSuggestedForEachBrokerOutOfReach(t *testing.T) {
 	proxy := kafkatest.Fake(t).Proxy(t, 0)
 	proxy.Refuse(t, 1)
 	proxy.Refuse(t, 2)
-	output := operator{}.run(t, "--list --timeout 5000 --bootstrap-server "+proxy.Addr(0), 1,
-		"--connect-to "+proxy.Addr(1)+"=localhost:PORT", "--connect-to "+proxy.Addr(2)+"=localhost:PORT")
-	if strings.Count(output, "--connect-to") != 2 {
-		t.Errorf("want no flag for the broker that answered:\n%s", output)
+	r := operator{}.run(t, "--list --timeout 5000 --bootstrap-server "+proxy.Addr(0), 1,
+		clitest.Stderr("--connect-to "+proxy.Addr(1)+"=localhost:PORT",
+			"--connect-to "+proxy.Addr(2)+"=localhost:PORT"))
+	if strings.Count(r.Stderr, "--connect-to") != 2 {
+		t.Errorf("want no flag for the broker that answered:\n%s", r)
 	}
 }
