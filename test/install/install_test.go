@@ -62,6 +62,7 @@ func TestGoInstallFromClone(t *testing.T) {
 
 func TestLibraryFromAnotherModule(t *testing.T) {
 	t.Parallel()
+	kafkatest.SkipIfShort(t)
 	dir, root := t.TempDir(), kafkatest.RepoRoot()
 	writeFile(t, filepath.Join(dir, "main.go"), readFile(t, "testdata/evict/main.go"))
 	// The library's requirements stand in for `go mod tidy`, which needs the network.

@@ -105,6 +105,7 @@ func TestMisplacedProxyURLsAreNotRepeated(t *testing.T) {
 
 func TestTheSuggestedFlagReachesALoneBroker(t *testing.T) {
 	t.Parallel()
+	kafkatest.SkipIfShort(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	advertised := fmt.Sprint("127.0.0.1:", kafkatest.FreePort(t))
