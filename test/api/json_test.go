@@ -126,11 +126,17 @@ func (s *shapes) addFields(t *testing.T, path string, fields *types.Struct) {
 
 // addValues records the library's constants of a string type, and returns what to call the type.
 func (s *shapes) addValues(typ types.Type) string {
-	kind := "string"
-	for _, name := range s.library.Scope().Names() {
-		if c, ok := s.library.Scope().Lookup(name).(*types.Const); ok && c.Exported() &&
-			c.Type().String() == typ.String() {
-			kind = types.TypeString(c.Type(), types.RelativeTo(s.library))
+	kind, scope := "string", s.library.Scope()
+	is := func(o types.Object) bool {
+		return o.Exported() && types.Unalias(o.Type()).String() == types.Unalias(typ).String()
+	}
+	for _, name := range scope.Names() {
+		if object, ok := scope.Lookup(name).(*types.TypeName); ok && is(object) {
+			kind = name
+		}
+	}
+	for _, name := range scope.Names() {
+		if c, ok := scope.Lookup(name).(*types.Const); ok && is(c) && kind != "string" {
 			value := constant.StringVal(c.Val())
 			s.lines, s.terms = append(s.lines, fmt.Sprintf("value of %s %s", kind, value)), append(s.terms, value)
 		}
