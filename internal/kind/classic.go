@@ -27,16 +27,27 @@ func (classic) describe(groups []string, permissions bool, found func([]group.Gr
 
 func parseClassicGroup(d kmsg.DescribeGroupsResponseGroup) group.Group {
 	if d.ErrorCode != 0 {
-		return undescribed(d.Group, group.TypeClassic, d.ErrorCode)
+		return describeFailure(d.Group, group.TypeClassic, d.ErrorCode)
 	}
 	if group.State(d.State) == group.StateDead {
 		return group.Group{Name: d.Group, State: group.StateDead, Err: errNoSuchGroup}
 	}
-	g := group.Group{Name: d.Group, Type: group.TypeClassic, ProtocolType: d.ProtocolType, State: group.State(d.State), Assignor: d.Protocol}
+	g := group.Group{
+		Name:         d.Group,
+		Type:         group.TypeClassic,
+		ProtocolType: d.ProtocolType,
+		State:        group.State(d.State),
+		Assignor:     d.Protocol,
+	}
 	g.Hints.Allowed = d.AuthorizedOperations
 	consumers := g.Traits().Kind == group.KindConsumer
 	for _, m := range d.Members {
-		member := group.Member{ID: m.MemberID, InstanceID: wire.Text(m.InstanceID), ClientID: m.ClientID, Host: m.ClientHost}
+		member := group.Member{
+			ID:         m.MemberID,
+			InstanceID: wire.Text(m.InstanceID),
+			ClientID:   m.ClientID,
+			Host:       m.ClientHost,
+		}
 		if consumers {
 			var err error
 			member.Assignment, err = decodeAssignment(m.MemberAssignment)
@@ -60,15 +71,18 @@ func readSubscription(h *group.Hints, assignor string, metadata []byte) {
 		return
 	}
 	var subscription kmsg.ConsumerMemberMetadata
-	if err := subscription.ReadFrom(metadata); err != nil || !isJavas(subscription.UserData) {
+	if err := subscription.ReadFrom(metadata); err != nil || !isJavaUserData(subscription.UserData) {
 		owns := func(t kmsg.ConsumerMemberMetadataOwnedPartition) bool { return len(t.Partitions) > 0 }
-		h.MayKeepPositions, h.KeptPositions = true, h.KeptPositions || slices.ContainsFunc(subscription.OwnedPartitions, owns)
+		h.MayKeepPositions = true
+		h.KeptPositions = h.KeptPositions || slices.ContainsFunc(subscription.OwnedPartitions, owns)
 	}
 }
 
-// isJavas knows Java's user data: a generation alone, which is never zero. Other
-// clients send their assignment, which is four zero bytes at its shortest.
-func isJavas(userData []byte) bool { return len(userData) == 4 && [4]byte(userData) != [4]byte{} }
+// isJavaUserData reports whether a subscription's user data comes from the Java client, which sends only a
+// generation that is never zero. Other clients send their assignment, which is four zero bytes at its shortest.
+func isJavaUserData(userData []byte) bool {
+	return len(userData) == 4 && [4]byte(userData) != [4]byte{}
+}
 
 // decodeAssignment reads the part of a consumer assignment that all its
 // versions share. The bytes are a client's; the broker has not checked them.

@@ -14,7 +14,9 @@ import (
 func FuzzDecodeAssignment(f *testing.F) {
 	sample := (&kmsg.ConsumerMemberAssignment{Version: 3, UserData: []byte("sticky"), Topics: []kmsg.ConsumerMemberAssignmentTopic{
 		{Topic: "orders", Partitions: []int32{2, 0, 2}}, {Topic: "audit", Partitions: []int32{1}}, {Topic: "idle"},
-	}}).AppendTo(nil)
+	}}).AppendTo(
+		nil,
+	)
 	f.Add(sample)
 	f.Add(sample[:20])
 	f.Add([]byte{})
@@ -40,7 +42,8 @@ func FuzzDecodeAssignment(f *testing.F) {
 				want[group.TopicPartition{Topic: topic.Topic, Partition: partition}] = true
 			}
 		}
-		if err != nil || len(have) != len(want) || slices.ContainsFunc(have, func(tp group.TopicPartition) bool { return !want[tp] }) {
+		if err != nil || len(have) != len(want) ||
+			slices.ContainsFunc(have, func(tp group.TopicPartition) bool { return !want[tp] }) {
 			t.Fatalf("got %v, %v; kmsg reads %v", have, err, want)
 		}
 	})

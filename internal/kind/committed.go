@@ -12,7 +12,7 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// committed is the Offsets of the kinds whose members commit to the coordinator.
+// committed implements Offsets for the kinds of group whose members commit offsets to the coordinator.
 type committed struct{}
 
 func (c committed) Offsets() Offsets { return c }
@@ -37,7 +37,7 @@ func fetchOffsets(groups []string, stable bool, into []Commits) wire.Call {
 		g.Group = name
 		return g
 	})
-	return wire.Call{Requests: []kmsg.Request{wire.Capped(req, lastByTopicName)}, Read: func(answers []wire.Answer) (rest []wire.Call) {
+	read := func(answers []wire.Answer) (rest []wire.Call) {
 		resp, ok := answers[0].Resp.(*kmsg.OffsetFetchResponse)
 		// Before Kafka 3.0 a request carries only the first group.
 		if ok && resp.Version < 8 {
@@ -51,18 +51,21 @@ func fetchOffsets(groups []string, stable bool, into []Commits) wire.Call {
 		for i := 0; ok && i < len(resp.Groups); i++ {
 			answered[resp.Groups[i].Group] = parseCommits(resp.Groups[i])
 		}
-		handOut(answered, answers[0].Err, groups, into)
+		distributeCommits(answered, answers[0].Err, groups, into)
 		return nil
-	}}
+	}
+	return wire.Call{Requests: []kmsg.Request{wire.Capped(req, lastByTopicName)}, Read: read}
 }
 
 func asGroup(old *kmsg.OffsetFetchResponse) kmsg.OffsetFetchResponseGroup {
 	g := kmsg.OffsetFetchResponseGroup{ErrorCode: old.ErrorCode}
 	for _, t := range old.Topics {
-		g.Topics = append(g.Topics, kmsg.OffsetFetchResponseGroupTopic{Topic: t.Topic,
-			Partitions: each.Map(t.Partitions, func(p kmsg.OffsetFetchResponseTopicPartition) kmsg.OffsetFetchResponseGroupTopicPartition {
-				return kmsg.OffsetFetchResponseGroupTopicPartition(p)
-			})})
+		topic := kmsg.OffsetFetchResponseGroupTopic{Topic: t.Topic}
+		topic.Partitions = make([]kmsg.OffsetFetchResponseGroupTopicPartition, len(t.Partitions))
+		for i, p := range t.Partitions {
+			topic.Partitions[i] = kmsg.OffsetFetchResponseGroupTopicPartition(p)
+		}
+		g.Topics = append(g.Topics, topic)
 	}
 	return g
 }
@@ -76,8 +79,11 @@ func parseCommits(g kmsg.OffsetFetchResponseGroup) Commits {
 		count += len(t.Partitions)
 	}
 	c := Commits{Partitions: make([]Commit, 0, count), Err: check(wire.ToDescribe, g.ErrorCode)}
-	// Sorting numbers that hold a partition and its place is several times as fast as sorting commits.
-	slices.SortFunc(g.Topics, func(a, b kmsg.OffsetFetchResponseGroupTopic) int { return cmp.Compare(a.Topic, b.Topic) })
+	slices.SortFunc(g.Topics, func(a, b kmsg.OffsetFetchResponseGroupTopic) int {
+		return cmp.Compare(a.Topic, b.Topic)
+	})
+	// Each number in order holds a partition in its high half and that partition's index in its low half. Sorting
+	// these is several times as fast as sorting commits.
 	order := make([]int64, 0, count)
 	for _, t := range g.Topics {
 		order = order[:0]
@@ -104,17 +110,19 @@ func (committed) WriteOffsets(name string, hold *Hold, commits []Commit, verdict
 		partitions := make([]kmsg.OffsetCommitRequestTopicPartition, len(run))
 		for i := range run {
 			partitions[i] = kmsg.NewOffsetCommitRequestTopicPartition()
-			partitions[i].Partition, partitions[i].Offset, partitions[i].Metadata = run[i].Partition, run[i].Offset, &run[i].Metadata
+			partitions[i].Partition = run[i].Partition
+			partitions[i].Offset = run[i].Offset
+			partitions[i].Metadata = &run[i].Metadata
 			partitions[i].LeaderEpoch = run[i].LeaderEpoch
 		}
 		req.Topics = append(req.Topics, kmsg.OffsetCommitRequestTopic{Topic: topic, Partitions: partitions})
 	}
 	return wire.One(wire.Capped(req, lastByTopicName), func(a wire.Answer) {
-		sheet := newVerdictSheet(commits, verdicts, a)
+		results := newPartitionVerdicts(commits, verdicts, a)
 		if resp, ok := a.Resp.(*kmsg.OffsetCommitResponse); ok {
 			for _, t := range resp.Topics {
 				for _, p := range t.Partitions {
-					sheet.set(t.Topic, p.Partition, check(wire.ToRead, p.ErrorCode))
+					results.set(t.Topic, p.Partition, check(wire.ToRead, p.ErrorCode))
 				}
 			}
 		}
@@ -130,17 +138,18 @@ func (committed) DeleteOffsets(name string, partitions []Commit, verdicts []Verd
 			})})
 	}
 	return wire.One(req, func(a wire.Answer) {
-		sheet := newVerdictSheet(partitions, verdicts, a)
+		results := newPartitionVerdicts(partitions, verdicts, a)
 		resp, ok := a.Resp.(*kmsg.OffsetDeleteResponse)
-		if *whole = a.Err; !ok {
+		*whole = a.Err
+		if !ok {
 			return
 		}
 		for _, t := range resp.Topics {
 			for _, p := range t.Partitions {
-				sheet.set(t.Topic, p.Partition, check(wire.ToDeleteOffsets, p.ErrorCode))
+				results.set(t.Topic, p.Partition, check(wire.ToDeleteOffsets, p.ErrorCode))
 			}
 		}
 		*whole = check(wire.ToDeleteOffsets, resp.ErrorCode)
-		sheet.failAll(*whole)
+		results.failAll(*whole)
 	})
 }

@@ -27,7 +27,8 @@ func (consumer) leave(l *Leaver, members []group.Member, verdicts []Verdict) wir
 		req := kmsg.NewPtrConsumerGroupHeartbeatRequest()
 		req.Group, req.MemberID, req.MemberEpoch, req.RebalanceTimeoutMillis = l.Group, m.ID, leaveEpoch, -1
 		req.InstanceID = wire.TextOrNull(m.InstanceID)
-		return lastHeartbeat(req, verdict, func(resp *kmsg.ConsumerGroupHeartbeatResponse) int16 { return resp.ErrorCode })
+		errorCode := func(resp *kmsg.ConsumerGroupHeartbeatResponse) int16 { return resp.ErrorCode }
+		return lastHeartbeat(req, verdict, errorCode)
 	})
 }
 
@@ -60,12 +61,13 @@ func (consumer) describe(groups []string, permissions bool, found func([]group.G
 	}}
 }
 
-// unnamedTopics returns, by topic id, the places in a description that lack a name.
+// unnamedTopics returns pointers to the empty topic names in a response, by topic id.
 func unnamedTopics(resp *kmsg.ConsumerGroupDescribeResponse) map[[16]byte][]*string {
 	unnamed := map[[16]byte][]*string{}
 	for _, g := range resp.Groups {
 		for _, m := range g.Members {
-			for _, topics := range [][]kmsg.AssignmentTopicPartition{m.Assignment.TopicPartitions, m.TargetAssignment.TopicPartitions} {
+			for _, assignment := range []kmsg.Assignment{m.Assignment, m.TargetAssignment} {
+				topics := assignment.TopicPartitions
 				for i, t := range topics {
 					if t.Topic == "" {
 						unnamed[t.TopicID] = append(unnamed[t.TopicID], &topics[i].Topic)
@@ -79,7 +81,7 @@ func unnamedTopics(resp *kmsg.ConsumerGroupDescribeResponse) map[[16]byte][]*str
 
 func parseConsumerGroup(d kmsg.ConsumerGroupDescribeResponseGroup) group.Group {
 	if d.ErrorCode != 0 {
-		return undescribed(d.Group, group.TypeConsumer, d.ErrorCode)
+		return describeFailure(d.Group, group.TypeConsumer, d.ErrorCode)
 	}
 	partitions := func(a kmsg.Assignment) (all []group.TopicPartition) {
 		for _, t := range a.TopicPartitions {
@@ -87,11 +89,26 @@ func parseConsumerGroup(d kmsg.ConsumerGroupDescribeResponseGroup) group.Group {
 		}
 		return group.SortPartitions(all)
 	}
-	g := group.Group{Name: d.Group, Type: group.TypeConsumer, ProtocolType: "consumer", State: group.State(d.State), Assignor: d.AssignorName,
-		Epoch: d.Epoch, TargetEpoch: d.AssignmentEpoch, Hints: group.Hints{Allowed: d.AuthorizedOperations}}
+	g := group.Group{
+		Name:         d.Group,
+		Type:         group.TypeConsumer,
+		ProtocolType: "consumer",
+		State:        group.State(d.State),
+		Assignor:     d.AssignorName,
+		Epoch:        d.Epoch,
+		TargetEpoch:  d.AssignmentEpoch,
+		Hints:        group.Hints{Allowed: d.AuthorizedOperations},
+	}
 	for _, m := range d.Members {
-		member := group.Member{ID: m.MemberID, InstanceID: wire.Text(m.InstanceID), ClientID: m.ClientID, Host: m.ClientHost,
-			Assignment: partitions(m.Assignment), Target: partitions(m.TargetAssignment), Epoch: m.MemberEpoch}
+		member := group.Member{
+			ID:         m.MemberID,
+			InstanceID: wire.Text(m.InstanceID),
+			ClientID:   m.ClientID,
+			Host:       m.ClientHost,
+			Assignment: partitions(m.Assignment),
+			Target:     partitions(m.TargetAssignment),
+			Epoch:      m.MemberEpoch,
+		}
 		switch m.MemberType {
 		case 0:
 			member.Protocol = group.TypeClassic

@@ -24,8 +24,8 @@ type Reading struct {
 	Removal bool
 }
 
-// Read fills groups from their coordinator, in one round trip unless some are missing or of a
-// rarer kind. Each has its Name set, and its Type if a listing has told.
+// Read fills in the groups from their coordinator. That takes one round trip, unless a group is missing or turns
+// out to be a share or streams group. The caller sets each group's Name, and its Type if a listing gave it.
 func Read(ctx context.Context, r *wire.Router, node int32, groups []*group.Group, what Reading) {
 	first := describeAs(groups, what.Permissions, 2, consumer{}, classic{}, share{}, streams{})
 	calls := first.calls
@@ -40,13 +40,16 @@ func Read(ctx context.Context, r *wire.Router, node int32, groups []*group.Group
 	r.Send(ctx, node, calls...)
 	first.fill(groups)
 
-	// Every kind is asked for, the first two again: a group can change kind between two requests.
-	missing := slices.DeleteFunc(slices.Clone(groups), func(g *group.Group) bool { return !errors.Is(g.Err, group.ErrNotFound) })
+	// Ask about the missing groups as every kind. That includes the two kinds already tried, because a group can
+	// change its kind between two requests.
+	missing := slices.DeleteFunc(slices.Clone(groups), func(g *group.Group) bool {
+		return !errors.Is(g.Err, group.ErrNotFound)
+	})
 	second := describeAs(missing, what.Permissions, len(kinds), kinds...)
 	r.Send(ctx, node, second.calls...)
 	second.fill(missing)
-	// Commits are read again if the coordinator did not know the group as the kind that they were read for.
-	// They alone show a stopped group that is called Dead.
+	// Read the commits again for the groups that were only found now, since they were read for the wrong kind. If
+	// commits were not asked for, read them for Dead groups only: they show whether such a group exists after all.
 	r.Send(ctx, node, commits.read(slices.DeleteFunc(missing, func(g *group.Group) bool {
 		return what.Commits && g.Err != nil || !what.Commits && g.State != group.StateDead
 	}))...)
@@ -77,19 +80,19 @@ func ReadOne(ctx context.Context, r *wire.Router, node int32, name string) *grou
 // offsetReadings holds the latest reading of each group's offsets.
 type offsetReadings map[*group.Group]*Commits
 
-// read returns a call for each way of reading that the groups' kinds have.
+// read returns the calls that read the groups' offsets, one for each implementation of Offsets that they need.
 func (o offsetReadings) read(groups []*group.Group) (calls []wire.Call) {
-	byWay := map[Offsets][]*group.Group{}
+	byReader := map[Offsets][]*group.Group{}
 	for _, g := range groups {
-		way := Of(g.Type).Offsets()
-		byWay[way] = append(byWay[way], g)
+		reader := Of(g.Type).Offsets()
+		byReader[reader] = append(byReader[reader], g)
 	}
-	for way, groups := range byWay {
+	for reader, groups := range byReader {
 		into := make([]Commits, len(groups))
 		for i, g := range groups {
 			o[g] = &into[i]
 		}
-		calls = append(calls, way.ReadOffsets(names(groups), into))
+		calls = append(calls, reader.ReadOffsets(names(groups), into))
 	}
 	return calls
 }
@@ -98,7 +101,8 @@ func names(groups []*group.Group) []string {
 	return each.Map(groups, func(g *group.Group) string { return g.Name })
 }
 
-// acceptCommits gives the group the error of its commits, and returns them unless it could not be described.
+// acceptCommits returns a group's commits, and copies their error to the group if it has none. It returns no
+// commits for a group that could not be described.
 func acceptCommits(g *group.Group, c Commits) Commits {
 	if g.State == group.StateDead && (len(c.Partitions) > 0 || c.Err != nil) {
 		// Some services that speak Kafka's protocol call a stopped group Dead.
@@ -118,12 +122,15 @@ type descriptions struct {
 	err   error
 }
 
-// describeAs asks each of the kinds about the groups that are of it, and the first few also about those of unknown kind.
-func describeAs(groups []*group.Group, permissions bool, few int, kinds ...Kind) *descriptions {
+// describeAs builds a describe request for each of the kinds, with the groups of that kind. Groups whose kind is
+// unknown are added to the requests of the first kindsToTry kinds.
+func describeAs(groups []*group.Group, permissions bool, kindsToTry int, kinds ...Kind) *descriptions {
 	d := &descriptions{best: make(map[string]*group.Group, len(groups))}
 	for i, k := range kinds {
 		t := k.protocol().groupType
-		candidates := slices.DeleteFunc(slices.Clone(groups), func(g *group.Group) bool { return g.Type != t && (g.Type != "" || i >= few) })
+		candidates := slices.DeleteFunc(slices.Clone(groups), func(g *group.Group) bool {
+			return g.Type != t && (g.Type != "" || i >= kindsToTry)
+		})
 		if len(candidates) > 0 {
 			d.calls = append(d.calls, k.describe(names(candidates), permissions, d.add))
 		}
@@ -136,7 +143,7 @@ func (d *descriptions) add(groups []group.Group, err error) {
 		d.err = err
 	}
 	for i := range groups {
-		if g := &groups[i]; d.best[g.Name] == nil || weight(g) > weight(d.best[g.Name]) {
+		if g := &groups[i]; d.best[g.Name] == nil || answerRank(g) > answerRank(d.best[g.Name]) {
 			d.best[g.Name] = g
 		}
 	}
@@ -153,9 +160,9 @@ func (d *descriptions) fill(groups []*group.Group) {
 	}
 }
 
-// weight ranks the answers of several kinds about one group. Of the descriptions,
-// a classic one counts least: the embedded broker gives one for any group.
-func weight(g *group.Group) int {
+// answerRank ranks the answers that the requests of several kinds gave about one group. The highest is used. A
+// classic description ranks below other descriptions, because the embedded broker gives one for any group.
+func answerRank(g *group.Group) int {
 	switch {
 	case errors.Is(g.Err, group.ErrNotFound) && g.State == "":
 		return 0
@@ -170,7 +177,9 @@ func weight(g *group.Group) int {
 }
 
 // describeCall sends req, and has parse read the groups of its answer.
-func describeCall[R kmsg.Response](req kmsg.Request, found func([]group.Group, error), parse func(R) []group.Group) wire.Call {
+func describeCall[R kmsg.Response](
+	req kmsg.Request, found func([]group.Group, error), parse func(R) []group.Group,
+) wire.Call {
 	return wire.One(req, func(a wire.Answer) {
 		if a.Err != nil {
 			found(nil, a.Err)
@@ -180,12 +189,14 @@ func describeCall[R kmsg.Response](req kmsg.Request, found func([]group.Group, e
 	})
 }
 
-func undescribed(name string, t group.Type, code int16) group.Group {
+func describeFailure(name string, t group.Type, code int16) group.Group {
 	switch code {
-	case kerr.UnsupportedVersion.Code, kerr.InvalidGroupID.Code: // the kind is switched off, or cannot have the empty name
+	case kerr.UnsupportedVersion.Code, kerr.InvalidGroupID.Code:
+		// This kind of group is switched off on the broker, or cannot have the empty name.
 		return group.Group{Name: name, Err: errNoSuchGroup}
 	case kerr.TopicAuthorizationFailed.Code:
-		err := failure.Reword("not authorized: needs DESCRIBE on every topic of the group", kerr.TopicAuthorizationFailed)
+		err := failure.Reword("not authorized: needs DESCRIBE on every topic of the group",
+			kerr.TopicAuthorizationFailed)
 		return group.Group{Name: name, Type: t, Err: err}
 	}
 	return group.Group{Name: name, Err: check(wire.ToDescribe, code)}

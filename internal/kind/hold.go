@@ -19,16 +19,18 @@ import (
 
 const (
 	holderPrefix = "kgroups-hold-"
-	// holderSession is how long a holder that was killed keeps the group waiting.
+	// holderSession is our member's session timeout. If kgroups is killed, the group waits that long.
 	holderSession = 10 * time.Second
-	// joinPatience covers the delay of a group's first rebalance, or a heartbeat interval.
-	joinPatience = 7 * time.Second
+	// joinTimeout is long enough for the delay of a group's first rebalance, or for a heartbeat interval.
+	joinTimeout = 7 * time.Second
 )
 
 // wellKnownAssignors need nothing in a subscription or an assignment but topics and partitions.
-var wellKnownAssignors = []string{"range", "roundrobin", "sticky", "cooperative-sticky", "RoundRobinAssigner", "rack-affinity"}
+var wellKnownAssignors = []string{
+	"range", "roundrobin", "sticky", "cooperative-sticky", "RoundRobinAssigner", "rack-affinity",
+}
 
-// ErrCannotHold is a group that does not admit us, or whose rebalance does not end.
+// ErrCannotHold means that the group does not let us join, or that its rebalance does not end.
 var ErrCannotHold = errors.New("the group cannot be held")
 
 // Hold is our membership of a classic group: we join, remove everyone else, and commit
@@ -41,17 +43,18 @@ type Hold struct {
 	longest   time.Duration
 	// instances holds each instance id that was tried and may still be a member, the latest last.
 	instances []string
-	// placeholders holds the member ids that were reserved and may still be.
+	// placeholders holds the member ids that reservePlaceholder obtained and that may still be pending.
 	placeholders []group.Member
-	// strayExpires is when a placeholder whose id never reached us stops holding up rebalances.
-	strayExpires time.Time
+	// lostIDExpires is when the coordinator drops a placeholder whose member id we never received. We cannot remove
+	// that one, so it holds up rebalances until then.
+	lostIDExpires time.Time
 	// memberID is set while the group is held.
 	memberID   string
 	generation int32
 }
 
-// NewHold offers the group's own assignor and a member's subscription, which any leader can
-// read. A group that is rebalancing hides both, and admits us if it uses a well-known assignor.
+// NewHold prepares to join with the group's own assignor and a member's subscription, which any group leader can
+// read. A rebalancing group shows neither. We then offer the well-known assignors, and can join if it uses one.
 func NewHold(r *wire.Router, g *group.Group, longest time.Duration) *Hold {
 	h := &Hold{router: r, group: g.Name, longest: longest}
 	h.protocols = []kmsg.JoinGroupRequestProtocol{{Name: g.Assignor, Metadata: g.Hints.Subscription}}
@@ -63,7 +66,7 @@ func NewHold(r *wire.Router, g *group.Group, longest time.Duration) *Hold {
 	return h
 }
 
-// IsHolder reports whether an instance id is that of anyone's Hold.
+// IsHolder reports whether an instance id belongs to a Hold, of this process or another.
 func IsHolder(instanceID string) bool { return strings.HasPrefix(instanceID, holderPrefix) }
 
 // Held reports whether we are the only member that has a generation.
@@ -76,19 +79,19 @@ func (h *Hold) Is(instanceID string) bool {
 	return h != nil && slices.Contains(h.instances, instanceID)
 }
 
-// look returns the group without ourselves, and whether we are in it.
-func (h *Hold) look(ctx context.Context, node int32) (g *group.Group, joined bool) {
+// describeOthers describes the group without our own members, and reports whether we are in it.
+func (h *Hold) describeOthers(ctx context.Context, node int32) (g *group.Group, joined bool) {
 	g = ReadOne(ctx, h.router, node, h.group)
 	members := len(g.Members)
 	g.Members = slices.DeleteFunc(g.Members, func(m group.Member) bool { return h.Is(m.InstanceID) })
 	return g, len(g.Members) < members
 }
 
-// Seize holds the group. It calls evict, which must remove in one request the members
-// that are in the way and then our placeholders.
+// Seize joins the group and becomes its only member. It calls evict, which must remove the other members and then
+// our placeholders, in one request.
 //
-// Kafka never answers a member that is removed while it waits for its assignment, which
-// then stands still until its own timeout. A placeholder keeps the rebalance from getting that far.
+// Kafka never answers a member that is removed while it waits for its assignment, so that member hangs until its
+// own timeout. A placeholder, which is a pending member id, keeps the rebalance from getting that far.
 func (h *Hold) Seize(ctx context.Context, node int32, evict func(others, placeholders []group.Member) error) error {
 	turn := h.router.JoinTurn(node)
 	turn.Lock()
@@ -100,7 +103,7 @@ func (h *Hold) Seize(ctx context.Context, node int32, evict func(others, placeho
 
 	var joiner sync.WaitGroup
 	defer joiner.Wait()
-	joinCtx, cancel := context.WithTimeout(ctx, joinPatience+max(0, time.Until(h.strayExpires)))
+	joinCtx, cancel := context.WithTimeout(ctx, joinTimeout+max(0, time.Until(h.lostIDExpires)))
 	defer cancel()
 	failure := func(err error) error {
 		if ctx.Err() == nil && (joinCtx.Err() != nil || !h.router.IsTransient(err)) {
@@ -132,22 +135,24 @@ func (h *Hold) Seize(ctx context.Context, node int32, evict func(others, placeho
 	// Removing the members before we are in would leave the group empty.
 	const interval = 15 * time.Millisecond
 	for p := (wire.Poll{Interval: interval}); p.Next(joinCtx) && !wire.IsClosed(answered); {
-		if g, in := h.look(ctx, node); in || g.Err != nil {
+		if g, in := h.describeOthers(ctx, node); in || g.Err != nil {
 			if err := evictFrom(g); err != nil {
 				return err
 			}
 			break
 		}
 	}
-	if <-answered; joinErr != nil {
+	<-answered
+	if joinErr != nil {
 		return failure(joinErr)
 	}
 
-	// Kafka takes no commit between a join and its assignment. Either step ends that state.
+	// Kafka accepts no commit between JoinGroup and SyncGroup. If we are alone, we end that state by sending the
+	// assignment. Otherwise removing the other members ends it.
 	if joined.LeaderID == joined.MemberID && len(joined.Members) == 1 {
 		joinErr = h.assignNothing(ctx, node, joined)
 	} else {
-		g, _ := h.look(ctx, node)
+		g, _ := h.describeOthers(ctx, node)
 		joinErr = evictFrom(g)
 	}
 	if joinErr == nil {
@@ -156,11 +161,12 @@ func (h *Hold) Seize(ctx context.Context, node int32, evict func(others, placeho
 	return joinErr
 }
 
-// reservePlaceholder asks for a member id and never joins with it. Rebalances wait for that id until it leaves or expires.
+// reservePlaceholder asks for a member id and never joins with it. A rebalance waits for that id until it is
+// removed or expires.
 func (h *Hold) reservePlaceholder(ctx context.Context, node int32) error {
 	resp, err := h.joinAs(ctx, node, "", nil)
 	if resp == nil {
-		h.strayExpires = time.Now().Add(holderSession)
+		h.lostIDExpires = time.Now().Add(holderSession)
 		return err
 	}
 	if err != nil && resp.ErrorCode != kerr.MemberIDRequired.Code {
@@ -175,11 +181,20 @@ func (h *Hold) join(ctx context.Context, node int32) (*kmsg.JoinGroupResponse, e
 	return h.joinAs(ctx, node, h.memberID, h.instance())
 }
 
-func (h *Hold) joinAs(ctx context.Context, node int32, memberID string, instance *string) (*kmsg.JoinGroupResponse, error) {
-	a := h.router.Pipeline(ctx, node, &kmsg.JoinGroupRequest{Group: h.group, MemberID: memberID, InstanceID: instance,
-		ProtocolType: "consumer", Protocols: h.protocols, Reason: new("held by kgroups for a reset of offsets"),
+func (h *Hold) joinAs(
+	ctx context.Context, node int32, memberID string, instance *string,
+) (*kmsg.JoinGroupResponse, error) {
+	req := &kmsg.JoinGroupRequest{
+		Group:                  h.group,
+		MemberID:               memberID,
+		InstanceID:             instance,
+		ProtocolType:           "consumer",
+		Protocols:              h.protocols,
+		Reason:                 new("held by kgroups for a reset of offsets"),
 		SessionTimeoutMillis:   int32(holderSession.Milliseconds()),
-		RebalanceTimeoutMillis: int32(min(h.longest+time.Minute, time.Hour).Milliseconds())})[0]
+		RebalanceTimeoutMillis: int32(min(h.longest+time.Minute, time.Hour).Milliseconds()),
+	}
+	a := h.router.Pipeline(ctx, node, req)[0]
 	if a.Err != nil {
 		return nil, a.Err
 	}
@@ -187,14 +202,23 @@ func (h *Hold) joinAs(ctx context.Context, node int32, memberID string, instance
 	return resp, check(wire.ToRead, resp.ErrorCode)
 }
 
-// assignNothing ends a rebalance that we lead. That the next has begun already does as well.
+// assignNothing ends a rebalance that we lead, by giving every member an empty assignment. It also succeeds if the
+// next rebalance has already begun.
 func (h *Hold) assignNothing(ctx context.Context, node int32, joined *kmsg.JoinGroupResponse) error {
 	nothing := new(kmsg.ConsumerMemberAssignment).AppendTo(nil)
-	a := h.router.Pipeline(ctx, node, &kmsg.SyncGroupRequest{Group: h.group, Generation: joined.Generation,
-		MemberID: joined.MemberID, InstanceID: h.instance(), ProtocolType: joined.ProtocolType, Protocol: joined.Protocol,
-		GroupAssignment: each.Map(joined.Members, func(m kmsg.JoinGroupResponseMember) kmsg.SyncGroupRequestGroupAssignment {
-			return kmsg.SyncGroupRequestGroupAssignment{MemberID: m.MemberID, MemberAssignment: nothing}
-		})})[0]
+	assign := func(m kmsg.JoinGroupResponseMember) kmsg.SyncGroupRequestGroupAssignment {
+		return kmsg.SyncGroupRequestGroupAssignment{MemberID: m.MemberID, MemberAssignment: nothing}
+	}
+	req := &kmsg.SyncGroupRequest{
+		Group:           h.group,
+		Generation:      joined.Generation,
+		MemberID:        joined.MemberID,
+		InstanceID:      h.instance(),
+		ProtocolType:    joined.ProtocolType,
+		Protocol:        joined.Protocol,
+		GroupAssignment: each.Map(joined.Members, assign),
+	}
+	a := h.router.Pipeline(ctx, node, req)[0]
 	if a.Err != nil {
 		return a.Err
 	}
@@ -208,13 +232,14 @@ func (h *Hold) assignNothing(ctx context.Context, node int32, joined *kmsg.JoinG
 	}
 }
 
-// Drain gives the members that have returned a generation without partitions, if any needs it. In it they give up the
-// partitions that they brought along, and send the commits that they still had. It reports whether there was one.
+// Drain gives the members that have rejoined a generation with empty assignments, if any of them needs one. In that
+// generation they give up the partitions that they still claim, and send their pending commits. It reports whether
+// there was such a generation.
 func (h *Hold) Drain(ctx context.Context, node int32) (drained bool, err error) {
 	turn := h.router.JoinTurn(node)
 	turn.Lock()
 	defer turn.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, 2*joinPatience)
+	ctx, cancel := context.WithTimeout(ctx, 2*joinTimeout)
 	defer cancel()
 	for {
 		joined, err := h.join(ctx, node)
@@ -243,8 +268,10 @@ func (h *Hold) Drain(ctx context.Context, node int32) (drained bool, err error) 
 
 // Heartbeat keeps the hold, or notices that it is lost.
 func (h *Hold) Heartbeat(ctx context.Context, node int32) error {
-	a := h.router.Pipeline(ctx, node,
-		&kmsg.HeartbeatRequest{Group: h.group, Generation: h.generation, MemberID: h.memberID, InstanceID: h.instance()})[0]
+	req := &kmsg.HeartbeatRequest{
+		Group: h.group, Generation: h.generation, MemberID: h.memberID, InstanceID: h.instance(),
+	}
+	a := h.router.Pipeline(ctx, node, req)[0]
 	if a.Err != nil {
 		return a.Err
 	}
@@ -263,8 +290,10 @@ func (h *Hold) Leave(ctx context.Context, node int32) error {
 		return nil
 	}
 	h.memberID = ""
-	ours := append(each.Map(h.instances, func(id string) group.Member { return group.Member{InstanceID: id} }), h.placeholders...)
-	l, verdicts := Leaver{Group: h.group, Reason: "released by kgroups"}, make([]Verdict, len(ours))
+	ours := each.Map(h.instances, func(id string) group.Member { return group.Member{InstanceID: id} })
+	ours = append(ours, h.placeholders...)
+	l := Leaver{Group: h.group, Reason: "released by kgroups"}
+	verdicts := make([]Verdict, len(ours))
 	h.router.Send(ctx, node, l.leaveGroup(ours, verdicts))
 	for _, v := range verdicts {
 		if v.Err != nil && !v.UnknownMember() {
@@ -275,7 +304,8 @@ func (h *Hold) Leave(ctx context.Context, node int32) error {
 	return nil
 }
 
-// Release is Leave with retries, also after an interruption. If it fails, Kafka ends the hold with its session.
+// Release is Leave with retries, and also runs after an interruption. If it fails, Kafka removes our member when
+// its session times out.
 func (h *Hold) Release() {
 	if h != nil && len(h.instances) > 0 {
 		h.router.CleanUp(holderSession, func(ctx context.Context) { _ = h.router.AtCoordinator(ctx, h.group, h.Leave) })

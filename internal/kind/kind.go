@@ -18,12 +18,12 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// Kind is one kind of group. Its methods only word calls, so that several can share a round trip.
+// Kind is one kind of group. Its methods build calls without sending them, so that several can share a round trip.
 type Kind interface {
 	protocol() protocol
 	// Offsets returns equal values for the kinds whose groups can share a request.
 	Offsets() Offsets
-	// describe hands found each description that the answer holds, or else the answer's error.
+	// describe calls found with the descriptions in the response, or else with the request's error.
 	describe(groups []string, permissions bool, found func([]group.Group, error)) wire.Call
 	// leave sets a verdict for each member.
 	leave(l *Leaver, members []group.Member, verdicts []Verdict) wire.Call
@@ -32,17 +32,15 @@ type Kind interface {
 // protocol is what a kind needs of the brokers, apart from its requests. group.Traits has the other differences.
 type protocol struct {
 	groupType group.Type
-	// describedBy is the request that a broker must know to have such groups, and since the release that brought it.
+	// describedBy is the request that a broker must support to have such groups. since is the Kafka release that
+	// added it.
 	describedBy kmsg.Key
 	since       string
-	// leavesByHeartbeatToo is set if some brokers know the members by their heartbeats only.
+	// leavesByHeartbeatToo is set if some brokers remove a member only through a heartbeat, and not by LeaveGroup.
 	leavesByHeartbeatToo bool
 	// sessionConfig names the group's setting for the session timeout, if members bring none of their own.
 	sessionConfig string
 }
-
-// The wanted.
-const ()
 
 // kinds is in the order in which a group of unknown kind is asked about.
 var kinds = []Kind{classic{}, consumer{}, share{}, streams{}}
@@ -63,7 +61,11 @@ func CheckSupported(ctx context.Context, r *wire.Router, wanted []group.Kind) er
 		return nil
 	}
 	var resp kmsg.Response
-	if err := r.LookUp(ctx, func() (err error) { resp, err = r.AskAny(ctx, wire.VersionsRequest); return err }); err != nil {
+	err := r.LookUp(ctx, func() (err error) {
+		resp, err = r.AskAny(ctx, wire.VersionsRequest)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	var refusal error
@@ -81,7 +83,7 @@ func CheckSupported(ctx context.Context, r *wire.Router, wanted []group.Kind) er
 	return refusal
 }
 
-// parseType takes a broker that names no type to have classic groups only.
+// parseType reads a group type from ListGroups. A broker that gives no type has only classic groups.
 func parseType(name string) group.Type {
 	for _, k := range kinds {
 		if known := k.protocol().groupType; strings.EqualFold(name, string(known)) {
@@ -93,7 +95,6 @@ func parseType(name string) group.Type {
 
 // The failures of requests about groups.
 var (
-
 	// ErrOccupied is a change that the broker refused because the group has members.
 	ErrOccupied = errors.New("the group has members")
 
@@ -107,7 +108,7 @@ func check(needs wire.Permission, code int16) error {
 	return needs.Check(code)
 }
 
-// Verdict is the broker's word on one item of a change.
+// Verdict is the broker's result for one member, partition or group of a change.
 type Verdict struct {
 	Err error
 	// Lost is set if the request may have been carried out although its answer never came.
@@ -118,13 +119,14 @@ func unanswered(a wire.Answer) Verdict { return Verdict{cmp.Or(a.Err, wire.ErrUn
 
 // Unsure reports whether the change may have taken effect in spite of Err.
 func (v Verdict) Unsure() bool {
-	return v.Lost ||
-		wire.IsAny(v.Err, kerr.RequestTimedOut, kerr.NotCoordinator, kerr.CoordinatorNotAvailable, kerr.UnknownServerError, wire.ErrUnanswered)
+	return v.Lost || wire.IsAny(v.Err, kerr.RequestTimedOut, kerr.NotCoordinator, kerr.CoordinatorNotAvailable,
+		kerr.UnknownServerError, wire.ErrUnanswered)
 }
 
-// Occupied reports whether members stood in the way.
+// Occupied reports whether the broker refused the change because the group has members.
 func (v Verdict) Occupied() bool {
-	return wire.IsAny(v.Err, kerr.NonEmptyGroup, kerr.UnknownMemberID, kerr.IllegalGeneration, kerr.RebalanceInProgress, kerr.StaleMemberEpoch)
+	return wire.IsAny(v.Err, kerr.NonEmptyGroup, kerr.UnknownMemberID, kerr.IllegalGeneration,
+		kerr.RebalanceInProgress, kerr.StaleMemberEpoch)
 }
 
 // DeleteGroup deletes a group of any kind.

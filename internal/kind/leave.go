@@ -24,8 +24,8 @@ const (
 
 var errLeaveTooOld = fmt.Errorf("%w: removing members needs Kafka 2.4 or later", wire.ErrBrokerTooOld)
 
-// checkBatchedLeave clears possible if the broker's versions rule out a removal. Without
-// an answer it does not, since the version of the removal's own answer is checked too.
+// checkBatchedLeave sets *possible to false if the broker's LeaveGroup is too old to remove members. If the broker
+// does not answer, *possible is left alone, since leaveGroup also checks the version of its own response.
 func checkBatchedLeave(possible *bool) wire.Call {
 	return wire.One(wire.VersionsRequest(), func(a wire.Answer) {
 		if resp, ok := a.Resp.(*kmsg.ApiVersionsResponse); ok {
@@ -53,7 +53,8 @@ func NewLeaver(g *group.Group, reason string) Leaver {
 	return l
 }
 
-// Follow takes a later description, since a mixed group turns classic when its last KIP-848 member has left.
+// Follow updates the Leaver from a newer description. A mixed group turns classic when its last KIP-848 member has
+// left.
 func (l *Leaver) Follow(g *group.Group) { l.kind, l.Traits = Of(g.Type), g.Traits() }
 
 // Offsets returns how the group's offsets are read and changed.
@@ -67,15 +68,16 @@ func (l *Leaver) Leave(members []group.Member, verdicts []Verdict) wire.Call {
 	return l.kind.leave(l, members, verdicts)
 }
 
-// TryAnotherWay is for when the broker did not know a member that it lists. It reports whether there was another way.
+// TryAnotherWay switches from LeaveGroup to heartbeats, and reports whether that was possible and not yet tried.
+// Call it when the broker says that it does not know a member that it lists.
 func (l *Leaver) TryAnotherWay() bool {
 	untried := l.kind.protocol().leavesByHeartbeatToo && !l.byHeartbeat
 	l.byHeartbeat = l.byHeartbeat || untried
 	return untried
 }
 
-// UnknownMember is an answer that says little: the member may have left, been removed
-// by a request whose answer was lost, or be one that the request cannot see.
+// UnknownMember reports whether the broker did not know the member or its group. The member may have left, may have
+// been removed by a request whose response was lost, or may be invisible to this type of request.
 func (v Verdict) UnknownMember() bool {
 	return wire.IsAny(v.Err, kerr.UnknownMemberID, group.ErrNotFound)
 }
@@ -83,9 +85,10 @@ func (v Verdict) UnknownMember() bool {
 func (l *Leaver) leaveGroup(members []group.Member, verdicts []Verdict) wire.Call {
 	reason := []rune(cmp.Or(l.Reason, "removed by kgroups"))
 	cut := string(reason[:min(len(reason), maxReasonLen)])
-	req := &kmsg.LeaveGroupRequest{Group: l.Group, Members: each.Map(members, func(m group.Member) kmsg.LeaveGroupRequestMember {
+	req := &kmsg.LeaveGroupRequest{Group: l.Group}
+	req.Members = each.Map(members, func(m group.Member) kmsg.LeaveGroupRequestMember {
 		return kmsg.LeaveGroupRequestMember{MemberID: m.ID, InstanceID: wire.TextOrNull(m.InstanceID), Reason: &cut}
-	})}
+	})
 	return wire.One(req, func(a wire.Answer) {
 		resp, ok := a.Resp.(*kmsg.LeaveGroupResponse)
 		for i := range members {
@@ -110,7 +113,9 @@ func verdictOnLeave(code int16) Verdict {
 }
 
 // oneByOne joins a call for each member, for the requests that take only one.
-func oneByOne(members []group.Member, verdicts []Verdict, leave func(m group.Member, verdict []Verdict) wire.Call) wire.Call {
+func oneByOne(
+	members []group.Member, verdicts []Verdict, leave func(m group.Member, verdict []Verdict) wire.Call,
+) wire.Call {
 	calls := make([]wire.Call, len(members))
 	for i, m := range members {
 		calls[i] = leave(m, verdicts[i:])
@@ -120,7 +125,8 @@ func oneByOne(members []group.Member, verdicts []Verdict, leave func(m group.Mem
 
 func lastHeartbeat[R kmsg.Response](req kmsg.Request, verdict []Verdict, code func(R) int16) wire.Call {
 	return wire.One(req, func(a wire.Answer) {
-		if verdict[0] = unanswered(a); a.Err == nil {
+		verdict[0] = unanswered(a)
+		if a.Err == nil {
 			verdict[0] = verdictOnLeave(code(a.Resp.(R)))
 		}
 	})

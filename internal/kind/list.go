@@ -30,8 +30,8 @@ type Listing struct {
 
 // List returns the groups of every kind, sorted by name, and tells r their coordinators.
 //
-// It asks every broker anew on each try, since the groups of one that failed may have
-// moved to one that had answered. If no try is whole, it returns all that any has seen.
+// Each try asks every broker again, since the groups of a broker that failed may have moved to one that had already
+// answered. If no try gives a complete list, List returns every group that it saw, and an error.
 func List(ctx context.Context, r *wire.Router) ([]Listing, error) {
 	mayProbe, stop := tryOneProbe(ctx, r)
 	defer stop()
@@ -42,7 +42,7 @@ func List(ctx context.Context, r *wire.Router) ([]Listing, error) {
 			return err
 		}
 		begun = true
-		listings, err := listOnce(ctx, r, newCensus(len(r.KnownTopic(grouplog.OffsetsTopic).Leaders), mayProbe))
+		listings, err := listOnce(ctx, r, newListCheck(len(r.KnownTopic(grouplog.OffsetsTopic).Leaders), mayProbe))
 		if err != nil {
 			seen = sortListings(append(listings, seen...))
 			return err
@@ -65,17 +65,17 @@ func sortListings(listings []Listing) []Listing {
 	return slices.CompactFunc(listings, func(a, b Listing) bool { return a.Name == b.Name })
 }
 
-// brokerList is one broker's groups, and what it said around them.
+// brokerList holds one broker's groups, and its report for the listCheck.
 type brokerList struct {
 	listings []Listing
-	report   censusReport
+	report   brokerReport
 	err      error
 }
 
-func listOnce(ctx context.Context, r *wire.Router, c census) ([]Listing, error) {
+func listOnce(ctx context.Context, r *wire.Router, c listCheck) ([]Listing, error) {
 	nodes := r.Nodes()
 	var listings []Listing
-	var reports []censusReport
+	var reports []brokerReport
 	var errs []error
 	for _, list := range listBrokers(ctx, r, nodes, c) {
 		listings, reports = append(listings, list.listings...), append(reports, list.report)
@@ -91,7 +91,7 @@ func listOnce(ctx context.Context, r *wire.Router, c census) ([]Listing, error) 
 
 // listBrokers asks each broker. While the slowest is awaited, which may be
 // until time is up, those that have failed get further tries.
-func listBrokers(ctx context.Context, r *wire.Router, nodes []int32, c census) []brokerList {
+func listBrokers(ctx context.Context, r *wire.Router, nodes []int32, c listCheck) []brokerList {
 	lists := make([]brokerList, len(nodes))
 	meanwhile, stop := context.WithCancel(ctx)
 	var firstTries, brokers sync.WaitGroup
@@ -120,9 +120,10 @@ func listBrokers(ctx context.Context, r *wire.Router, nodes []int32, c census) [
 	return lists
 }
 
-func listBroker(ctx context.Context, r *wire.Router, node int32, c census) (list brokerList) {
+func listBroker(ctx context.Context, r *wire.Router, node int32, c listCheck) (list brokerList) {
 	r.Send(ctx, node, c.around(&list.report, wire.One(kmsg.NewPtrListGroupsRequest(), func(a wire.Answer) {
-		if list.err = a.Err; a.Err != nil {
+		list.err = a.Err
+		if a.Err != nil {
 			return
 		}
 		resp := a.Resp.(*kmsg.ListGroupsResponse)

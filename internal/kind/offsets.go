@@ -12,15 +12,17 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-// Offsets reads and changes where groups stand. Partitions are given sorted, and each call
-// fills a slice of the caller's, with an element for each group or partition.
+// Offsets reads and changes the offsets of groups. Partitions must be given sorted. Each call fills a slice that
+// the caller provides, with an element for each group or partition.
 type Offsets interface {
 	ReadOffsets(groups []string, into []Commits) wire.Call
-	// ReadSettledOffsets has a partition fail with kerr.UnstableOffsetCommit while a transaction holds a new offset for it.
+	// ReadSettledOffsets fails a partition with kerr.UnstableOffsetCommit while an open transaction has a new
+	// offset for it.
 	ReadSettledOffsets(name string, into []Commits) wire.Call
-	// WriteOffsets writes as the holder, if the group is held. Otherwise Kafka takes it only while the group is empty.
+	// WriteOffsets commits as the hold's member if the group is held. Otherwise Kafka accepts the commit only while
+	// the group is empty.
 	WriteOffsets(name string, hold *Hold, commits []Commit, verdicts []Verdict) wire.Call
-	// DeleteOffsets also sets whole, to a failure of the request as a whole.
+	// DeleteOffsets also sets *whole to the error of the request as a whole, if there is one.
 	DeleteOffsets(name string, partitions []Commit, verdicts []Verdict, whole *error) wire.Call
 }
 
@@ -54,7 +56,7 @@ func compareCommits(a, b Commit) int { return a.Compare(b.TopicPartition) }
 type Commits struct {
 	// Partitions is sorted.
 	Partitions []Commit
-	// Lags holds the lags that the broker tells, for a kind with SharedPartitions.
+	// Lags holds the lags that the broker reports, for a kind of group with SharedPartitions.
 	Lags map[group.TopicPartition]int64
 	Err  error
 }
@@ -79,12 +81,13 @@ func (c Commits) AsPartitions() []group.Partition {
 	return each.Map(c.Partitions, Commit.AsPartition)
 }
 
-// add takes a partition of an answer. A fault there that would pass on its own stands for the whole group.
+// add appends a partition of a response. A temporary error on the partition becomes the error of the whole group,
+// so that the group is read again.
 func (c *Commits) add(commit Commit, code int16) {
-	if commit.Err = check(wire.ToDescribe, code); commit.Err != nil {
-		if kerr.IsRetriable(commit.Err) && !wire.IsAny(commit.Err, kerr.UnknownTopicOrPartition, kerr.UnstableOffsetCommit) {
-			c.Err = commit.Err
-		}
+	commit.Err = check(wire.ToDescribe, code)
+	if commit.Err != nil && kerr.IsRetriable(commit.Err) &&
+		!wire.IsAny(commit.Err, kerr.UnknownTopicOrPartition, kerr.UnstableOffsetCommit) {
+		c.Err = commit.Err
 	}
 	c.Partitions = append(c.Partitions, commit)
 }
@@ -99,31 +102,32 @@ func (c Commits) sorted() Commits {
 	return c
 }
 
-// handOut gives each group its part of an answer, or else the answer's error.
-func handOut(answered map[string]Commits, err error, groups []string, into []Commits) {
+// distributeCommits gives each group its part of an answer, or else the answer's error.
+func distributeCommits(answered map[string]Commits, err error, groups []string, into []Commits) {
 	for i, name := range groups {
 		var ok bool
-		if into[i], ok = answered[name]; !ok {
+		into[i], ok = answered[name]
+		if !ok {
 			into[i].Err = cmp.Or(err, wire.ErrUnanswered)
 		}
 	}
 }
 
-// verdictSheet matches the partitions of an answer with those of its request.
-type verdictSheet struct {
+// partitionVerdicts matches the partitions of an answer with those of its request.
+type partitionVerdicts struct {
 	asked    []Commit
 	verdicts []Verdict
 }
 
-// newVerdictSheet starts with every partition unanswered.
-func newVerdictSheet(asked []Commit, verdicts []Verdict, a wire.Answer) verdictSheet {
+// newPartitionVerdicts starts with every partition unanswered.
+func newPartitionVerdicts(asked []Commit, verdicts []Verdict, a wire.Answer) partitionVerdicts {
 	for i := range verdicts {
 		verdicts[i] = unanswered(a)
 	}
-	return verdictSheet{asked, verdicts}
+	return partitionVerdicts{asked, verdicts}
 }
 
-func (s verdictSheet) set(topic string, partition int32, err error) {
+func (s partitionVerdicts) set(topic string, partition int32, err error) {
 	answered := Commit{TopicPartition: group.TopicPartition{Topic: topic, Partition: partition}}
 	if i, found := slices.BinarySearchFunc(s.asked, answered, compareCommits); found {
 		s.verdicts[i].Err = err
@@ -131,7 +135,7 @@ func (s verdictSheet) set(topic string, partition int32, err error) {
 }
 
 // failAll gives every partition the error of the whole request, if there is one.
-func (s verdictSheet) failAll(err error) {
+func (s partitionVerdicts) failAll(err error) {
 	for i := 0; err != nil && i < len(s.verdicts); i++ {
 		s.verdicts[i].Err = err
 	}

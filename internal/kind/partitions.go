@@ -65,8 +65,9 @@ func AddMissing(g *group.Group, topics map[string]wire.Topic, names []string) {
 	g.AddPartitions(missing)
 }
 
-// DropImplied drops the partitions that a task of a streams group implies and that do not exist. A topology that
-// merges two topics has as many tasks as the larger has partitions. The topics must have been looked up.
+// DropImplied drops the partitions that a streams group's tasks imply but that do not exist. They arise when a
+// topology merges two topics, since it has as many tasks as the larger topic has partitions. The topics must have
+// been looked up.
 func DropImplied(r *wire.Router, g *group.Group) {
 	if !slices.ContainsFunc(g.Members, func(m group.Member) bool { return m.Tasks != nil }) {
 		return

@@ -16,7 +16,9 @@ func TestSessionTimeoutIsTheGroupsOrElseTheBrokers(t *testing.T) {
 		t.Skip("not every kind has settings before 4.2")
 	}
 	c, ctx := kafkatest.StartReal(t, kafkatest.RealOptions{DefaultGroups: true, Properties: map[string]string{
-		"group.consumer.session.timeout.ms": "51000", "group.share.session.timeout.ms": "52000", "group.streams.session.timeout.ms": "53000",
+		"group.consumer.session.timeout.ms": "51000",
+		"group.share.session.timeout.ms":    "52000",
+		"group.streams.session.timeout.ms":  "53000",
 	}}), kafkatest.Context(t)
 	r := wire.NewRouter(ctx, c.Client, wire.Blame{Broker: func(_ string, err error) error { return err }})
 	defer r.Close()

@@ -26,18 +26,26 @@ func (share) leave(l *Leaver, members []group.Member, verdicts []Verdict) wire.C
 }
 
 func (share) describe(groups []string, permissions bool, found func([]group.Group, error)) wire.Call {
-	return describeCall(&kmsg.ShareGroupDescribeRequest{GroupIDs: groups, IncludeAuthorizedOperations: permissions}, found,
-		func(resp *kmsg.ShareGroupDescribeResponse) []group.Group {
-			return each.Map(resp.Groups, parseShareGroup)
-		})
+	req := &kmsg.ShareGroupDescribeRequest{GroupIDs: groups, IncludeAuthorizedOperations: permissions}
+	return describeCall(req, found, func(resp *kmsg.ShareGroupDescribeResponse) []group.Group {
+		return each.Map(resp.Groups, parseShareGroup)
+	})
 }
 
 func parseShareGroup(d kmsg.ShareGroupDescribeResponseGroup) group.Group {
 	if d.ErrorCode != 0 {
-		return undescribed(d.GroupID, group.TypeShare, d.ErrorCode)
+		return describeFailure(d.GroupID, group.TypeShare, d.ErrorCode)
 	}
-	g := group.Group{Name: d.GroupID, Type: group.TypeShare, ProtocolType: "share", State: group.State(d.GroupState), Assignor: d.Assignor,
-		Epoch: d.GroupEpoch, TargetEpoch: d.AssignmentEpoch, Hints: group.Hints{Allowed: d.AuthorizedOperations}}
+	g := group.Group{
+		Name:         d.GroupID,
+		Type:         group.TypeShare,
+		ProtocolType: "share",
+		State:        group.State(d.GroupState),
+		Assignor:     d.Assignor,
+		Epoch:        d.GroupEpoch,
+		TargetEpoch:  d.AssignmentEpoch,
+		Hints:        group.Hints{Allowed: d.AuthorizedOperations},
+	}
 	for _, m := range d.Members {
 		var assignment []group.TopicPartition
 		for _, t := range m.Assignment.TopicPartitions {
@@ -52,9 +60,10 @@ func parseShareGroup(d kmsg.ShareGroupDescribeResponseGroup) group.Group {
 func (s share) Offsets() Offsets { return s }
 
 func (share) ReadOffsets(groups []string, into []Commits) wire.Call {
-	req := &kmsg.DescribeShareGroupOffsetsRequest{Groups: each.Map(groups, func(name string) kmsg.DescribeShareGroupOffsetsRequestGroup {
+	req := &kmsg.DescribeShareGroupOffsetsRequest{}
+	req.Groups = each.Map(groups, func(name string) kmsg.DescribeShareGroupOffsetsRequestGroup {
 		return kmsg.DescribeShareGroupOffsetsRequestGroup{GroupID: name}
-	})}
+	})
 	return wire.One(req, func(a wire.Answer) {
 		answered := map[string]Commits{}
 		if resp, ok := a.Resp.(*kmsg.DescribeShareGroupOffsetsResponse); ok {
@@ -62,7 +71,7 @@ func (share) ReadOffsets(groups []string, into []Commits) wire.Call {
 				answered[g.GroupID] = parseStartOffsets(g)
 			}
 		}
-		handOut(answered, a.Err, groups, into)
+		distributeCommits(answered, a.Err, groups, into)
 	})
 }
 
@@ -71,8 +80,10 @@ func parseStartOffsets(g kmsg.DescribeShareGroupOffsetsResponseGroup) Commits {
 	for _, t := range g.Topics {
 		for _, p := range t.Partitions {
 			tp := group.TopicPartition{Topic: t.Topic, Partition: p.Partition}
-			// A start of -1 is a partition that the group has not begun on.
-			c.add(Commit{TopicPartition: tp, Offset: p.StartOffset, LeaderEpoch: p.LeaderEpoch, None: p.StartOffset == -1}, p.ErrorCode)
+			commit := Commit{TopicPartition: tp, Offset: p.StartOffset, LeaderEpoch: p.LeaderEpoch}
+			// A start offset of -1 means that the group has not begun to read the partition.
+			commit.None = p.StartOffset == -1
+			c.add(commit, p.ErrorCode)
 			if p.Lag != -1 {
 				c.Lags[tp] = p.Lag
 			}
@@ -81,7 +92,7 @@ func parseStartOffsets(g kmsg.DescribeShareGroupOffsetsResponseGroup) Commits {
 	return c.sorted()
 }
 
-// ReadSettledOffsets has nothing to wait for, since no transaction moves a share group.
+// ReadSettledOffsets is the same as ReadOffsets, since transactions do not change a share group's offsets.
 func (s share) ReadSettledOffsets(name string, into []Commits) wire.Call {
 	return s.ReadOffsets([]string{name}, into)
 }
@@ -95,14 +106,14 @@ func (share) WriteOffsets(name string, _ *Hold, commits []Commit, verdicts []Ver
 			})})
 	}
 	return wire.One(req, func(a wire.Answer) {
-		sheet := newVerdictSheet(commits, verdicts, a)
+		results := newPartitionVerdicts(commits, verdicts, a)
 		if resp, ok := a.Resp.(*kmsg.AlterShareGroupOffsetsResponse); ok {
 			for _, t := range resp.Topics {
 				for _, p := range t.Partitions {
-					sheet.set(t.Topic, p.Partition, check(wire.ToRead, p.ErrorCode))
+					results.set(t.Topic, p.Partition, check(wire.ToRead, p.ErrorCode))
 				}
 			}
-			sheet.failAll(check(wire.ToRead, resp.ErrorCode))
+			results.failAll(check(wire.ToRead, resp.ErrorCode))
 		}
 	})
 }
@@ -114,9 +125,10 @@ func (share) DeleteOffsets(name string, partitions []Commit, verdicts []Verdict,
 		req.Topics = append(req.Topics, kmsg.DeleteShareGroupOffsetsRequestTopic{Topic: topic})
 	}
 	return wire.One(req, func(a wire.Answer) {
-		sheet := newVerdictSheet(partitions, verdicts, a)
+		results := newPartitionVerdicts(partitions, verdicts, a)
 		resp, ok := a.Resp.(*kmsg.DeleteShareGroupOffsetsResponse)
-		if *whole = a.Err; !ok {
+		*whole = a.Err
+		if !ok {
 			return
 		}
 		for i, p := range partitions {
@@ -126,6 +138,6 @@ func (share) DeleteOffsets(name string, partitions []Commit, verdicts []Verdict,
 			}
 		}
 		*whole = check(wire.ToDeleteOffsets, resp.ErrorCode)
-		sheet.failAll(*whole)
+		results.failAll(*whole)
 	})
 }

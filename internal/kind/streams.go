@@ -23,21 +23,22 @@ func (streams) leave(l *Leaver, members []group.Member, verdicts []Verdict) wire
 		// The member id alone is exact, and not every broker takes an instance id here.
 		req := kmsg.NewPtrStreamsGroupHeartbeatRequest()
 		req.Group, req.MemberID, req.MemberEpoch, req.RebalanceTimeoutMillis = l.Group, m.ID, leaveEpoch, -1
-		return lastHeartbeat(req, verdict, func(resp *kmsg.StreamsGroupHeartbeatResponse) int16 { return resp.ErrorCode })
+		errorCode := func(resp *kmsg.StreamsGroupHeartbeatResponse) int16 { return resp.ErrorCode }
+		return lastHeartbeat(req, verdict, errorCode)
 	})
 }
 
 func (streams) describe(groups []string, permissions bool, found func([]group.Group, error)) wire.Call {
-	return describeCall(&kmsg.StreamsGroupDescribeRequest{Groups: groups, IncludeAuthorizedOperations: permissions}, found,
-		func(resp *kmsg.StreamsGroupDescribeResponse) []group.Group {
-			return each.Map(resp.Groups, parseStreamsGroup)
-		})
+	req := &kmsg.StreamsGroupDescribeRequest{Groups: groups, IncludeAuthorizedOperations: permissions}
+	return describeCall(req, found, func(resp *kmsg.StreamsGroupDescribeResponse) []group.Group {
+		return each.Map(resp.Groups, parseStreamsGroup)
+	})
 }
 
 // parseStreamsGroup shows a member's active tasks as the partitions that they read.
 func parseStreamsGroup(d kmsg.StreamsGroupDescribeResponseGroup) group.Group {
 	if d.ErrorCode != 0 {
-		return undescribed(d.Group, group.TypeStreams, d.ErrorCode)
+		return describeFailure(d.Group, group.TypeStreams, d.ErrorCode)
 	}
 	sources := map[string][]string{}
 	var internal, inputs []string
@@ -46,14 +47,23 @@ func parseStreamsGroup(d kmsg.StreamsGroupDescribeResponseGroup) group.Group {
 			repartitioned := each.Map(s.RepartitionSourceTopics, func(t kmsg.TopicInfo) string { return t.Topic })
 			sources[s.SubtopologyID] = slices.Concat(s.SourceTopics, repartitioned)
 			changelogs := each.Map(s.StateChangelogTopics, func(t kmsg.TopicInfo) string { return t.Topic })
-			internal, inputs = slices.Concat(internal, repartitioned, changelogs), append(inputs, s.SourceTopics...)
+			internal = slices.Concat(internal, repartitioned, changelogs)
+			inputs = append(inputs, s.SourceTopics...)
 		}
 	}
-	g := group.Group{Name: d.Group, Type: group.TypeStreams, ProtocolType: "streams", State: group.State(d.State), Assignor: wire.Text(d.AssignorName),
-		Epoch: d.Epoch, TargetEpoch: d.AssignmentEpoch}
+	g := group.Group{
+		Name:         d.Group,
+		Type:         group.TypeStreams,
+		ProtocolType: "streams",
+		State:        group.State(d.State),
+		Assignor:     wire.Text(d.AssignorName),
+		Epoch:        d.Epoch,
+		TargetEpoch:  d.AssignmentEpoch,
+		Hints:        group.Hints{Allowed: d.AuthorizedOperations},
+	}
 	// An input can serve as its own changelog.
 	internal = slices.DeleteFunc(internal, func(topic string) bool { return slices.Contains(inputs, topic) })
-	g.InternalTopics, g.Hints.Allowed = slices.Compact(slices.Sorted(slices.Values(internal))), d.AuthorizedOperations
+	g.InternalTopics = slices.Compact(slices.Sorted(slices.Values(internal)))
 	for _, m := range d.Members {
 		var assignment []group.TopicPartition
 		for _, task := range m.Assignment.ActiveTasks {
@@ -61,9 +71,20 @@ func parseStreamsGroup(d kmsg.StreamsGroupDescribeResponseGroup) group.Group {
 				assignment = appendPartitions(assignment, topic, task.Partitions)
 			}
 		}
-		g.Members = append(g.Members, group.Member{ID: m.MemberID, InstanceID: wire.Text(m.InstanceID), ClientID: m.ClientID,
-			Host: m.ClientHost, Assignment: group.SortPartitions(assignment), Epoch: m.MemberEpoch,
-			Tasks: &group.StreamsTasks{ProcessID: m.ProcessID, Active: tasksOf(m.Assignment.ActiveTasks), Standby: tasksOf(m.Assignment.StandbyTasks), WarmUp: tasksOf(m.Assignment.WarmupTasks)}})
+		g.Members = append(g.Members, group.Member{
+			ID:         m.MemberID,
+			InstanceID: wire.Text(m.InstanceID),
+			ClientID:   m.ClientID,
+			Host:       m.ClientHost,
+			Assignment: group.SortPartitions(assignment),
+			Epoch:      m.MemberEpoch,
+			Tasks: &group.StreamsTasks{
+				ProcessID: m.ProcessID,
+				Active:    tasksOf(m.Assignment.ActiveTasks),
+				Standby:   tasksOf(m.Assignment.StandbyTasks),
+				WarmUp:    tasksOf(m.Assignment.WarmupTasks),
+			},
+		})
 	}
 	return g
 }

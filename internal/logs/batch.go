@@ -25,7 +25,7 @@ type Record struct {
 	Aborted bool
 	// AppendTime is set if the Timestamp is the broker's, and not the producer's.
 	AppendTime bool
-	// LeaderEpoch is that of the leader that appended it, or -1 in the old formats.
+	// LeaderEpoch is the epoch of the leader that appended the record, or -1 in formats 0 and 1.
 	LeaderEpoch int32
 }
 
@@ -41,11 +41,13 @@ const (
 	logAppendTime = 0x08
 	transactional = 0x10
 	control       = 0x20
-	// deleteHorizon says that compaction has put a time of its own in the place of the first record's.
+	// deleteHorizon is set if compaction has replaced the batch's first timestamp with the time at which its
+	// tombstones may be deleted.
 	deleteHorizon = 0x40
 )
 
-// Where things are in a batch. All formats begin with an offset and a length, and agree on the place of their number.
+// These are positions in a batch. Every format begins with an offset and a length, and has its format number
+// (Kafka's "magic" byte) at the same position.
 const (
 	prefixSize = 12
 	formatAt   = 16
@@ -63,19 +65,21 @@ type batch struct {
 	raw        []byte
 	format     byte
 	attributes uint16
-	// base is last in the old formats, which do not tell where a wrapper begins.
+	// base and last are the first and last offset. In formats 0 and 1 base equals last, because a wrapper message
+	// does not state its first offset.
 	base, last         int64
 	firstTime, maxTime int64
 	producerID         int64
 	count              int32
-	// aborted comes from the fetch, and not from the batch's bytes.
+	// aborted comes from the fetch response's list of aborted transactions, and not from the batch's bytes.
 	aborted bool
 }
 
 func int64At(data []byte, i int) int64 { return int64(binary.BigEndian.Uint64(data[i:])) }
 func int32At(data []byte, i int) int32 { return int32(binary.BigEndian.Uint32(data[i:])) }
 
-// nextBatch reads the header at the start of data. It returns a zero batch if that is cut off, as a fetch's last often is.
+// nextBatch reads the header of the batch at the start of data. It returns a zero batch if data ends within the
+// batch, as a fetch response often does.
 func nextBatch(data []byte) (batch, error) {
 	if len(data) <= formatAt || int64(int32At(data, 8)) > int64(len(data)-prefixSize) {
 		return batch{}, nil
@@ -86,8 +90,12 @@ func nextBatch(data []byte) (batch, error) {
 	case b.format > 2:
 		return batch{}, fmt.Errorf("its format, %d, is unknown", b.format)
 	case b.format == 2 && size >= headerSize:
-		b.attributes, b.last = binary.BigEndian.Uint16(data[21:]), b.base+int64(int32At(data, 23))
-		b.firstTime, b.maxTime, b.producerID, b.count = int64At(data, 27), int64At(data, 35), int64At(data, 43), int32At(data, 57)
+		b.attributes = binary.BigEndian.Uint16(data[21:])
+		b.last = b.base + int64(int32At(data, 23))
+		b.firstTime = int64At(data, 27)
+		b.maxTime = int64At(data, 35)
+		b.producerID = int64At(data, 43)
+		b.count = int32At(data, 57)
 	case b.format < 2 && size >= prefixSize+messageHeadSize(b.format)+8:
 		b.attributes = uint16(data[17]) & (codecBits | logAppendTime)
 		if b.format == 1 {
@@ -114,8 +122,8 @@ func (b *batch) check() error {
 	return nil
 }
 
-// stamp starts a record with what its batch says of it.
-func (b *batch) stamp(r *Record, offset, timestamp int64) {
+// initRecord resets r, and sets the fields that come from the batch's header.
+func (b *batch) initRecord(r *Record, offset, timestamp int64) {
 	if b.has(logAppendTime) {
 		timestamp = b.maxTime
 	}
@@ -129,12 +137,13 @@ func (b *batch) stamp(r *Record, offset, timestamp int64) {
 	}
 }
 
-// tells fills r, less its payload, if the header alone proves that there is a record at offset and gives its time.
-func (b *batch) tells(offset int64, r *Record) bool {
+// recordFromHeader fills r without its payload and reports true, if the batch's header alone proves that there is a
+// record at offset and gives its timestamp. That saves decompressing the batch.
+func (b *batch) recordFromHeader(offset int64, r *Record) bool {
 	whole := b.format == 2 && int64(b.count) == b.last-b.base+1
 	if !whole || offset > b.last || !b.has(logAppendTime) && (offset != b.base || b.has(deleteHorizon)) {
 		return false
 	}
-	b.stamp(r, offset, b.firstTime)
+	b.initRecord(r, offset, b.firstTime)
 	return true
 }

@@ -40,17 +40,21 @@ const (
 // The queries for a log's bounds.
 var (
 	Start  = Query{timestamp: earliest, field: func(b *Bounds) *group.Offset { return &b.Start }}
-	Stable = Query{timestamp: latest, isolation: readCommitted, field: func(b *Bounds) *group.Offset { return &b.Stable }}
 	End    = Query{timestamp: latest, field: func(b *Bounds) *group.Offset { return &b.End }}
+	Stable = Query{
+		timestamp: latest,
+		isolation: readCommitted,
+		field:     func(b *Bounds) *group.Offset { return &b.Stable },
+	}
 )
 
 // ByTime asks for the first record at or after t.
 func ByTime(t time.Time) Query {
-	// A negative timestamp would mean something else.
+	// Kafka reads a negative timestamp as a special value, such as earliest or latest.
 	return Query{timestamp: max(0, t.UnixMilli()), field: func(b *Bounds) *group.Offset { return &b.ByTime }}
 }
 
-// Optional returns q as a query whose failure is not retried and spoils no other answer.
+// Optional returns q as a query whose failure is not retried and does not fail the partition's other queries.
 func (q Query) Optional() Query {
 	q.optional = true
 	return q
@@ -69,13 +73,14 @@ func (s Set) Add(tp group.TopicPartition) *Bounds {
 	return b
 }
 
-// Read puts the queries to each partition's leader, in the order given.
+// Read sends the queries to each partition's leader, in the order given.
 func (s Set) Read(ctx context.Context, r *wire.Router, queries ...Query) {
 	send := func(ctx context.Context, node int32, partitions []group.TopicPartition) map[group.TopicPartition]error {
 		errs := map[group.TopicPartition]error{}
 		r.Send(ctx, node, each.Map(queries, func(q Query) wire.Call {
 			return q.Call(partitions, func(tp group.TopicPartition, offset group.Offset) {
-				if *q.field(s[tp]) = offset; offset.Err != nil && !q.optional {
+				*q.field(s[tp]) = offset
+				if offset.Err != nil && !q.optional {
 					errs[tp] = offset.Err
 				}
 			})
@@ -89,7 +94,7 @@ func (s Set) Read(ctx context.Context, r *wire.Router, queries ...Query) {
 	}
 }
 
-// Call asks one broker about sorted partitions, and hands found an answer for each.
+// Call asks one broker about the partitions, which must be sorted. It calls found once for each.
 func (q Query) Call(partitions []group.TopicPartition, found func(group.TopicPartition, group.Offset)) wire.Call {
 	req := kmsg.NewPtrListOffsetsRequest()
 	req.ReplicaID, req.IsolationLevel = -1, q.isolation

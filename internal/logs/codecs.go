@@ -20,7 +20,7 @@ const (
 	codecZstd
 )
 
-// codecs keeps a decompressor of each kind from batch to batch.
+// codecs keeps one decompressor for each codec, to reuse from batch to batch.
 type codecs struct {
 	input  bytes.Reader
 	gzip   gzip.Reader
@@ -55,9 +55,10 @@ func (c *codecs) close() {
 	}
 }
 
-// zstdReader decodes within a window of largestPiece.
+// zstdReader decompresses zstd with a window of at most largestPiece.
 type zstdReader struct {
-	decoder  *zstd.Decoder
+	decoder *zstd.Decoder
+	// narrowed is set if the window that the batch declares was replaced with a smaller one.
 	narrowed bool
 }
 
@@ -69,11 +70,13 @@ func (z *zstdReader) reset(data []byte, input io.Reader) (err error) {
 		}
 	}
 	// At its highest levels zstd declares a window of up to 128 MiB for a batch of any size.
-	// A smaller one gives the same bytes, or an error if the batch does reach back further.
+	// A smaller window gives the same bytes, or an error if the batch really refers to data further back.
 	const windowAt, windowOf32MiB = 5, (25 - 10) << 3
 	var header zstd.Header
-	if z.narrowed = header.Decode(data) == nil && !header.SingleSegment && header.WindowSize > largestPiece; z.narrowed {
-		input = io.MultiReader(bytes.NewReader(append(data[:windowAt:windowAt], windowOf32MiB)), bytes.NewReader(data[windowAt+1:]))
+	z.narrowed = header.Decode(data) == nil && !header.SingleSegment && header.WindowSize > largestPiece
+	if z.narrowed {
+		patchedHeader := append(data[:windowAt:windowAt], windowOf32MiB)
+		input = io.MultiReader(bytes.NewReader(patchedHeader), bytes.NewReader(data[windowAt+1:]))
 	}
 	return z.decoder.Reset(input)
 }
@@ -87,7 +90,8 @@ func (z *zstdReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// snappyReader reads one bare block, or the blocks that Java's library frames. A block expands only as a whole.
+// snappyReader reads either one bare snappy block or a series of blocks in the framing of Java's library. A block
+// can only be decompressed as a whole.
 type snappyReader struct {
 	rest, ready, buffer []byte
 	framed              bool
@@ -96,7 +100,8 @@ type snappyReader struct {
 func (s *snappyReader) reset(data []byte) {
 	const frameHeader = 16
 	s.rest, s.ready = data, nil
-	if s.framed = len(data) >= frameHeader && bytes.HasPrefix(data, []byte("\x82SNAPPY\x00")); s.framed {
+	s.framed = len(data) >= frameHeader && bytes.HasPrefix(data, []byte("\x82SNAPPY\x00"))
+	if s.framed {
 		s.rest = data[frameHeader:]
 	}
 }

@@ -8,19 +8,21 @@ import (
 	"github.com/kgroups/kgroups/group"
 )
 
-// cursor is a Want on its way.
+// cursor tracks the progress of one Want.
 type cursor struct {
 	*Want
 	*Result
-	// at orders a partition's cursors. It is Next, but moves on with its neighbours once the cursor is done.
+	// at is the offset by which a partition's cursors are sorted. It equals Next until the cursor is done. After
+	// that it advances with the other cursors of the same fetch, so that they stay sorted.
 	at   int64
 	done bool
-	// fetches counts those that served it, and offsets is how far they took it.
+	// fetches counts the fetches that served the cursor, and offsets is how many offsets they covered.
 	fetches int
 	offsets int64
-	// misses counts the fetches in a row that had no room for its batch, and tooFew is the bytes that the last asked for.
-	misses int
-	tooFew int64
+	// misses counts the fetches in a row whose byte limit was too small for the cursor's batch. missedLimit is the
+	// limit of the last of them.
+	misses      int
+	missedLimit int64
 }
 
 func (c *cursor) satisfied() bool {
@@ -35,33 +37,37 @@ func (c *cursor) fail(err error) {
 
 // skipTo passes over offsets that hold nothing for the cursor.
 func (c *cursor) skipTo(offset int64) {
-	if c.at = max(c.at, offset); c.done {
+	c.at = max(c.at, offset)
+	if c.done {
 		return
 	}
-	if c.Next = max(c.Next, offset); c.Until.Valid && c.Next >= c.Until.At {
+	c.Next = max(c.Next, offset)
+	if c.Until.Valid && c.Next >= c.Until.At {
 		c.Next, c.done = c.Until.At, true
 	}
 }
 
-// offer hands over a record at or after Next.
+// offer passes a record to the Want's callback. The record must be at or after Next.
 func (c *cursor) offer(r *Record) {
-	if c.skipTo(r.Offset); !c.done {
+	c.skipTo(r.Offset)
+	if !c.done {
 		c.Next = r.Offset + 1
 		c.done = !c.Each(r) || c.Until.Valid && c.Next >= c.Until.At
 	}
 }
 
-// travels tells a cursor on a long way from one that only stepped over a marker or two.
-func (c *cursor) travels() bool { return c.fetches >= 3 }
+// isScanning reports whether the cursor is reading a long range. One that only had to skip a transaction marker or
+// two needs fewer fetches.
+func (c *cursor) isScanning() bool { return c.fetches >= 3 }
 
-// appetite is how many bytes to ask for. Zero stands for one batch.
-func (c *cursor) appetite() int64 {
+// bytesToFetch estimates how many bytes the cursor's next fetch should ask for. Zero means one batch.
+func (c *cursor) bytesToFetch() int64 {
 	var bytes float64
 	switch {
 	case c.Until.Valid && c.offsets > 0:
 		rest := float64(c.Until.At-c.Next) * float64(c.Bytes) / float64(c.offsets)
 		bytes = min(1.25*rest, max(256<<10, 16*float64(c.Bytes)))
-	case c.travels():
+	case c.isScanning():
 		bytes = 3 * float64(c.Bytes)
 	}
 	if c.Budget > 0 {
@@ -74,9 +80,9 @@ func (c *cursor) appetite() int64 {
 type partition struct {
 	group.TopicPartition
 	cursors []*cursor
-	// fences are offsets, sorted, at which one batch ends or another begins.
-	fences []int64
-	sizes  sizes
+	// boundaries holds the sorted offsets at which a batch is known to begin or end.
+	boundaries []int64
+	sizes      sizes
 }
 
 // sizes sums up the batches seen.
@@ -85,8 +91,8 @@ type sizes struct{ count, total, largest int64 }
 func (s *sizes) add(size int64) { *s = sizes{s.count + 1, s.total + size, max(s.largest, size)} }
 func (s sizes) mean() int64     { return s.total / max(s.count, 1) }
 
-// tidy drops the cursors that are done, and sorts the others.
-func (p *partition) tidy() {
+// dropDoneAndSort drops the cursors that are done, and sorts the others.
+func (p *partition) dropDoneAndSort() {
 	p.cursors = slices.DeleteFunc(p.cursors, func(c *cursor) bool { return c.done })
 	slices.SortFunc(p.cursors, func(a, b *cursor) int { return cmp.Compare(a.at, b.at) })
 }
@@ -96,26 +102,31 @@ func (p *partition) index(offset int64) int {
 	return sort.Search(len(p.cursors), func(i int) bool { return p.cursors[i].at >= offset })
 }
 
-func (p *partition) addFence(offset int64) {
-	if i, known := slices.BinarySearch(p.fences, offset); !known {
-		p.fences = slices.Insert(p.fences, i, offset)
+func (p *partition) addBoundary(offset int64) {
+	if i, known := slices.BinarySearch(p.boundaries, offset); !known {
+		p.boundaries = slices.Insert(p.boundaries, i, offset)
 	}
 }
 
-// scouts returns the cursors to fetch for at once. Two between the same fences may want the
-// same batch, so only one goes: the middle one, whose batch then parts the others in two.
-// Travellers go last and from the lowest, which takes the others along as it passes them.
-func (p *partition) scouts() []*cursor {
-	var scouts []*cursor
-	for rest := slices.DeleteFunc(slices.Clone(p.cursors), (*cursor).travels); len(rest) > 0; {
+// cursorsToFetch chooses the cursors to fetch for in one round.
+//
+// Cursors between the same two known batch boundaries may want the same batch, so only the middle one is chosen.
+// Its batch then splits the rest into two sets for the next round.
+//
+// Cursors that scan a long range wait until no others are left. Then only the lowest is chosen, because its fetches
+// also serve each cursor that they reach.
+func (p *partition) cursorsToFetch() []*cursor {
+	var chosen []*cursor
+	for rest := slices.DeleteFunc(slices.Clone(p.cursors), (*cursor).isScanning); len(rest) > 0; {
 		n := len(rest)
-		if i, _ := slices.BinarySearch(p.fences, rest[0].at+1); i < len(p.fences) {
-			n = max(1, sort.Search(n, func(j int) bool { return rest[j].at >= p.fences[i] }))
+		if i, _ := slices.BinarySearch(p.boundaries, rest[0].at+1); i < len(p.boundaries) {
+			n = max(1, sort.Search(n, func(j int) bool { return rest[j].at >= p.boundaries[i] }))
 		}
-		scouts, rest = append(scouts, rest[(n-1)/2]), rest[n:]
+		chosen = append(chosen, rest[(n-1)/2])
+		rest = rest[n:]
 	}
-	if scouts == nil {
+	if chosen == nil {
 		return p.cursors[:1]
 	}
-	return scouts
+	return chosen
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 )
 
-// decoder turns batches into records, one at a time and in memory that it uses again.
+// decoder turns batches into records, one at a time. It reuses its memory from record to record.
 type decoder struct {
 	stream
 	record Record
@@ -41,13 +41,14 @@ func (d *decoder) decode(ctx context.Context, b *batch, payloadFrom *int64, yiel
 		if !in.Ok() || size < headSize || offset < b.base || offset > b.last {
 			return errMalformed
 		}
-		b.stamp(&d.record, offset, timestamp)
+		b.initRecord(&d.record, offset, timestamp)
 		if offset >= *payloadFrom {
 			whole, err := d.next(size)
 			if err != nil {
 				return err
 			}
-			if d.record.Size = size; !d.record.readPayload(whole[headSize:]) {
+			d.record.Size = size
+			if !d.record.readPayload(whole[headSize:]) {
 				return errMalformed
 			}
 			size = 0
@@ -63,7 +64,7 @@ func (d *decoder) decode(ctx context.Context, b *batch, payloadFrom *int64, yiel
 }
 
 func (r *Record) readPayload(data []byte) (ok bool) {
-	// Headers take far more room as values than as bytes.
+	// A decoded header takes far more memory than an encoded one, so their number is limited.
 	const mostHeaders = 1 << 16
 	in := kbin.Reader{Src: data}
 	r.Key, r.Value = in.VarintBytes(), in.VarintBytes()

@@ -42,7 +42,9 @@ func batchAt100(attributes int16, count int32, payload []byte) []byte {
 func message(format, attributes int8, offset int64, value []byte) []byte {
 	raw := (&kmsg.MessageV0{Offset: offset, Attributes: attributes, Value: value}).AppendTo(nil)
 	if format == 1 {
-		raw = (&kmsg.MessageV1{Offset: offset, Magic: 1, Attributes: attributes, Timestamp: 1000 + offset, Value: value}).AppendTo(nil)
+		raw = (&kmsg.MessageV1{Offset: offset, Magic: 1, Attributes: attributes, Timestamp: 1000 + offset, Value: value}).AppendTo(
+			nil,
+		)
 	}
 	binary.BigEndian.PutUint32(raw[8:], uint32(len(raw)-prefixSize))
 	binary.BigEndian.PutUint32(raw[prefixSize:], crc32.ChecksumIEEE(raw[formatAt:]))
@@ -71,7 +73,7 @@ func through(ctx context.Context, data []byte, want Want) (result Result) {
 	c := &cursor{Want: &want, Result: &result, at: want.From}
 	rd := new(reader)
 	defer rd.decoder.close()
-	rd.deliver(ctx, probe{partition: &partition{cursors: []*cursor{c}}, offset: want.From},
+	rd.deliver(ctx, partitionFetch{partition: &partition{cursors: []*cursor{c}}, offset: want.From},
 		&kmsg.FetchResponseTopicPartition{HighWatermark: 103, RecordBatches: data})
 	return result
 }
@@ -148,7 +150,10 @@ func TestABatchCannotExpandWithoutEnd(t *testing.T) {
 		"damaged":     {t.Context(), append(batchAt100(0, 1, []byte{1})[:headerSize], 2), Want{From: 100}, errChecksum},
 	} {
 		var result Result
-		if size, _ := allocated(func() { result = through(c.ctx, c.data, c.want) }); !errors.Is(result.Err, c.err) || size > 16<<20 {
+		if size, _ := allocated(
+			func() { result = through(c.ctx, c.data, c.want) },
+		); !errors.Is(result.Err, c.err) ||
+			size > 16<<20 {
 			t.Errorf("%s: %v after allocating %d bytes", name, result.Err, size)
 		}
 	}

@@ -10,11 +10,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// deliver takes every cursor that is within a fetch through it. It returns the size of the first batch, or 0.
-func (rd *reader) deliver(ctx context.Context, pr probe, part *kmsg.FetchResponseTopicPartition) (firstSize int64) {
+// deliver passes the records of one partition's fetch response to every cursor whose offset the response covers,
+// and advances those cursors. It returns the size of the first batch, or 0 if there is none.
+func (rd *reader) deliver(ctx context.Context, pf partitionFetch, part *kmsg.FetchResponseTopicPartition) (firstSize int64) {
 	rd.decoding.Lock()
 	defer rd.decoding.Unlock()
-	p, end := pr.partition, part.HighWatermark
+	p, end := pf.partition, part.HighWatermark
 	var aborted abortedSet
 	if rd.mode != Raw {
 		aborted = newAbortedSet(part.AbortedTransactions)
@@ -22,8 +23,8 @@ func (rd *reader) deliver(ctx context.Context, pr probe, part *kmsg.FetchRespons
 			end = part.LastStableOffset
 		}
 	}
-	from, reached := pr.offset, pr.offset
-	var low, high int // p.cursors[low:high] have joined
+	from, reached := pf.offset, pf.offset
+	var low, high int // the batches so far cover the offsets of p.cursors[low:high]
 	var active []*cursor
 	for data := part.RecordBatches; ; {
 		b, err := nextBatch(data)
@@ -36,35 +37,38 @@ func (rd *reader) deliver(ctx context.Context, pr probe, part *kmsg.FetchRespons
 			break
 		}
 		data = data[len(b.raw):]
-		b.aborted = rd.mode != Raw && aborted.holds(&b)
+		b.aborted = rd.mode != Raw && aborted.isAborted(&b)
 		skip := rd.mode != Raw && b.has(control) || rd.mode == Committed && b.aborted
 		if b.last < reached {
 			continue
 		}
 		if firstSize == 0 {
-			firstSize, from = int64(len(b.raw)), min(from, b.base)
+			firstSize = int64(len(b.raw))
+			from = min(from, b.base)
 			low = p.index(from)
 			high = low
 		}
 		for reached = b.last + 1; high < len(p.cursors) && p.cursors[high].at < reached; high++ {
 			if c := p.cursors[high]; !c.done {
-				c.fetches, c.Bytes = c.fetches+1, c.Bytes+int64(len(part.RecordBatches))
-				c.misses, c.tooFew = 0, 0
+				c.fetches++
+				c.Bytes += int64(len(part.RecordBatches))
+				c.misses, c.missedLimit = 0, 0
 				active = append(active, c)
 			}
 		}
 		if len(active) > 0 && !skip {
-			rd.share(ctx, &b, active)
+			rd.decodeFor(ctx, &b, active)
 		}
 		active = slices.DeleteFunc(active, func(c *cursor) bool { c.skipTo(reached); return c.done })
 	}
 	for _, c := range p.cursors[low:high] {
-		c.at, c.offsets = reached, c.offsets+reached-from
+		c.at = reached
+		c.offsets += reached - from
 		c.done = c.done || c.satisfied() && c.Next < end
 	}
 	if firstSize > 0 {
-		p.addFence(from)
-		p.addFence(reached)
+		p.addBoundary(from)
+		p.addBoundary(reached)
 	}
 	atEnd := p.index(end)
 	for _, c := range p.cursors[atEnd:] {
@@ -76,22 +80,23 @@ func (rd *reader) deliver(ctx context.Context, pr probe, part *kmsg.FetchRespons
 	return firstSize
 }
 
-// share decodes a batch once for all the cursors in it, which are sorted, and no further than they need.
-func (rd *reader) share(ctx context.Context, b *batch, cursors []*cursor) {
+// decodeFor decodes a batch once for all the given cursors, which are sorted. It stops when none needs more.
+func (rd *reader) decodeFor(ctx context.Context, b *batch, cursors []*cursor) {
 	err := b.check()
 	if err == nil && b.compressed() {
 		for _, c := range cursors {
-			for c.NoPayload && !c.done && b.tells(max(c.Next, b.base), &rd.decoder.record) {
+			for c.NoPayload && !c.done && b.recordFromHeader(max(c.Next, b.base), &rd.decoder.record) {
 				c.offer(&rd.decoder.record)
 			}
 		}
 	}
-	// needs returns the lowest offset that a cursor still waits for, and the lowest whose payload one does.
+	// needs returns the lowest offset that a cursor still waits for, and the lowest whose payload is wanted.
 	needs := func() (next, payload int64) {
 		next, payload = math.MaxInt64, math.MaxInt64
 		for _, c := range cursors {
 			if !c.done {
-				if next = min(next, c.Next); !c.NoPayload {
+				next = min(next, c.Next)
+				if !c.NoPayload {
 					payload = min(payload, c.Next)
 				}
 			}
@@ -114,7 +119,8 @@ func (rd *reader) share(ctx context.Context, b *batch, cursors []*cursor) {
 	if err == nil {
 		return
 	}
-	if err = fmt.Errorf("cannot read the batch at offset %d: %w", b.base, err); ctx.Err() != nil {
+	err = fmt.Errorf("cannot read the batch at offset %d: %w", b.base, err)
+	if ctx.Err() != nil {
 		err = stopped(ctx.Err())
 	}
 	for _, c := range cursors {
@@ -124,7 +130,7 @@ func (rd *reader) share(ctx context.Context, b *batch, cursors []*cursor) {
 	}
 }
 
-// abortedSet follows, through one fetch, which producers are within an aborted transaction.
+// abortedSet tracks which producers are inside an aborted transaction, as the batches of one fetch are read.
 type abortedSet struct {
 	ahead []kmsg.FetchResponseTopicPartitionAbortedTransaction
 	open  map[int64]bool
@@ -137,8 +143,8 @@ func newAbortedSet(list []kmsg.FetchResponseTopicPartitionAbortedTransaction) ab
 	return abortedSet{list, map[int64]bool{}}
 }
 
-// holds reports whether the next batch has records of an aborted transaction.
-func (s *abortedSet) holds(b *batch) bool {
+// isAborted reports whether a batch belongs to an aborted transaction. It must see every batch, in order.
+func (s *abortedSet) isAborted(b *batch) bool {
 	for ; len(s.ahead) > 0 && s.ahead[0].FirstOffset <= b.last; s.ahead = s.ahead[1:] {
 		s.open[s.ahead[0].ProducerID] = true
 	}

@@ -15,14 +15,20 @@ func (d *decoder) decodeMessages(ctx context.Context, b *batch, payloadFrom *int
 	if b.compressed() {
 		in := kbin.Reader{Src: b.raw[prefixSize+messageHeadSize(b.format):]}
 		in.NullableBytes()
-		if set = in.NullableBytes(); !in.Ok() {
+		set = in.NullableBytes()
+		if !in.Ok() {
 			return errMalformed
 		}
 	}
 	if b.compressed() && b.format == 1 {
-		// Inner offsets are relative, and only the last is known: it is the wrapper's.
+		// The inner messages have relative offsets. The wrapper has the absolute offset of the last one, so a first
+		// pass finds the difference.
 		never := b.last + 1
-		if err := d.walkMessages(ctx, b, set, 0, &never, func(r *Record) bool { shift = b.last - r.Offset; return true }); err != nil {
+		findShift := func(r *Record) bool {
+			shift = b.last - r.Offset
+			return true
+		}
+		if err := d.walkMessages(ctx, b, set, 0, &never, findShift); err != nil {
 			return err
 		}
 	}
@@ -51,14 +57,16 @@ func (d *decoder) walkMessages(ctx context.Context, b *batch, set []byte, shift 
 		if b.format == 1 {
 			timestamp = int64At(head, 18)
 		}
-		b.stamp(&d.record, offset, timestamp)
+		b.initRecord(&d.record, offset, timestamp)
 		if offset >= *payloadFrom {
 			whole, err := d.next(size)
 			if err != nil {
 				return err
 			}
 			in := kbin.Reader{Src: whole[headSize:]}
-			if d.record.Key, d.record.Value, d.record.Size = in.NullableBytes(), in.NullableBytes(), size; !in.Ok() {
+			d.record.Key, d.record.Value = in.NullableBytes(), in.NullableBytes()
+			d.record.Size = size
+			if !in.Ok() {
 				return errMalformed
 			}
 			size = 0

@@ -17,7 +17,8 @@ import (
 type Mode int8
 
 const (
-	// Raw sees all below the high watermark: markers, and open and aborted transactions too.
+	// Raw sees everything below the high watermark, including transaction markers and the records of open and
+	// aborted transactions.
 	Raw Mode = iota
 	// Committed sees what a read_committed consumer does, up to the last stable offset.
 	Committed
@@ -40,12 +41,12 @@ type Want struct {
 	From int64
 	// Until, if Valid, is the first offset that is not wanted. It lets the reader size its fetches.
 	Until group.Offset
-	// Budget, if positive, ends the want once so many bytes were fetched. The last batch may overdraw it.
+	// Budget, if positive, stops the reading once that many bytes were fetched. The last batch may exceed it.
 	Budget int64
-	// NoPayload does without Key, Value, Headers and Size, which often spares decompressing.
+	// NoPayload leaves out Key, Value, Headers and Size, which often saves decompressing the batch.
 	NoPayload bool
-	// Each gets the records in order, each once, and returns false to stop. It only borrows
-	// the record and its bytes. The callbacks of one Read never run at the same time.
+	// Each gets the records in order, each once, and returns false to stop. The record and its bytes are valid only
+	// during the call. The callbacks of one Read never run at the same time.
 	Each func(*Record) bool
 }
 
@@ -55,7 +56,8 @@ type Result struct {
 	Next int64
 	// Bytes is the size of the fetches that served it. Wants that share a fetch each count it.
 	Bytes int64
-	// AtEnd is set if it ran out of records to see, and Blocked if that was at an open transaction.
+	// AtEnd is set if there were no more records to read. Blocked is also set if that was because of an open
+	// transaction.
 	AtEnd, Blocked bool
 	Err            error
 }
@@ -70,14 +72,19 @@ type reader struct {
 	partitions map[group.TopicPartition]*partition
 	inFlight   *semaphore.Weighted
 
-	// decoding lets one batch expand at a time, and guards decoder.
+	// decoding guards decoder. It also limits memory, since only one batch is decompressed at a time.
 	decoding sync.Mutex
 	decoder  decoder
 }
 
 // Read serves the wants, and returns a Result for each, in their order.
 func Read(ctx context.Context, r *wire.Router, mode Mode, wants []Want) []Result {
-	rd := &reader{router: r, mode: mode, partitions: map[group.TopicPartition]*partition{}, inFlight: semaphore.NewWeighted(bytesInFlight)}
+	rd := &reader{
+		router:     r,
+		mode:       mode,
+		partitions: map[group.TopicPartition]*partition{},
+		inFlight:   semaphore.NewWeighted(bytesInFlight),
+	}
 	defer rd.decoder.close()
 	results, cursors := make([]Result, len(wants)), make([]cursor, len(wants))
 	for i := range wants {
@@ -94,7 +101,7 @@ func Read(ctx context.Context, r *wire.Router, mode Mode, wants []Want) []Result
 		}
 		p.cursors = append(p.cursors, &cursors[i])
 	}
-	// One fetcher takes all of a broker's partitions, so that it alone decides how hard the broker is pressed.
+	// One fetcher takes all of a broker's partitions, so that its limits bound the whole load on that broker.
 	for tp, err := range r.AtLeaders(ctx, slices.Collect(maps.Keys(rd.partitions)), math.MaxInt32, rd.fetchFrom) {
 		for _, c := range rd.partitions[tp].cursors {
 			c.fail(err)

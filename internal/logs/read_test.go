@@ -76,7 +76,9 @@ type producer struct {
 func newProducer(t *testing.T, c *kafkatest.Cluster, partitions int32, opts ...kgo.Opt) *producer {
 	p := &producer{t: t, topic: kafkatest.Name("records")}
 	c.CreateTopic(t, p.topic, partitions)
-	p.client = c.NewClient(t, append(opts, kgo.ManualFlushing(), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.WithHooks(p))...)
+	p.client = c.NewClient(
+		t,
+		append(opts, kgo.ManualFlushing(), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.WithHooks(p))...)
 	return p
 }
 
@@ -135,7 +137,10 @@ func TestManyPositionsCostTheirBatchesOnce(t *testing.T) {
 			for _, step := range []int64{1, 5} {
 				var positions []Position
 				for i := range int64(200) {
-					positions = append(positions, Position{p.tp(0), i%(batches/step)*step*perBatch + i/(batches/step)*2})
+					positions = append(
+						positions,
+						Position{p.tp(0), i%(batches/step)*step*perBatch + i/(batches/step)*2},
+					)
 				}
 				r, m := connect(t, c.Addrs)
 				checkFirsts(t, r, positions, perBatch)
@@ -191,7 +196,8 @@ func TestRecordsOfZerosCostLittleMemory(t *testing.T) {
 	}
 	r, _ := connect(t, c.Addrs)
 	size, _ := allocated(func() { checkFirsts(t, r, positions, 30) })
-	if t.Logf("allocated %d bytes", size); size > 20<<20 {
+	t.Logf("allocated %d bytes", size)
+	if size > 20<<20 {
 		t.Error("too much for passing over 216 MB")
 	}
 }
@@ -210,7 +216,8 @@ func TestALongRangeTakesFewFetchesAndNoAllocationPerRecord(t *testing.T) {
 	var result Result
 	_, count := allocated(func() { result = Read(kafkatest.Context(t), r, Raw, []Want{want})[0] })
 	t.Logf("%+v in %d fetches and %d allocations", result, m.fetches.Load(), count)
-	if result.Err != nil || result.Next != records-7 || next != records-7 || m.fetches.Load() > 5 || count > records/10 {
+	if result.Err != nil || result.Next != records-7 || next != records-7 || m.fetches.Load() > 5 ||
+		count > records/10 {
 		t.Errorf("stopped at %d", next)
 	}
 	want.From, want.Budget, next = 7, 100_000, 7
@@ -223,7 +230,13 @@ func TestALongRangeTakesFewFetchesAndNoAllocationPerRecord(t *testing.T) {
 func TestModesSeeTheirRecords(t *testing.T) {
 	kafkatest.OnBoth(t, func(t *testing.T, c *kafkatest.Cluster) {
 		ctx := kafkatest.Context(t)
-		p := newProducer(t, c, 1, kgo.TransactionalID(kafkatest.Name("tx")), kgo.ProducerBatchCompression(kgo.Lz4Compression()))
+		p := newProducer(
+			t,
+			c,
+			1,
+			kgo.TransactionalID(kafkatest.Name("tx")),
+			kgo.ProducerBatchCompression(kgo.Lz4Compression()),
+		)
 		value := bytes.Repeat([]byte("a"), 100)
 		// Two records and a marker each, and then two records that stay open.
 		for _, end := range []kgo.TransactionEndTry{kgo.TryCommit, kgo.TryAbort, kgo.TryCommit, kgo.TryAbort} {
@@ -278,7 +291,11 @@ func TestAQuotaIsWaitedOut(t *testing.T) {
 	// The quota takes a moment to apply. Every read until then must be right too.
 	kafkatest.Eventually(t, func() error {
 		seen := 0
-		want := Want{TopicPartition: p.tp(0), Until: group.OffsetAt(records), Each: func(*Record) bool { seen++; return true }}
+		want := Want{
+			TopicPartition: p.tp(0),
+			Until:          group.OffsetAt(records),
+			Each:           func(*Record) bool { seen++; return true },
+		}
 		if result := Read(ctx, r, Raw, []Want{want})[0]; result.Err != nil || seen != records {
 			t.Fatalf("%d records, %+v", seen, result)
 		}

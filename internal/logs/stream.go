@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// largestExpansion bounds the time that one batch can take.
+	// largestExpansion limits the decompressed size of a batch, and so the time that it can take.
 	largestExpansion = 1 << 30
 	// largestPiece bounds what must be in memory at once: a record, a snappy block, zstd's window.
 	largestPiece = 32 << 20
@@ -27,7 +27,7 @@ var (
 type stream struct {
 	codecs
 	ctx context.Context
-	// ready is read and not yet taken. source has the rest, and is nil if there is none.
+	// ready holds the bytes that were read and not yet consumed. source has the rest, and is nil if there is none.
 	ready    []byte
 	source   io.Reader
 	buffer   []byte
@@ -40,11 +40,12 @@ func (s *stream) open(ctx context.Context, codec uint16, data []byte) (err error
 		s.ready = nil
 		s.source, err = s.decompress(codec, data)
 	}
-	return damaged(err)
+	return decompressionError(err)
 }
 
-// damaged drops the identity of a codec's error, since an early end would pass for a fault of the network.
-func damaged(err error) error {
+// decompressionError keeps only the text of a codec's error. A wrapped io.ErrUnexpectedEOF would be mistaken for a
+// network fault, and retried.
+func decompressionError(err error) error {
 	if err == nil || errors.Is(err, ErrTooLarge) {
 		return err
 	}
@@ -76,7 +77,7 @@ func (s *stream) peek(n int) ([]byte, error) {
 		case errors.Is(err, io.EOF):
 			s.source = nil
 		case err != nil:
-			return nil, damaged(err)
+			return nil, decompressionError(err)
 		}
 	}
 	return s.ready, nil

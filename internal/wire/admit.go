@@ -11,10 +11,11 @@ import (
 	"github.com/kgroups/kgroups/internal/each"
 )
 
-// Admit judges the cluster that has answered. Its error fails the request, and is not retried.
+// Admit decides whether the cluster that answered may be used. Its error fails the request and is not retried.
 type Admit func(clusterID string, brokers []group.Broker) error
 
-// admitted runs before the router learns anything from metadata, so that it knows no broker of a refused cluster.
+// admitted calls Admit. It must run before the router stores any metadata, so that the router never knows a broker
+// of a refused cluster.
 func (r *Router) admitted(resp *kmsg.MetadataResponse) error {
 	if r.Admit == nil {
 		return nil
@@ -28,8 +29,8 @@ func (r *Router) admitted(resp *kmsg.MetadataResponse) error {
 // between. Kafka serves a connection's requests one by one, so each sees the
 // effect of those before it, and all cost one round trip together.
 //
-// With AdmitEach, the first requests to a broker are led by one for its cluster's id. They
-// all fail if that is refused, and since a change follows a read, it is then never sent.
+// With AdmitEach, the first requests to a broker are preceded by a Metadata request for its cluster id. If Admit
+// refuses that cluster, they all fail. A change always follows a read, so no change reaches that broker.
 func (r *Router) Pipeline(ctx context.Context, node int32, reqs ...kmsg.Request) []Answer {
 	if _, done := r.admittedNodes.Load(node); done || !r.AdmitEach {
 		return r.pipeline(ctx, node, reqs...)
@@ -37,7 +38,8 @@ func (r *Router) Pipeline(ctx context.Context, node int32, reqs ...kmsg.Request)
 	answers := r.pipeline(ctx, node, slices.Concat([]kmsg.Request{MetadataRequest([]string{})}, reqs)...)
 	err := answers[0].Err
 	if err == nil {
-		if err = r.admitted(answers[0].Resp.(*kmsg.MetadataResponse)); err == nil {
+		err = r.admitted(answers[0].Resp.(*kmsg.MetadataResponse))
+		if err == nil {
 			r.admittedNodes.Store(node, true)
 			return answers[1:]
 		}

@@ -2,7 +2,7 @@ package wire
 
 import "iter"
 
-// ByTopic yields the runs of items that share a topic, which is how requests hold partitions.
+// ByTopic yields each run of consecutive items that share a topic, since requests list partitions by topic.
 func ByTopic[T any](items []T, topicOf func(*T) string) iter.Seq2[string, []T] {
 	return func(yield func(string, []T) bool) {
 		for len(items) > 0 {

@@ -12,7 +12,7 @@ import (
 	"github.com/kgroups/kgroups/group"
 )
 
-// GroupsPerRequest keeps each request short work for a coordinator.
+// GroupsPerRequest limits the groups in one request, so that a coordinator answers each request quickly.
 const GroupsPerRequest = 250
 
 // AtCoordinators calls send for batches of groups, each at its coordinator.
@@ -24,17 +24,22 @@ func (r *Router) AtCoordinators(ctx context.Context, groups []string, batch int,
 }
 
 // AtCoordinator calls try at a group's coordinator until it succeeds or fails for good.
-func (r *Router) AtCoordinator(ctx context.Context, group string, try func(ctx context.Context, node int32) error) error {
-	return r.AtCoordinators(ctx, []string{group}, 1, func(ctx context.Context, node int32, groups []string) map[string]error {
+func (r *Router) AtCoordinator(ctx context.Context, group string,
+	try func(ctx context.Context, node int32) error,
+) error {
+	send := func(ctx context.Context, node int32, groups []string) map[string]error {
 		return FailAll(groups, try(ctx, node))
-	})[group]
+	}
+	return r.AtCoordinators(ctx, []string{group}, 1, send)[group]
 }
 
-// AtUnnamedCoordinator is AtCoordinator for a user who may not ask which broker that is. It tries each in turn.
+// AtUnnamedCoordinator is AtCoordinator for a user who may not send FindCoordinator for the group. It tries each
+// broker in turn.
 func (r *Router) AtUnnamedCoordinator(ctx context.Context, try func(ctx context.Context, node int32) error) error {
 	return r.Retry(ctx, func() (err error) {
 		for _, node := range r.Nodes() {
-			if err = try(ctx, node); err == nil || !r.IsTransient(err) {
+			err = try(ctx, node)
+			if err == nil || !r.IsTransient(err) {
 				break
 			}
 		}
@@ -42,7 +47,7 @@ func (r *Router) AtUnnamedCoordinator(ctx context.Context, try func(ctx context.
 	})
 }
 
-// NoteCoordinator spares a look-up for a group that a broker has listed.
+// NoteCoordinator records the broker that listed a group as its coordinator, which saves a FindCoordinator request.
 func (r *Router) NoteCoordinator(group string, node int32) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -56,7 +61,9 @@ func (r *Router) KnownCoordinators() map[string]int32 {
 	return maps.Clone(r.coordinators)
 }
 
-func (r *Router) locateCoordinators(ctx context.Context, groups []string, fresh bool) (map[int32][]string, map[string]error) {
+func (r *Router) locateCoordinators(
+	ctx context.Context, groups []string, fresh bool,
+) (map[int32][]string, map[string]error) {
 	byNode, errs := map[int32][]string{}, map[string]error{}
 	var unknown []string
 	r.mu.Lock()
@@ -101,7 +108,9 @@ func (r *Router) locateCoordinators(ctx context.Context, groups []string, fresh 
 
 // findCoordinators fills found and errs, and returns how many of the groups it
 // covered: before Kafka 3.0 a request carries only one.
-func (r *Router) findCoordinators(ctx context.Context, groups []string, found map[string]group.Broker, errs map[string]error) (int, error) {
+func (r *Router) findCoordinators(
+	ctx context.Context, groups []string, found map[string]group.Broker, errs map[string]error,
+) (int, error) {
 	raw, err := r.AskAny(ctx, func() kmsg.Request {
 		req := kmsg.NewPtrFindCoordinatorRequest()
 		req.CoordinatorKey, req.CoordinatorKeys = groups[0], groups

@@ -14,7 +14,8 @@ func Step(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithCancel(ctx)
 }
 
-// OptionalStep bounds a step that the operation can do without: by most, and by a quarter of the remaining time.
+// OptionalStep limits a step that the operation can do without. The step gets a quarter of the remaining time, and
+// never longer than most.
 func OptionalStep(ctx context.Context, most time.Duration) (context.Context, context.CancelFunc) {
 	if deadline, ok := ctx.Deadline(); ok {
 		most = min(most, time.Until(deadline)/4)
@@ -22,25 +23,27 @@ func OptionalStep(ctx context.Context, most time.Duration) (context.Context, con
 	return context.WithTimeout(ctx, most)
 }
 
-// cleanUpPatience is what a clean-up gets after an interruption, and the most that is kept back for it.
-const cleanUpPatience = 2 * time.Second
+// cleanUpTimeout is how long a clean-up may go on after an interruption. It is also the most time that
+// BeforeCleanUp reserves.
+const cleanUpTimeout = 2 * time.Second
 
-// BeforeCleanUp ends a little before ctx does, to leave time for CleanUp.
+// BeforeCleanUp returns a context that ends a little before ctx does, to leave time for CleanUp.
 func BeforeCleanUp(ctx context.Context) (context.Context, context.CancelFunc) {
 	if deadline, ok := ctx.Deadline(); ok {
-		return context.WithDeadline(ctx, deadline.Add(-min(cleanUpPatience, time.Until(deadline)/10)))
+		return context.WithDeadline(ctx, deadline.Add(-min(cleanUpTimeout, time.Until(deadline)/10)))
 	}
 	return context.WithCancel(ctx)
 }
 
-// CleanUp runs work for up to patience. It keeps the operation's deadline, and briefly outlives an interruption.
-func (r *Router) CleanUp(patience time.Duration, work func(context.Context)) {
+// CleanUp runs work until the timeout or the operation's deadline, whichever comes first. If the operation is
+// interrupted, work gets up to cleanUpTimeout more.
+func (r *Router) CleanUp(timeout time.Duration, work func(context.Context)) {
 	if deadline, ok := r.operation.Deadline(); ok {
-		patience = min(patience, time.Until(deadline))
+		timeout = min(timeout, time.Until(deadline))
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.operation), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.operation), timeout)
 	defer cancel()
-	defer context.AfterFunc(r.operation, func() { time.AfterFunc(cleanUpPatience, cancel) })()
+	defer context.AfterFunc(r.operation, func() { time.AfterFunc(cleanUpTimeout, cancel) })()
 	work(ctx)
 }
 
@@ -56,24 +59,25 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 
 // Poll paces a loop that waits for a condition:
 //
-//	for p := wire.PollFor(patience, interval); p.Next(ctx); { look, and return if it holds }
+//	for p := wire.PollFor(timeout, interval); p.Next(ctx); { check, and return if it holds }
 type Poll struct {
 	Interval time.Duration
-	// Until is when the last look begins. Zero means never.
+	// Until is when the last check begins. If it is zero, the checks go on until the context ends.
 	Until time.Time
 
-	lastLook time.Time
+	lastCheck time.Time
 }
 
-// PollFor returns a Poll whose last look begins once patience has passed.
-func PollFor(patience, interval time.Duration) *Poll {
-	return &Poll{Interval: interval, Until: time.Now().Add(patience)}
+// PollFor returns a Poll whose last check begins once the timeout has passed.
+func PollFor(timeout, interval time.Duration) *Poll {
+	return &Poll{Interval: interval, Until: time.Now().Add(timeout)}
 }
 
-// Next waits for the next look. It always grants a first, and reports false after the last or once ctx has ended.
+// Next waits until the next check is due. The first call always reports true at once. Later calls report false
+// after the last check, or once ctx has ended.
 func (p *Poll) Next(ctx context.Context) bool {
-	if !p.lastLook.IsZero() {
-		pause := p.Interval - time.Since(p.lastLook)
+	if !p.lastCheck.IsZero() {
+		pause := p.Interval - time.Since(p.lastCheck)
 		if !p.Until.IsZero() {
 			pause = min(pause, time.Until(p.Until))
 		}
@@ -81,9 +85,9 @@ func (p *Poll) Next(ctx context.Context) bool {
 			return false
 		}
 	}
-	p.lastLook = time.Now()
+	p.lastCheck = time.Now()
 	return true
 }
 
-// Last reports whether the current look is the last.
-func (p *Poll) Last() bool { return !p.Until.IsZero() && !p.lastLook.Before(p.Until) }
+// Last reports whether the current check is the last.
+func (p *Poll) Last() bool { return !p.Until.IsZero() && !p.lastCheck.Before(p.Until) }

@@ -11,11 +11,11 @@ import (
 	"github.com/kgroups/kgroups/internal/failure"
 )
 
-// The failures that every layer meets.
+// These errors can come from any request.
 var (
 	ErrBrokerTooOld    = errors.New("broker too old")
 	ErrNoSuchPartition = failure.Reword("no such topic or partition", kerr.UnknownTopicOrPartition)
-	// ErrUnanswered is an item that the broker's answer left out.
+	// ErrUnanswered is the error of a group, topic or partition that the broker's response left out.
 	ErrUnanswered = RetryBriefly(errors.New("the broker's answer does not mention it"))
 
 	errNoLeader = RetryBriefly(failure.Reword("the partition has no leader", kerr.LeaderNotAvailable))
@@ -39,10 +39,10 @@ func IsDenied(err error) bool {
 // IsContextError reports whether a context has ended.
 func IsContextError(err error) bool { return IsAny(err, context.Canceled, context.DeadlineExceeded) }
 
-// unusable marks the cause for which a broker gave no usable answer.
-type unusable struct{ error }
+// brokerFailure wraps the reason why a broker gave no usable response.
+type brokerFailure struct{ error }
 
-func (u unusable) Unwrap() error { return u.error }
+func (u brokerFailure) Unwrap() error { return u.error }
 
 func (r *Router) brokerError(addr string, err error) error {
 	switch {
@@ -53,7 +53,7 @@ func (r *Router) brokerError(addr string, err error) error {
 	case saysUnsupported(err):
 		return failure.Reword(fmt.Sprintf("%v: %s does not know the request", ErrBrokerTooOld, addr), ErrBrokerTooOld)
 	}
-	return r.blame.Broker(addr, unusable{err})
+	return r.errorFor.Broker(addr, brokerFailure{err})
 }
 
 // Permission is what a request needs on its group and on its topics.
@@ -93,21 +93,21 @@ func (p Permission) CheckAtLeader(code int16) error {
 	return p.Check(code)
 }
 
-// CheckGroup returns the refusal that a group's Allowed foretells, or nil.
+// CheckGroup returns the error that the request would get, going by the group's authorized operations, or nil.
 func (p Permission) CheckGroup(a Allowed) error {
-	return p.foretell(a, p.Group, kerr.GroupAuthorizationFailed)
+	return p.checkAllowed(a, p.Group, kerr.GroupAuthorizationFailed)
 }
 
-// CheckTopic returns the refusal that a topic's Allowed foretells, or nil.
+// CheckTopic returns the error that the request would get, going by the topic's authorized operations, or nil.
 func (p Permission) CheckTopic(a Allowed) error {
-	return p.foretell(a, p.Topic, kerr.TopicAuthorizationFailed)
+	return p.checkAllowed(a, p.Topic, kerr.TopicAuthorizationFailed)
 }
 
 // Allowed is the broker's bit set of what the user may do to a resource.
 type Allowed = int32
 
-func (p Permission) foretell(a Allowed, op kmsg.ACLOperation, refusal *kerr.Error) error {
-	// Whoever gets an answer may describe, so a set without that is the broker not saying.
+func (p Permission) checkAllowed(a Allowed, op kmsg.ACLOperation, refusal *kerr.Error) error {
+	// A user who gets a response may describe the resource. If the set lacks DESCRIBE, the broker did not fill it.
 	if a > 0 && a&(1<<kmsg.ACLOperationDescribe) != 0 && a&(1<<op) == 0 {
 		return p.Check(refusal.Code)
 	}

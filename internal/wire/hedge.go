@@ -9,8 +9,9 @@ import (
 // hedgeDelay is how long a broker may be silent before the next is asked as well.
 const hedgeDelay = 500 * time.Millisecond
 
-// hedge returns the first success among the choices, or else the first lasting
-// error. While one is silent, those that have failed get further tries.
+// hedge tries one choice after another. It starts the next when a try fails, or when hedgeDelay passes without a
+// result. It returns the first success, or the first error that is not a network fault. If every choice fails, it
+// returns the first error. While a try is still waiting, the choices that failed are tried again.
 func hedge[T any](ctx context.Context, choices int, try func(ctx context.Context, choice int) (T, error)) (T, error) {
 	type result struct {
 		choice int
@@ -50,7 +51,8 @@ func hedge[T any](ctx context.Context, choices int, try func(ctx context.Context
 			if res.err == nil || !IsNetworkFault(res.err) && ctx.Err() == nil {
 				return res.value, res.err
 			}
-			if failed = append(failed, res.choice); failure.err == nil {
+			failed = append(failed, res.choice)
+			if failure.err == nil {
 				failure = res
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/kgroups/kgroups/internal/hangup"
 )
 
-// Answer is what came of one request.
+// Answer is the response to one request, or its error.
 type Answer struct {
 	Resp kmsg.Response
 	Err  error
@@ -18,23 +18,23 @@ type Answer struct {
 	sent bool
 }
 
-// Lost reports whether the broker may have acted without our hearing of it.
+// Lost reports whether the request was sent and got no response, so that the broker may have carried it out.
 func (a Answer) Lost() bool { return a.sent && a.Err != nil }
 
-// Call is some requests, and what to make of their answers. It lets a caller
-// put steps into one round trip without knowing their requests.
+// Call holds some requests and the function that reads their answers. It lets a caller put several steps into one
+// round trip without knowing their requests.
 type Call struct {
 	Requests []kmsg.Request
 	// Read gets an answer for each request, and returns any calls that must follow.
 	Read func([]Answer) []Call
 }
 
-// One returns the Call of a single request that needs no other.
+// One returns a Call of a single request that has no follow-up.
 func One(req kmsg.Request, read func(Answer)) Call {
 	return Call{[]kmsg.Request{req}, func(answers []Answer) []Call { read(answers[0]); return nil }}
 }
 
-// Join makes one Call of several, in order. It passes over a zero Call.
+// Join makes one Call of several, in order. It skips a Call without requests.
 func Join(calls ...Call) (joined Call) {
 	for _, call := range calls {
 		joined.Requests = append(joined.Requests, call.Requests...)
@@ -72,10 +72,10 @@ func (r *Router) pipeline(ctx context.Context, node int32, reqs ...kmsg.Request)
 		out, done := &outgoing{Request: req, written: make(chan struct{})}, make(chan struct{})
 		inFlight.Go(func() {
 			defer close(done)
-			resp, err := conn.Request(ctx, withPatience(ctx, out))
+			resp, err := conn.Request(ctx, withBrokerTimeout(ctx, out))
 			answers[i] = Answer{Resp: resp, sent: IsClosed(out.written)}
 			if err != nil {
-				answers[i].Resp, answers[i].Err = nil, r.brokerError(r.Broker(node).Addr(), r.withoutGuesses(err))
+				answers[i].Resp, answers[i].Err = nil, r.brokerError(r.Broker(node).Addr(), r.plainHangUp(err))
 			} else {
 				r.reached.Store(true)
 			}
@@ -89,15 +89,17 @@ func (r *Router) pipeline(ctx context.Context, node int32, reqs ...kmsg.Request)
 		}
 	}
 	inFlight.Wait()
-	shareSilence(answers)
+	propagateReadTimeout(answers)
 	if unreachable != nil && !r.reached.Load() {
-		r.Warm() // one by one, the probes might not get past other dead brokers in time
+		// Probing the brokers one by one might not get past other dead ones in time, so connect to all at once.
+		r.Warm()
 	}
 	return answers
 }
 
-// shareSilence tells the requests behind an unanswered one why their connection ended, or a stall would pass for a hang-up.
-func shareSilence(answers []Answer) {
+// propagateReadTimeout copies a request's read timeout to the requests that were sent after it. They only saw the
+// connection close, and would otherwise report that the broker hung up.
+func propagateReadTimeout(answers []Answer) {
 	for i := 1; i < len(answers); i++ {
 		if before := answers[i-1].Err; connectedButSilent(before) && answers[i].sent && IsNetworkFault(answers[i].Err) {
 			answers[i].Err = before
@@ -105,7 +107,7 @@ func shareSilence(answers []Answer) {
 	}
 }
 
-// outgoing tells when franz-go serializes a request, which fixes its place on the wire.
+// outgoing closes written when franz-go serializes the request. From then on, its order on the connection is fixed.
 type outgoing struct {
 	kmsg.Request
 	once    sync.Once
@@ -119,9 +121,9 @@ func (o *outgoing) AppendTo(dst []byte) []byte {
 
 var errHungUp = errors.New("the broker closed the connection")
 
-// withoutGuesses calls a closed connection just that, once a broker has taken our
-// settings. franz-go, and others after it, would guess that TLS or a login is missing.
-func (r *Router) withoutGuesses(err error) error {
+// plainHangUp turns the error of a closed connection into errHungUp, once any broker has answered. franz-go and our
+// callers would otherwise suggest that TLS or a login is missing, although the settings are known to work.
+func (r *Router) plainHangUp(err error) error {
 	if r.reached.Load() && (hangup.Is(err) || saysConnectionDied(err)) {
 		return errHungUp
 	}
@@ -150,7 +152,7 @@ func Capped(req kmsg.Request, version int16) kmsg.Request {
 	return capped{req, min(version, req.MaxVersion())}
 }
 
-// VersionsRequest stays below version 3, which wants the client's name.
+// VersionsRequest returns an ApiVersions request. It stays below version 3, which requires the client's name.
 func VersionsRequest() kmsg.Request { return Capped(kmsg.NewPtrApiVersionsRequest(), 2) }
 
 // Text returns a nullable string, with null as empty.
@@ -161,7 +163,7 @@ func Text(s *string) string {
 	return *s
 }
 
-// TextOrNull undoes Text.
+// TextOrNull returns a nullable string, with empty as null.
 func TextOrNull(s string) *string {
 	if s == "" {
 		return nil

@@ -16,24 +16,24 @@ func (r *Router) Warm() {
 	}
 	r.warmOnce.Do(func() {
 		for _, node := range nodes {
-			r.tasks.Go(func() { _ = r.greet(node) })
+			r.tasks.Go(func() { _ = r.ping(node) })
 		}
 	})
 }
 
-// probeOthers asks the other brokers in turn, unless some broker answers soon. That tells one
-// broker that is down, which is worth waiting for, from advertised addresses that are all wrong.
+// probeOthers pings the other brokers in turn, unless some broker answers soon. If one of them answers, only the
+// asked broker is down, and it is worth waiting for. If none does, the advertised addresses are probably wrong.
 func (r *Router) probeOthers(asked int32) {
 	r.probeOnce.Do(func() {
 		r.tasks.Go(func() {
 			if r.reached.Load() || !Sleep(r.operation, hedgeDelay) {
 				return
 			}
-			// franz-go dials a broker for one request at a time, so a probe of that one would hold up its retry.
+			// franz-go dials a broker for one request at a time, so pinging the asked broker would delay its retry.
 			others := slices.DeleteFunc(r.Nodes(), func(node int32) bool { return node == asked })
 			_, _ = hedge(r.operation, len(others), func(_ context.Context, i int) (done struct{}, err error) {
 				if !r.reached.Load() {
-					err = r.greet(others[i])
+					err = r.ping(others[i])
 				}
 				return done, err
 			})
@@ -41,8 +41,9 @@ func (r *Router) probeOthers(asked int32) {
 	})
 }
 
-// greet lasts as long as the operation: to cancel it would close a connection that other requests share.
-func (r *Router) greet(node int32) error {
+// ping sends ApiVersions to a broker. It uses the context of the whole operation, because cancelling the request
+// would close a connection that other requests share.
+func (r *Router) ping(node int32) error {
 	_, err := r.connection(node).Request(r.operation, VersionsRequest())
 	if err == nil {
 		r.reached.Store(true)

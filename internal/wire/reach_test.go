@@ -21,8 +21,8 @@ import (
 
 const (
 	// balancer is a bootstrap address that no broker advertises, so its answers say nothing about theirs.
-	balancer        = "127.0.0.1:1"
-	outlastPatience = briefPatience + time.Second
+	balancer           = "127.0.0.1:1"
+	beyondBriefRetries = briefRetryPeriod + time.Second
 	// A dial is told this for the coordinator. The other brokers count from 0.
 	coordinator = -1
 )
@@ -40,14 +40,18 @@ func newBehindBalancer(t *testing.T, brokers int, dial func(ctx context.Context,
 	b := &behindBalancer{Proxy: cluster.Proxy(t, 0)}
 	coordinatorAddr := b.Addr(cluster.Fake.CoordinatorFor("billing"))
 	others := slices.DeleteFunc(slices.Clone(b.Addrs), func(address string) bool { return address == coordinatorAddr })
-	client := cluster.NewClient(t, kgo.SeedBrokers(balancer), kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
-		if address == balancer {
-			address = b.Addrs[0]
-		} else if err := dial(ctx, slices.Index(others, address)); err != nil {
-			return nil, &net.OpError{Op: "dial", Err: err}
-		}
-		return new(net.Dialer).DialContext(ctx, network, address)
-	}))
+	client := cluster.NewClient(
+		t,
+		kgo.SeedBrokers(balancer),
+		kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
+			if address == balancer {
+				address = b.Addrs[0]
+			} else if err := dial(ctx, slices.Index(others, address)); err != nil {
+				return nil, &net.OpError{Op: "dial", Err: err}
+			}
+			return new(net.Dialer).DialContext(ctx, network, address)
+		}),
+	)
 	b.router = NewRouter(t.Context(), client, Blame{
 		Broker:   func(_ string, err error) error { return err },
 		Deadline: func(int, int, time.Duration) error { return context.DeadlineExceeded },
@@ -66,13 +70,13 @@ func (b *behindBalancer) askCoordinator(t *testing.T) error {
 
 // timeOut takes half the time of a try, since franz-go dials twice.
 func timeOut(ctx context.Context) error {
-	Sleep(ctx, outlastPatience/2)
+	Sleep(ctx, beyondBriefRetries/2)
 	return os.ErrDeadlineExceeded
 }
 
 func TestOneBrokerThatRefusesIsWaitedForInALargeCluster(t *testing.T) {
 	t.Parallel()
-	back := sync.OnceValue(func() time.Time { return time.Now().Add(outlastPatience) })
+	back := sync.OnceValue(func() time.Time { return time.Now().Add(beyondBriefRetries) })
 	b := newBehindBalancer(t, 2*mostBrokersToWarm, func(_ context.Context, broker int) error {
 		if broker == coordinator && time.Now().Before(back()) {
 			return syscall.ECONNREFUSED
@@ -86,7 +90,7 @@ func TestOneBrokerThatRefusesIsWaitedForInALargeCluster(t *testing.T) {
 
 func TestOneBrokerThatRefusesIsWaitedForAmongOthersThatDropPackets(t *testing.T) {
 	t.Parallel()
-	back := sync.OnceValue(func() time.Time { return time.Now().Add(outlastPatience) })
+	back := sync.OnceValue(func() time.Time { return time.Now().Add(beyondBriefRetries) })
 	b := newBehindBalancer(t, mostBrokersToWarm, func(ctx context.Context, broker int) error {
 		switch {
 		case broker == coordinator && time.Now().Before(back()):
@@ -121,7 +125,7 @@ func TestASlowFirstTryDoesNotUseUpTheRetries(t *testing.T) {
 	var cut atomic.Bool
 	b.Intercept(func(call *kafkatest.Call) {
 		if call.Key == kmsg.ListGroups && !cut.Swap(true) {
-			time.Sleep(outlastPatience)
+			time.Sleep(beyondBriefRetries)
 			call.Cut()
 		}
 	})
@@ -144,7 +148,8 @@ func TestAddressesThatAllHangUpAreNotWaitedFor(t *testing.T) {
 	b := newBehindBalancer(t, 3, func(context.Context, int) error { return nil })
 	b.Intercept(func(call *kafkatest.Call) {
 		isBootstrap := call.Key == kmsg.Metadata || call.Key == kmsg.FindCoordinator
-		if !isBootstrap && (call.Key != kmsg.ApiVersions || call.Request().GetVersion() == VersionsRequest().MaxVersion()) {
+		if !isBootstrap &&
+			(call.Key != kmsg.ApiVersions || call.Request().GetVersion() == VersionsRequest().MaxVersion()) {
 			call.Cut()
 		}
 	})

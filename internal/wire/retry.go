@@ -16,49 +16,49 @@ import (
 	"github.com/kgroups/kgroups/internal/failure"
 )
 
-// briefPatience is how long a fault is retried that usually lasts: a cluster in which no
-// broker has answered at its advertised address, a partition without a leader.
-const briefPatience = 3 * time.Second
+// briefRetryPeriod is how long we retry a fault that seldom goes away by itself. Examples are a partition without a
+// leader, and a cluster in which no broker has answered at its advertised address.
+const briefRetryPeriod = 3 * time.Second
 
-type usuallyLasting struct{ error }
+type brieflyRetried struct{ error }
 
-func (u usuallyLasting) Unwrap() error { return u.error }
+func (u brieflyRetried) Unwrap() error { return u.error }
 
 // RetryBriefly marks an error as worth a few seconds of retries, and no more.
-func RetryBriefly(err error) error { return usuallyLasting{err} }
+func RetryBriefly(err error) error { return brieflyRetried{err} }
 
-// errShortAnswer is what kmsg makes of an answer that ends early. It is not
+// errShortAnswer is the error that kmsg returns for a truncated response. It is not
 // kbin.ErrNotEnoughData, since kmsg has a private copy of that package.
 var errShortAnswer = new(kmsg.MetadataResponse).ReadFrom(nil)
 
-// IsNetworkFault tells a broker that is out of reach from one that refuses us.
+// IsNetworkFault reports whether err means that a broker could not be reached, as opposed to refusing us.
 func IsNetworkFault(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok {
-		return op.Op != "remote error" // a TLS alert is the broker's considered answer
+		return op.Op != "remote error" // a TLS alert is a refusal by the broker
 	}
-	return IsAny(err, io.EOF, io.ErrUnexpectedEOF, kbin.ErrNotEnoughData, errShortAnswer, errHungUp, context.DeadlineExceeded) ||
-		kgo.IsRetryableBrokerErr(err)
+	truncated := IsAny(err, io.EOF, io.ErrUnexpectedEOF, kbin.ErrNotEnoughData, errShortAnswer)
+	return truncated || IsAny(err, errHungUp, context.DeadlineExceeded) || kgo.IsRetryableBrokerErr(err)
 }
 
 // IsTransient reports whether err may go away by itself.
 func (r *Router) IsTransient(err error) bool { return r.retriable(err, true) }
 
-// retriable reports whether err is worth another try. patient is true while briefPatience lasts.
-func (r *Router) retriable(err error, patient bool) bool {
-	if _, ok := errors.AsType[usuallyLasting](err); ok {
-		return patient
+// retriable reports whether err is worth another try. inBriefPeriod is true until briefRetryPeriod has passed.
+func (r *Router) retriable(err error, inBriefPeriod bool) bool {
+	if _, ok := errors.AsType[brieflyRetried](err); ok {
+		return inBriefPeriod
 	}
 	if code, ok := errors.AsType[*kerr.Error](err); ok {
 		return code.Retriable && code != kerr.UnknownTopicOrPartition
 	}
-	if _, ok := errors.AsType[unusable](err); !ok {
+	if _, ok := errors.AsType[brokerFailure](err); !ok {
 		return false
 	}
 	if !IsNetworkFault(err) {
 		// A broker that has just left the cluster is unknown to franz-go.
-		return r.reached.Load() && patient && !errors.Is(err, kgo.ErrClientClosed)
+		return r.reached.Load() && inBriefPeriod && !errors.Is(err, kgo.ErrClientClosed)
 	}
-	return patient || r.reached.Load() || connectedButSilent(err)
+	return inBriefPeriod || r.reached.Load() || connectedButSilent(err)
 }
 
 func connectedButSilent(err error) bool {
@@ -66,23 +66,25 @@ func connectedButSilent(err error) bool {
 	return op != nil && op.Op == "read" && errors.Is(err, os.ErrDeadlineExceeded)
 }
 
-// attempt paces the tries of one piece of work.
+// attempt holds the state of the retries of one piece of work.
 type attempt struct {
-	// since is when briefPatience began.
+	// since is when briefRetryPeriod began.
 	since time.Time
 	tries int
 }
 
 func firstAttempt() attempt { return attempt{since: time.Now()} }
 
-// worthRepeating reports whether a try that ended in err should have another.
-// briefPatience begins with the first failure, unless that was a timeout. A fault that is retried
-// to the end renews it: a broker's long absence is often followed by a moment without a leader.
+// worthRepeating reports whether a try that ended in err should be repeated.
+//
+// briefRetryPeriod counts from the first failure, or from the start if that failure was a timeout. It starts again
+// after each fault that is retried until the deadline, because a partition often has no leader for a moment when a
+// broker returns from a long absence.
 func (r *Router) worthRepeating(a *attempt, err error) bool {
 	if r.retriable(err, false) || a.tries == 0 && !timedOut(err) {
 		a.since = time.Now()
 	}
-	return r.retriable(err, time.Since(a.since) < briefPatience)
+	return r.retriable(err, time.Since(a.since) < briefRetryPeriod)
 }
 
 func timedOut(err error) bool {
@@ -97,7 +99,7 @@ func (a *attempt) next(ctx context.Context) bool {
 	return Sleep(ctx, shortest<<min(a.tries-1, doublings))
 }
 
-// OutOfTime returns the fault that was being retried when ctx ended.
+// OutOfTime returns the fault that was being retried when ctx ended, with a note that says why the retries stopped.
 func OutOfTime(ctx context.Context, fault error) error {
 	switch {
 	case errors.Is(fault, ctx.Err()):
@@ -108,7 +110,8 @@ func OutOfTime(ctx context.Context, fault error) error {
 	return failure.Reword(fault.Error()+" (retried until time ran out)", fault, ctx.Err())
 }
 
-// errorToReport returns the error of the latest try, unless that try was merely cut short.
+// errorToReport returns the error of the latest try. If that try only failed because ctx ended, it returns the
+// earlier error, which says more.
 func errorToReport(ctx context.Context, latest, earlier error) error {
 	if earlier != nil && ctx.Err() != nil && IsContextError(latest) {
 		return OutOfTime(ctx, earlier)

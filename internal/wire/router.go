@@ -1,5 +1,5 @@
-// Package wire takes requests to brokers: it routes, pipelines, scatters and retries
-// them, and knows coordinators and leaders. It does not know what a group is.
+// Package wire sends requests to brokers. It finds coordinators and partition leaders, splits work into batches for
+// them, and pipelines and retries the requests. It knows nothing of members or commits.
 package wire
 
 import (
@@ -23,15 +23,16 @@ import (
 // It addresses brokers itself because franz-go's own routing resends requests
 // that must not be repeated blindly, and lets one broker fail a whole batch.
 type Router struct {
-	// Admit may be set before the first request. AdmitEach has it judge every broker that is addressed.
+	// Admit, if set before the first request, checks the cluster's metadata. With AdmitEach, it also checks each
+	// broker when that is first addressed.
 	Admit         Admit
 	AdmitEach     bool
 	admittedNodes sync.Map
 
-	kafka *kgo.Client
-	blame Blame
-	pace  pace
-	// operation bounds the work that no caller waits for.
+	kafka    *kgo.Client
+	errorFor Blame
+	timings  timings
+	// operation is the context of background work, which no caller waits for.
 	operation context.Context
 	stop      context.CancelFunc
 	tasks     sync.WaitGroup
@@ -47,17 +48,23 @@ type Router struct {
 	lastToAnswer *kgo.Broker
 	coordinators map[string]int32
 	topics       map[string]Topic
-	joinTurns    map[int32]*sync.Mutex
+	joinLocks    map[int32]*sync.Mutex
 }
 
 // NewRouter starts an operation, which Close ends.
-func NewRouter(ctx context.Context, kafka *kgo.Client, blame Blame) *Router {
+func NewRouter(ctx context.Context, kafka *kgo.Client, errorFor Blame) *Router {
 	operation, stop := context.WithCancel(ctx)
 	return &Router{
-		kafka: kafka, blame: blame, operation: operation, stop: stop,
-		pace:    pace{started: time.Now(), lastSuccess: map[int32]time.Time{}, failing: map[int32]bool{}},
-		brokers: map[int32]group.Broker{}, seeds: map[int32]int32{}, coordinators: map[string]int32{},
-		topics: map[string]Topic{}, joinTurns: map[int32]*sync.Mutex{},
+		kafka:        kafka,
+		errorFor:     errorFor,
+		timings:      timings{started: time.Now(), lastSuccess: map[int32]time.Time{}, failing: map[int32]bool{}},
+		operation:    operation,
+		stop:         stop,
+		brokers:      map[int32]group.Broker{},
+		seeds:        map[int32]int32{},
+		coordinators: map[string]int32{},
+		topics:       map[string]Topic{},
+		joinLocks:    map[int32]*sync.Mutex{},
 	}
 }
 
@@ -97,12 +104,13 @@ func (r *Router) connection(node int32) *kgo.Broker {
 	return r.kafka.Broker(int(node))
 }
 
-// JoinTurn guards the one connection that franz-go keeps to a broker for joins, since each join blocks it.
+// JoinTurn returns the lock to hold while joining a group at a broker. franz-go keeps one connection to each broker
+// for joins, and a JoinGroup request blocks it until the rebalance ends.
 func (r *Router) JoinTurn(node int32) *sync.Mutex {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.joinTurns[node] = cmp.Or(r.joinTurns[node], new(sync.Mutex))
-	return r.joinTurns[node]
+	r.joinLocks[node] = cmp.Or(r.joinLocks[node], new(sync.Mutex))
+	return r.joinLocks[node]
 }
 
 // Discover learns the cluster's brokers, and the topics. It goes through franz-go's
@@ -113,7 +121,7 @@ func (r *Router) Discover(ctx context.Context, topics ...string) error {
 		began := time.Now()
 		shard := r.kafka.RequestSharded(ctx, MetadataRequest(append([]string{}, topics...)))[0]
 		if shard.Err == nil {
-			r.pace.succeeded(anyBroker, began)
+			r.timings.succeeded(anyBroker, began)
 		}
 		return shard, shard.Err
 	})
@@ -126,7 +134,8 @@ func (r *Router) Discover(ctx context.Context, topics ...string) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.clusterID, r.lastToAnswer = Text(resp.ClusterID), r.kafka.Broker(int(shard.Meta.NodeID))
+	r.clusterID = Text(resp.ClusterID)
+	r.lastToAnswer = r.kafka.Broker(int(shard.Meta.NodeID))
 	maps.Copy(r.topics, ParseTopics(resp))
 	clear(r.brokers)
 	for _, b := range resp.Brokers {
@@ -142,7 +151,7 @@ func (r *Router) Discover(ctx context.Context, topics ...string) error {
 	return nil
 }
 
-// AskAny sends a request that any broker can answer, first where one last did.
+// AskAny sends a request that any broker can answer. It starts with the broker that answered last.
 func (r *Router) AskAny(ctx context.Context, build func() kmsg.Request) (kmsg.Response, error) {
 	choices := append(r.kafka.SeedBrokers(), r.kafka.DiscoveredBrokers()...)
 	r.mu.Lock()
@@ -154,7 +163,7 @@ func (r *Router) AskAny(ctx context.Context, build func() kmsg.Request) (kmsg.Re
 		began := time.Now()
 		resp, err := choices[i].Request(ctx, build())
 		if err == nil {
-			r.pace.succeeded(anyBroker, began)
+			r.timings.succeeded(anyBroker, began)
 			r.mu.Lock()
 			r.lastToAnswer = choices[i]
 			r.mu.Unlock()

@@ -12,21 +12,22 @@ import (
 // InFlightPerBroker bounds the batches that one scatter has waiting on a broker.
 const InFlightPerBroker = 16
 
-// scatter takes keys, which are groups or partitions, to the brokers that serve
-// them. Each batch is retried on its own, so no broker waits for another.
+// scatter splits keys, which are groups or partitions, into batches for the brokers that serve them. Each batch is
+// retried on its own, so no broker waits for another.
 type scatter[K comparable] struct {
 	router *Router
 	batch  int
-	// locate maps keys to brokers. With fresh it must not trust what it knew.
+	// locate maps keys to brokers. If fresh is set, it must ask the cluster and not use its cache.
 	locate func(ctx context.Context, keys []K, fresh bool) (map[int32][]K, map[K]error)
 	// send does the work for a batch and returns the errors of the keys that failed.
 	send func(ctx context.Context, node int32, keys []K) map[K]error
 
 	mu     sync.Mutex
 	failed map[K]error
-	// unfinished holds the keys that only lacked time.
+	// unfinished holds the keys that the deadline cut off while their broker was responsive.
 	unfinished []K
-	// slots are the scatter's own, since a batch may run another while it holds one.
+	// slots limits the batches in flight for each broker. It is not shared between scatters, because a batch may
+	// start another scatter while it holds a slot.
 	slots map[int32]chan struct{}
 }
 
@@ -41,23 +42,27 @@ func (s *scatter[K]) run(ctx context.Context, keys []K) map[K]error {
 	batches.Wait()
 	if len(s.unfinished) > 0 {
 		done := len(keys) - len(s.unfinished)
-		needed := began.Sub(s.router.pace.started) + time.Since(began)/time.Duration(max(done, 1))*time.Duration(len(keys))
+		perKey := time.Since(began) / time.Duration(max(done, 1))
+		needed := began.Sub(s.router.timings.started) + perKey*time.Duration(len(keys))
 		if done == 0 {
-			needed = s.router.pace.neededAtAGuess()
+			needed = s.router.timings.guessTimeNeeded()
 		}
-		maps.Copy(s.failed, FailAll(s.unfinished, s.router.blame.Deadline(done, len(keys), needed)))
+		maps.Copy(s.failed, FailAll(s.unfinished, s.router.errorFor.Deadline(done, len(keys), needed)))
 	}
 	return s.failed
 }
 
-// sortOut takes from errs the keys that the deadline ended at their first try, if their broker is not to blame.
-func (s *scatter[K]) sortOut(ctx context.Context, node int32, began time.Time, errs, earlier map[K]error) map[K]error {
+// setAsideUnfinished records whether the broker answered a batch. If the broker was responsive, it moves the keys
+// whose first try the deadline ended from errs to s.unfinished. It returns the errors that remain.
+func (s *scatter[K]) setAsideUnfinished(
+	ctx context.Context, node int32, began time.Time, errs, earlier map[K]error,
+) map[K]error {
 	var cutShort []K
 	answered, faulty := true, false
 	for key, err := range errs {
 		if IsContextError(err) {
 			answered = false
-		} else if _, ok := errors.AsType[unusable](err); ok {
+		} else if _, ok := errors.AsType[brokerFailure](err); ok {
 			answered, faulty = false, true
 		}
 		if earlier[key] == nil && endedByDeadline(ctx, err) {
@@ -66,11 +71,11 @@ func (s *scatter[K]) sortOut(ctx context.Context, node int32, began time.Time, e
 	}
 	switch {
 	case faulty && ctx.Err() == nil: // the deadline itself breaks connections
-		s.router.pace.failed(node)
+		s.router.timings.failed(node)
 	case answered && node != anyBroker:
-		s.router.pace.succeeded(node, began)
+		s.router.timings.succeeded(node, began)
 	}
-	if len(cutShort) > 0 && s.router.pace.wasUnderWay(ctx, node, began) {
+	if len(cutShort) > 0 && s.router.timings.wasResponsive(ctx, node, began) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for _, key := range cutShort {
@@ -84,28 +89,31 @@ func (s *scatter[K]) sortOut(ctx context.Context, node int32, began time.Time, e
 func (s *scatter[K]) dispatch(ctx context.Context, batches *sync.WaitGroup, keys []K, a attempt, earlier map[K]error) {
 	began := time.Now()
 	byNode, unlocated := s.locate(ctx, keys, a.tries > 0)
-	unlocated = s.sortOut(ctx, anyBroker, began, unlocated, earlier)
+	unlocated = s.setAsideUnfinished(ctx, anyBroker, began, unlocated, earlier)
 	for node, keys := range byNode {
 		for batch := range slices.Chunk(keys, s.batch) {
 			batches.Go(func() {
 				release := s.takeSlot(node)
 				began := time.Now()
-				errs := s.sortOut(ctx, node, began, s.send(ctx, node, batch), earlier)
+				errs := s.setAsideUnfinished(ctx, node, began, s.send(ctx, node, batch), earlier)
 				release()
-				s.settle(ctx, batches, errs, a, earlier)
+				s.retryOrFail(ctx, batches, errs, a, earlier)
 			})
 		}
 	}
 	if len(unlocated) > 0 {
-		batches.Go(func() { s.settle(ctx, batches, unlocated, a, earlier) })
+		batches.Go(func() { s.retryOrFail(ctx, batches, unlocated, a, earlier) })
 	}
 }
 
-// settle records the lasting errors and dispatches the other failed keys again.
-func (s *scatter[K]) settle(ctx context.Context, batches *sync.WaitGroup, errs map[K]error, a attempt, earlier map[K]error) {
+// retryOrFail dispatches again the keys whose errors are worth a retry, and records the errors of the others.
+func (s *scatter[K]) retryOrFail(
+	ctx context.Context, batches *sync.WaitGroup, errs map[K]error, a attempt, earlier map[K]error,
+) {
 	var again []K
 	for key, err := range errs {
-		if errs[key] = errorToReport(ctx, err, earlier[key]); s.router.worthRepeating(&a, errs[key]) {
+		errs[key] = errorToReport(ctx, err, earlier[key])
+		if s.router.worthRepeating(&a, errs[key]) {
 			again = append(again, key)
 		} else if err != nil {
 			s.fail(key, errs[key])
@@ -126,7 +134,7 @@ func (s *scatter[K]) fail(key K, err error) {
 	s.failed[key] = err
 }
 
-// takeSlot needs no context: the holders of the slots return when theirs ends.
+// takeSlot waits for a free slot. It needs no context, since the batches that hold slots return when theirs ends.
 func (s *scatter[K]) takeSlot(node int32) (release func()) {
 	s.mu.Lock()
 	slots := s.slots[node]

@@ -22,7 +22,7 @@ type Topic struct {
 	Leaders []int32
 	Allowed Allowed
 	Err     error
-	// withPermissions is set if Allowed was asked for. A broker may still not tell.
+	// withPermissions is set if Allowed was asked for. The broker may still have left it out.
 	withPermissions bool
 }
 
@@ -39,7 +39,9 @@ func MetadataRequest(topics []string) *kmsg.MetadataRequest {
 	req := kmsg.NewPtrMetadataRequest()
 	req.AllowAutoTopicCreation = false
 	if topics != nil {
-		req.Topics = each.Map(topics, func(name string) kmsg.MetadataRequestTopic { return kmsg.MetadataRequestTopic{Topic: &name} })
+		req.Topics = each.Map(topics, func(name string) kmsg.MetadataRequestTopic {
+			return kmsg.MetadataRequestTopic{Topic: &name}
+		})
 	}
 	return req
 }
@@ -50,7 +52,8 @@ func ParseTopics(resp *kmsg.MetadataResponse) map[string]Topic {
 	for _, t := range resp.Topics {
 		parsed := Topic{Leaders: slices.Repeat([]int32{-1}, len(t.Partitions)), Allowed: t.AuthorizedOperations}
 		parsed.ID = t.TopicID
-		switch parsed.Err = ToDescribe.Check(t.ErrorCode); t.ErrorCode {
+		parsed.Err = ToDescribe.Check(t.ErrorCode)
+		switch t.ErrorCode {
 		case kerr.InvalidTopicException.Code:
 			parsed.Err = ErrNoSuchPartition
 		case kerr.LeaderNotAvailable.Code:
@@ -105,7 +108,8 @@ func (r *Router) AllTopics(ctx context.Context) ([]string, error) {
 	err := r.LookUp(ctx, func() error { return r.LoadTopics(ctx, nil, false) })
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.topics)), func(name string) bool { return r.topics[name].Err != nil }), err
+	unreadable := func(name string) bool { return r.topics[name].Err != nil }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.topics)), unreadable), err
 }
 
 // AllPartitions returns the partitions that have a leader, of all topics that the user may describe. It makes one try.
@@ -125,7 +129,8 @@ func (r *Router) AllPartitions(ctx context.Context) (partitions []group.TopicPar
 	return partitions
 }
 
-// lookUpTopics returns the topics, asking for those not yet known, or with fresh for all.
+// lookUpTopics returns the topics. It asks the cluster about those that are not yet known, or about all of them if
+// fresh is set.
 func (r *Router) lookUpTopics(ctx context.Context, names []string, fresh, permissions bool) (map[string]Topic, error) {
 	r.mu.Lock()
 	unknown := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
@@ -151,8 +156,8 @@ func (r *Router) lookUpTopics(ctx context.Context, names []string, fresh, permis
 	return topics, nil
 }
 
-// AwaitTopics returns the topics, and asks with retries for those not yet known, or known without the permissions wanted.
-// A topic that stays unreadable carries its error.
+// AwaitTopics returns the topics. It asks the cluster, with retries, about those that are not yet known or whose
+// permissions are wanted and missing. A topic that stays unreadable carries its error.
 func (r *Router) AwaitTopics(ctx context.Context, names []string, permissions bool) (map[string]Topic, error) {
 	ctx, cancel := Step(ctx)
 	defer cancel()
@@ -192,7 +197,9 @@ func (r *Router) AtLeaders(ctx context.Context, partitions []group.TopicPartitio
 	return s.run(ctx, partitions)
 }
 
-func (r *Router) locateLeaders(ctx context.Context, partitions []group.TopicPartition, fresh bool) (map[int32][]group.TopicPartition, map[group.TopicPartition]error) {
+func (r *Router) locateLeaders(
+	ctx context.Context, partitions []group.TopicPartition, fresh bool,
+) (map[int32][]group.TopicPartition, map[group.TopicPartition]error) {
 	topics, err := r.lookUpTopics(ctx, topicNames(partitions), fresh, false)
 	if err != nil {
 		return nil, FailAll(partitions, err)

@@ -5,20 +5,21 @@ import (
 	"slices"
 )
 
-// audit checks a place against what lies before it in the mirror, which should be copies of read records only.
-// It moves the place before records that may be unread, and counts those that cannot be copies at all.
-func audit(source, mirror Log, commit int64, place Place, reaches []reach) (Place, error) {
+// audit checks the mirror's records before a place, which should all be copies of records that the group has read.
+// It moves the place back before any record that may be unread, and counts the records that cannot be copies at
+// all.
+func audit(source, mirror Log, commit int64, place Place, scopes []scope) (Place, error) {
 	if place.Offset == mirror.Start {
 		return place, nil
 	}
 	var a *auditor
-	for _, reach := range reaches {
-		original, err := readWindow(source, commit, reach)
+	for _, scope := range scopes {
+		original, err := readWindow(source, commit, scope)
 		if err != nil {
 			return Place{}, &SourceError{err}
 		}
-		a = &auditor{original: original, mirror: mirror, place: place, trust: reach.trust}
-		if err := a.run(reach.behind); err != nil {
+		a = &auditor{original: original, mirror: mirror, place: place, minReadCopies: scope.minReadCopies}
+		if err := a.run(scope.audit); err != nil {
 			return Place{}, err
 		}
 		if !a.unclear {
@@ -36,8 +37,9 @@ type window struct {
 	// offsets has one for each record. Those from firstUnread on are unread.
 	offsets     []int64
 	firstUnread int
-	at          map[identity]span
-	// end is the log's. fromStart and toEnd are set if no record lies beyond the window on that side.
+	// at tells where in offsets the records of each identity are.
+	at map[identity]span
+	// end is the log end offset. fromStart and toEnd are set if no record lies beyond the window on that side.
 	end              int64
 	fromStart, toEnd bool
 }
@@ -45,17 +47,17 @@ type window struct {
 // span holds the indexes in a window of the first and the last record that have one identity.
 type span struct{ first, last int }
 
-func readWindow(source Log, commit int64, reach reach) (*window, error) {
-	read, err := source.before(commit, reach.behind)
+func readWindow(source Log, commit int64, scope scope) (*window, error) {
+	read, err := source.before(commit, scope.audit)
 	if err != nil {
 		return nil, err
 	}
-	unread, err := source.from(commit, reach.unread)
+	unread, err := source.from(commit, scope.unread)
 	if err != nil {
 		return nil, err
 	}
 	w := &window{at: make(map[identity]span, len(read)+len(unread)), end: source.End,
-		fromStart: !reach.behind.reachedBy(read), toEnd: !reach.unread.reachedBy(unread)}
+		fromStart: !scope.audit.reachedBy(read), toEnd: !scope.unread.reachedBy(unread)}
 	slices.Reverse(read)
 	w.add(read)
 	w.firstUnread = len(w.offsets)
@@ -77,9 +79,9 @@ func (w *window) add(records []record) {
 	}
 }
 
-// hidden returns how many records the source may have had between two indexes, besides those of the window.
-// They have expired, were compacted away or aborted, or lie out of reach.
-func (w *window) hidden(from, to int) int64 {
+// maxUnseen returns how many records the source may have had between two indexes, besides those in the window. Such
+// records have expired, were compacted away or aborted, or lie outside the window.
+func (w *window) maxUnseen(from, to int) int64 {
 	from, to = max(from, -1), min(to, len(w.offsets))
 	if from < 0 && !w.fromStart || to == len(w.offsets) && !w.toEnd {
 		return math.MaxInt64
@@ -99,14 +101,15 @@ type auditor struct {
 	original *window
 	mirror   Log
 	place    Place
-	// read counts the copies of read records since the place. From trust on, they prove it.
-	read, trust int
-	// unclear is set if a wider reach could come to another result.
+	// read counts the copies of read records seen since the place last moved. minReadCopies of them confirm the
+	// place.
+	read, minReadCopies int
+	// unclear is set if a wider scope could give another result.
 	unclear bool
 	moved   bool
 }
 
-// anchor is an offset of the mirror, and where in the source the record there is from, if that is known.
+// anchor is an offset in the mirror. If known is set, span tells where the source's window has the same record.
 type anchor struct {
 	offset int64
 	span
@@ -131,38 +134,43 @@ func (a *auditor) run(most limit) error {
 	if len(next) > 0 {
 		newer = a.anchorAt(next[0])
 	}
-	var strangers []record
+	// unknown collects the records since the last anchor that are not in the source's window.
+	var unknown []record
 	for _, r := range copies {
 		older := a.anchorAt(r)
 		if !older.known {
-			strangers = append(strangers, r)
+			unknown = append(unknown, r)
 			continue
 		}
-		a.weigh(strangers, older, newer)
-		a.pass(older, newer, len(strangers))
-		strangers, newer = nil, older
+		a.checkUnknown(unknown, older, newer)
+		a.checkCopy(older, newer, len(unknown))
+		unknown, newer = nil, older
 	}
-	a.weigh(strangers, anchor{offset: a.mirror.Start - 1}, newer)
-	// Too few copies may all be twins of unread records. That few large ones fill the limit is no such sign.
+	a.checkUnknown(unknown, anchor{offset: a.mirror.Start - 1}, newer)
+	// If only a few copies of read records were seen, they may all be copies of identical unread records beyond the
+	// window. That is not suspected when they are few only because large records used up the limit.
 	cutShort := most.reachedBy(copies)
-	if a.read < a.trust && (cutShort && a.moved || !cutShort && !a.original.toEnd) {
+	if a.read < a.minReadCopies && (cutShort && a.moved || !cutShort && !a.original.toEnd) {
 		a.moveTo(a.mirror.Start)
 	}
 	return nil
 }
 
-// pass takes the copy of a record of the source's window, which lies that many strangers before the next.
-func (a *auditor) pass(older, newer anchor, strangers int) {
+// checkCopy handles older, a copy of a record in the source's window. unknown is the number of unrecognised records
+// between it and newer.
+func (a *auditor) checkCopy(older, newer anchor, unknown int) {
 	if older.last >= a.original.firstUnread {
 		a.moveTo(older.offset)
 		return
 	}
-	// After a stretch that the mirror has lost, what looks read may be a twin from much later.
-	afterLoss := newer.offset > older.offset+1+int64(strangers) && (!newer.known || newer.first != older.last+1)
-	if afterLoss && a.read < a.trust && !a.original.toEnd {
-		a.place.Offset, a.place.Basis, a.place.Unmatched, a.unclear = older.offset, Earlier, 0, true
+	// If the mirror has lost records here, a record that looks read may be the copy of an identical, much later
+	// one.
+	afterLoss := newer.offset > older.offset+1+int64(unknown) && (!newer.known || newer.first != older.last+1)
+	if afterLoss && a.read < a.minReadCopies && !a.original.toEnd {
+		a.place.Offset, a.place.Basis, a.place.Unmatched = older.offset, Earlier, 0
+		a.unclear = true
 	}
-	// A step back is a copier's restart, or else these are twins.
+	// If the copies are out of the source's order, either the copier restarted or the source has identical records.
 	a.unclear = a.unclear || newer.known && older.first >= newer.last
 	a.read++
 }
@@ -172,23 +180,25 @@ func (a *auditor) moveTo(offset int64) {
 	a.read, a.unclear, a.moved = 0, true, true
 }
 
-// weigh takes the records between two anchors, which the source's window does not have.
-func (a *auditor) weigh(strangers []record, older, newer anchor) {
+// checkUnknown handles the records between two anchors that are not in the source's window. It counts those that
+// cannot be copies as unmatched, or moves the place before them if they may be unread.
+func (a *auditor) checkUnknown(unknown []record, older, newer anchor) {
 	w := a.original
-	if len(strangers) == 0 {
+	if len(unknown) == 0 {
 		return
 	}
-	if !older.known && newer.known && newer.first == 0 && !w.fromStart && a.read >= min(a.trust, w.firstUnread) {
+	if !older.known && newer.known && newer.first == 0 && !w.fromStart && a.read >= min(a.minReadCopies, w.firstUnread) {
 		return // the mirror was read further back than the source
 	}
 	a.unclear = true
 
 	oldest := older.offset
 	if !older.known {
-		oldest = strangers[len(strangers)-1].offset - 1
+		oldest = unknown[len(unknown)-1].offset - 1
 	}
-	// Each unused offset may have held a copy that was compacted away, so the strangers may be from further off.
-	unused := int(newer.offset-oldest-1) - len(strangers)
+	// Each unused offset may have held a copy that was compacted away. The unknown records may therefore come from
+	// that much further away in the source.
+	unused := int(newer.offset-oldest-1) - len(unknown)
 	from, to := -1, len(w.offsets)
 	if newer.known {
 		from = newer.first - 1 - unused
@@ -202,11 +212,12 @@ func (a *auditor) weigh(strangers []record, older, newer anchor) {
 			to--
 		}
 	}
-	unmatched := max(int64(len(count(strangers)))-w.hidden(from, to), 0)
+	unmatched := max(int64(len(count(unknown)))-w.maxUnseen(from, to), 0)
 
-	// If the mirror has lost the first unread record, the place may be that of a much later twin, and these unread.
+	// If the mirror has lost the first unread record, the search may have found an identical, much later one. The
+	// unknown records before it would then be unread.
 	nothingLost := unused == 0 && (older.known || oldest < 0)
-	if !w.toEnd && !nothingLost && newer.known && (unmatched > 0 || a.read < a.trust) {
+	if !w.toEnd && !nothingLost && newer.known && (unmatched > 0 || a.read < a.minReadCopies) {
 		a.moveTo(older.offset + 1)
 		return
 	}

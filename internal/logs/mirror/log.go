@@ -22,8 +22,8 @@ type Log struct {
 type Reader interface {
 	// ByTime finds the first offset whose timestamp is at least this one. It may be that of a marker.
 	ByTime(timestamp int64) (group.Offset, error)
-	// Scan hands over the records from an offset and before another, until each returns false. It never shows
-	// markers, and in the mode Committed no aborted records. Those of open transactions it does show.
+	// Scan calls each for the records in [from, until), and stops when it returns false. It skips transaction
+	// markers, and in the mode Committed also aborted records. It includes the records of open transactions.
 	Scan(mode logs.Mode, from, until int64, each func(*logs.Record) bool) error
 }
 
@@ -46,15 +46,20 @@ func (l remote) ByTime(timestamp int64) (group.Offset, error) {
 }
 
 func (l remote) Scan(mode logs.Mode, from, until int64, each func(*logs.Record) bool) error {
-	result := logs.Read(l.ctx, l.router, mode, []logs.Want{{TopicPartition: l.tp, From: from, Until: group.OffsetAt(until),
-		Each: func(r *logs.Record) bool { return r.Control || each(r) }}})[0]
+	want := logs.Want{
+		TopicPartition: l.tp,
+		From:           from,
+		Until:          group.OffsetAt(until),
+		Each:           func(r *logs.Record) bool { return r.Control || each(r) },
+	}
+	result := logs.Read(l.ctx, l.router, mode, []logs.Want{want})[0]
 	if result.Blocked && mode == logs.Committed {
 		return l.Scan(logs.Raw, result.Next, until, each)
 	}
 	return result.Err
 }
 
-// identity stands for a record's time, key and value. Headers are left out, since some mirrors add their own.
+// identity is a hash of a record's time, key and value. Headers are left out, since some mirrors add their own.
 type identity [sha256.Size / 2]byte
 
 // record is what is kept of a record.
@@ -111,7 +116,8 @@ func (l Log) from(offset int64, most limit) (records []record, err error) {
 	return records, err
 }
 
-// before returns the last records before an offset, the last first. Kafka reads only forwards, so it takes growing steps back.
+// before returns the last records before an offset, newest first. Kafka reads only forwards, so it reads ever
+// larger ranges, each further back.
 func (l Log) before(offset int64, most limit) (records []record, err error) {
 	for step := int64(min(2*most.records, longestFirstStep)); offset > l.Start; step *= stepGrowth {
 		var stretch []record
@@ -124,12 +130,13 @@ func (l Log) before(offset int64, most limit) (records []record, err error) {
 			return nil, err
 		}
 		for _, r := range slices.Backward(stretch) {
-			if records = append(records, r); !most.spend(r) {
+			records = append(records, r)
+			if !most.spend(r) {
 				return records, nil
 			}
 		}
 		if len(stretch) > 0 {
-			// The next step takes about what is left of the limit, by the records just read.
+			// Size the next range to about what is left of the limit, judging by the records just read.
 			bytes := 1
 			for _, r := range stretch {
 				bytes += r.size

@@ -1,9 +1,12 @@
 // Package mirror finds, in a copy of a partition, the place that matches a commit in the original.
 //
-// A mirror copies records in order, with their time, key and value. It may lag, begin late, repeat a
-// stretch after a restart, copy aborted records, and expire and compact on its own. So a search by time
-// only proposes a place. The place is taken once a record there proves that nothing unread comes before it,
-// and the records before it have been held against the source's.
+// A mirror copies records in order, with their time, key and value. It may lag, begin late, repeat some records
+// after a restart, copy aborted records, and expire and compact on its own. A search by time therefore gives only a
+// candidate. The candidate is accepted once a record there proves that nothing unread comes before it, and the
+// records before it have been compared with the source's.
+//
+// A record is "read" if it lies before the commit in the source, and "unread" otherwise. Two records are
+// "identical" if they have the same time, key and value. Their copies cannot be told apart.
 package mirror
 
 import (
@@ -13,7 +16,7 @@ import (
 	"github.com/kgroups/kgroups/internal/logs"
 )
 
-// Basis says what a Place rests on. The root package has twins of these, and describes them.
+// Basis says how a Place was found. The root package describes each value.
 type Basis string
 
 // The bases of a Place.
@@ -31,50 +34,60 @@ const (
 
 // The reasons why no place is safe.
 var (
-	ErrAppendTime = errors.New("the mirror stamps records with its own time (message.timestamp.type=LogAppendTime), so they cannot be matched")
+	ErrAppendTime = errors.New("the mirror stamps records with its own time " +
+		"(message.timestamp.type=LogAppendTime), so they cannot be matched")
 	ErrBeyondEnd  = errors.New("the source's commit lies beyond the end of its log")
-	ErrBeginsLate = errors.New("the mirror does not reach back to the first unread record, so the group would miss records")
-	ErrLeftOut    = errors.New("the mirror leaves out records of this partition: it filters them, has lost them, or deals them out to other partitions")
-	ErrNoMatch    = errors.New("no record near the source's commit is on the mirror with the same time, key and value: " +
+	ErrBeginsLate = errors.New("the mirror does not reach back to the first unread record, " +
+		"so the group would miss records")
+	ErrLeftOut = errors.New("the mirror leaves out records of this partition: " +
+		"it filters them, has lost them, or deals them out to other partitions")
+	ErrNoMatch = errors.New("no record near the source's commit is on the mirror with the same time, key and value: " +
 		"it is no copy of this partition, changes records, or holds another stretch of it")
 )
 
-// Place is where a group goes on in the mirror.
+// Place is the offset in the mirror from which a group should continue.
 type Place struct {
 	Offset int64
 	Basis  Basis
 	// Timestamp is that of the first unread record, or else of the last read one. It is -1 if there is none.
 	Timestamp int64
-	// Unmatched counts the records that were seen before Offset, and are no copies of the source's.
+	// Unmatched counts the records seen before Offset that are not copies of the source's records.
 	Unmatched int64
 }
 
-// reach bounds one search: in the source after and before the commit, and in the mirror.
-type reach struct {
+// scope limits how much one search reads.
+type scope struct {
+	// unread and read limit the source's records after and before the commit. mirror limits the mirror's records.
 	unread, read, mirror limit
-	// fromOldest starts at the oldest time of the unread records, and not at that of the first.
+	// fromOldest makes the search start at the oldest timestamp of the unread records, and not at that of the
+	// first.
 	fromOldest bool
-	// behind bounds the audit, before the commit and before the place.
-	behind limit
-	// trust is how many copies of read records must lie before a place, for them not to be taken for twins.
-	trust int
+	// audit limits how much the audit reads before the commit in the source, and before the place in the mirror.
+	audit limit
+	// minReadCopies is how many copies of read records must precede a place. Fewer could be copies of unread
+	// records that happen to be identical to read ones.
+	minReadCopies int
 }
 
-// reaches holds a cheap search that settles most partitions, and a wide one for the others.
-var reaches = []reach{
-	{unread: limit{256, 256 << 10}, read: limit{32, 256 << 10}, mirror: limit{1024, 1 << 20},
-		behind: limit{20_000, 1 << 20}, trust: 32},
-	{unread: limit{20_000, 8 << 20}, read: limit{20_000, 8 << 20}, mirror: limit{200_000, 32 << 20}, fromOldest: true,
-		behind: limit{20_000, 8 << 20}, trust: 32},
+// scopes holds a cheap search that is enough for most partitions, and a wide one for the others.
+var scopes = []scope{
+	{
+		unread: limit{256, 256 << 10}, read: limit{32, 256 << 10}, mirror: limit{1024, 1 << 20},
+		audit: limit{20_000, 1 << 20}, minReadCopies: 32,
+	},
+	{
+		unread: limit{20_000, 8 << 20}, read: limit{20_000, 8 << 20}, mirror: limit{200_000, 32 << 20},
+		audit: limit{20_000, 8 << 20}, minReadCopies: 32, fromOldest: true,
+	},
 }
 
-// Translate returns a place in the mirror before which lies no copy of a record that is unread at the commit.
+// Translate returns a place in the mirror such that no copy of an unread record comes before it.
 // The mirror's bounds must have been read before the source's, so that it holds nothing newer.
 func Translate(source, mirror Log, commit int64) (Place, error) {
-	return translate(source, mirror, commit, reaches)
+	return translate(source, mirror, commit, scopes)
 }
 
-func translate(source, mirror Log, commit int64, reaches []reach) (best Place, err error) {
+func translate(source, mirror Log, commit int64, scopes []scope) (best Place, err error) {
 	if commit > source.End {
 		return best, ErrBeyondEnd
 	}
@@ -86,8 +99,8 @@ func translate(source, mirror Log, commit int64, reaches []reach) (best Place, e
 		return best, ErrAppendTime
 	}
 	var refusal error
-	for _, reach := range reaches {
-		s := search{source: source, mirror: mirror, commit: commit, reach: reach}
+	for _, scope := range scopes {
+		s := search{source: source, mirror: mirror, commit: commit, scope: scope}
 		place, err := s.run(len(newest) == 0)
 		if errors.Is(err, ErrNoMatch) || errors.Is(err, ErrBeginsLate) {
 			refusal = err
@@ -110,26 +123,27 @@ func translate(source, mirror Log, commit int64, reaches []reach) (best Place, e
 	if best.Basis == "" {
 		return best, refusal
 	}
-	return audit(source, mirror, commit, best, reaches)
+	return audit(source, mirror, commit, best, scopes)
 }
 
 // search is one try at a translation.
 type search struct {
 	source, mirror Log
 	commit         int64
-	reach          reach
-	// unread holds the source's records from the commit on, and read those before it, both from the commit outwards.
+	scope          scope
+	// unread holds the source's records from the commit on, and read those before it. Both start with the record
+	// nearest to the commit.
 	unread, read     []record
 	isUnread, isRead map[identity]int
-	// timestamp is that of the record by which the search goes.
+	// timestamp is that of the first unread record, or else of the last read one.
 	timestamp int64
 }
 
 func (s *search) run(mirrorIsEmpty bool) (Place, error) {
 	var unreadErr, readErr error
-	s.unread, unreadErr = s.source.from(s.commit, s.reach.unread)
+	s.unread, unreadErr = s.source.from(s.commit, s.scope.unread)
 	if unreadErr == nil {
-		s.read, readErr = s.source.before(s.commit, s.reach.read)
+		s.read, readErr = s.source.before(s.commit, s.scope.read)
 	}
 	if err := errors.Join(unreadErr, readErr); err != nil {
 		return Place{}, &SourceError{err}
@@ -145,7 +159,7 @@ func (s *search) run(mirrorIsEmpty bool) (Place, error) {
 	}
 	switch {
 	case mirrorIsEmpty && s.mirror.Start > 0 && len(s.unread) > 0:
-		return Place{}, ErrBeginsLate // or it lags, but nothing tells which
+		return Place{}, ErrBeginsLate // the mirror may only be lagging, but there is no way to tell
 	case mirrorIsEmpty && s.mirror.Start > 0:
 		return s.place(s.mirror.Start, NoRecords)
 	case mirrorIsEmpty:
@@ -154,14 +168,14 @@ func (s *search) run(mirrorIsEmpty bool) (Place, error) {
 		return s.place(s.mirror.Start, NoTimestamp)
 	}
 	since := s.timestamp
-	if s.reach.fromOldest {
+	if s.scope.fromOldest {
 		since = s.oldest()
 	}
-	t, err := s.follow(since)
+	t, err := s.scanMirror(since)
 	if err != nil {
 		return Place{}, err
 	}
-	place, err := s.judge(t)
+	place, err := s.choosePlace(t)
 	if err != nil {
 		return place, err
 	}
@@ -185,7 +199,7 @@ func count(records []record) map[identity]int {
 	return counts
 }
 
-// oldest returns the time before which no copy of a known unread record can be dated.
+// oldest returns the lowest timestamp among the known unread records, or s.timestamp if that is lower.
 func (s *search) oldest() int64 {
 	oldest := s.timestamp
 	for _, r := range s.unread {
@@ -194,39 +208,41 @@ func (s *search) oldest() int64 {
 	return oldest
 }
 
-// trail is what the mirror holds from a time on, up to the first unread record.
-type trail struct {
+// mirrorScan is the result of reading the mirror from a time on, up to the first copy of an unread record.
+type mirrorScan struct {
 	since int64
-	// start is where the search by time led, and offset is that, moved past the records that are known to be read.
+	// start is the offset that the search by time found. offset is start, moved past the records known to be read.
 	start, offset int64
-	// passedRead is set if it moved past one, and passedLast if the last read record was among them.
+	// passedRead is set if offset moved past a read record, and passedLast if the last read record was among them.
 	passedRead, passedLast bool
-	// unread is the first copy of an unread record, if one came within reach.
+	// unread is the first copy of an unread record, if the scan found one within its limit.
 	unread *record
 	// atEnd is set if no record lies at or after offset.
 	atEnd bool
 }
 
-func (s *search) follow(since int64) (t trail, err error) {
-	t = trail{since: since, offset: s.mirror.End, atEnd: true}
-	if t.start, err = s.mirror.firstAt(since); err != nil {
+func (s *search) scanMirror(since int64) (t mirrorScan, err error) {
+	t = mirrorScan{since: since, offset: s.mirror.End, atEnd: true}
+	t.start, err = s.mirror.firstAt(since)
+	if err != nil {
 		return t, err
 	}
 	// A record of that time or later that is not known to be read may have been written to the mirror directly.
-	var stranger, appendTime bool
-	left := s.reach.mirror
+	var sawUnknown, appendTime bool
+	left := s.scope.mirror
 	err = s.mirror.Scan(logs.Committed, t.start, s.mirror.End, func(raw *logs.Record) bool {
 		r := recordOf(raw)
 		appendTime = r.appendTime
 		more := left.spend(r)
 		if s.isUnread[r.identity] > 0 {
 			t.unread = &r
-		} else if s.isRead[r.identity] > 0 && !stranger && more {
+		} else if s.isRead[r.identity] > 0 && !sawUnknown && more {
 			t.passedRead, t.passedLast = true, t.passedLast || r.identity == s.read[0].identity
 			t.offset, t.atEnd = s.mirror.End, true
 			return true
 		}
-		if stranger = stranger || r.time >= since; t.atEnd {
+		sawUnknown = sawUnknown || r.time >= since
+		if t.atEnd {
 			t.offset, t.atEnd = r.offset, false
 		}
 		return more && t.unread == nil && !appendTime
@@ -237,13 +253,13 @@ func (s *search) follow(since int64) (t trail, err error) {
 	return t, err
 }
 
-// judge looks for proof that nothing unread lies before the trail's offset. Since the mirror keeps
-// the order, a read record just before it is proof, and so is the first unread record at or after it.
-func (s *search) judge(t trail) (Place, error) {
+// choosePlace looks for proof that nothing unread lies before the scan's offset. The mirror keeps the source's
+// order, so a read record just before that offset is proof. So is the first unread record at or after it.
+func (s *search) choosePlace(t mirrorScan) (Place, error) {
 	foundFirst := t.unread != nil && t.unread.identity == s.unread[0].identity
-	// Every known unread record is then at or after the start, and the trail stopped at the first of them.
+	// If the scan began at or before the oldest known unread record, it stopped at the first copy of any of them.
 	missedNone := t.unread != nil && t.since <= s.oldest()
-	// A later twin of the first unread record could stand in for it, after compaction has removed the real one.
+	// If compaction has removed the first unread record, a later identical one could be mistaken for it.
 	if foundFirst && (missedNone || t.passedRead || s.isUnread[t.unread.identity] == 1) {
 		if t.unread.offset == t.offset && s.isRead[t.unread.identity] == 0 {
 			return s.place(t.offset, SameRecord)
@@ -253,13 +269,15 @@ func (s *search) judge(t trail) (Place, error) {
 	var previous []record
 	if !t.passedRead {
 		var err error
-		if previous, err = s.mirror.before(t.start, limit{1, 1}); err != nil {
+		previous, err = s.mirror.before(t.start, limit{1, 1})
+		if err != nil {
 			return Place{}, err
 		}
 	}
 	if len(previous) > 0 {
 		var err error
-		if t.passedRead, err = s.wasRead(previous[0]); err != nil {
+		t.passedRead, err = s.wasRead(previous[0])
+		if err != nil {
 			return Place{}, &SourceError{err}
 		}
 		t.passedLast = t.passedRead && len(s.read) > 0 && previous[0].identity == s.read[0].identity
@@ -283,7 +301,8 @@ func (s *search) judge(t trail) (Place, error) {
 	return Place{}, ErrBeginsLate
 }
 
-// wasRead reports whether a record of the mirror comes before the first unread one in the source. It may be an aborted one.
+// wasRead reports whether the original of a mirror's record comes before the source's first unread record. The
+// original may be an aborted record.
 func (s *search) wasRead(copied record) (found bool, err error) {
 	same := func(r record) bool { return r.identity == copied.identity }
 	if slices.ContainsFunc(s.unread, same) || slices.ContainsFunc(s.read, same) {
@@ -297,7 +316,7 @@ func (s *search) wasRead(copied record) (found bool, err error) {
 	if len(s.unread) > 0 {
 		until = s.unread[0].offset
 	}
-	err = s.source.walk(logs.Raw, from, until, s.reach.mirror, func(r record) bool {
+	err = s.source.walk(logs.Raw, from, until, s.scope.mirror, func(r record) bool {
 		found = same(r)
 		return !found
 	})

@@ -85,7 +85,7 @@ type world struct {
 }
 
 // hazards says what a random world may hold, beyond equal and unordered times, transactions and a lag.
-type hazards struct{ twins, losses, direct bool }
+type hazards struct{ duplicates, losses, direct bool }
 
 func randomWorld(seed uint64, h hazards) *world {
 	random, w := rand.New(rand.NewPCG(seed, 0)), &world{}
@@ -94,7 +94,10 @@ func randomWorld(seed uint64, h hazards) *world {
 	now := int64(100)
 	for i := range random.Int64N(40) {
 		now += random.Int64N(2)
-		e := entry{origin: i, Record: logs.Record{Timestamp: now, Key: fmt.Append(nil, random.IntN(5)), Value: fmt.Append(nil, i)}}
+		e := entry{
+			origin: i,
+			Record: logs.Record{Timestamp: now, Key: fmt.Append(nil, random.IntN(5)), Value: fmt.Append(nil, i)},
+		}
 		switch {
 		case transactions && oneIn(4):
 			e.Control, e.Timestamp = true, now+random.Int64N(30)
@@ -104,9 +107,9 @@ func randomWorld(seed uint64, h hazards) *world {
 			e.Timestamp = -1
 		case unordered && oneIn(3):
 			e.Timestamp += random.Int64N(41) - 20
-		case h.twins && i > 0 && oneIn(3):
-			twin := w.source.entries[random.Int64N(i)]
-			e.Timestamp, e.Key, e.Value = twin.Timestamp, twin.Key, twin.Value
+		case h.duplicates && i > 0 && oneIn(3):
+			duplicate := w.source.entries[random.Int64N(i)]
+			e.Timestamp, e.Key, e.Value = duplicate.Timestamp, duplicate.Key, duplicate.Value
 		}
 		w.source.add(e)
 	}
@@ -140,14 +143,19 @@ func randomWorld(seed uint64, h hazards) *world {
 			w.mirror.add(entry{origin: -1, Record: own})
 		}
 		e := w.source.entries[origin]
-		if e.aborted = false; e.Timestamp < 0 {
+		e.aborted = false
+		if e.Timestamp < 0 {
 			e.Timestamp = now // a producer fills a missing time in
 		}
-		if w.mirror.add(e); hasMarkers && oneIn(4) {
-			w.mirror.add(entry{origin: -1, Record: logs.Record{Control: true, Timestamp: e.Timestamp + random.Int64N(30)}})
+		w.mirror.add(e)
+		if hasMarkers && oneIn(4) {
+			w.mirror.add(
+				entry{origin: -1, Record: logs.Record{Control: true, Timestamp: e.Timestamp + random.Int64N(30)}},
+			)
 		}
 	}
-	if w.coming = plan[copied:]; len(w.coming) == 0 && oneIn(4) {
+	w.coming = plan[copied:]
+	if len(w.coming) == 0 && oneIn(4) {
 		w.mirror.add(entry{origin: -1, Record: logs.Record{Timestamp: now + 100, Key: []byte("own")}})
 	}
 	for _, m := range []*model{&w.source, &w.mirror} {
@@ -168,7 +176,8 @@ func (w *world) skipped(offset int64) *entry {
 			continue
 		}
 		original := slices.IndexFunc(w.source.entries, func(s entry) bool { return s.Offset == e.origin })
-		unread := e.origin >= w.commit && (e.origin < w.source.start || original >= 0 && !w.source.entries[original].aborted)
+		unread := e.origin >= w.commit &&
+			(e.origin < w.source.start || original >= 0 && !w.source.entries[original].aborted)
 		again := slices.Contains(w.coming, e.origin) || slices.ContainsFunc(w.mirror.entries, func(later entry) bool {
 			return later.Offset >= offset && later.origin == e.origin
 		})
@@ -180,37 +189,50 @@ func (w *world) skipped(offset int64) *entry {
 }
 
 // short reaches let a small world stand for logs that are far longer than what is read of them.
-var short = []reach{
-	{unread: limit{2, 99}, read: limit{1, 99}, mirror: limit{3, 99}, behind: limit{4, 99}, trust: 3},
-	{unread: limit{5, 99}, read: limit{5, 99}, mirror: limit{9, 99}, fromOldest: true, behind: limit{9, 99}, trust: 3},
+var short = []scope{
+	{unread: limit{2, 99}, read: limit{1, 99}, mirror: limit{3, 99}, audit: limit{4, 99}, minReadCopies: 3},
+	{unread: limit{5, 99}, read: limit{5, 99}, mirror: limit{9, 99}, fromOldest: true, audit: limit{9, 99}, minReadCopies: 3},
 }
 
 func TestNoRecordIsSkipped(t *testing.T) {
 	for name, c := range map[string]struct {
 		hazards
-		reaches []reach
+		scopes []scope
 	}{
-		"everything, within reach": {hazards{twins: true, losses: true}, reaches},
-		"everything, beyond reach": {hazards{twins: true, losses: true}, short},
+		"everything, within reach": {hazards{duplicates: true, losses: true}, scopes},
+		"everything, beyond reach": {hazards{duplicates: true, losses: true}, short},
 		"losses, beyond reach":     {hazards{losses: true}, short},
-		"twins, beyond reach":      {hazards{twins: true}, short},
+		"twins, beyond reach":      {hazards{duplicates: true}, short},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			placed := 0
 			for seed := range uint64(*cases) {
 				w := randomWorld(seed, c.hazards)
-				place, err := translate(w.source.log(), w.mirror.log(), w.commit, c.reaches)
-				if errors.Is(err, ErrNoMatch) || errors.Is(err, ErrBeginsLate) || c.twins && errors.Is(err, ErrLeftOut) {
+				place, err := translate(w.source.log(), w.mirror.log(), w.commit, c.scopes)
+				if errors.Is(err, ErrNoMatch) || errors.Is(err, ErrBeginsLate) ||
+					c.duplicates && errors.Is(err, ErrLeftOut) {
 					continue
 				}
 				placed++
-				if place.Unmatched > 0 && !c.twins {
+				if place.Unmatched > 0 && !c.duplicates {
 					t.Fatalf("seed %d: commit %d became %+v\nsource %v\nmirror %v",
 						seed, w.commit, place, &w.source, &w.mirror)
 				}
-				if e := w.skipped(place.Offset); e != nil || err != nil || place.Offset < w.mirror.start || place.Offset > w.mirror.end {
-					t.Fatalf("seed %d: commit %d became %+v, %v, which skips %+v\nsource %v\nmirror %v", seed, w.commit, place, err, e, &w.source, &w.mirror)
+				if e := w.skipped(
+					place.Offset,
+				); e != nil || err != nil || place.Offset < w.mirror.start ||
+					place.Offset > w.mirror.end {
+					t.Fatalf(
+						"seed %d: commit %d became %+v, %v, which skips %+v\nsource %v\nmirror %v",
+						seed,
+						w.commit,
+						place,
+						err,
+						e,
+						&w.source,
+						&w.mirror,
+					)
 				}
 			}
 			if placed < *cases*2/3 {
@@ -226,13 +248,27 @@ func TestAWholeMirrorIsNeverRefusedAndNothingReadIsRepeated(t *testing.T) {
 	for seed := range uint64(*cases) {
 		w := randomWorld(seed, hazards{})
 		place, err := Translate(w.source.log(), w.mirror.log(), w.commit)
-		first := slices.IndexFunc(w.source.entries, func(e entry) bool { return e.Offset >= w.commit && !e.Control && !e.aborted })
-		copied := slices.IndexFunc(w.mirror.entries, func(e entry) bool { return first >= 0 && e.origin == int64(first) })
+		first := slices.IndexFunc(
+			w.source.entries,
+			func(e entry) bool { return e.Offset >= w.commit && !e.Control && !e.aborted },
+		)
+		copied := slices.IndexFunc(
+			w.mirror.entries,
+			func(e entry) bool { return first >= 0 && e.origin == int64(first) },
+		)
 		// A copy of an aborted record is not known to be read, and may hold the group back.
 		plain := !slices.ContainsFunc(w.source.entries, func(e entry) bool { return e.aborted })
 		exact := copied >= 0 && place.Offset == int64(copied)
 		if plain && (err != nil || copied >= 0 && !exact) || exact != (place.Basis == SameRecord) {
-			t.Fatalf("seed %d: commit %d became %+v, %v\nsource %v\nmirror %v", seed, w.commit, place, err, &w.source, &w.mirror)
+			t.Fatalf(
+				"seed %d: commit %d became %+v, %v\nsource %v\nmirror %v",
+				seed,
+				w.commit,
+				place,
+				err,
+				&w.source,
+				&w.mirror,
+			)
 		}
 	}
 }
@@ -286,7 +322,7 @@ type run struct {
 
 func TestLogsThatAreLongerThanTheSearch(t *testing.T) {
 	t.Parallel()
-	read, twin, backlog := run{"read", 1, 100}, run{"twin", 5, 1}, run{"backlog", 6, 25_000}
+	read, duplicate, backlog := run{"read", 1, 100}, run{"twin", 5, 1}, run{"backlog", 6, 25_000}
 	near, far, direct := run{"older", 2, 300}, run{"older", 2, 45_000}, run{"direct", 1, 80}
 	old := run{"old", 1, 25_000}
 	for name, c := range map[string]struct {
@@ -294,10 +330,10 @@ func TestLogsThatAreLongerThanTheSearch(t *testing.T) {
 		commit         int64
 		want           Place
 	}{
-		"a twin beyond the first search": {long(read, twin, run{"gone", 6, 300}, near, twin),
-			long(read, run{"_", 0, 301}, near, twin), 100, Place{401, Earlier, 5, 0}},
-		"a twin beyond every search": {long(read, twin, run{"gone", 6, 20_000}, far, twin),
-			long(read, run{"_", 0, 20_001}, far, twin), 100, Place{0, Earlier, 5, 0}},
+		"a twin beyond the first search": {long(read, duplicate, run{"gone", 6, 300}, near, duplicate),
+			long(read, run{"_", 0, 301}, near, duplicate), 100, Place{401, Earlier, 5, 0}},
+		"a twin beyond every search": {long(read, duplicate, run{"gone", 6, 20_000}, far, duplicate),
+			long(read, run{"_", 0, 20_001}, far, duplicate), 100, Place{0, Earlier, 5, 0}},
 		"direct writes at the commit": {long(read, backlog), long(read, direct, backlog), 100,
 			Place{180, Unproven, 6, 80}},
 		"direct writes well before it": {long(read, backlog), long(read, direct, backlog), 10_100,
@@ -367,7 +403,12 @@ func TestEachBasisAndRefusal(t *testing.T) {
 		"another topic":                   {"a1 b2", "x1 y2", 2, Place{}, ErrNoMatch},
 		"a commit beyond the end":         {"a1", "a1", 2, Place{}, ErrBeyondEnd},
 	} {
-		if have, err := Translate(parse(c.source).log(), parse(c.mirror).log(), c.commit); have != c.want || !errors.Is(err, c.err) {
+		if have, err := Translate(
+			parse(c.source).log(),
+			parse(c.mirror).log(),
+			c.commit,
+		); have != c.want ||
+			!errors.Is(err, c.err) {
 			t.Errorf("%s: have %+v, %v; want %+v, %v", name, have, err, c.want, c.err)
 		}
 	}

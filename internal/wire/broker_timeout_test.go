@@ -17,7 +17,7 @@ func TestOnlyRequestsThatABrokerMayHoldGetMoreTime(t *testing.T) {
 	extra := func(left time.Duration, req kmsg.Request) int32 {
 		ctx, cancel := context.WithTimeout(t.Context(), left)
 		defer cancel()
-		if timed, ok := withPatience(ctx, &outgoing{Request: req}).(kmsg.TimeoutRequest); ok {
+		if timed, ok := withBrokerTimeout(ctx, &outgoing{Request: req}).(kmsg.TimeoutRequest); ok {
 			return timed.Timeout()
 		}
 		return -1
@@ -30,7 +30,11 @@ func TestOnlyRequestsThatABrokerMayHoldGetMoreTime(t *testing.T) {
 		}
 	}
 	req := listOffsets(5)
-	if got := extra(10*time.Second, req); got > 5000 || got != req.(capped).Request.(*kmsg.ListOffsetsRequest).TimeoutMillis {
+	if got := extra(
+		10*time.Second,
+		req,
+	); got > 5000 ||
+		got != req.(capped).Request.(*kmsg.ListOffsetsRequest).TimeoutMillis {
 		t.Errorf("near the deadline: %d", got)
 	}
 }

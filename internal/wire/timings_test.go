@@ -19,7 +19,7 @@ func anHourIn(t *testing.T) *Router {
 		Broker:   func(_ string, err error) error { return err },
 		Deadline: func(int, int, time.Duration) error { return errNeedsTime },
 	})
-	r.pace.started = time.Now().Add(-time.Hour)
+	r.timings.started = time.Now().Add(-time.Hour)
 	t.Cleanup(r.Close)
 	return r
 }
@@ -46,16 +46,16 @@ func endedAgo(t *testing.T, ago time.Duration) context.Context {
 }
 
 func TestALastStepThatIsCutShortIsJudgedByTheStepsBefore(t *testing.T) {
-	silent := unusable{context.DeadlineExceeded}
+	silent := brokerFailure{context.DeadlineExceeded}
 	for name, test := range map[string]struct {
 		before  []error
 		excused bool
 	}{
 		"answered":               {nil, true},
 		"refused":                {[]error{kerr.GroupIDNotFound}, true},
-		"hung up, then answered": {[]error{unusable{io.EOF}}, true},
-		"hung up, then refused":  {[]error{unusable{io.EOF}, kerr.GroupIDNotFound}, true},
-		"hung up for good":       {[]error{unusable{io.EOF}, unusable{os.ErrInvalid}}, false},
+		"hung up, then answered": {[]error{brokerFailure{io.EOF}}, true},
+		"hung up, then refused":  {[]error{brokerFailure{io.EOF}, kerr.GroupIDNotFound}, true},
+		"hung up for good":       {[]error{brokerFailure{io.EOF}, brokerFailure{os.ErrInvalid}}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, ended := anHourIn(t), endedAgo(t, 0)
@@ -75,11 +75,12 @@ func TestALookUpThatWasBeingRetriedKeepsItsFault(t *testing.T) {
 	defer cancel()
 	tries := 0
 	err := anHourIn(t).LookUp(ctx, func() error {
-		if tries++; tries == 1 {
-			return unusable{io.EOF}
+		tries++
+		if tries == 1 {
+			return brokerFailure{io.EOF}
 		}
 		<-ctx.Done()
-		return unusable{ctx.Err()}
+		return brokerFailure{ctx.Err()}
 	})
 	if !errors.Is(err, io.EOF) {
 		t.Error(err)
@@ -90,7 +91,7 @@ func TestSilenceCountsUpToTheDeadline(t *testing.T) {
 	ended := endedAgo(t, 30*time.Minute)
 	deadline, _ := ended.Deadline()
 	for silence, want := range map[time.Duration]bool{time.Minute: true, 20 * time.Minute: false} {
-		if got := anHourIn(t).pace.wasUnderWay(ended, 0, deadline.Add(-silence)); got != want {
+		if got := anHourIn(t).timings.wasResponsive(ended, 0, deadline.Add(-silence)); got != want {
 			t.Errorf("after %s of silence: under way is %v", silence, got)
 		}
 	}
