@@ -12,11 +12,11 @@ import (
 
 // FuzzDecodeAssignment holds the decoder against kmsg's, which also insists on the user data.
 func FuzzDecodeAssignment(f *testing.F) {
-	sample := (&kmsg.ConsumerMemberAssignment{Version: 3, UserData: []byte("sticky"), Topics: []kmsg.ConsumerMemberAssignmentTopic{
+	assignment := &kmsg.ConsumerMemberAssignment{Version: 3, UserData: []byte("sticky")}
+	assignment.Topics = []kmsg.ConsumerMemberAssignmentTopic{
 		{Topic: "orders", Partitions: []int32{2, 0, 2}}, {Topic: "audit", Partitions: []int32{1}}, {Topic: "idle"},
-	}}).AppendTo(
-		nil,
-	)
+	}
+	sample := assignment.AppendTo(nil)
 	f.Add(sample)
 	f.Add(sample[:20])
 	f.Add([]byte{})

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestCensusDecides(t *testing.T) {
+func TestListCheckDecides(t *testing.T) {
 	c := newListCheck(2, func() bool { return true })
 	for name, test := range map[string]struct {
 		spoil func(reports []brokerReport)

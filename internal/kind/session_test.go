@@ -32,7 +32,9 @@ func TestSessionTimeoutIsTheGroupsOrElseTheBrokers(t *testing.T) {
 	}
 	resp, err := (&kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
 		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: "own",
-		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "consumer.session.timeout.ms", Value: new("59000")}},
+		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{
+			{Name: "consumer.session.timeout.ms", Value: new("59000")},
+		},
 	}}}).RequestWith(ctx, c.Client)
 	if err != nil || resp.Resources[0].ErrorCode != 0 {
 		t.Fatal(err, resp)

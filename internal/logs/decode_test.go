@@ -42,9 +42,8 @@ func batchAt100(attributes int16, count int32, payload []byte) []byte {
 func message(format, attributes int8, offset int64, value []byte) []byte {
 	raw := (&kmsg.MessageV0{Offset: offset, Attributes: attributes, Value: value}).AppendTo(nil)
 	if format == 1 {
-		raw = (&kmsg.MessageV1{Offset: offset, Magic: 1, Attributes: attributes, Timestamp: 1000 + offset, Value: value}).AppendTo(
-			nil,
-		)
+		v1 := &kmsg.MessageV1{Offset: offset, Magic: 1, Attributes: attributes, Timestamp: 1000 + offset, Value: value}
+		raw = v1.AppendTo(nil)
 	}
 	binary.BigEndian.PutUint32(raw[8:], uint32(len(raw)-prefixSize))
 	binary.BigEndian.PutUint32(raw[prefixSize:], crc32.ChecksumIEEE(raw[formatAt:]))
@@ -98,12 +97,14 @@ func TestEveryShapeOfBatchGivesItsOffsetsAndTimes(t *testing.T) {
 		"compacted":           {batchAt100(codecGzip, 1, gzipped(records(v, 1))), all[1:2]},
 		"delete horizon":      {batchAt100(codecGzip|deleteHorizon, 3, gzipped(records(v, 0, 1, 2))), all},
 		"empty":               {batchAt100(codecGzip, 0, nil), nil},
-		"append time":         {batchAt100(codecGzip|logAppendTime, 3, gzipped(three)), seen{{100, 2000}, {101, 2000}, {102, 2000}}},
-		"cut off":             {append(batchAt100(0, 3, three), batchAt100(0, 3, three)[:70]...), all},
-		"format 0":            {message(0, 0, 102, v), seen{{102, -1}}},
-		"format 0, wrapped":   {message(0, codecGzip, 102, old(0, 99, 102)), seen{{102, -1}}},
-		"format 1, wrapped":   {message(1, codecGzip, 102, old(1, 0, 2)), seen{{100, 1000}, {102, 1002}}},
-		"format 1, appended":  {message(1, codecGzip|logAppendTime, 102, old(1, 0, 2)), seen{{100, 1102}, {102, 1102}}},
+		"append time": {
+			batchAt100(codecGzip|logAppendTime, 3, gzipped(three)), seen{{100, 2000}, {101, 2000}, {102, 2000}},
+		},
+		"cut off":            {append(batchAt100(0, 3, three), batchAt100(0, 3, three)[:70]...), all},
+		"format 0":           {message(0, 0, 102, v), seen{{102, -1}}},
+		"format 0, wrapped":  {message(0, codecGzip, 102, old(0, 99, 102)), seen{{102, -1}}},
+		"format 1, wrapped":  {message(1, codecGzip, 102, old(1, 0, 2)), seen{{100, 1000}, {102, 1002}}},
+		"format 1, appended": {message(1, codecGzip|logAppendTime, 102, old(1, 0, 2)), seen{{100, 1102}, {102, 1102}}},
 	} {
 		for _, noPayload := range []bool{false, true} {
 			var got seen
@@ -124,7 +125,13 @@ func TestAHeaderAnswersOnlyWhatItProves(t *testing.T) {
 		count      int32
 		from       int64
 		answers    bool
-	}{{0, 3, 100, true}, {logAppendTime, 3, 101, true}, {0, 3, 101, false}, {0, 2, 100, false}, {deleteHorizon, 3, 100, false}} {
+	}{
+		{0, 3, 100, true},
+		{logAppendTime, 3, 101, true},
+		{0, 3, 101, false},
+		{0, 2, 100, false},
+		{deleteHorizon, 3, 100, false},
+	} {
 		data := batchAt100(codecGzip|c.attributes, c.count, []byte("not gzip"))
 		result := through(t.Context(), data, Want{From: c.from, NoPayload: true, Each: takeFirst(new(group.Unread))})
 		if (result.Err == nil) != c.answers {
@@ -146,13 +153,13 @@ func TestABatchCannotExpandWithoutEnd(t *testing.T) {
 		"passed over": {t.Context(), huge, Want{From: 101}, errLargeBatch},
 		"wanted":      {t.Context(), huge, Want{From: 100}, errLargePiece},
 		"interrupted": {ended, huge, Want{From: 101}, context.Canceled},
-		"snappy":      {t.Context(), batchAt100(codecSnappy, 3, binary.AppendUvarint(nil, 1<<30)), Want{From: 100}, errLargePiece},
-		"damaged":     {t.Context(), append(batchAt100(0, 1, []byte{1})[:headerSize], 2), Want{From: 100}, errChecksum},
+		"snappy": {
+			t.Context(), batchAt100(codecSnappy, 3, binary.AppendUvarint(nil, 1<<30)), Want{From: 100}, errLargePiece,
+		},
+		"damaged": {t.Context(), append(batchAt100(0, 1, []byte{1})[:headerSize], 2), Want{From: 100}, errChecksum},
 	} {
 		var result Result
-		if size, _ := allocated(
-			func() { result = through(c.ctx, c.data, c.want) },
-		); !errors.Is(result.Err, c.err) ||
+		if size, _ := allocated(func() { result = through(c.ctx, c.data, c.want) }); !errors.Is(result.Err, c.err) ||
 			size > 16<<20 {
 			t.Errorf("%s: %v after allocating %d bytes", name, result.Err, size)
 		}

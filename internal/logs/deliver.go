@@ -12,7 +12,9 @@ import (
 
 // deliver passes the records of one partition's fetch response to every cursor whose offset the response covers,
 // and advances those cursors. It returns the size of the first batch, or 0 if there is none.
-func (rd *reader) deliver(ctx context.Context, pf partitionFetch, part *kmsg.FetchResponseTopicPartition) (firstSize int64) {
+func (rd *reader) deliver(
+	ctx context.Context, pf partitionFetch, part *kmsg.FetchResponseTopicPartition,
+) (firstSize int64) {
 	rd.decoding.Lock()
 	defer rd.decoding.Unlock()
 	p, end := pf.partition, part.HighWatermark

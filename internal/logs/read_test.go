@@ -76,9 +76,8 @@ type producer struct {
 func newProducer(t *testing.T, c *kafkatest.Cluster, partitions int32, opts ...kgo.Opt) *producer {
 	p := &producer{t: t, topic: kafkatest.Name("records")}
 	c.CreateTopic(t, p.topic, partitions)
-	p.client = c.NewClient(
-		t,
-		append(opts, kgo.ManualFlushing(), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.WithHooks(p))...)
+	opts = append(opts, kgo.ManualFlushing(), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.WithHooks(p))
+	p.client = c.NewClient(t, opts...)
 	return p
 }
 
@@ -137,10 +136,8 @@ func TestManyPositionsCostTheirBatchesOnce(t *testing.T) {
 			for _, step := range []int64{1, 5} {
 				var positions []Position
 				for i := range int64(200) {
-					positions = append(
-						positions,
-						Position{p.tp(0), i%(batches/step)*step*perBatch + i/(batches/step)*2},
-					)
+					positions = append(positions,
+						Position{p.tp(0), i%(batches/step)*step*perBatch + i/(batches/step)*2})
 				}
 				r, m := connect(t, c.Addrs)
 				checkFirsts(t, r, positions, perBatch)
@@ -230,13 +227,8 @@ func TestALongRangeTakesFewFetchesAndNoAllocationPerRecord(t *testing.T) {
 func TestModesSeeTheirRecords(t *testing.T) {
 	kafkatest.OnBoth(t, func(t *testing.T, c *kafkatest.Cluster) {
 		ctx := kafkatest.Context(t)
-		p := newProducer(
-			t,
-			c,
-			1,
-			kgo.TransactionalID(kafkatest.Name("tx")),
-			kgo.ProducerBatchCompression(kgo.Lz4Compression()),
-		)
+		p := newProducer(t, c, 1, kgo.TransactionalID(kafkatest.Name("tx")),
+			kgo.ProducerBatchCompression(kgo.Lz4Compression()))
 		value := bytes.Repeat([]byte("a"), 100)
 		// Two records and a marker each, and then two records that stay open.
 		for _, end := range []kgo.TransactionEndTry{kgo.TryCommit, kgo.TryAbort, kgo.TryCommit, kgo.TryAbort} {
@@ -249,11 +241,16 @@ func TestModesSeeTheirRecords(t *testing.T) {
 		_, err := c.Admin.DeleteRecords(ctx, kadm.OffsetsList{{Topic: p.topic, At: 1}}.Offsets())
 		must(t, err)
 		r, _ := connect(t, c.Addrs)
-		for mode, wanted := range map[Mode][]int64{Committed: {1, 6, 7}, Raw: {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13}} {
+		for mode, wanted := range map[Mode][]int64{
+			Committed: {1, 6, 7},
+			Raw:       {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13},
+		} {
 			var got []int64
 			result := Read(ctx, r, mode, []Want{{TopicPartition: p.tp(0), Each: func(r *Record) bool {
-				whole := string(r.Key) == "k" && bytes.Equal(r.Value, value) && cmp.Equal(r.Headers, []Header{{[]byte("h"), []byte("v")}})
-				if r.Control != (r.Offset%3 == 2) || whole == r.Control || !r.Transactional || r.ProducerID < 0 || r.Size <= len(r.Value) {
+				whole := string(r.Key) == "k" && bytes.Equal(r.Value, value) &&
+					cmp.Equal(r.Headers, []Header{{[]byte("h"), []byte("v")}})
+				if r.Control != (r.Offset%3 == 2) || whole == r.Control ||
+					!r.Transactional || r.ProducerID < 0 || r.Size <= len(r.Value) {
 					t.Errorf("%+v", r)
 				}
 				got = append(got, r.Offset)

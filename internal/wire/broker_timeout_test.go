@@ -23,17 +23,17 @@ func TestOnlyRequestsThatABrokerMayHoldGetMoreTime(t *testing.T) {
 		return -1
 	}
 	for req, want := range map[kmsg.Request]int32{
-		listOffsets(5): 30_000, listOffsets(-1): -1, &kmsg.JoinGroupRequest{RebalanceTimeoutMillis: 7}: 7, &kmsg.OffsetCommitRequest{}: -1,
+		listOffsets(5):  30_000,
+		listOffsets(-1): -1,
+		&kmsg.JoinGroupRequest{RebalanceTimeoutMillis: 7}: 7,
+		&kmsg.OffsetCommitRequest{}:                       -1,
 	} {
 		if got := extra(time.Hour, req); got != want {
 			t.Errorf("%+v: %d, want %d", req, got, want)
 		}
 	}
 	req := listOffsets(5)
-	if got := extra(
-		10*time.Second,
-		req,
-	); got > 5000 ||
+	if got := extra(10*time.Second, req); got > 5000 ||
 		got != req.(capped).Request.(*kmsg.ListOffsetsRequest).TimeoutMillis {
 		t.Errorf("near the deadline: %d", got)
 	}

@@ -15,14 +15,12 @@ import (
 
 func TestFranzGoStillWordsItsErrorsSo(t *testing.T) {
 	old, current := kafkatest.Fake(t, kfake.MaxVersions(kversion.V2_4_0())), kafkatest.Fake(t)
-	for name, client := range map[string]*kgo.Client{"broker": old.NewClient(t), "client": current.NewClient(t, kgo.MaxVersions(kversion.V2_4_0()))} {
-		if _, err := client.Broker(
-			0,
-		).Request(
-			t.Context(),
-			kmsg.NewPtrConsumerGroupDescribeRequest(),
-		); err == nil ||
-			!saysUnsupported(err) {
+	for name, client := range map[string]*kgo.Client{
+		"broker": old.NewClient(t),
+		"client": current.NewClient(t, kgo.MaxVersions(kversion.V2_4_0())),
+	} {
+		_, err := client.Broker(0).Request(t.Context(), kmsg.NewPtrConsumerGroupDescribeRequest())
+		if err == nil || !saysUnsupported(err) {
 			t.Errorf("an old %s: %v", name, err)
 		}
 	}

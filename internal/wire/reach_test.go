@@ -40,18 +40,15 @@ func newBehindBalancer(t *testing.T, brokers int, dial func(ctx context.Context,
 	b := &behindBalancer{Proxy: cluster.Proxy(t, 0)}
 	coordinatorAddr := b.Addr(cluster.Fake.CoordinatorFor("billing"))
 	others := slices.DeleteFunc(slices.Clone(b.Addrs), func(address string) bool { return address == coordinatorAddr })
-	client := cluster.NewClient(
-		t,
-		kgo.SeedBrokers(balancer),
-		kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
-			if address == balancer {
-				address = b.Addrs[0]
-			} else if err := dial(ctx, slices.Index(others, address)); err != nil {
-				return nil, &net.OpError{Op: "dial", Err: err}
-			}
-			return new(net.Dialer).DialContext(ctx, network, address)
-		}),
-	)
+	dialer := func(ctx context.Context, network, address string) (net.Conn, error) {
+		if address == balancer {
+			address = b.Addrs[0]
+		} else if err := dial(ctx, slices.Index(others, address)); err != nil {
+			return nil, &net.OpError{Op: "dial", Err: err}
+		}
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	client := cluster.NewClient(t, kgo.SeedBrokers(balancer), kgo.Dialer(dialer))
 	b.router = NewRouter(t.Context(), client, Blame{
 		Broker:   func(_ string, err error) error { return err },
 		Deadline: func(int, int, time.Duration) error { return context.DeadlineExceeded },

@@ -187,7 +187,8 @@ func (a *auditor) checkUnknown(unknown []record, older, newer anchor) {
 	if len(unknown) == 0 {
 		return
 	}
-	if !older.known && newer.known && newer.first == 0 && !w.fromStart && a.read >= min(a.minReadCopies, w.firstUnread) {
+	enoughRead := a.read >= min(a.minReadCopies, w.firstUnread)
+	if !older.known && newer.known && newer.first == 0 && !w.fromStart && enoughRead {
 		return // the mirror was read further back than the source
 	}
 	a.unclear = true

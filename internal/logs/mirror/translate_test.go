@@ -4,194 +4,20 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
 )
 
 var cases = flag.Int("cases", 2000, "how many random mirrors each property is tried on")
 
-// entry is a record of the model. origin is its offset in the source, or -1 if it was written to the mirror directly.
-type entry struct {
-	logs.Record
-	origin  int64
-	aborted bool
-}
-
-// model is a log in memory.
-type model struct {
-	start, end int64
-	entries    []entry
-}
-
-func (m *model) add(e entry) {
-	e.Offset, e.Size = m.end, 1
-	m.entries, m.end = append(m.entries, e), m.end+1
-}
-
-func (m *model) log() Log { return Log{m.start, m.end, m} }
-
-func (m *model) ByTime(timestamp int64) (group.Offset, error) {
-	if i := slices.IndexFunc(m.entries, func(e entry) bool { return e.Timestamp >= timestamp }); i >= 0 {
-		return group.OffsetAt(m.entries[i].Offset), nil
-	}
-	return group.Offset{}, nil
-}
-
-func (m *model) Scan(mode logs.Mode, from, until int64, each func(*logs.Record) bool) error {
-	for _, e := range m.entries {
-		if e.Offset >= from && e.Offset < until && !e.Control && (mode == logs.Raw || !e.aborted) && !each(&e.Record) {
-			break
-		}
-	}
-	return nil
-}
-
-func (m *model) expire(before int64) {
-	m.start, m.entries = before, slices.DeleteFunc(m.entries, func(e entry) bool { return e.Offset < before })
-}
-
-// compact removes the records before an offset whose key comes again.
-func (m *model) compact(before int64) {
-	last := map[string]int64{}
-	for _, e := range m.entries {
-		if !e.aborted && !e.Control {
-			last[string(e.Key)] = e.Offset
-		}
-	}
-	m.entries = slices.DeleteFunc(m.entries, func(e entry) bool {
-		return e.Offset < before && !e.Control && e.Offset < last[string(e.Key)]
-	})
-}
-
-func (m *model) String() string {
-	words := []string{fmt.Sprintf("[%d,%d)", m.start, m.end)}
-	for _, e := range m.entries {
-		words = append(words, fmt.Sprintf("%d<%d:%s=%s@%d%s%s", e.Offset, e.origin, e.Key, e.Value, e.Timestamp,
-			map[bool]string{true: "(marker)"}[e.Control], map[bool]string{true: "(aborted)"}[e.aborted]))
-	}
-	return strings.Join(words, " ")
-}
-
-// world is a source, a commit in it, and a mirror. coming holds the origins that the mirror has yet to copy.
-type world struct {
-	source, mirror model
-	commit         int64
-	coming         []int64
-}
-
-// hazards says what a random world may hold, beyond equal and unordered times, transactions and a lag.
-type hazards struct{ duplicates, losses, direct bool }
-
-func randomWorld(seed uint64, h hazards) *world {
-	random, w := rand.New(rand.NewPCG(seed, 0)), &world{}
-	oneIn := func(n int) bool { return random.IntN(n) == 0 }
-	unordered, transactions, untimed := oneIn(2), oneIn(3), h.losses && oneIn(10)
-	now := int64(100)
-	for i := range random.Int64N(40) {
-		now += random.Int64N(2)
-		e := entry{
-			origin: i,
-			Record: logs.Record{Timestamp: now, Key: fmt.Append(nil, random.IntN(5)), Value: fmt.Append(nil, i)},
-		}
-		switch {
-		case transactions && oneIn(4):
-			e.Control, e.Timestamp = true, now+random.Int64N(30)
-		case transactions && oneIn(4):
-			e.aborted = true
-		case untimed && oneIn(3):
-			e.Timestamp = -1
-		case unordered && oneIn(3):
-			e.Timestamp += random.Int64N(41) - 20
-		case h.duplicates && i > 0 && oneIn(3):
-			duplicate := w.source.entries[random.Int64N(i)]
-			e.Timestamp, e.Key, e.Value = duplicate.Timestamp, duplicate.Key, duplicate.Value
-		}
-		w.source.add(e)
-	}
-	w.commit = random.Int64N(w.source.end + 1)
-	if oneIn(4) {
-		w.commit = w.source.end
-	}
-
-	// The mirror's plan is a list of origins, in which a restart steps back.
-	copiesAborted, hasMarkers, restarts := oneIn(2), oneIn(4), oneIn(3)
-	var plan []int64
-	next := int64(0)
-	if h.losses && oneIn(6) {
-		next = random.Int64N(w.source.end + 1)
-	}
-	for first := next; next < w.source.end; next++ {
-		if e := w.source.entries[next]; !e.Control && (!e.aborted || copiesAborted) {
-			plan = append(plan, next)
-		}
-		if restarts && oneIn(12) {
-			next = max(first, next-random.Int64N(5)) - 1
-		}
-	}
-	copied := len(plan)
-	if oneIn(3) {
-		copied = random.IntN(len(plan) + 1)
-	}
-	for i, origin := range plan[:copied] {
-		if h.direct && oneIn(8) {
-			own := logs.Record{Timestamp: 90 + random.Int64N(30), Key: fmt.Append(nil, "own", i)}
-			w.mirror.add(entry{origin: -1, Record: own})
-		}
-		e := w.source.entries[origin]
-		e.aborted = false
-		if e.Timestamp < 0 {
-			e.Timestamp = now // a producer fills a missing time in
-		}
-		w.mirror.add(e)
-		if hasMarkers && oneIn(4) {
-			w.mirror.add(
-				entry{origin: -1, Record: logs.Record{Control: true, Timestamp: e.Timestamp + random.Int64N(30)}},
-			)
-		}
-	}
-	w.coming = plan[copied:]
-	if len(w.coming) == 0 && oneIn(4) {
-		w.mirror.add(entry{origin: -1, Record: logs.Record{Timestamp: now + 100, Key: []byte("own")}})
-	}
-	for _, m := range []*model{&w.source, &w.mirror} {
-		if h.losses && oneIn(3) {
-			m.compact(random.Int64N(m.end + 1))
-		}
-		if h.losses && oneIn(4) {
-			m.expire(random.Int64N(m.end + 1))
-		}
-	}
-	return w
-}
-
-// skipped returns a record that the group has yet to read, and would not get from that offset of the mirror on.
-func (w *world) skipped(offset int64) *entry {
-	for _, e := range w.mirror.entries {
-		if e.Offset >= offset || e.Control {
-			continue
-		}
-		original := slices.IndexFunc(w.source.entries, func(s entry) bool { return s.Offset == e.origin })
-		unread := e.origin >= w.commit &&
-			(e.origin < w.source.start || original >= 0 && !w.source.entries[original].aborted)
-		again := slices.Contains(w.coming, e.origin) || slices.ContainsFunc(w.mirror.entries, func(later entry) bool {
-			return later.Offset >= offset && later.origin == e.origin
-		})
-		if e.origin < 0 || unread && !again {
-			return &e
-		}
-	}
-	return nil
-}
-
-// short reaches let a small world stand for logs that are far longer than what is read of them.
+// short scopes let a small world stand for logs that are far longer than what is read of them.
 var short = []scope{
 	{unread: limit{2, 99}, read: limit{1, 99}, mirror: limit{3, 99}, audit: limit{4, 99}, minReadCopies: 3},
-	{unread: limit{5, 99}, read: limit{5, 99}, mirror: limit{9, 99}, fromOldest: true, audit: limit{9, 99}, minReadCopies: 3},
+	{unread: limit{5, 99}, read: limit{5, 99}, mirror: limit{9, 99}, audit: limit{9, 99}, minReadCopies: 3,
+		fromOldest: true},
 }
 
 func TestNoRecordIsSkipped(t *testing.T) {
@@ -202,7 +28,7 @@ func TestNoRecordIsSkipped(t *testing.T) {
 		"everything, within reach": {hazards{duplicates: true, losses: true}, scopes},
 		"everything, beyond reach": {hazards{duplicates: true, losses: true}, short},
 		"losses, beyond reach":     {hazards{losses: true}, short},
-		"twins, beyond reach":      {hazards{duplicates: true}, short},
+		"duplicates, beyond reach": {hazards{duplicates: true}, short},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -219,20 +45,10 @@ func TestNoRecordIsSkipped(t *testing.T) {
 					t.Fatalf("seed %d: commit %d became %+v\nsource %v\nmirror %v",
 						seed, w.commit, place, &w.source, &w.mirror)
 				}
-				if e := w.skipped(
-					place.Offset,
-				); e != nil || err != nil || place.Offset < w.mirror.start ||
+				if e := w.skipped(place.Offset); e != nil || err != nil || place.Offset < w.mirror.start ||
 					place.Offset > w.mirror.end {
-					t.Fatalf(
-						"seed %d: commit %d became %+v, %v, which skips %+v\nsource %v\nmirror %v",
-						seed,
-						w.commit,
-						place,
-						err,
-						e,
-						&w.source,
-						&w.mirror,
-					)
+					t.Fatalf("seed %d: commit %d became %+v, %v, which skips %+v\nsource %v\nmirror %v",
+						seed, w.commit, place, err, e, &w.source, &w.mirror)
 				}
 			}
 			if placed < *cases*2/3 {
@@ -248,27 +64,16 @@ func TestAWholeMirrorIsNeverRefusedAndNothingReadIsRepeated(t *testing.T) {
 	for seed := range uint64(*cases) {
 		w := randomWorld(seed, hazards{})
 		place, err := Translate(w.source.log(), w.mirror.log(), w.commit)
-		first := slices.IndexFunc(
-			w.source.entries,
-			func(e entry) bool { return e.Offset >= w.commit && !e.Control && !e.aborted },
-		)
-		copied := slices.IndexFunc(
-			w.mirror.entries,
-			func(e entry) bool { return first >= 0 && e.origin == int64(first) },
-		)
+		first := slices.IndexFunc(w.source.entries,
+			func(e entry) bool { return e.Offset >= w.commit && !e.Control && !e.aborted })
+		copied := slices.IndexFunc(w.mirror.entries,
+			func(e entry) bool { return first >= 0 && e.origin == int64(first) })
 		// A copy of an aborted record is not known to be read, and may hold the group back.
 		plain := !slices.ContainsFunc(w.source.entries, func(e entry) bool { return e.aborted })
 		exact := copied >= 0 && place.Offset == int64(copied)
 		if plain && (err != nil || copied >= 0 && !exact) || exact != (place.Basis == SameRecord) {
-			t.Fatalf(
-				"seed %d: commit %d became %+v, %v\nsource %v\nmirror %v",
-				seed,
-				w.commit,
-				place,
-				err,
-				&w.source,
-				&w.mirror,
-			)
+			t.Fatalf("seed %d: commit %d became %+v, %v\nsource %v\nmirror %v",
+				seed, w.commit, place, err, &w.source, &w.mirror)
 		}
 	}
 }
@@ -322,7 +127,7 @@ type run struct {
 
 func TestLogsThatAreLongerThanTheSearch(t *testing.T) {
 	t.Parallel()
-	read, duplicate, backlog := run{"read", 1, 100}, run{"twin", 5, 1}, run{"backlog", 6, 25_000}
+	read, duplicate, backlog := run{"read", 1, 100}, run{"duplicate", 5, 1}, run{"backlog", 6, 25_000}
 	near, far, direct := run{"older", 2, 300}, run{"older", 2, 45_000}, run{"direct", 1, 80}
 	old := run{"old", 1, 25_000}
 	for name, c := range map[string]struct {
@@ -330,9 +135,9 @@ func TestLogsThatAreLongerThanTheSearch(t *testing.T) {
 		commit         int64
 		want           Place
 	}{
-		"a twin beyond the first search": {long(read, duplicate, run{"gone", 6, 300}, near, duplicate),
+		"a duplicate beyond the first search": {long(read, duplicate, run{"gone", 6, 300}, near, duplicate),
 			long(read, run{"_", 0, 301}, near, duplicate), 100, Place{401, Earlier, 5, 0}},
-		"a twin beyond every search": {long(read, duplicate, run{"gone", 6, 20_000}, far, duplicate),
+		"a duplicate beyond every search": {long(read, duplicate, run{"gone", 6, 20_000}, far, duplicate),
 			long(read, run{"_", 0, 20_001}, far, duplicate), 100, Place{0, Earlier, 5, 0}},
 		"direct writes at the commit": {long(read, backlog), long(read, direct, backlog), 100,
 			Place{180, Unproven, 6, 80}},
@@ -375,39 +180,35 @@ func TestEachBasisAndRefusal(t *testing.T) {
 		want           Place
 		err            error
 	}{
-		"other offsets":                   {"^10 a1 b2 c3", "a1 b2 c3", 11, Place{1, SameRecord, 2, 0}, nil},
-		"equal times":                     {"a1 b1 c1 d1", "a1 b1 c1 d1", 2, Place{2, SameRecord, 1, 0}, nil},
-		"a later record that is older":    {"a5 b6 c1", "a5 b6 c1", 1, Place{1, SameRecord, 6, 0}, nil},
-		"a read record that is newer":     {"a9 b2 c3", "a9 b2 c3", 2, Place{2, SameRecord, 3, 0}, nil},
-		"a marker and an aborted record":  {"a1 #2 x3! #4 b5", "a1 x3 b5", 1, Place{2, SameRecord, 5, 0}, nil},
-		"a stretch that was copied twice": {"a1 b2 c3", "a1 b2 c3 b2 c3", 2, Place{2, SameRecord, 3, 0}, nil},
-		"twins":                           {"a1 b2 b2 b2", "a1 b2 b2 b2", 3, Place{1, Earlier, 2, 0}, nil},
-		"caught up":                       {"a1 b2 #3", "a1 b2", 3, Place{2, AfterLastRead, 2, 0}, nil},
-		"caught up, and producers moved":  {"a1 b2", "a1 b2 n3 o4", 2, Place{2, AfterLastRead, 2, 0}, nil},
-		"the unread is not copied yet":    {"a1 b2 c3", "a1 b2", 2, Place{2, AfterLastRead, 3, 0}, nil},
-		"a mirror behind the commit":      {"a1 b2 c3 d4 e5 f6 g7 h8", "a1", 7, Place{1, MirrorBehind, 8, 0}, nil},
-		"a mirror with nothing yet":       {"a1 b2", "", 1, Place{0, MirrorBehind, 2, 0}, nil},
-		"compacted before an older one":   {"a5 b6 c1 d7", "a5 _ c1 d7", 1, Place{2, RecordMissing, 6, 0}, nil},
-		"compacted, with a later twin":    {"b6 c1 b6", "_ c1 b6", 0, Place{1, RecordMissing, 6, 0}, nil},
-		"an expired commit":               {"^2 c3", "a1 b2 c3", 1, Place{0, CommitExpired, 3, 0}, nil},
-		"no timestamp":                    {"a1 b? c3", "a1 b9 c3", 1, Place{0, NoTimestamp, -1, 0}, nil},
-		"an empty source":                 {"^5", "^3 a1", 5, Place{3, NoRecords, -1, 0}, nil},
-		"a mirror that began late":        {"a1 b2 c3", "c3", 1, Place{}, ErrBeginsLate},
-		"a mirror that expired":           {"a1 b2 c3", "^2 c3", 1, Place{}, ErrBeginsLate},
-		"a mirror that expired wholly":    {"a1 b2 c3", "^3", 1, Place{}, ErrBeginsLate},
-		"the broker's times":              {"a1 b2", "a8* b9*", 1, Place{}, ErrAppendTime},
-		"a copier's times":                {"a1 b2", "a8 b9", 1, Place{}, ErrNoMatch},
-		"records dealt out anew":          {"a1 b2 c3 d4", "x1 b2 y3 d4", 1, Place{}, ErrLeftOut},
-		"dealt out, and caught up":        {"a1 b2 c3 d4", "a1 y2 c3", 4, Place{}, ErrLeftOut},
-		"a lost stretch":                  {"a1 b2 c3 d4", "a1 d4", 1, Place{}, ErrLeftOut},
-		"another topic":                   {"a1 b2", "x1 y2", 2, Place{}, ErrNoMatch},
-		"a commit beyond the end":         {"a1", "a1", 2, Place{}, ErrBeyondEnd},
+		"other offsets":                     {"^10 a1 b2 c3", "a1 b2 c3", 11, Place{1, SameRecord, 2, 0}, nil},
+		"equal times":                       {"a1 b1 c1 d1", "a1 b1 c1 d1", 2, Place{2, SameRecord, 1, 0}, nil},
+		"a later record that is older":      {"a5 b6 c1", "a5 b6 c1", 1, Place{1, SameRecord, 6, 0}, nil},
+		"a read record that is newer":       {"a9 b2 c3", "a9 b2 c3", 2, Place{2, SameRecord, 3, 0}, nil},
+		"a marker and an aborted record":    {"a1 #2 x3! #4 b5", "a1 x3 b5", 1, Place{2, SameRecord, 5, 0}, nil},
+		"a stretch that was copied twice":   {"a1 b2 c3", "a1 b2 c3 b2 c3", 2, Place{2, SameRecord, 3, 0}, nil},
+		"duplicates":                        {"a1 b2 b2 b2", "a1 b2 b2 b2", 3, Place{1, Earlier, 2, 0}, nil},
+		"caught up":                         {"a1 b2 #3", "a1 b2", 3, Place{2, AfterLastRead, 2, 0}, nil},
+		"caught up, and producers moved":    {"a1 b2", "a1 b2 n3 o4", 2, Place{2, AfterLastRead, 2, 0}, nil},
+		"the unread is not copied yet":      {"a1 b2 c3", "a1 b2", 2, Place{2, AfterLastRead, 3, 0}, nil},
+		"a mirror behind the commit":        {"a1 b2 c3 d4 e5 f6 g7 h8", "a1", 7, Place{1, MirrorBehind, 8, 0}, nil},
+		"a mirror with nothing yet":         {"a1 b2", "", 1, Place{0, MirrorBehind, 2, 0}, nil},
+		"compacted before an older one":     {"a5 b6 c1 d7", "a5 _ c1 d7", 1, Place{2, RecordMissing, 6, 0}, nil},
+		"compacted, with a later duplicate": {"b6 c1 b6", "_ c1 b6", 0, Place{1, RecordMissing, 6, 0}, nil},
+		"an expired commit":                 {"^2 c3", "a1 b2 c3", 1, Place{0, CommitExpired, 3, 0}, nil},
+		"no timestamp":                      {"a1 b? c3", "a1 b9 c3", 1, Place{0, NoTimestamp, -1, 0}, nil},
+		"an empty source":                   {"^5", "^3 a1", 5, Place{3, NoRecords, -1, 0}, nil},
+		"a mirror that began late":          {"a1 b2 c3", "c3", 1, Place{}, ErrBeginsLate},
+		"a mirror that expired":             {"a1 b2 c3", "^2 c3", 1, Place{}, ErrBeginsLate},
+		"a mirror that expired wholly":      {"a1 b2 c3", "^3", 1, Place{}, ErrBeginsLate},
+		"the broker's times":                {"a1 b2", "a8* b9*", 1, Place{}, ErrAppendTime},
+		"a copier's times":                  {"a1 b2", "a8 b9", 1, Place{}, ErrNoMatch},
+		"records dealt out anew":            {"a1 b2 c3 d4", "x1 b2 y3 d4", 1, Place{}, ErrLeftOut},
+		"dealt out, and caught up":          {"a1 b2 c3 d4", "a1 y2 c3", 4, Place{}, ErrLeftOut},
+		"a lost stretch":                    {"a1 b2 c3 d4", "a1 d4", 1, Place{}, ErrLeftOut},
+		"another topic":                     {"a1 b2", "x1 y2", 2, Place{}, ErrNoMatch},
+		"a commit beyond the end":           {"a1", "a1", 2, Place{}, ErrBeyondEnd},
 	} {
-		if have, err := Translate(
-			parse(c.source).log(),
-			parse(c.mirror).log(),
-			c.commit,
-		); have != c.want ||
+		if have, err := Translate(parse(c.source).log(), parse(c.mirror).log(), c.commit); have != c.want ||
 			!errors.Is(err, c.err) {
 			t.Errorf("%s: have %+v, %v; want %+v, %v", name, have, err, c.want, c.err)
 		}
