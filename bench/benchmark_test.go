@@ -33,17 +33,21 @@ var (
 	jobsFlag    = flag.String("jobs", strings.Join(allJobs, ","), "jobs to run")
 	brokersFlag = flag.String("brokers", strings.Join(allBrokers, ","), "clusters to run them on")
 	toolsFlag   = flag.String("tools", strings.Join(allTools, ","), "tools to run, of those that are installed")
-	sizesFlag   = flag.String("sizes", "100,1000,10000", "numbers of groups for describe-all and reset-all; filter and reset-many take the largest")
+	sizesFlag   = flag.String("sizes", "100,1000,10000",
+		"numbers of groups for describe-all and reset-all; filter and reset-many take the largest")
 	scalesFlag  = flag.String("scales", "1,10", "multiples of the data in zeros, codecs and shared-log")
 	rowsFlag    = flag.Int("rows", offsetcsv.MaxRows, "rows of the file that from-file previews and executes")
 	kgroupsFlag = flag.String("kgroups", "", "a kgroups binary to measure in place of this checkout's")
 	membersFlag = flag.Int("members", 1000, "members of the group in the members job")
 	repeatsFlag = flag.Int("repeats", 9, "most timed runs of a tool; a slow one gets fewer")
-	crashesFlag = flag.Int("crashes", 5, "crashes that kgroups repairs in the recovery job; a third as many, or one, are waited out")
-	delayFlag   = flag.Duration("delay", 25*time.Millisecond, "delay each way in the delayed runs; 0 leaves them out")
-	capFlag     = flag.Duration("cap", 15*time.Second, "time after which one run is ended and reported as capped")
-	budgetFlag  = flag.Duration("budget", 14*time.Minute, "time after which describe-all and reset-all start no other tool than kgroups")
-	profileFlag = flag.String("profile", "", "folder for CPU and heap profiles of this checkout on all groups and on the cost jobs")
+	crashesFlag = flag.Int("crashes", 5,
+		"crashes that kgroups repairs in the recovery job; a third as many, or one, are waited out")
+	delayFlag  = flag.Duration("delay", 25*time.Millisecond, "delay each way in the delayed runs; 0 leaves them out")
+	capFlag    = flag.Duration("cap", 15*time.Second, "time after which one run is ended and reported as capped")
+	budgetFlag = flag.Duration("budget", 14*time.Minute,
+		"time after which describe-all and reset-all start no other tool than kgroups")
+	profileFlag = flag.String("profile", "",
+		"folder for CPU and heap profiles of this checkout on all groups and on the cost jobs")
 )
 
 // benchmark is one run of the whole comparison.
@@ -86,11 +90,17 @@ func TestBenchmark(t *testing.T) {
 }
 
 func newBenchmark(t *testing.T) *benchmark {
-	b := &benchmark{began: time.Now(), jobs: choose(t, *jobsFlag, allJobs), brokers: choose(t, *brokersFlag, allBrokers),
-		growth: map[growthKey]finding{}}
+	b := &benchmark{
+		began:   time.Now(),
+		jobs:    choose(t, *jobsFlag, allJobs),
+		brokers: choose(t, *brokersFlag, allBrokers),
+		growth:  map[growthKey]finding{},
+	}
 	b.sizes, b.scales = positiveNumbers(t, *sizesFlag), positiveNumbers(t, *scalesFlag)
-	if min(*membersFlag, *rowsFlag, *repeatsFlag, *crashesFlag) < 1 || *capFlag <= 0 || *delayFlag < 0 || flag.NArg() > 0 {
-		t.Fatal("-members, -rows, -repeats, -crashes and -cap must be positive, -delay not negative, and only flags are taken")
+	if min(*membersFlag, *rowsFlag, *repeatsFlag, *crashesFlag) < 1 || *capFlag <= 0 || *delayFlag < 0 ||
+		flag.NArg() > 0 {
+		t.Fatal("-members, -rows, -repeats, -crashes and -cap must be positive, -delay not negative, " +
+			"and only flags are taken")
 	}
 	b.machine = describeMachine()
 	if slices.Contains(b.brokers, realBroker) && !hasJava() {
@@ -162,9 +172,11 @@ func (b *benchmark) profile(t *testing.T, broker string, addrs []string, j job) 
 	dir, err := filepath.Abs(*profileFlag)
 	must(t, err)
 	must(t, os.MkdirAll(dir, 0o755))
-	words := strings.FieldsFunc(strings.ReplaceAll(j.title, ",", ""), func(r rune) bool { return strings.ContainsRune(" `-", r) })
+	words := strings.FieldsFunc(strings.ReplaceAll(j.title, ",", ""),
+		func(r rune) bool { return strings.ContainsRune(" `-", r) })
 	prefix := filepath.Join(dir, strings.ToLower(strings.Join(append(words, broker), "-")))
-	if _, err := newTrial(t, selfAsKgroups(t, envProfile+"="+prefix), j).timed(b.stopwatch, addrs, kafkatest.Patience); err != nil {
+	profiled := newTrial(t, selfAsKgroups(t, envProfile+"="+prefix), j)
+	if _, err := profiled.timed(b.stopwatch, addrs, kafkatest.Patience); err != nil {
 		t.Errorf("profiling %s: %v", j.name, err)
 	}
 }

@@ -43,7 +43,8 @@ func isFailure(err error) bool {
 }
 
 func (s *series) record(got sample, err error) {
-	if s.samples = append(s.samples, got); err != nil {
+	s.samples = append(s.samples, got)
+	if err != nil {
 		*s = series{err: err, bound: got}
 	}
 }
@@ -196,7 +197,9 @@ func (b *benchmark) timeDelayed(contenders []contender, addrs []string) {
 }
 
 // takeTurns runs the tools in rounds, so that a slow spell of the machine falls on all.
-func (b *benchmark) takeTurns(contenders []contender, addrs []string, allowance time.Duration, pick func(*result) *series) {
+func (b *benchmark) takeTurns(
+	contenders []contender, addrs []string, allowance time.Duration, pick func(*result) *series,
+) {
 	for range *repeatsFlag {
 		for _, k := range contenders {
 			if s := pick(k.result); s.wantsMore(allowance) {

@@ -111,7 +111,11 @@ func TestCountVerdicts(t *testing.T) {
 		err     error
 		want    verdict
 	}{
-		{20, nil, met}, {21, nil, missed}, {21, errCapped, missed}, {20, errCapped, notMeasured}, {0, notRun("no result"), notMeasured},
+		{20, nil, met},
+		{21, nil, missed},
+		{21, errCapped, missed},
+		{20, errCapped, notMeasured},
+		{0, notRun("no result"), notMeasured},
 	} {
 		r := &result{traffic: traffic{fetchedBytes: c.fetched}, trafficErr: c.err}
 		if got := fetchesAtMostTwice("a topic", 10).judge(r); got.verdict != c.want {

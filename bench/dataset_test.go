@@ -20,13 +20,13 @@ const (
 	shortestLog        = 20
 )
 
-// place is where a group reads.
+// place is a partition that a group reads.
 type place struct {
 	group, topic string
 	partition    int32
 }
 
-// standing is what a tool must print for a place.
+// standing holds the offsets that a tool must print for a place.
 type standing struct{ commit, end, lag int64 }
 
 type standings map[place]standing
@@ -130,7 +130,8 @@ func (d *dataset) commit(t testing.TB, s standings) {
 		connections.Go(func() {
 			defer client.Close()
 			for name := range names {
-				if errs[i] = kadm.NewClient(client).CommitAllOffsets(ctx, name, groups[name]); errs[i] != nil {
+				errs[i] = kadm.NewClient(client).CommitAllOffsets(ctx, name, groups[name])
+				if errs[i] != nil {
 					return
 				}
 			}

@@ -44,7 +44,10 @@ func (b *benchmark) measureDeniedList(t *testing.T) {
 	must(t, os.WriteFile(config, []byte(viewerConfig), 0o600))
 
 	var probes atomic.Int64
-	b.compare(t, fakeBroker, c, job{name: jobDenied, title: "`--list` as a user who may see one group", command: listAsUser,
+	b.compare(t, fakeBroker, c, job{
+		name:    jobDenied,
+		title:   "`--list` as a user who may see one group",
+		command: listAsUser,
 		prepare: func(testing.TB) subject { return subject{file: config} },
 		check: func(_ testing.TB, _ subject, out output) error {
 			if strings.TrimSpace(out.stdout) != groupName(0) {
@@ -57,5 +60,8 @@ func (b *benchmark) measureDeniedList(t *testing.T) {
 				probes.Add(int64(len(call.Request().(*kmsg.DescribeGroupsRequest).Groups)))
 			}
 		},
-		targets: []target{countAtMost("one denied probe at most", 1, func(traffic) int { return int(probes.Load()) })}})
+		targets: []target{
+			countAtMost("one denied probe at most", 1, func(traffic) int { return int(probes.Load()) }),
+		},
+	})
 }

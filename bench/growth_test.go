@@ -24,7 +24,8 @@ func (b *benchmark) measureGrowth(t *testing.T, broker string, large *dataset) {
 			return
 		}
 		progress("%s %s: growth", broker, name)
-		onFew, onMany := newTrial(t, b.tools[own], jobOn(small, t, few)), newTrial(t, b.tools[own], jobOn(large, t, many))
+		onFew := newTrial(t, b.tools[own], jobOn(small, t, few))
+		onMany := newTrial(t, b.tools[own], jobOn(large, t, many))
 		var fewRuns, manyRuns series
 		for round := 0; round <= *repeatsFlag && cmp.Or(fewRuns.err, manyRuns.err) == nil; round++ {
 			fewRuns.record(onFew.timed(b.stopwatch, small.Addrs, *capFlag))
@@ -48,7 +49,8 @@ func (b *benchmark) measureGrowth(t *testing.T, broker string, large *dataset) {
 func judgeGrowth(few, many *series) finding {
 	output := float64(many.samples[0].outputBytes) / float64(few.samples[0].outputBytes)
 	elapsed, memory := seconds(many)/seconds(few), many.peakMiB()/few.peakMiB()
-	return judge(max(elapsed, memory) <= output, fmt.Sprintf("output %.1fx, time %.1fx, memory %.1fx", output, elapsed, memory))
+	return judge(max(elapsed, memory) <= output,
+		fmt.Sprintf("output %.1fx, time %.1fx, memory %.1fx", output, elapsed, memory))
 }
 
 func TestGrowthVerdicts(t *testing.T) {

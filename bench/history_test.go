@@ -42,23 +42,33 @@ type commitLog struct {
 // newCommitLog writes the records itself, since committing them would take many times as long.
 func newCommitLog(t *testing.T, size int) *commitLog {
 	l := &commitLog{Cluster: kafkatest.StartReal(t, kafkatest.RealOptions{Properties: map[string]string{
-		"offsets.topic.num.partitions": "1", "log.cleaner.min.compaction.lag.ms": "31536000000", "log.index.size.max.bytes": "10485760"}})}
+		"offsets.topic.num.partitions":      "1",
+		"log.cleaner.min.compaction.lag.ms": "31536000000",
+		"log.index.size.max.bytes":          "10485760",
+	}})}
 	const recordOverhead, roundsPerFlush = 8, 100
 	// Only this client id may write to an internal topic.
-	producer := l.NewClient(t, kgo.ClientID("__admin_client"), kgo.DefaultProduceTopic(coordinatorsLog), kgo.DisableIdempotentWrite(),
-		kgo.MaxProduceRequestsInflightPerBroker(5), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(32<<10),
-		kgo.ManualFlushing(), kgo.MaxBufferedRecords(2*roundsPerFlush*historyGroups*historyPartitions))
+	producer := l.NewClient(t, kgo.ClientID("__admin_client"), kgo.DefaultProduceTopic(coordinatorsLog),
+		kgo.DisableIdempotentWrite(), kgo.MaxProduceRequestsInflightPerBroker(5),
+		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(32<<10), kgo.ManualFlushing(),
+		kgo.MaxBufferedRecords(2*roundsPerFlush*historyGroups*historyPartitions))
 	done := kgo.AbortingFirstErrPromise(producer)
 	at := time.Now().Add(-24 * time.Hour)
 	for written := 0; written < size; l.rounds++ {
 		for i := range historyGroups * historyPartitions {
-			key := kmsg.OffsetCommitKey{Version: 1, Group: groupName(i / historyPartitions), Topic: topicName(0), Partition: int32(i % historyPartitions)}
+			key := kmsg.OffsetCommitKey{
+				Version:   1,
+				Group:     groupName(i / historyPartitions),
+				Topic:     topicName(0),
+				Partition: int32(i % historyPartitions),
+			}
 			value := kmsg.OffsetCommitValue{Version: 3, Offset: int64(l.rounds), CommitTimestamp: at.UnixMilli()}
 			record := &kgo.Record{Key: key.AppendTo(nil), Value: value.AppendTo(nil), Timestamp: at}
 			producer.Produce(t.Context(), record, done.Promise())
 			written += len(record.Key) + len(record.Value) + recordOverhead
 		}
-		if at = at.Add(100 * time.Millisecond); (l.rounds+1)%roundsPerFlush == 0 {
+		at = at.Add(100 * time.Millisecond)
+		if (l.rounds+1)%roundsPerFlush == 0 {
 			must(t, producer.Flush(t.Context()))
 		}
 	}
@@ -76,8 +86,10 @@ type logReader struct {
 func (l *commitLog) history(program []string) logReader {
 	var out bytes.Buffer
 	return logReader{
-		words: slices.Concat(program, []string{"--bootstrap-server", l.Bootstrap(), "--history", "--group", groupName(0), "--since", "48h",
-			"--json", "--timeout", fmt.Sprint(historyCap.Milliseconds())}),
+		words: slices.Concat(program, []string{
+			"--bootstrap-server", l.Bootstrap(), "--history", "--group", groupName(0), "--since", "48h",
+			"--json", "--timeout", fmt.Sprint(historyCap.Milliseconds()),
+		}),
 		out: &out,
 		check: func() error {
 			var doc struct {
@@ -91,7 +103,8 @@ func (l *commitLog) history(program []string) logReader {
 				return fmt.Errorf("%d events are not one run of %d rounds", len(doc.Events), l.rounds)
 			}
 			return nil
-		}}
+		},
+	}
 }
 
 // consoleConsumer has its output searched for the group, as grep would.
@@ -100,16 +113,20 @@ func (l *commitLog) consoleConsumer(t *testing.T, java []string) logReader {
 	must(t, errors.Join(err, ends.Error()))
 	search := &wordCounter{word: []byte(groupName(0))}
 	return logReader{
-		words: slices.Concat(java[:len(java)-1], []string{"org.apache.kafka.tools.consumer.ConsoleConsumer", "--bootstrap-server", l.Bootstrap(),
-			"--topic", coordinatorsLog, "--partition", "0", "--offset", "earliest", "--max-messages", fmt.Sprint(ends[coordinatorsLog][0].Offset),
-			"--formatter", "org.apache.kafka.tools.consumer.OffsetsMessageFormatter"}),
+		words: slices.Concat(java[:len(java)-1], []string{
+			"org.apache.kafka.tools.consumer.ConsoleConsumer", "--bootstrap-server", l.Bootstrap(),
+			"--topic", coordinatorsLog, "--partition", "0", "--offset", "earliest",
+			"--max-messages", fmt.Sprint(ends[coordinatorsLog][0].Offset),
+			"--formatter", "org.apache.kafka.tools.consumer.OffsetsMessageFormatter",
+		}),
 		out: search,
 		check: func() error {
 			if search.found != l.rounds*historyPartitions {
 				return fmt.Errorf("it printed %d of %d commits", search.found, l.rounds*historyPartitions)
 			}
 			return nil
-		}}
+		},
+	}
 }
 
 // wordCounter does not go by lines, since the formatter ends none.
@@ -152,13 +169,21 @@ func (r logReader) timed(t *testing.T, stopwatch string) (got sample, err error)
 func (b *benchmark) measureHistory(t *testing.T) {
 	progress("filling %d MB of %s", *logMegabytesFlag, coordinatorsLog)
 	l := newCommitLog(t, *logMegabytesFlag*1e6)
-	title := fmt.Sprintf("`--history` of one of %d groups in %s MB of commits (real)", historyGroups, thousands(*logMegabytesFlag))
+	title := fmt.Sprintf("`--history` of one of %d groups in %s MB of commits (real)",
+		historyGroups, thousands(*logMegabytesFlag))
 	faster := target{"10x as fast as the console consumer", func(r *result) finding {
 		return ahead(r, b.find(realBroker, jobHistory, 0, toolJava), seconds, 10)
 	}}
 	for _, tl := range b.tools {
-		r := &result{broker: realBroker, job: jobHistory, title: title, tool: tl.name, targets: []target{memoryUnder(100), faster},
-			trafficErr: notRun("a cost job"), delayed: series{err: notRun("a cost job")}}
+		r := &result{
+			broker:     realBroker,
+			job:        jobHistory,
+			title:      title,
+			tool:       tl.name,
+			targets:    []target{memoryUnder(100), faster},
+			trafficErr: notRun("a cost job"),
+			delayed:    series{err: notRun("a cost job")},
+		}
 		switch tl.name {
 		case toolKgroups:
 			for r.direct.wantsMore(*capFlag) {
@@ -170,7 +195,8 @@ func (b *benchmark) measureHistory(t *testing.T) {
 		default:
 			continue
 		}
-		if b.results = append(b.results, r); isFailure(r.direct.err) {
+		b.results = append(b.results, r)
+		if isFailure(r.direct.err) {
 			t.Errorf("%s: %v", tl.name, r.direct.err)
 		}
 	}

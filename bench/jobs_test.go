@@ -96,7 +96,8 @@ func (d *dataset) describeOne(t testing.TB) job {
 
 func (d *dataset) describeAll(t testing.TB, groups int) job {
 	d.ensureGroups(t, groups)
-	j := d.describeJob(jobDescribeAll, "Describe all, "+thousands(groups)+" groups", describeAllGroups, "", d.standings(0, groups))
+	j := d.describeJob(jobDescribeAll, "Describe all, "+thousands(groups)+" groups", describeAllGroups, "",
+		d.standings(0, groups))
 	j.size = groups
 	return j
 }
@@ -134,7 +135,8 @@ func (d *dataset) describeMembers(t testing.TB, members int) job {
 	d.createTopics(t, topic, topic+1, int32(members))
 	d.commit(t, want)
 	d.joinSilently(t, groupName(group), topicName(topic), members, members)
-	return d.describeJob(jobMembers, "Describe a group of "+thousands(members)+" members", describeGroup, groupName(group), want)
+	return d.describeJob(jobMembers, "Describe a group of "+thousands(members)+" members", describeGroup,
+		groupName(group), want)
 }
 
 func (d *dataset) removeMember() job {
@@ -174,14 +176,19 @@ func (d *dataset) resetAll(t testing.TB, groups int) job {
 	d.ensureGroups(t, groups)
 	places := d.standings(0, groups)
 	var offset int64
-	return job{name: jobResetAll, title: "Reset all, " + thousands(groups) + " groups", size: groups, command: resetAllGroups,
+	return job{
+		name:    jobResetAll,
+		title:   "Reset all, " + thousands(groups) + " groups",
+		size:    groups,
+		command: resetAllGroups,
 		prepare: func(testing.TB) subject {
 			d.intact, offset = 0, offset%shortestLog+1
 			return subject{offset: offset}
 		},
 		check: func(t testing.TB, s subject, out output) error {
 			return errors.Join(d.checkCommits(t, places, s.offset), checkBackup(out, len(places)))
-		}}
+		},
+	}
 }
 
 // checkBackup makes sure that kgroups, the only tool to keep one, paid for its backup.

@@ -58,7 +58,8 @@ func readTable(commitTitle, endTitle string) lagReader {
 				if name := cell("GROUP"); name != "" {
 					group = name
 				}
-				rows = appendRow(rows, group, cell("TOPIC"), cell("PARTITION"), cell(commitTitle), cell(endTitle), cell("LAG"))
+				rows = appendRow(rows, group, cell("TOPIC"), cell("PARTITION"), cell(commitTitle), cell(endTitle),
+					cell("LAG"))
 			}
 		}
 		return rows
@@ -87,7 +88,8 @@ func appendRow(rows []row, group, topic string, cells ...string) []row {
 	var n [4]int64
 	for i := range n {
 		var err error
-		if n[i], err = strconv.ParseInt(cells[i], 10, 64); err != nil {
+		n[i], err = strconv.ParseInt(cells[i], 10, 64)
+		if err != nil {
 			return rows
 		}
 	}

@@ -114,7 +114,8 @@ func (l *lockstep) serve(pid int, exited func() bool, limit time.Duration) (seen
 		if err != nil {
 			return seen, err
 		}
-		if quiet++; arrived || !asleep {
+		quiet++
+		if arrived || !asleep {
 			quiet = 0
 		}
 		if quiet >= looks && l.completeTrip() {
@@ -129,7 +130,8 @@ func (l *lockstep) collect(deadline time.Time) (arrived bool, err error) {
 	for i, listener := range l.listeners {
 		for isReadable(listener) {
 			client, clientErr := listener.AcceptTCP()
-			broker, brokerErr := net.DialTCP("tcp", nil, net.TCPAddrFromAddrPort(netip.MustParseAddrPort(l.proxy.Addrs[i])))
+			broker, brokerErr := net.DialTCP("tcp", nil,
+				net.TCPAddrFromAddrPort(netip.MustParseAddrPort(l.proxy.Addrs[i])))
 			if err := errors.Join(clientErr, brokerErr); err != nil {
 				return false, err
 			}
@@ -140,7 +142,8 @@ func (l *lockstep) collect(deadline time.Time) (arrived bool, err error) {
 	l.links = slices.DeleteFunc(l.links, func(k *link) (closed bool) {
 		for isReadable(k.client) {
 			request, err := readFrame(k.client)
-			if arrived = true; err != nil {
+			arrived = true
+			if err != nil {
 				k.close()
 				return true
 			}
@@ -215,7 +218,8 @@ func isAsleep(pid int) bool {
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", pid))
 	for _, path := range threads {
 		stat, err := os.ReadFile(path)
-		if afterName := stat[bytes.LastIndexByte(stat, ')')+1:]; err != nil || !bytes.HasPrefix(afterName, []byte(" S")) {
+		afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
+		if err != nil || !bytes.HasPrefix(afterName, []byte(" S")) {
 			return false
 		}
 	}

@@ -44,7 +44,8 @@ func runProfiled(prefix string) error {
 	if err := pprof.StartCPUProfile(cpu); err != nil {
 		return err
 	}
-	code := cli.Run(context.Background(), os.Args, cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv})
+	code := cli.Run(context.Background(), os.Args,
+		cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv})
 	pprof.StopCPUProfile()
 	if code != 0 {
 		return fmt.Errorf("exit code %d", code)

@@ -51,7 +51,8 @@ func (d *dataset) joinSilently(t testing.TB, group, topic string, members, parti
 
 	joined := lead()
 	sync := kmsg.NewPtrSyncGroupRequest()
-	sync.Group, sync.Generation, sync.MemberID, sync.InstanceID = group, joined.Generation, joined.MemberID, leader.InstanceID
+	sync.Group, sync.Generation = group, joined.Generation
+	sync.MemberID, sync.InstanceID = joined.MemberID, leader.InstanceID
 	sync.ProtocolType, sync.Protocol = &leader.ProtocolType, joined.Protocol
 	for i, member := range joined.Members {
 		share := kmsg.ConsumerMemberAssignmentTopic{Topic: topic}

@@ -35,8 +35,9 @@ var orders = sync.OnceValue(func() [][]byte {
 	pick := func(words ...string) string { return words[rng.IntN(len(words))] }
 	payloads := make([][]byte, 5000)
 	for i := range payloads {
-		order := fmt.Appendf(nil, `{"id":"%016x%016x","customer":%d,"status":%q,"country":%q,"items":[`, rng.Uint64(), rng.Uint64(),
-			rng.IntN(1e7), pick("placed", "paid", "packed", "shipped"), pick("BR", "DE", "IN", "JP", "US"))
+		order := fmt.Appendf(nil, `{"id":"%016x%016x","customer":%d,"status":%q,"country":%q,"items":[`, rng.Uint64(),
+			rng.Uint64(), rng.IntN(1e7), pick("placed", "paid", "packed", "shipped"),
+			pick("BR", "DE", "IN", "JP", "US"))
 		for range 2 + rng.IntN(6) {
 			order = fmt.Appendf(order, `{"sku":"SKU-%06d","quantity":%d,"cents":%d,"warehouse":%q},`,
 				rng.IntN(1e6), 1+rng.IntN(9), rng.IntN(1e5), pick("north", "south", "harbour"))
@@ -56,7 +57,11 @@ type recordLog struct {
 }
 
 func newRecordLog(t testing.TB, partitions int32, length int64, payloads [][]byte, opts ...kgo.Opt) *recordLog {
-	l := &recordLog{partitions: partitions, length: length, first: time.Now().Add(-72 * time.Hour).Truncate(time.Millisecond)}
+	l := &recordLog{
+		partitions: partitions,
+		length:     length,
+		first:      time.Now().Add(-72 * time.Hour).Truncate(time.Millisecond),
+	}
 	l.Cluster = kafkatest.Fake(t, kfake.SeedTopics(partitions, topicName(0)))
 	// Flushing by hand fills every batch, however fast the machine is.
 	producer := l.NewClient(t, append(opts,
@@ -120,7 +125,8 @@ func (l *recordLog) timeLagJob(name, title string, targets ...target) job {
 				for _, p := range g.Partitions {
 					rows = append(rows, p.row(g.Group))
 					if want := doc.Time.Sub(l.timeOf(p.Partition, p.Offset)).Milliseconds(); p.TimeLagMs != want {
-						return fmt.Errorf("%v is shown as %d ms behind, and is %d", p.row(g.Group).place, p.TimeLagMs, want)
+						return fmt.Errorf("%v is shown as %d ms behind, and is %d",
+							p.row(g.Group).place, p.TimeLagMs, want)
 					}
 				}
 			}
@@ -156,7 +162,8 @@ func (l *recordLog) diagnoseJob(name, title string, targets ...target) job {
 func (b *benchmark) measureZeros(t *testing.T, scale int) {
 	const partitions = 4
 	length := 100 * scale
-	l := newRecordLog(t, partitions, int64(length), [][]byte{make([]byte, 900_000)}, kgo.ProducerBatchCompression(kgo.ZstdCompression()))
+	l := newRecordLog(t, partitions, int64(length), [][]byte{make([]byte, 900_000)},
+		kgo.ProducerBatchCompression(kgo.ZstdCompression()))
 	l.scatterGroups(t, 1, 10)
 	what := thousands(partitions*length) + " records of 900 kB of zeros, zstd"
 	b.compare(t, fakeBroker, l.Cluster, l.timeLagJob(jobZeros, "`--time-lag`, "+what, memoryUnder(100)))
@@ -171,19 +178,21 @@ func (b *benchmark) measureCodec(t *testing.T, c codec, scale int) {
 	l.scatterGroups(t, 1, length)
 	answers, _ := l.batchBytes(t)
 	title := fmt.Sprintf("`--time-lag`, %s partitions of JSON, %s", thousands(partitions), c.name)
-	b.compare(t, fakeBroker, l.Cluster, l.timeLagJob(jobCodecs, title, memoryUnder(100), fetchesAtMostTwice(answerBatches, answers)))
+	b.compare(t, fakeBroker, l.Cluster,
+		l.timeLagJob(jobCodecs, title, memoryUnder(100), fetchesAtMostTwice(answerBatches, answers)))
 }
 
 const answerBatches = "the batches that hold the answers"
 
 func (b *benchmark) measureSharedLog(t *testing.T, scale int) {
 	groups, length := 200*scale, int64(10_000*scale)
-	l := newRecordLog(t, 4, length, orders(), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(16<<10))
+	l := newRecordLog(t, 4, length, orders(), kgo.ProducerBatchCompression(kgo.NoCompression()),
+		kgo.ProducerBatchMaxBytes(16<<10))
 	l.scatterGroups(t, groups, length)
 	answers, topic := l.batchBytes(t)
 	title := fmt.Sprintf("`--time-lag`, %s groups on one topic", thousands(groups))
-	b.compare(t, fakeBroker, l.Cluster,
-		l.timeLagJob(jobSharedLog, title, fetchesAtMostTwice(answerBatches, answers), fetchesAtMostTwice("the topic", topic)))
+	b.compare(t, fakeBroker, l.Cluster, l.timeLagJob(jobSharedLog, title,
+		fetchesAtMostTwice(answerBatches, answers), fetchesAtMostTwice("the topic", topic)))
 }
 
 // batchBytes reads the log back, and weighs the batches in which a group stands, and all.
@@ -214,7 +223,8 @@ func (l *recordLog) batchBytes(t testing.TB) (answers, all int) {
 				for ; part.FetchOffset <= batch.FirstOffset+int64(batch.LastOffsetDelta); part.FetchOffset++ {
 					holdsAnswer = holdsAnswer || committed[[2]int64{int64(p), part.FetchOffset}]
 				}
-				if all, rest = all+size, rest[size:]; holdsAnswer {
+				all, rest = all+size, rest[size:]
+				if holdsAnswer {
 					answers += size
 				}
 			}

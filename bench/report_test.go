@@ -50,18 +50,30 @@ func (b *benchmark) report() string {
 			fmt.Fprintf(&doc, "\n## %s\n\n%s", title, table(titles, rows))
 		}
 	}
-	fmt.Fprintf(&doc, "## Method\n\n`%s` took %s on %s.\n\n", commandLine(), time.Since(b.began).Round(time.Second), strings.Join(b.machine, ", "))
+	fmt.Fprintf(&doc, "## Method\n\n`%s` took %s on %s.\n\n",
+		commandLine(), time.Since(b.began).Round(time.Second), strings.Join(b.machine, ", "))
 	fmt.Fprintf(&doc, method, topicCount, partitionsPerTopic, *capFlag)
 	section("Tools", []string{"Tool", "Version"}, b.toolRows())
 	section("Targets, on kfake unless marked", []string{"Job", "Target", "Measured", "Verdict"}, b.targetRows())
 	section("From a static member's crash until its partitions are read again",
 		[]string{"Protocol", "Remedy", "Median", "Spread"}, b.recoveryRows())
 	if len(b.recoveries) > 0 {
-		fmt.Fprintf(&doc, "\nTwo Java consumers on Apache Kafka, with the default heartbeats (%s classic, %s KIP-848) and session\n"+
+		fmt.Fprintf(&doc, "\nTwo Java consumers on Apache Kafka, "+
+			"with the default heartbeats (%s classic, %s KIP-848) and session\n"+
 			"timeout (%s). kgroups is started at the moment of the crash, so the time to notice one comes on top.\n",
 			classicHeartbeat, consumerHeartbeat, defaultSession)
 	}
-	titles := []string{"Job", "Tool", "Time", "Spread", "Memory", "Requests", "Trips", fmt.Sprintf("With %s each way", *delayFlag), "Spread"}
+	titles := []string{
+		"Job",
+		"Tool",
+		"Time",
+		"Spread",
+		"Memory",
+		"Requests",
+		"Trips",
+		fmt.Sprintf("With %s each way", *delayFlag),
+		"Spread",
+	}
 	for _, broker := range []string{"", fakeBroker, realBroker} {
 		rows, failures := b.resultRows(broker)
 		columns := len(titles)
@@ -107,7 +119,8 @@ func (b *benchmark) recoveryRows() (rows [][]string) {
 	remedies := map[bool]string{false: "None: the session times out", true: "`kgroups --remove-members`"}
 	for _, r := range b.recoveries {
 		if len(r.times) > 0 {
-			rows = append(rows, []string{protocols[r.protocol], remedies[r.withKgroups], duration(median(r.times)), spread(r.times)})
+			rows = append(rows,
+				[]string{protocols[r.protocol], remedies[r.withKgroups], duration(median(r.times)), spread(r.times)})
 		}
 	}
 	return rows
@@ -115,7 +128,8 @@ func (b *benchmark) recoveryRows() (rows [][]string) {
 
 func (b *benchmark) resultRows(broker string) (rows [][]string, failures []string) {
 	results := slices.DeleteFunc(slices.Clone(b.results), func(r *result) bool { return r.broker != broker })
-	slices.SortStableFunc(results, func(a, b *result) int { return cmp.Compare(slices.Index(allJobs, a.job), slices.Index(allJobs, b.job)) })
+	slices.SortStableFunc(results,
+		func(a, b *result) int { return cmp.Compare(slices.Index(allJobs, a.job), slices.Index(allJobs, b.job)) })
 	for i, r := range results {
 		title := r.title
 		if i > 0 && results[i-1].title == title {
@@ -123,12 +137,14 @@ func (b *benchmark) resultRows(broker string) (rows [][]string, failures []strin
 		}
 		row := []string{title, r.tool, r.direct.timeCell(), spread(r.direct.times()), r.direct.memoryCell()}
 		if r.direct.err == nil {
-			row = append(row, r.trafficCell(r.traffic.totalRequests()), r.trafficCell(r.traffic.trips), r.delayed.timeCell(), spread(r.delayed.times()))
+			row = append(row, r.trafficCell(r.traffic.totalRequests()), r.trafficCell(r.traffic.trips),
+				r.delayed.timeCell(), spread(r.delayed.times()))
 		}
 		rows = append(rows, row)
 		errs := []error{r.direct.err, r.trafficErr, r.delayed.err}
 		if i := slices.IndexFunc(errs, isFailure); i >= 0 {
-			failures = append(failures, fmt.Sprintf("- %s, %s: `%s`", r.title, r.tool, strings.Join(strings.Fields(errs[i].Error()), " ")))
+			failures = append(failures,
+				fmt.Sprintf("- %s, %s: `%s`", r.title, r.tool, strings.Join(strings.Fields(errs[i].Error()), " ")))
 		}
 	}
 	return rows, failures

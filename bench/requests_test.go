@@ -92,14 +92,22 @@ func smallDataset(t *testing.T) *dataset {
 
 func TestRequestsForOneGroup(t *testing.T) {
 	d := smallDataset(t)
-	describe := counts{"Metadata": 2, "FindCoordinator": 1, "ConsumerGroupDescribe": 1, "DescribeGroups": 1, "OffsetFetch": 1, "ListOffsets": 3}
+	describe := counts{
+		"Metadata":              2,
+		"FindCoordinator":       1,
+		"ConsumerGroupDescribe": 1,
+		"DescribeGroups":        1,
+		"OffsetFetch":           1,
+		"ListOffsets":           3,
+	}
 	for _, c := range []struct {
 		job  job
 		want counts
 	}{
 		{d.describeOne(t), describe},
 		{d.describeMembers(t, 60), describe},
-		{d.removeMember(), counts{"Metadata": 1, "FindCoordinator": 1, "ConsumerGroupDescribe": 1, "DescribeGroups": 1, "LeaveGroup": 1}},
+		{d.removeMember(), counts{"Metadata": 1, "FindCoordinator": 1, "ConsumerGroupDescribe": 1, "DescribeGroups": 1,
+			"LeaveGroup": 1}},
 		// It also looks for the coordinator's log, and among all topics for the changelogs of Kafka Streams.
 		{d.resetOne(t), counts{"Metadata": 4, "FindCoordinator": 1, "ConsumerGroupDescribe": 1, "DescribeGroups": 1,
 			"OffsetFetch": 3, "ListOffsets": 6, "OffsetCommit": 1}},
@@ -127,7 +135,8 @@ func TestRequestsToDescribeAllGroups(t *testing.T) {
 		t.Fatal("too few groups to fill a batch")
 	}
 
-	s := expectTraffic(t, d, j, counts{"Metadata": 2, "ListGroups": 3, "DescribeGroups": 1 + batches, "OffsetFetch": batches, "ListOffsets": 3})
+	s := expectTraffic(t, d, j,
+		counts{"Metadata": 2, "ListGroups": 3, "DescribeGroups": 1 + batches, "OffsetFetch": batches, "ListOffsets": 3})
 	if s.mostGroups > largestBatch {
 		t.Errorf("a request carried %d groups, want at most %d", s.mostGroups, largestBatch)
 	}
@@ -144,7 +153,8 @@ func TestAFilterReadsOnlyItsGroups(t *testing.T) {
 		coordinators[d.Fake.CoordinatorFor(groupName(g))] = true
 	}
 	n := len(coordinators)
-	s := expectTraffic(t, d, j, counts{"Metadata": 2, "ListGroups": 3, "DescribeGroups": 1 + n, "OffsetFetch": n, "ListOffsets": 3})
+	s := expectTraffic(t, d, j,
+		counts{"Metadata": 2, "ListGroups": 3, "DescribeGroups": 1 + n, "OffsetFetch": n, "ListOffsets": 3})
 	if s.mostGroups > filtered {
 		t.Errorf("a request carried %d groups, want at most %d", s.mostGroups, filtered)
 	}
@@ -165,8 +175,14 @@ func TestLogEndsAreAskedForInBatches(t *testing.T) {
 		empty[place{groupName(0), topicName(0), p}] = standing{}
 	}
 	d.commit(t, empty)
-	s := expectTraffic(t, d, d.describeJob(jobDescribeOne, "", describeGroup, groupName(0), empty),
-		counts{"Metadata": 2, "FindCoordinator": 1, "ConsumerGroupDescribe": 1, "DescribeGroups": 1, "OffsetFetch": 1, "ListOffsets": 2})
+	s := expectTraffic(t, d, d.describeJob(jobDescribeOne, "", describeGroup, groupName(0), empty), counts{
+		"Metadata":              2,
+		"FindCoordinator":       1,
+		"ConsumerGroupDescribe": 1,
+		"DescribeGroups":        1,
+		"OffsetFetch":           1,
+		"ListOffsets":           2,
+	})
 	if s.mostPartitions > largestBatch {
 		t.Errorf("a request carried %d partitions, want at most %d", s.mostPartitions, largestBatch)
 	}

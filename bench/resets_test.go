@@ -87,7 +87,8 @@ func checkPrintedResets(stdout string, rows int) error {
 	i := 0
 	for line := range strings.Lines(strings.TrimSpace(body)) {
 		r := fileRow(i)
-		if i++; !slices.Equal(strings.Fields(line), []string{r.Group, r.Topic, strconv.Itoa(int(r.Partition)), "0"}) {
+		i++
+		if !slices.Equal(strings.Fields(line), []string{r.Group, r.Topic, strconv.Itoa(int(r.Partition)), "0"}) {
 			return fmt.Errorf("row %d is %q, not %v", i, line, r)
 		}
 	}
@@ -102,9 +103,18 @@ func (b *benchmark) measureFromFile(t *testing.T) {
 	rows := groups * rowsPerGroupOfFile
 	d := newDataset(t, kafkatest.Fake(t), topicCount)
 	eachChunk(groups, func(s standings) { d.commit(t, s) })
-	fileJob := func(path, title string, command action, check func(testing.TB, subject, output) error, targets ...target) job {
-		return job{name: jobFromFile, title: "`--from-file`, " + title, command: command, once: true, check: check, targets: targets,
-			prepare: func(testing.TB) subject { return subject{file: path} }}
+	fileJob := func(
+		path, title string, command action, check func(testing.TB, subject, output) error, targets ...target,
+	) job {
+		return job{
+			name:    jobFromFile,
+			title:   "`--from-file`, " + title,
+			command: command,
+			once:    true,
+			check:   check,
+			targets: targets,
+			prepare: func(testing.TB) subject { return subject{file: path} },
+		}
 	}
 
 	const tooMany = offsetcsv.MaxRows * 5 / 4
@@ -120,7 +130,8 @@ func (b *benchmark) measureFromFile(t *testing.T) {
 
 	path := writeOffsetsFile(t, rows)
 	b.compare(t, fakeBroker, d.Cluster, fileJob(path, thousands(rows)+" rows, dry run", previewFile,
-		func(_ testing.TB, _ subject, out output) error { return checkPrintedResets(out.stdout, rows) }, memoryUnder(1024)))
+		func(_ testing.TB, _ subject, out output) error { return checkPrintedResets(out.stdout, rows) },
+		memoryUnder(1024)))
 	b.compare(t, fakeBroker, d.Cluster, fileJob(path, thousands(rows)+" rows, dry run with `--json`", previewFileAsJSON,
 		func(_ testing.TB, _ subject, out output) error {
 			if shown := strings.Count(out.stdout, `"newOffset": 0,`); shown != rows || !json.Valid([]byte(out.stdout)) {

@@ -44,14 +44,17 @@ func (b *benchmark) targetRows() (rows [][]string) {
 	}
 	fake := func(job string, size int, tool string) *result { return b.find(fakeBroker, job, size, tool) }
 	trips := func(title, job string, size int) {
-		add(title, fmt.Sprintf("%d trips or fewer", tripTargets[job]), withinTrips(fake(job, size, toolKgroups), tripTargets[job]))
+		add(title, fmt.Sprintf("%d trips or fewer", tripTargets[job]),
+			withinTrips(fake(job, size, toolKgroups), tripTargets[job]))
 	}
 	faster := func(title, broker, job string, size int, peer string, factor float64) {
-		add(title, fmt.Sprintf("%gx as fast as %s", factor, peer), ahead(b.find(broker, job, size, toolKgroups), b.find(broker, job, size, peer), seconds, factor))
+		add(title, fmt.Sprintf("%gx as fast as %s", factor, peer),
+			ahead(b.find(broker, job, size, toolKgroups), b.find(broker, job, size, peer), seconds, factor))
 	}
 	againstJava := func(title, job string, size int, factor float64) {
 		faster(title+" (real)", realBroker, job, size, toolJava, factor)
-		add(title+" (real)", "5x less memory than java", ahead(b.find(realBroker, job, size, toolKgroups), b.find(realBroker, job, size, toolJava), (*series).peakMiB, 5))
+		ours, java := b.find(realBroker, job, size, toolKgroups), b.find(realBroker, job, size, toolJava)
+		add(title+" (real)", "5x less memory than java", ahead(ours, java, (*series).peakMiB, 5))
 	}
 
 	const thousand, tenThousand = "Describe all, 1,000 groups", "Describe all, 10,000 groups"
@@ -70,9 +73,12 @@ func (b *benchmark) targetRows() (rows [][]string) {
 	againstJava("Reset one group", jobResetOne, 0, 50)
 	againstJava(thousand, jobDescribeAll, 1000, 20)
 	for _, broker := range allBrokers {
-		add("Describe all ("+broker+")", "time and memory grow no faster than the output", cmp.Or(b.growth[growthKey{broker, jobDescribeAll}], noFinding))
-		add("Reset all ("+broker+")", "time and memory grow no faster than the output", cmp.Or(b.growth[growthKey{broker, jobResetAll}], noFinding))
-		add("Describe by `--group-regex` ("+broker+")", "at most twice the time of a listing", b.filterAgainstListing(broker))
+		add("Describe all ("+broker+")", "time and memory grow no faster than the output",
+			cmp.Or(b.growth[growthKey{broker, jobDescribeAll}], noFinding))
+		add("Reset all ("+broker+")", "time and memory grow no faster than the output",
+			cmp.Or(b.growth[growthKey{broker, jobResetAll}], noFinding))
+		add("Describe by `--group-regex` ("+broker+")", "at most twice the time of a listing",
+			b.filterAgainstListing(broker))
 	}
 	return append(rows, b.costRows()...)
 }

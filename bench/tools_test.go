@@ -89,9 +89,17 @@ func kgroupsTool(path string) tool {
 
 // scriptOptions are the JVM options of kafka-run-class.sh.
 var scriptOptions = []string{
-	"-Xmx256M", "-server", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-XX:InitiatingHeapOccupancyPercent=35",
-	"-XX:+ExplicitGCInvokesConcurrent", "-XX:MaxInlineLevel=15", "-Djava.awt.headless=true",
-	"-Dcom.sun.management.jmxremote=true", "-Dcom.sun.management.jmxremote.authenticate=false", "-Dcom.sun.management.jmxremote.ssl=false",
+	"-Xmx256M",
+	"-server",
+	"-XX:+UseG1GC",
+	"-XX:MaxGCPauseMillis=20",
+	"-XX:InitiatingHeapOccupancyPercent=35",
+	"-XX:+ExplicitGCInvokesConcurrent",
+	"-XX:MaxInlineLevel=15",
+	"-Djava.awt.headless=true",
+	"-Dcom.sun.management.jmxremote=true",
+	"-Dcom.sun.management.jmxremote.authenticate=false",
+	"-Dcom.sun.management.jmxremote.ssl=false",
 }
 
 // quietLog stands in for the logging config of Kafka's tools.
@@ -111,8 +119,9 @@ func javaTool(t testing.TB) tool {
 	must(t, err)
 	jvm, _, _ := strings.Cut(string(about), "\n")
 	return tool{name: toolJava, version: fmt.Sprintf("kafka-consumer-groups %s, %s", jars.Version, jvm),
-		program: slices.Concat([]string{java}, scriptOptions,
-			[]string{quietLog, "-Djava.rmi.server.hostname=127.0.0.1", "-cp", jars.Classpath, kafkatest.ConsumerGroupCommand}),
+		program: slices.Concat([]string{java}, scriptOptions, []string{
+			quietLog, "-Djava.rmi.server.hostname=127.0.0.1", "-cp", jars.Classpath, kafkatest.ConsumerGroupCommand,
+		}),
 		commands: javaStyleCommands(), readLag: readJavaTable}
 }
 

@@ -44,8 +44,8 @@ func (tr *trial) path(name string) string { return filepath.Join(tr.home, name) 
 // start prepares the cluster and starts the tool, behind launcher if there is one.
 func (tr *trial) start(addrs []string, launcher ...string) (*exec.Cmd, *kafkatest.Process, subject) {
 	s := tr.job.prepare(tr.t)
-	blanks := strings.NewReplacer("{addr}", addrs[s.seed], "{group}", s.group, "{topic}", s.topic, "{instance}", s.instance,
-		"{offset}", fmt.Sprint(s.offset), "{file}", s.file)
+	blanks := strings.NewReplacer("{addr}", addrs[s.seed], "{group}", s.group, "{topic}", s.topic,
+		"{instance}", s.instance, "{offset}", fmt.Sprint(s.offset), "{file}", s.file)
 	must(tr.t, os.WriteFile(tr.path("config.yml"), []byte(blanks.Replace(tr.tool.config)), 0o600))
 	must(tr.t, os.RemoveAll(tr.path("state")))
 	stdout, stdoutErr := os.Create(tr.path("stdout"))
@@ -56,7 +56,8 @@ func (tr *trial) start(addrs []string, launcher ...string) (*exec.Cmd, *kafkates
 	cmd := exec.Command(words[0], words[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = tr.home, stdout, stderr
 	// No setting, plugin or login of the user's reaches the tool.
-	cmd.Env = append([]string{"HOME=" + tr.home, "PATH=" + tr.home, "XDG_STATE_HOME=" + tr.path("state")}, tr.tool.env...)
+	cmd.Env = []string{"HOME=" + tr.home, "PATH=" + tr.home, "XDG_STATE_HOME=" + tr.path("state")}
+	cmd.Env = append(cmd.Env, tr.tool.env...)
 	runtime.GC() // or checking the last run would take CPU from this one
 	process, err := kafkatest.Start(cmd)
 	must(tr.t, errors.Join(err, stdout.Close(), stderr.Close()))
@@ -85,7 +86,8 @@ func (tr *trial) check(s subject, exitCode int) (output, error) {
 // timed runs the tool under the stopwatch.
 func (tr *trial) timed(stopwatch string, addrs []string, limit time.Duration) (sample, error) {
 	cmd, process, s := tr.start(addrs, stopwatch, tr.path("reading"), limit.String())
-	if process.Wait(); !cmd.ProcessState.Success() {
+	process.Wait()
+	if !cmd.ProcessState.Success() {
 		return sample{}, errors.New(tr.read("stderr"))
 	}
 	var got sample

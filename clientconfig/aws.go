@@ -52,7 +52,8 @@ type awsUser struct {
 
 func awsLogin(s *settings, mechanism string, options jaasOptions) (sasl.Mechanism, error) {
 	s.warnOfOtherOptions(options, "aws", "ProfileName", "RoleArn", "RoleSessionName", "RoleExternalId", "StsRegion",
-		"RoleAccessKeyId", "RoleSecretAccessKey", "RoleSessionToken", "AddDefaultProviders", "DebugCreds", "MaxRetries", "MaxBackOffTimeMs")
+		"RoleAccessKeyId", "RoleSecretAccessKey", "RoleSessionToken",
+		"AddDefaultProviders", "DebugCreds", "MaxRetries", "MaxBackOffTimeMs")
 	if (options["awsRoleAccessKeyId"] == "") != (options["awsRoleSecretAccessKey"] == "") {
 		return nil, errors.New("set both of the JAAS options awsRoleAccessKeyId and awsRoleSecretAccessKey, or neither")
 	}
@@ -77,27 +78,33 @@ func (u *awsUser) chooseIdentity(s *settings) error {
 	case profile != "" && !lacksCredentials(profile):
 		u.profile = profile
 		if role != "" {
-			s.warn("awsRoleArn is not used: as in Java, awsProfileName comes first; to assume the role as that profile, " +
-				"name it in AWS_PROFILE instead")
+			s.warn("awsRoleArn is not used: as in Java, awsProfileName comes first; " +
+				"to assume the role as that profile, name it in AWS_PROFILE instead")
 		}
 	case role != "":
 		u.role = role
 		if profile != "" {
-			s.warn("the profile of awsProfileName is missing or has no credentials; assuming awsRoleArn instead, as in Java")
+			s.warn("the profile of awsProfileName is missing or has no credentials; " +
+				"assuming awsRoleArn instead, as in Java")
 		}
 	case set && useDefaults != "true":
-		return errors.New("awsAddDefaultProviders is off, so the login needs awsRoleArn, or an awsProfileName that has credentials")
+		return errors.New("awsAddDefaultProviders is off, so the login needs awsRoleArn, " +
+			"or an awsProfileName that has credentials")
 	case profile != "":
-		s.warn("the profile of awsProfileName is missing or has no credentials; using the default AWS credentials instead, as in Java")
+		s.warn("the profile of awsProfileName is missing or has no credentials; " +
+			"using the default AWS credentials instead, as in Java")
 	}
 	return nil
 }
 
 func lacksCredentials(name string) bool {
-	profile, err := awsconfig.LoadSharedConfigProfile(context.Background(), name, func(o *awsconfig.LoadSharedConfigOptions) {
+	useFiles := func(o *awsconfig.LoadSharedConfigOptions) {
 		o.ConfigFiles = []string{cmp.Or(os.Getenv("AWS_CONFIG_FILE"), awsconfig.DefaultSharedConfigFilename())}
-		o.CredentialsFiles = []string{cmp.Or(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), awsconfig.DefaultSharedCredentialsFilename())}
-	})
+		o.CredentialsFiles = []string{
+			cmp.Or(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), awsconfig.DefaultSharedCredentialsFilename()),
+		}
+	}
+	profile, err := awsconfig.LoadSharedConfigProfile(context.Background(), name, useFiles)
 	if err != nil { // the login reports any other mistake
 		missing, ok := errors.AsType[awsconfig.SharedConfigProfileNotExistError](err)
 		return ok && missing.Profile == name
@@ -132,7 +139,8 @@ func (u *awsUser) authenticate(ctx context.Context, address string) (sasl.Sessio
 		first, err := signedConnect(ctx, keys, host, region)
 		return iamSession{}, first, err
 	}
-	token, _, err := signer.GenerateAuthTokenFromCredentialsProvider(ctx, region, credentials.StaticCredentialsProvider{Value: keys})
+	provider := credentials.StaticCredentialsProvider{Value: keys}
+	token, _, err := signer.GenerateAuthTokenFromCredentialsProvider(ctx, region, provider)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -151,7 +159,8 @@ func (u *awsUser) loadConfig(ctx context.Context, brokerRegion string) (*aws.Con
 		awsconfig.WithSharedConfigProfile(u.profile),
 	}
 	if id := u.options["awsRoleAccessKeyId"]; id != "" && u.role != "" {
-		static := credentials.NewStaticCredentialsProvider(id, u.options["awsRoleSecretAccessKey"], u.options["awsRoleSessionToken"])
+		secretKey, sessionToken := u.options["awsRoleSecretAccessKey"], u.options["awsRoleSessionToken"]
+		static := credentials.NewStaticCredentialsProvider(id, secretKey, sessionToken)
 		choices = append(choices, awsconfig.WithCredentialsProvider(static))
 	}
 	config, err := awsconfig.LoadDefaultConfig(ctx, choices...)
@@ -159,14 +168,18 @@ func (u *awsUser) loadConfig(ctx context.Context, brokerRegion string) (*aws.Con
 		return nil, fmt.Errorf("AWS configuration: %w", err)
 	}
 	if u.role != "" {
-		service := sts.NewFromConfig(config, func(o *sts.Options) { o.Region = cmp.Or(u.options["awsStsRegion"], o.Region, "aws-global") })
-		config.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(service, u.role, func(o *stscreds.AssumeRoleOptions) {
+		service := sts.NewFromConfig(config, func(o *sts.Options) {
+			o.Region = cmp.Or(u.options["awsStsRegion"], o.Region, "aws-global")
+		})
+		assumeRole := stscreds.NewAssumeRoleProvider(service, u.role, func(o *stscreds.AssumeRoleOptions) {
 			// A fixed default, because MSK refuses a new login under another name.
 			o.RoleSessionName = cmp.Or(u.options["awsRoleSessionName"], "aws-msk-iam-auth")
 			if id := u.options["awsRoleExternalId"]; id != "" {
 				o.ExternalID = &id
 			}
-		}), func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute })
+		})
+		renewEarly := func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute }
+		config.Credentials = aws.NewCredentialsCache(assumeRole, renewEarly)
 	}
 	u.config = &config
 	return u.config, nil
@@ -175,9 +188,11 @@ func (u *awsUser) loadConfig(ctx context.Context, brokerRegion string) (*aws.Con
 // regionFor returns the region to sign for, or "". As in Java, the configured
 // region is that of the default profile, whichever profile logs in.
 func (u *awsUser) regionFor(ctx context.Context, host string) string {
-	// Java's OAuth handler never reads the name, so only one of Amazon's own may overrule the settings.
+	// Java's OAuth handler never takes the region from the host name. With OAuth, therefore, only a host name of
+	// Amazon's own may overrule the settings.
 	named := regionIn(host)
-	if named != "" && (u.mechanism == "AWS_MSK_IAM" || strings.Contains(host, ".amazonaws.") || strings.Contains(host, ".api.aws")) {
+	isAmazonHost := strings.Contains(host, ".amazonaws.") || strings.Contains(host, ".api.aws")
+	if named != "" && (u.mechanism == "AWS_MSK_IAM" || isAmazonHost) {
 		return named
 	}
 	defaults, _ := awsconfig.LoadDefaultConfig(ctx, awsconfig.WithLogger(logging.Nop{})) // empty after an error
@@ -186,8 +201,9 @@ func (u *awsUser) regionFor(ctx context.Context, host string) string {
 
 // regionIn returns the last region that a host name spells, or "".
 func regionIn(host string) string {
-	regions := regexp.MustCompile(`(?:eusc-[a-z]{2}|[a-z]{2}(?:-gov|-iso[a-z]?)?)-(?:central|(?:north|south)(?:east|west)?|east|west)-\d`).
-		FindAllString(strings.ToLower(host), -1)
+	const pattern = `(?:eusc-[a-z]{2}|[a-z]{2}(?:-gov|-iso[a-z]?)?)` +
+		`-(?:central|(?:north|south)(?:east|west)?|east|west)-\d`
+	regions := regexp.MustCompile(pattern).FindAllString(strings.ToLower(host), -1)
 	for _, region := range slices.Backward(regions) {
 		if slices.Contains([]string{"af", "ap", "ca", "cn", "eu", "il", "me", "mx", "sa", "us"}, region[:2]) {
 			return region
@@ -203,7 +219,8 @@ func signedConnect(ctx context.Context, keys aws.Credentials, host, region strin
 	request := &http.Request{Method: http.MethodGet, Header: http.Header{},
 		URL: &url.URL{Scheme: "https", Host: host, Path: "/", RawQuery: query.Encode()}}
 	noPayload := sha256.Sum256(nil)
-	location, _, err := v4.NewSigner().PresignHTTP(ctx, keys, request, hex.EncodeToString(noPayload[:]), "kafka-cluster", region, time.Now())
+	payloadHash := hex.EncodeToString(noPayload[:])
+	location, _, err := v4.NewSigner().PresignHTTP(ctx, keys, request, payloadHash, "kafka-cluster", region, time.Now())
 	if err != nil {
 		return nil, err
 	}

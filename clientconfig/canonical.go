@@ -15,8 +15,8 @@ func wantsCanonicalNames(lookup string) (bool, error) {
 	case "resolve_canonical_bootstrap_servers_only":
 		return true, nil
 	}
-	return false, fmt.Errorf("client.dns.lookup is %s; it must be use_all_dns_ips or resolve_canonical_bootstrap_servers_only",
-		describeName(lookup))
+	return false, fmt.Errorf("client.dns.lookup is %s; "+
+		"it must be use_all_dns_ips or resolve_canonical_bootstrap_servers_only", describeName(lookup))
 }
 
 // Seeds returns the addresses for kgo.SeedBrokers. They are Servers, unless

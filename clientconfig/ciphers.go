@@ -7,9 +7,8 @@ import (
 	"strings"
 )
 
-// limitCipherSuites applies ssl.cipher.suites. It is also the way to RSA key
-// exchange, which is not offered unasked: a broker that prefers it would take
-// forward secrecy from connections that have it today.
+// limitCipherSuites applies ssl.cipher.suites. That key is also the only way to enable RSA key exchange. It is not
+// offered by default, because a broker that prefers it would then give up forward secrecy.
 func (d *tlsDialer) limitCipherSuites(s *settings) error {
 	names := splitList(s.get("ssl.cipher.suites"))
 	if len(names) == 0 {
@@ -29,7 +28,8 @@ func (d *tlsDialer) limitCipherSuites(s *settings) error {
 	// As in Java, a version without a suite is not offered.
 	switch {
 	case !hasTLS13 && d.cipherSuites == nil:
-		s.warn("ssl.cipher.suites is ignored: it names no supported suite by its standard name, such as TLS_AES_128_GCM_SHA256")
+		s.warn("ssl.cipher.suites is ignored: it names no supported suite by its standard name, " +
+			"such as TLS_AES_128_GCM_SHA256")
 	case !hasTLS13:
 		d.maxVersion = tls.VersionTLS12
 	case d.cipherSuites == nil:

@@ -69,7 +69,8 @@ func Load(path string, opts Options) (*Config, error) {
 	c := new(Config)
 	err = c.configure(s)
 	// A value that could not be resolved is the cause of whatever followed.
-	if err = cmp.Or(s.err, err); err != nil {
+	err = cmp.Or(s.err, err)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	for _, warning := range s.warnings {
@@ -87,7 +88,8 @@ func (c *Config) Opts() []kgo.Opt {
 
 func (c *Config) configure(s *settings) error {
 	var err error
-	if c.protocol, err = parseProtocol(s.get("security.protocol")); err != nil {
+	c.protocol, err = parseProtocol(s.get("security.protocol"))
+	if err != nil {
 		return err
 	}
 	if err := s.reviewKeys(c.protocol); err != nil {
@@ -96,13 +98,15 @@ func (c *Config) configure(s *settings) error {
 	if err := c.configureOwnKeys(s); err != nil {
 		return err
 	}
-	if c.Servers, err = parseServers(s.get("bootstrap.servers", "metadata.broker.list")); err != nil {
+	c.Servers, err = parseServers(s.get("bootstrap.servers", "metadata.broker.list"))
+	if err != nil {
 		return err
 	}
 	if len(c.Servers) > 0 {
 		c.opts = append(c.opts, kgo.SeedBrokers(slices.Clone(c.Servers)...))
 	}
-	if c.canonical, err = wantsCanonicalNames(s.get("client.dns.lookup")); err != nil {
+	c.canonical, err = wantsCanonicalNames(s.get("client.dns.lookup"))
+	if err != nil {
 		return err
 	}
 	if id := s.get("client.id"); id != "" {
@@ -114,7 +118,8 @@ func (c *Config) configure(s *settings) error {
 		c.opts = append(c.opts, kgo.RequestTimeoutOverhead(min(max(timeout, time.Second), 15*time.Minute)))
 	}
 	dialTimeout := s.millis("socket.connection.setup.timeout.ms")
-	if c.dialTimeout = dialTimeout; dialTimeout > 0 {
+	c.dialTimeout = dialTimeout
+	if dialTimeout > 0 {
 		c.opts = append(c.opts, kgo.DialTimeout(dialTimeout))
 	}
 	if c.protocol.tls {
@@ -136,7 +141,8 @@ func parseProtocol(name string) (protocol, error) {
 			return p, nil
 		}
 	}
-	return protocol{}, fmt.Errorf("security.protocol is %s; it must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL", describeName(name))
+	return protocol{}, fmt.Errorf("security.protocol is %s; it must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL",
+		describeName(name))
 }
 
 func (p protocol) String() string {

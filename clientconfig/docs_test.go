@@ -25,7 +25,8 @@ func TestManualListsEveryKeyAndItsExamplesLoad(t *testing.T) {
 		t.Errorf("found only %d examples", len(examples))
 	}
 	credentials := filepath.Join(t.TempDir(), "credentials")
-	if err := os.WriteFile(credentials, []byte("[ops]\naws_access_key_id=a\naws_secret_access_key=b"), 0o600); err != nil {
+	const profile = "[ops]\naws_access_key_id=a\naws_secret_access_key=b"
+	if err := os.WriteFile(credentials, []byte(profile), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", credentials)

@@ -70,15 +70,17 @@ func (c *Config) certificateCause(err error) string {
 				"have it issued again with SHA-256, or add this very certificate to ssl.truststore.location",
 				unknown.Cert.Subject, unknown.Cert.SignatureAlgorithm)
 		}
-		return fmt.Sprintf("the broker's certificate comes from an unknown authority, %q; add that authority to ssl.truststore.location",
-			unknown.Cert.Issuer)
+		return fmt.Sprintf("the broker's certificate comes from an unknown authority, %q; "+
+			"add that authority to ssl.truststore.location", unknown.Cert.Issuer)
 	}
-	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired && invalid.Cert != nil {
+	invalid, ok := errors.AsType[x509.CertificateInvalidError](err)
+	if ok && invalid.Reason == x509.Expired && invalid.Cert != nil {
 		if time.Now().Before(invalid.Cert.NotBefore) {
-			return fmt.Sprintf("the certificate %q is not valid before %s; check this machine's clock", invalid.Cert.Subject,
-				day(invalid.Cert.NotBefore))
+			return fmt.Sprintf("the certificate %q is not valid before %s; check this machine's clock",
+				invalid.Cert.Subject, day(invalid.Cert.NotBefore))
 		}
-		return fmt.Sprintf("the certificate %q expired on %s; it must be renewed", invalid.Cert.Subject, day(invalid.Cert.NotAfter))
+		return fmt.Sprintf("the certificate %q expired on %s; it must be renewed",
+			invalid.Cert.Subject, day(invalid.Cert.NotAfter))
 	}
 	if wrong, ok := errors.AsType[x509.HostnameError](err); ok {
 		return "the broker's certificate is not for the host name " + wrong.Host +
@@ -87,10 +89,13 @@ func (c *Config) certificateCause(err error) string {
 	handshake, inHandshake := errors.AsType[*handshakeError](err)
 	switch {
 	case errtext.NegativeSerial.In(err):
-		return "the broker's certificate has a negative serial number; set GODEBUG=x509negativeserial=1, or have it issued again"
+		return "the broker's certificate has a negative serial number; " +
+			"set GODEBUG=x509negativeserial=1, or have it issued again"
 	case errtext.HandshakeFailure.In(err) && inHandshake && !handshake.agreed:
-		return "the broker shares no cipher suite with this client; if it has only RSA key exchange, which lacks forward secrecy, " +
-			"name its suite in ssl.cipher.suites, such as TLS_RSA_WITH_AES_128_GCM_SHA256, or else enable an ECDHE suite on the broker"
+		return "the broker shares no cipher suite with this client; " +
+			"if it has only RSA key exchange, which lacks forward secrecy, " +
+			"name its suite in ssl.cipher.suites, such as TLS_RSA_WITH_AES_128_GCM_SHA256, " +
+			"or else enable an ECDHE suite on the broker"
 	case errtext.NoCommonVersion.In(err):
 		return "the broker shares no TLS version with this client; check ssl.enabled.protocols"
 	case errtext.HandshakeFailure.In(err):
@@ -134,10 +139,11 @@ func (c *Config) protocolCause(err error) string {
 		return ""
 	case !atFirstRead && !errtext.DuringAPIVersions.In(err):
 		if c.protocol.sasl {
-			return "the broker closed the connection; if it always does, check security.protocol, which is " + c.protocol.String()
+			return "the broker closed the connection; if it always does, check security.protocol, which is " +
+				c.protocol.String()
 		}
-		return "the broker closed the connection; if it always does, this port probably needs a login: set security.protocol to " +
-			protocol{c.protocol.tls, true}.String() + " in the client properties"
+		return "the broker closed the connection; if it always does, this port probably needs a login: " +
+			"set security.protocol to " + protocol{c.protocol.tls, true}.String() + " in the client properties"
 	case c.protocol.tls:
 		return "the broker hung up after the TLS handshake, perhaps because " + c.clientCertificateCause()
 	}
@@ -152,8 +158,8 @@ func orWithLogin(name string) string {
 }
 
 func (c *Config) mismatch(finding, fitting string) string {
-	return fmt.Sprintf("%s, but security.protocol is %s; use another port, or set security.protocol to %s in the client properties",
-		finding, c.protocol, fitting)
+	return fmt.Sprintf("%s, but security.protocol is %s; "+
+		"use another port, or set security.protocol to %s in the client properties", finding, c.protocol, fitting)
 }
 
 func isTimeout(err error) bool {
@@ -179,7 +185,8 @@ func (c *Config) addressCause(err error) string {
 		return "the cluster advertises the address " + address + ", which cannot be reached from here; " +
 			"check advertised.listeners on the brokers, or use the bootstrap port meant for this network"
 	}
-	return "cannot reach " + address + "; check the bootstrap server or, if that is another address, advertised.listeners on the brokers"
+	return "cannot reach " + address +
+		"; check the bootstrap server or, if that is another address, advertised.listeners on the brokers"
 }
 
 // couldBe reports whether dialling server may have led to host and port. The

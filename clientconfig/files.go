@@ -36,7 +36,8 @@ func (c fileCache) readText(path string) (text string, marked bool, err error) {
 	if err != nil {
 		return "", false, err
 	}
-	if text, marked, err = properties.Decode(data); err != nil {
+	text, marked, err = properties.Decode(data)
+	if err != nil {
 		return "", false, fmt.Errorf("%s %w", path, err)
 	}
 	return text, marked, nil

@@ -27,7 +27,9 @@ const (
 func googleTokens(s *settings) tokenSource {
 	principal, cache := s.getenv(googlePrincipalVariable), new(tokenCache)
 	return func(ctx context.Context) (string, error) {
-		return cache.get(ctx, func(ctx context.Context) (string, time.Duration, error) { return googleToken(ctx, principal) })
+		return cache.get(ctx, func(ctx context.Context) (string, time.Duration, error) {
+			return googleToken(ctx, principal)
+		})
 	}
 }
 
@@ -52,8 +54,8 @@ func googleToken(ctx context.Context, principal string) (string, time.Duration, 
 	if principal == "" {
 		return "", 0, errors.New("the Google credentials name no account; set " + googlePrincipalVariable)
 	}
-	token, err := compactToken(`{"typ":"JWT","alg":"GOOG_OAUTH2_TOKEN"}`,
-		claims{"sub": principal, "scope": "kafka", "iat": time.Now().Unix(), "exp": access.Expiry.Unix()}, access.AccessToken)
+	payload := claims{"sub": principal, "scope": "kafka", "iat": time.Now().Unix(), "exp": access.Expiry.Unix()}
+	token, err := compactToken(`{"typ":"JWT","alg":"GOOG_OAUTH2_TOKEN"}`, payload, access.AccessToken)
 	return token, time.Until(access.Expiry), err
 }
 

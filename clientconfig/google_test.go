@@ -13,7 +13,8 @@ import (
 	"time"
 )
 
-const googleLogin = oauthLogin + oauthJAAS + ";\nsasl.login.callback.handler.class=com.google.cloud.hosted.kafka.auth.GcpLoginCallbackHandler"
+const googleLogin = oauthLogin + oauthJAAS + ";\n" +
+	"sasl.login.callback.handler.class=com.google.cloud.hosted.kafka.auth.GcpLoginCallbackHandler"
 
 // useGoogleCredentials names a file, which keeps the library from looking anywhere else.
 func useGoogleCredentials(t *testing.T, content string) {
@@ -51,9 +52,11 @@ func TestGoogle(t *testing.T) {
 			http.Error(w, secret, http.StatusBadRequest)
 		}
 	})
-	service := fmt.Sprintf(`{"type":"service_account","client_email":"service@example.com","token_uri":%q,"private_key":%q}`,
-		url, pemOf("RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(key)))
-	user := fmt.Sprintf(`{"type":"authorized_user","client_id":"id","client_secret":"s","refresh_token":"valid","token_uri":%q}`, url)
+	service := fmt.Sprintf(
+		`{"type":"service_account","client_email":"service@example.com","token_uri":%q,"private_key":%q}`, url,
+		pemOf("RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(key)))
+	user := fmt.Sprintf(
+		`{"type":"authorized_user","client_id":"id","client_secret":"s","refresh_token":"valid","token_uri":%q}`, url)
 	impersonated := fmt.Sprintf(`{"type":"impersonated_service_account","source_credentials":%s,
 "service_account_impersonation_url":"%s/serviceAccounts/other@example.com:generateAccessToken"}`, user, url)
 
@@ -64,7 +67,8 @@ func TestGoogle(t *testing.T) {
 		{user, "named@example.com", "named@example.com kafka of-user"},
 	} {
 		useGoogleCredentials(t, c.file)
-		message, err := firstMessage(t, load(t, googleLogin, env{"GOOGLE_MANAGED_KAFKA_AUTH_PRINCIPAL": c.principal}), "broker:9092")
+		message, err := firstMessage(t, load(t, googleLogin, env{"GOOGLE_MANAGED_KAFKA_AUTH_PRINCIPAL": c.principal}),
+			"broker:9092")
 		must(t, err)
 		parts := tokenParts(t, message)
 		var claims struct {

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// The keys that only kgroups knows. Kafka's tools pass over them.
+// These are the keys that only kgroups knows. Kafka's tools ignore them.
 const (
 	keyClusterID = "kgroups.cluster.id"
 	keyReadOnly  = "kgroups.read.only"
@@ -28,7 +28,7 @@ type Guards struct {
 	ReadOnly bool
 }
 
-// Summary is where a file leads, without how to log in there.
+// Summary says which cluster a file is for, without the settings for logging in.
 type Summary struct {
 	// Servers is bootstrap.servers.
 	Servers []string
@@ -45,7 +45,8 @@ func Summarize(path string, opts Options) (Summary, error) {
 	var c Config
 	servers, serversErr := parseServers(s.get("bootstrap.servers", "metadata.broker.list"))
 	err = c.configureOwnKeys(s)
-	if err = cmp.Or(s.err, serversErr, err); err != nil {
+	err = cmp.Or(s.err, serversErr, err)
+	if err != nil {
 		return Summary{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return Summary{servers, c.Guards, c.Tunnel}, nil
@@ -56,7 +57,8 @@ func (c *Config) configureOwnKeys(s *settings) error {
 	// A warning would not do: going on would drop a guard, or bypass a tunnel.
 	for _, key := range slices.Sorted(maps.Keys(s.entries)) {
 		if !slices.Contains(ownKeys, key) && resemblesOwnKey(key) {
-			return fmt.Errorf("%s is not a key of kgroups, which has %s", describeKey(s.entries[key]), strings.Join(ownKeys, ", "))
+			return fmt.Errorf("%s is not a key of kgroups, which has %s",
+				describeKey(s.entries[key]), strings.Join(ownKeys, ", "))
 		}
 	}
 	return nil
@@ -78,11 +80,13 @@ func resemblesOwnKey(key string) bool {
 func (s *settings) guards() (g Guards) {
 	id, pinned := s.lookup(keyClusterID)
 	// The id gets printed, and other text may have swallowed the next line with a secret.
-	if g.ClusterID = id; pinned && (id == "" || !consistsOf(strings.TrimRight(id, "="), "._-+/:")) {
+	g.ClusterID = id
+	if pinned && (id == "" || !consistsOf(strings.TrimRight(id, "="), "._-+/:")) {
 		s.fail(keyClusterID, errors.New("must be the cluster's id, without quotes or a trailing comment"))
 	}
 	value, given := s.lookup(keyReadOnly)
-	if g.ReadOnly = strings.EqualFold(value, "true"); given && !g.ReadOnly && !strings.EqualFold(value, "false") {
+	g.ReadOnly = strings.EqualFold(value, "true")
+	if given && !g.ReadOnly && !strings.EqualFold(value, "false") {
 		s.fail(keyReadOnly, errors.New("must be true or false"))
 	}
 	return g

@@ -46,7 +46,8 @@ func write(t *testing.T, name, content string) string {
 
 func tryLoad(t *testing.T, text string, variables env) (*clientconfig.Config, error) {
 	t.Helper()
-	return clientconfig.Load(write(t, "client.properties", text), clientconfig.Options{Getenv: func(name string) string { return variables[name] }})
+	return clientconfig.Load(write(t, "client.properties", text),
+		clientconfig.Options{Getenv: func(name string) string { return variables[name] }})
 }
 
 func load(t *testing.T, text string, variables env) *clientconfig.Config {
@@ -94,7 +95,8 @@ func startBroker(t *testing.T, opts ...kfake.Opt) *kfake.Cluster {
 // connect sends one request and explains its failure.
 func connect(t *testing.T, config *clientconfig.Config, address string) error {
 	t.Helper()
-	_, err := newClient(t, config, kgo.SeedBrokers(address)).SeedBrokers()[0].Request(kafkatest.Context(t), kmsg.NewPtrMetadataRequest())
+	_, err := newClient(t, config, kgo.SeedBrokers(address)).SeedBrokers()[0].Request(kafkatest.Context(t),
+		kmsg.NewPtrMetadataRequest())
 	explained := config.Explain(err)
 	if !errors.Is(explained, err) {
 		t.Errorf("%v does not wrap %v", explained, err)

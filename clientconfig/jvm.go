@@ -83,7 +83,8 @@ func (s *settings) jaasFileModules() ([]jaas.Module, error) {
 	}
 	for _, module := range modules {
 		for name, value := range module.Options {
-			if module.Options[name], err = s.expandSystemProperties(value); err != nil {
+			module.Options[name], err = s.expandSystemProperties(value)
+			if err != nil {
 				return nil, fmt.Errorf("JAAS file %s: option %s: %w", path, describeName(name), err)
 			}
 		}

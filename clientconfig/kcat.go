@@ -12,9 +12,12 @@ import (
 
 // librdkafkaKeys mean nothing to Java.
 var librdkafkaKeys = []string{
-	"metadata.broker.list", "sasl.mechanisms", "sasl.username", "sasl.password", "sasl.kerberos.principal", "sasl.kerberos.keytab",
-	"sasl.oauthbearer.method", "sasl.oauthbearer.config", "sasl.oauthbearer.client.id", "sasl.oauthbearer.client.secret",
-	"ssl.ca.location", "ssl.ca.pem", "ssl.certificate.location", "ssl.certificate.pem", "ssl.key.location", "ssl.key.pem",
+	"metadata.broker.list", "sasl.mechanisms", "sasl.username", "sasl.password",
+	"sasl.kerberos.principal", "sasl.kerberos.keytab",
+	"sasl.oauthbearer.method", "sasl.oauthbearer.config",
+	"sasl.oauthbearer.client.id", "sasl.oauthbearer.client.secret",
+	"ssl.ca.location", "ssl.ca.pem", "ssl.certificate.location", "ssl.certificate.pem",
+	"ssl.key.location", "ssl.key.pem",
 	"enable.ssl.certificate.verification",
 }
 
@@ -36,11 +39,13 @@ func kcatEntries(text string) ([]properties.Entry, bool) {
 	var entries []properties.Entry
 	forKcat := false
 	for i, line := range splitLines(text) {
-		if line = trim(line); line == "" || line[0] == '#' || line[0] == '!' {
+		line = trim(line)
+		if line == "" || line[0] == '#' || line[0] == '!' {
 			continue
 		}
 		key, value, found := strings.Cut(unescape.Replace(line), "=")
-		if key = trim(key); !found || !isName(key) || isJavaKey(key) {
+		key = trim(key)
+		if !found || !isName(key) || isJavaKey(key) {
 			return nil, false
 		}
 		if strings.HasSuffix(key, ".pem") {
@@ -78,7 +83,8 @@ func (s *settings) skipsVerification() bool {
 		s.warn(key + " is ignored, because this file has Java's keys; certificates are verified")
 	}
 	if strings.EqualFold(s.get("ssl.endpoint.identification.algorithm"), "none") {
-		s.warn("ssl.endpoint.identification.algorithm is none: any certificate from a trusted authority passes for the broker's")
+		s.warn("ssl.endpoint.identification.algorithm is none: " +
+			"any certificate from a trusted authority passes for the broker's")
 	}
 	return false
 }

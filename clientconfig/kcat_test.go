@@ -24,8 +24,10 @@ func TestKcatValuesAreTakenAsTheyAre(t *testing.T) {
 			t.Errorf("%q: sent %q, %v; want %s", text, got, err, want)
 		}
 	}
-	wantError(t, load(t, login(secret+`\\`), nil).Explain(kerr.SaslAuthenticationFailed), "sasl.password has a backslash")
-	if err := load(t, login("grüße"), nil).Explain(kerr.SaslAuthenticationFailed); strings.Contains(err.Error(), "Latin-1") {
+	wantError(t, load(t, login(secret+`\\`), nil).Explain(kerr.SaslAuthenticationFailed),
+		"sasl.password has a backslash")
+	config := load(t, login("grüße"), nil)
+	if err := config.Explain(kerr.SaslAuthenticationFailed); strings.Contains(err.Error(), "Latin-1") {
 		t.Errorf("the encoding is blamed: %v", err)
 	}
 }

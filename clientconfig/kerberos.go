@@ -45,7 +45,8 @@ func kerberosLogin(s *settings, mechanism string, options jaasOptions) (sasl.Mec
 		}
 	}
 	if !options.isTrue("useKeyTab") && !options.isTrue("useTicketCache") {
-		return nil, errors.New("the Krb5LoginModule needs useKeyTab=true or useTicketCache=true; there is no password prompt")
+		return nil, errors.New("the Krb5LoginModule needs useKeyTab=true or useTicketCache=true; " +
+			"there is no password prompt")
 	}
 	config, err := s.kerberosConfig()
 	if err != nil {
@@ -55,13 +56,15 @@ func kerberosLogin(s *settings, mechanism string, options jaasOptions) (sasl.Mec
 	user.name, user.realm, _ = strings.Cut(options["principal"], "@")
 	user.realm = cmp.Or(user.realm, config.LibDefaults.DefaultRealm)
 	if options.isTrue("useTicketCache") {
-		user.cachePath = cmp.Or(options["ticketCache"], s.getenv("KRB5CCNAME"), "/tmp/krb5cc_"+strconv.Itoa(os.Getuid()))
+		defaultCache := "/tmp/krb5cc_" + strconv.Itoa(os.Getuid())
+		user.cachePath = cmp.Or(options["ticketCache"], s.getenv("KRB5CCNAME"), defaultCache)
 		user.cachePath = strings.TrimPrefix(user.cachePath, "FILE:")
 	}
 	if options.isTrue("useKeyTab") {
 		path := cmp.Or(options["keyTab"], s.getenv("KRB5_CLIENT_KTNAME"), config.LibDefaults.DefaultKeytabName)
+		path = pathOfFileURL(strings.TrimPrefix(path, "FILE:"))
 		// With a ticket cache as well, the keytab is only the second choice.
-		if err := user.loadKeytab(s.files, pathOfFileURL(strings.TrimPrefix(path, "FILE:"))); err != nil && user.cachePath == "" {
+		if err := user.loadKeytab(s.files, path); err != nil && user.cachePath == "" {
 			return nil, err
 		}
 	}
@@ -122,7 +125,8 @@ func (u *kerberosUser) authenticate(ctx context.Context, address string) (sasl.S
 		return nil, nil, err
 	}
 	defer krb.Destroy()
-	session, first, err := kerberos.Auth{Client: krb, Service: u.service}.AsMechanism().Authenticate(ctx, net.JoinHostPort(host, port))
+	mechanism := kerberos.Auth{Client: krb, Service: u.service}.AsMechanism()
+	session, first, err := mechanism.Authenticate(ctx, net.JoinHostPort(host, port))
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", kerberosCause(err, u.service+"/"+host), err)
 	}
@@ -141,7 +145,8 @@ func (u *kerberosUser) newClient() (*client.Client, error) {
 
 func (u *kerberosUser) clientFromCache() (*client.Client, error) {
 	if kind, _, found := strings.Cut(u.cachePath, ":"); found && len(kind) > 1 && consistsOf(kind, "") {
-		return nil, fmt.Errorf("a %s ticket cache cannot be read; set KRB5CCNAME to FILE:/some/path and run kinit", kind)
+		return nil, fmt.Errorf("a %s ticket cache cannot be read; set KRB5CCNAME to FILE:/some/path and run kinit",
+			kind)
 	}
 	data, err := readFile(u.cachePath, maxStoreSize)
 	if err != nil {
@@ -166,7 +171,8 @@ func (u *kerberosUser) clientFromCache() (*client.Client, error) {
 func kerberosCause(err error, servicePrincipal string) string {
 	switch {
 	case errtext.KerberosUnknownService.In(err):
-		return "the KDC does not know the service " + servicePrincipal + "; check sasl.kerberos.service.name and the broker's host name"
+		return "the KDC does not know the service " + servicePrincipal +
+			"; check sasl.kerberos.service.name and the broker's host name"
 	case errtext.KerberosUnknownClient.In(err):
 		return "the KDC does not know the principal"
 	case errtext.KerberosKeyRefused.In(err), errtext.KerberosCannotDecrypt.In(err):

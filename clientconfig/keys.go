@@ -19,7 +19,8 @@ var honouredKeys = []string{
 	"ssl.truststore.location", "ssl.truststore.password", "ssl.truststore.certificates",
 	"ssl.keystore.location", "ssl.keystore.password", "ssl.keystore.key", "ssl.keystore.certificate.chain",
 	"ssl.key.password", "ssl.endpoint.identification.algorithm", "ssl.enabled.protocols", "ssl.engine.factory.class",
-	"ssl.ca.location", "ssl.ca.pem", "ssl.certificate.location", "ssl.certificate.pem", "ssl.key.location", "ssl.key.pem",
+	"ssl.ca.location", "ssl.ca.pem", "ssl.certificate.location", "ssl.certificate.pem",
+	"ssl.key.location", "ssl.key.pem",
 	"ssl.cipher.suites", "enable.ssl.certificate.verification",
 
 	"sasl.mechanism", "sasl.mechanisms", "sasl.jaas.config", "sasl.username", "sasl.password",
@@ -35,7 +36,8 @@ var honouredKeys = []string{
 
 // needlessKeys tune what this package works out by itself. They earn no warning.
 var needlessKeys = []string{
-	"ssl.truststore.type", "ssl.keystore.type", "ssl.protocol", "ssl.keymanager.algorithm", "ssl.trustmanager.algorithm",
+	"ssl.truststore.type", "ssl.keystore.type", "ssl.protocol",
+	"ssl.keymanager.algorithm", "ssl.trustmanager.algorithm",
 	"sasl.kerberos.kinit.cmd", "sasl.kerberos.min.time.before.relogin",
 	"sasl.kerberos.ticket.renew.jitter", "sasl.kerberos.ticket.renew.window.factor",
 	"sasl.login.refresh.buffer.seconds", "sasl.login.refresh.min.period.seconds",
@@ -46,7 +48,8 @@ var needlessKeys = []string{
 
 // reviewKeys warns of keys that do not do what their author meant.
 func (s *settings) reviewKeys(p protocol) error {
-	entries := slices.SortedFunc(maps.Values(s.entries), func(a, b properties.Entry) int { return cmp.Compare(a.Line, b.Line) })
+	byLine := func(a, b properties.Entry) int { return cmp.Compare(a.Line, b.Line) }
+	entries := slices.SortedFunc(maps.Values(s.entries), byLine)
 	var switchedOff []string
 	recognised := len(entries) == 0
 	for _, entry := range entries {
@@ -70,7 +73,8 @@ func (s *settings) reviewKeys(p protocol) error {
 		case isSecurityKey(key):
 			s.warn(describeKey(entry) + " is not supported and is ignored")
 		case (key == "username" || key == "password") && s.entries["sasl.jaas.config"].Value != "":
-			s.warn(describeKey(entry) + " is ignored; to continue sasl.jaas.config, the line before it must end in a backslash")
+			s.warn(describeKey(entry) +
+				" is ignored; to continue sasl.jaas.config, the line before it must end in a backslash")
 		}
 	}
 	if len(switchedOff) > 0 {
@@ -126,5 +130,8 @@ func withinEdits(a, b string, edits int) bool {
 	if a == "" || b == "" {
 		return true
 	}
-	return edits > 0 && (withinEdits(a[1:], b[1:], edits-1) || withinEdits(a[1:], b, edits-1) || withinEdits(a, b[1:], edits-1))
+	if edits <= 0 {
+		return false
+	}
+	return withinEdits(a[1:], b[1:], edits-1) || withinEdits(a[1:], b, edits-1) || withinEdits(a, b[1:], edits-1)
 }

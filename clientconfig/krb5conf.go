@@ -72,7 +72,8 @@ func (s *settings) kerberosConfigText(path string, depth int) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			if included.WriteString(more + "\n"); included.Len() > maxTextSize {
+			included.WriteString(more + "\n")
+			if included.Len() > maxTextSize {
 				return "", fmt.Errorf("%s: the included files are larger than 1 MiB", path)
 			}
 		}
@@ -86,7 +87,8 @@ func mergeSections(text string) string {
 	sections := map[string][]string{}
 	var section string
 	for line := range strings.Lines(text) {
-		switch line = trim(line); {
+		line = trim(line)
+		switch {
 		case strings.HasPrefix(line, "["):
 			section, _, _ = strings.Cut(line[1:], "]")
 		case !strings.HasPrefix(line, "dns_canonicalize_hostname"):
@@ -105,7 +107,8 @@ func mergeSections(text string) string {
 // found in DNS, and the SHA-2 encryption types are on.
 func withJavaDefaults(lines []string) []string {
 	const (
-		aes      = "aes256-cts-hmac-sha1-96 aes128-cts-hmac-sha1-96 aes256-cts-hmac-sha384-192 aes128-cts-hmac-sha256-128"
+		aes = "aes256-cts-hmac-sha1-96 aes128-cts-hmac-sha1-96 " +
+			"aes256-cts-hmac-sha384-192 aes128-cts-hmac-sha256-128"
 		defaults = aes + " des3-cbc-sha1-kd arcfour-hmac-md5"
 	)
 	values := map[string]string{}

@@ -30,7 +30,8 @@ func TestKerberosDefaultsAreJavas(t *testing.T) {
 		for _, realm := range config.Realms {
 			kdcs = append(kdcs, realm.KDC...)
 		}
-		if got := fmt.Sprint(config.LibDefaults.DNSLookupKDC, config.LibDefaults.DefaultTGSEnctypeIDs, kdcs); got != c.want {
+		got := fmt.Sprint(config.LibDefaults.DNSLookupKDC, config.LibDefaults.DefaultTGSEnctypeIDs, kdcs)
+		if got != c.want {
 			t.Errorf("%q: got %s, want %s", c.line+c.jvm, got, c.want)
 		}
 	}

@@ -14,8 +14,8 @@ import (
 // ErrLostKey means that a file sets a guard or a tunnel in a way that would have no effect.
 var ErrLostKey = errors.New("would have no effect")
 
-// ownAssignments finds text that sets one of ownKeys, in their order. Without an equals sign
-// it asks for more, since a host, a user or a file may well be named kgroups-read-only.
+// ownAssignments finds text that sets one of ownKeys, in their order. It is stricter where there is no equals sign,
+// since a host, a user or a file may well be named kgroups-read-only.
 func ownAssignments() []*regexp.Regexp {
 	const equals = `["']?\s*=`
 	return []*regexp.Regexp{
@@ -26,8 +26,8 @@ func ownAssignments() []*regexp.Regexp {
 	}
 }
 
-// checkOwnKeysCount refuses a file in which an own key is written, but is not among the entries that count.
-// Its errors repeat nothing of the file: the text around a lost key may be a password.
+// checkOwnKeysCount refuses a file in which one of ownKeys is written in a way that has no effect. Its errors quote
+// nothing from the file, because the text around such a key may be a password.
 func checkOwnKeysCount(raw []byte, text string, entries []properties.Entry) error {
 	lines := splitLines(text)
 	isUTF16 := bytes.HasPrefix(raw, []byte{0xff, 0xfe}) || bytes.HasPrefix(raw, []byte{0xfe, 0xff})
@@ -51,8 +51,8 @@ func lostKey(key string, line int, cause string) error {
 	return fmt.Errorf("%s (line %d) %w: %s", key, line, ErrLostKey, cause)
 }
 
-// whyLost says why an assignment that follows before on its line does not count.
-// It returns "" if the assignment counts, or is meant as a comment.
+// whyLost says why an assignment has no effect, given the text before it on its line. It returns "" if the
+// assignment takes effect, or is meant as a comment.
 func whyLost(before, assignment string, line int, entries []properties.Entry) string {
 	const joined = "it is joined to the text before it, which may have lacked a line end; give it a line of its own"
 	start := slices.IndexFunc(entries, func(e properties.Entry) bool { return e.Line == line })

@@ -35,7 +35,8 @@ func oauthLogin(s *settings, mechanism string, options jaasOptions) (sasl.Mechan
 	case handler == unsecuredHandler, handler == "" && len(options.withPrefix(unsecuredPrefix)) > 0:
 		extensions = options.withPrefix(unsecuredPrefix + "Extension_")
 		source, err = kafkaUnsecuredTokens(options)
-	case s.isOn("enable.sasl.oauthbearer.unsecure.jwt", false) && !strings.EqualFold(s.get("sasl.oauthbearer.method"), "oidc"):
+	case s.isOn("enable.sasl.oauthbearer.unsecure.jwt", false) &&
+		!strings.EqualFold(s.get("sasl.oauthbearer.method"), "oidc"):
 		source, extensions, err = librdkafkaUnsecuredTokens(s.get("sasl.oauthbearer.config"))
 	case handler == strimziHandler:
 		extensions = options.withPrefix("oauth.sasl.extension.")
@@ -53,7 +54,8 @@ func oauthLogin(s *settings, mechanism string, options jaasOptions) (sasl.Mechan
 	}
 	for name, value := range extensions {
 		if name == "" || name == "auth" || !consistsOf(name, "") || strings.ContainsRune(value, '\x01') {
-			return nil, errors.New(`an OAUTHBEARER extension must be NAME=VALUE, with a name of letters other than "auth"`)
+			return nil, errors.New(`an OAUTHBEARER extension must be NAME=VALUE, ` +
+				`with a name of letters other than "auth"`)
 		}
 	}
 	return externalLogin{mechanism, func(ctx context.Context, address string) (sasl.Session, []byte, error) {
@@ -69,9 +71,10 @@ func oauthLogin(s *settings, mechanism string, options jaasOptions) (sasl.Mechan
 func kafkaTokens(s *settings, options jaasOptions) (tokenSource, error) {
 	const prefix = kafkaSecurity + "oauthbearer."
 	if err := cmp.Or(
-		s.allowClasses("sasl.oauthbearer.jwt.retriever.class", prefix+"DefaultJwtRetriever", prefix+"ClientCredentialsJwtRetriever",
-			prefix+"FileJwtRetriever"),
-		s.allowClasses("sasl.oauthbearer.jwt.validator.class", prefix+"DefaultJwtValidator", prefix+"ClientJwtValidator"),
+		s.allowClasses("sasl.oauthbearer.jwt.retriever.class",
+			prefix+"DefaultJwtRetriever", prefix+"ClientCredentialsJwtRetriever", prefix+"FileJwtRetriever"),
+		s.allowClasses("sasl.oauthbearer.jwt.validator.class",
+			prefix+"DefaultJwtValidator", prefix+"ClientJwtValidator"),
 	); err != nil {
 		return nil, err
 	}
@@ -84,7 +87,8 @@ func kafkaTokens(s *settings, options jaasOptions) (tokenSource, error) {
 		return tokenFile(pathOfFileURL(location.value)), nil
 	}
 	endpoint := &tokenEndpoint{
-		clientID: cmp.Or(s.get("sasl.oauthbearer.client.credentials.client.id", "sasl.oauthbearer.client.id"), trim(options["clientId"])),
+		clientID: cmp.Or(s.get("sasl.oauthbearer.client.credentials.client.id", "sasl.oauthbearer.client.id"),
+			trim(options["clientId"])),
 		secret: cmp.Or(s.get("sasl.oauthbearer.client.credentials.client.secret", "sasl.oauthbearer.client.secret"),
 			trim(options["clientSecret"])),
 		scope: cmp.Or(s.get("sasl.oauthbearer.scope"), trim(options["scope"])),
@@ -122,14 +126,19 @@ func strimziTokens(s *settings, options jaasOptions) (tokenSource, error) {
 		return func(context.Context) (string, error) { return token, nil }, nil
 	}
 	// These would log in as someone else than the client credentials do.
-	for _, grant := range []string{"oauth.refresh.token", "oauth.refresh.token.location", "oauth.password.grant.username"} {
+	otherGrants := []string{"oauth.refresh.token", "oauth.refresh.token.location", "oauth.password.grant.username"}
+	for _, grant := range otherGrants {
 		if get(grant) != "" {
 			return nil, fmt.Errorf("%s is not supported; use client credentials or oauth.access.token", grant)
 		}
 	}
 	location := setting{"oauth.token.endpoint.uri", get("oauth.token.endpoint.uri")}
-	endpoint := &tokenEndpoint{clientID: get("oauth.client.id"), secret: get("oauth.client.secret"), scope: get("oauth.scope"),
-		audience: get("oauth.audience")}
+	endpoint := &tokenEndpoint{
+		clientID: get("oauth.client.id"),
+		secret:   get("oauth.client.secret"),
+		scope:    get("oauth.scope"),
+		audience: get("oauth.audience"),
+	}
 	if location.value == "" || endpoint.clientID == "" || endpoint.secret == "" {
 		return nil, errors.New("the Strimzi handler needs oauth.token.endpoint.uri, " +
 			"oauth.client.id and oauth.client.secret in sasl.jaas.config")
@@ -144,9 +153,11 @@ func endpointDialer(s *settings, lookup optionLookup, prefix string) (*tlsDialer
 		value, _ := lookup(prefix + names[0])
 		return setting{prefix + names[0], trim(value)}
 	}
-	trust, password := storeSource{get("ssl.truststore.certificates"), get("ssl.truststore.location")}, get("ssl.truststore.password")
+	trust := storeSource{get("ssl.truststore.certificates"), get("ssl.truststore.location")}
+	password := get("ssl.truststore.password")
 	if !trust.isSet() {
-		trust.location, password = s.systemProperty("javax.net.ssl.trustStore"), s.systemProperty("javax.net.ssl.trustStorePassword")
+		trust.location = s.systemProperty("javax.net.ssl.trustStore")
+		password = s.systemProperty("javax.net.ssl.trustStorePassword")
 	}
 	dialer := &tlsDialer{}
 	var rootsErr, certificatesErr, hostNameErr error

@@ -13,11 +13,13 @@ import (
 )
 
 const (
-	oauthLogin     = "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=OAUTHBEARER\n"
-	oauthJAAS      = "sasl.jaas.config=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required "
-	kafkaHandler   = "sasl.login.callback.handler.class=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginCallbackHandler\n"
-	strimziHandler = "sasl.login.callback.handler.class=io.strimzi.kafka.oauth.client.JaasClientOauthLoginCallbackHandler\n"
-	endpointKey    = "sasl.oauthbearer.token.endpoint.url="
+	oauthLogin   = "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=OAUTHBEARER\n"
+	oauthJAAS    = "sasl.jaas.config=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required "
+	kafkaHandler = "sasl.login.callback.handler.class=" +
+		"org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginCallbackHandler\n"
+	strimziHandler = "sasl.login.callback.handler.class=" +
+		"io.strimzi.kafka.oauth.client.JaasClientOauthLoginCallbackHandler\n"
+	endpointKey = "sasl.oauthbearer.token.endpoint.url="
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
@@ -30,7 +32,8 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 // echoToken issues a token that spells out the request.
 func echoToken(w http.ResponseWriter, r *http.Request) {
 	id, password, _ := r.BasicAuth()
-	fmt.Fprintf(w, `{"access_token":"%s|%s|%s|%s|%s"}`, r.FormValue("grant_type"), id, password, r.FormValue("scope"), r.FormValue("audience"))
+	fmt.Fprintf(w, `{"access_token":"%s|%s|%s|%s|%s"}`, r.FormValue("grant_type"), id, password, r.FormValue("scope"),
+		r.FormValue("audience"))
 }
 
 func TestOAuthForms(t *testing.T) {
@@ -42,28 +45,33 @@ func TestOAuthForms(t *testing.T) {
 			"client_credentials|id|a+b|x y|\x01logicalCluster=lkc-1",
 		},
 		"Kafka 4.1 keys, URL-encoded": {
-			kafka + oauthJAAS + ";\nsasl.oauthbearer.client.credentials.client.id=id\nsasl.oauthbearer.client.credentials.client.secret=a+b\nsasl.oauthbearer.header.urlencode=true",
+			kafka + oauthJAAS + ";\nsasl.oauthbearer.client.credentials.client.id=id\n" +
+				"sasl.oauthbearer.client.credentials.client.secret=a+b\nsasl.oauthbearer.header.urlencode=true",
 			"client_credentials|id|a%2Bb||",
 		},
 		"librdkafka": {
-			oauthLogin + endpointKey + url + "\nsasl.oauthbearer.method=oidc\nsasl.oauthbearer.client.id=id\nsasl.oauthbearer.client.secret=s\nsasl.oauthbearer.scope=x\nsasl.oauthbearer.extensions=a=1,b=2",
+			oauthLogin + endpointKey + url + "\nsasl.oauthbearer.method=oidc\nsasl.oauthbearer.client.id=id\n" +
+				"sasl.oauthbearer.client.secret=s\nsasl.oauthbearer.scope=x\nsasl.oauthbearer.extensions=a=1,b=2",
 			"client_credentials|id|s|x|\x01a=1\x01b=2",
 		},
 		"Strimzi": {
-			oauthLogin + strimziHandler + oauthJAAS + `oauth.token.endpoint.uri="` + url + `" oauth.client.id="id" oauth.audience="kafka" oauth.sasl.extension.a="1";`,
+			oauthLogin + strimziHandler + oauthJAAS + `oauth.token.endpoint.uri="` + url + `" ` +
+				`oauth.client.id="id" oauth.audience="kafka" oauth.sasl.extension.a="1";`,
 			"client_credentials|id|from-env||kafka\x01a=1",
 		},
 		"Strimzi with a token": {oauthLogin + strimziHandler + oauthJAAS + `oauth.access.token="given";`, "given"},
 	} {
 		config := load(t, c.text, env{"OAUTH_CLIENT_SECRET": "from-env"})
-		if got, err := firstMessage(t, config, "broker:9092"); got != "n,,\x01auth=Bearer "+c.want+"\x01\x01" || len(config.Warnings) > 0 {
+		if got, err := firstMessage(t, config, "broker:9092"); got != "n,,\x01auth=Bearer "+c.want+"\x01\x01" ||
+			len(config.Warnings) > 0 {
 			t.Errorf("%s: sent %q, %v, %v", name, got, err, config.Warnings)
 		}
 	}
 }
 
 func clientCredentials(url, options string) string {
-	return oauthLogin + kafkaHandler + endpointKey + url + "\n" + oauthJAAS + `clientId="id" clientSecret="` + secret + `" ` + options + ";"
+	return oauthLogin + kafkaHandler + endpointKey + url + "\n" +
+		oauthJAAS + `clientId="id" clientSecret="` + secret + `" ` + options + ";"
 }
 
 func TestTokenIsKeptOnlyWhileItIsFresh(t *testing.T) {
@@ -109,7 +117,8 @@ func TestTokenEndpointFailures(t *testing.T) {
 		status     int
 		body, want string
 	}{
-		{401, `{"error":"invalid_client","error_description":"` + secret + `"}`, "401 Unauthorized (invalid_client); check the client id"},
+		{401, `{"error":"invalid_client","error_description":"` + secret + `"}`,
+			"401 Unauthorized (invalid_client); check the client id"},
 		{400, `{"error":"` + secret + `"}`, "400 Bad Request;"},
 		{200, "<html>" + secret, "no access_token"},
 		{307, "", "307 Temporary Redirect"},
@@ -138,9 +147,12 @@ func TestTokenEndpointIsVerified(t *testing.T) {
 	_, err = firstMessage(t, load(t, clientCredentials(url, `ssl.truststore.location="`+ca+`"`), nil), "broker:9092")
 	must(t, err)
 
-	strimzi := oauthLogin + strimziHandler + oauthJAAS + `oauth.token.endpoint.uri="` + url + `" oauth.client.id="id" oauth.client.secret="s";`
+	strimzi := oauthLogin + strimziHandler + oauthJAAS +
+		`oauth.token.endpoint.uri="` + url + `" oauth.client.id="id" oauth.client.secret="s";`
 	for _, variables := range []env{
-		{"OAUTH_SSL_TRUSTSTORE_LOCATION": ca}, {"oauth.ssl.truststore.location": ca}, {"KAFKA_OPTS": "-Doauth.ssl.truststore.location=" + ca},
+		{"OAUTH_SSL_TRUSTSTORE_LOCATION": ca},
+		{"oauth.ssl.truststore.location": ca},
+		{"KAFKA_OPTS": "-Doauth.ssl.truststore.location=" + ca},
 	} {
 		if _, err := firstMessage(t, load(t, strimzi, variables), "broker:9092"); err != nil {
 			t.Errorf("%v: %v", variables, err)

@@ -13,11 +13,14 @@ func TestOwnKeysAreRead(t *testing.T) {
 kgroups.read.only=TRUE
 kgroups.connect.to=Kafka.invalid.:9092=localhost:1, [::1]:2=kafka.invalid:9092
 kgroups.proxy=socks5h://ops:`+secret+`@localhost:1080/`, nil)
-	if want := (clientconfig.Guards{ClusterID: "-Ab_c==", ReadOnly: true}); config.Guards != want || len(config.Warnings) > 0 {
+	if want := (clientconfig.Guards{ClusterID: "-Ab_c==", ReadOnly: true}); config.Guards != want ||
+		len(config.Warnings) > 0 {
 		t.Errorf("have %+v and %q", config.Guards, config.Warnings)
 	}
 	for address, want := range map[string]string{
-		"kafka.invalid:9092": "localhost:1", "kafka.invalid:9093": "kafka.invalid:9093", "[0:0::1]:2": "kafka.invalid:9092",
+		"kafka.invalid:9092": "localhost:1",
+		"kafka.invalid:9093": "kafka.invalid:9093",
+		"[0:0::1]:2":         "kafka.invalid:9092",
 	} {
 		if have := config.Tunnel.Target(address); have != want {
 			t.Errorf("%s leads to %s, want %s", address, have, want)
@@ -55,7 +58,8 @@ func TestASlipInAnOwnKeyIsAnError(t *testing.T) {
 
 func TestATunnelledServerKeepsItsName(t *testing.T) {
 	const canonical = "client.dns.lookup=resolve_canonical_bootstrap_servers_only\nbootstrap.servers=127.0.0.1:1\n"
-	for _, tunnel := range []string{"kgroups.connect.to=127.0.0.1:1=127.0.0.1:2", "kgroups.proxy=socks5://127.0.0.1:2"} {
+	tunnels := []string{"kgroups.connect.to=127.0.0.1:1=127.0.0.1:2", "kgroups.proxy=socks5://127.0.0.1:2"}
+	for _, tunnel := range tunnels {
 		if seeds := load(t, canonical+tunnel, nil).Seeds(t.Context()); len(seeds) != 1 || seeds[0] != "127.0.0.1:1" {
 			t.Errorf("with %s, the seeds are %q", tunnel, seeds)
 		}

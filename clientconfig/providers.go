@@ -30,11 +30,13 @@ func (s *settings) resolveVariables(entry properties.Entry) (string, error) {
 		value := "${" + variable + "}"
 		if provider, reference, ok := strings.Cut(variable, ":"); ok && declared[provider] {
 			var err error
-			if value, err = s.provide(provider, reference); err != nil {
+			value, err = s.provide(provider, reference)
+			if err != nil {
 				return "", err
 			}
 		} else if ok && slices.Contains([]string{"env", "file", "dir", "directory"}, provider) {
-			warning := fmt.Sprintf("%s: ${%s:...} is taken literally, because config.providers does not list %[2]s", entry.Key, provider)
+			warning := fmt.Sprintf("%s: ${%s:...} is taken literally, because config.providers does not list %[2]s",
+				entry.Key, provider)
 			if !slices.Contains(s.warnings, warning) {
 				s.warn(warning)
 			}
@@ -78,8 +80,8 @@ func (s *settings) provide(provider, reference string) (string, error) {
 		text, _, err := s.files.readText(filepath.Join(path, name))
 		return text, err
 	}
-	return "", fmt.Errorf("%s.class is %s; only Kafka's FileConfigProvider, DirectoryConfigProvider and EnvVarConfigProvider are supported",
-		prefix, describeName(class))
+	return "", fmt.Errorf("%s.class is %s; only Kafka's FileConfigProvider, DirectoryConfigProvider "+
+		"and EnvVarConfigProvider are supported", prefix, describeName(class))
 }
 
 func (s *settings) provideFromEnvironment(name, allowlistKey string) (string, error) {
@@ -129,7 +131,8 @@ func (s *settings) checkAllowedPath(path, allowedKey string) error {
 		return err
 	}
 	for _, root := range allowed {
-		if root, err = realPath(root); err != nil {
+		root, err = realPath(root)
+		if err != nil {
 			return fmt.Errorf("%s: %w", allowedKey, err)
 		}
 		if relative, err := filepath.Rel(root, target); err == nil && filepath.IsLocal(relative) {

@@ -173,8 +173,8 @@ func passwordLogin(s *settings, mechanism string, options jaasOptions) (sasl.Mec
 		user, password = s.get("sasl.username"), s.get("sasl.password")
 	}
 	if user == "" || password == "" {
-		return nil, fmt.Errorf("%s needs a username and a password: put both in sasl.jaas.config, or set sasl.username and sasl.password",
-			mechanism)
+		return nil, fmt.Errorf("%s needs a username and a password: "+
+			"put both in sasl.jaas.config, or set sasl.username and sasl.password", mechanism)
 	}
 	auth := scram.Auth{User: user, Pass: password, IsToken: options.isTrue("tokenauth")}
 	switch mechanism {

@@ -101,7 +101,7 @@ func (s *settings) first(spellings ...string) setting {
 	return setting{key: spellings[0]}
 }
 
-// setting is a value with the key to blame for it.
+// setting is a value and the key that it came from, which errors name.
 type setting struct{ key, value string }
 
 func (s *settings) get(spellings ...string) string {
@@ -134,11 +134,12 @@ func (s *settings) encodingHint(keys ...string) string {
 	for _, key := range keys {
 		value := s.entries[key].Value
 		if s.kcat && strings.Contains(value, `\`) {
-			return ". The likely cause: " + key + " has a backslash, which in a file for kcat stands for itself and starts no escape"
+			return ". The likely cause: " + key +
+				" has a backslash, which in a file for kcat stands for itself and starts no escape"
 		}
 		if s.latin1 && utf8.RuneCountInString(value) != len(value) {
-			return ". The likely cause: " + key +
-				` has non-ASCII characters, and a file without a byte order mark is read as Latin-1, as in Java; write them as \uXXXX`
+			return ". The likely cause: " + key + ` has non-ASCII characters, ` +
+				`and a file without a byte order mark is read as Latin-1, as in Java; write them as \uXXXX`
 		}
 	}
 	return ""
@@ -151,7 +152,8 @@ func trim(value string) string {
 func splitList(list string) []string {
 	var items []string
 	for item := range strings.SplitSeq(list, ",") {
-		if item = trim(item); item != "" {
+		item = trim(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

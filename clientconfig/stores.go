@@ -28,7 +28,8 @@ func (src storeSource) load(files fileCache) (data []byte, name string, err erro
 		}
 		return []byte(src.inline.value), src.inline.key, nil
 	}
-	if data, err = files.read(src.location.value, maxStoreSize); err != nil {
+	data, err = files.read(src.location.value, maxStoreSize)
+	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", src.location.key, err)
 	}
 	return data, src.location.key + ": " + src.location.value, nil
@@ -111,11 +112,14 @@ func (s *settings) clientCertificates(get func(...string) setting) ([]tls.Certif
 		data, name, err = store.load(s.files)
 	case key.isSet() != chain.isSet():
 		return nil, errors.New("a client key needs its certificate: " +
-			"set both ssl.keystore.key and ssl.keystore.certificate.chain, or both ssl.key.location and ssl.certificate.location")
+			"set both ssl.keystore.key and ssl.keystore.certificate.chain, " +
+			"or both ssl.key.location and ssl.certificate.location")
 	default:
 		keyData, keyName, keyErr := key.load(s.files)
 		chainData, chainName, chainErr := chain.load(s.files)
-		data, name, err = slices.Concat(keyData, []byte("\n"), chainData), keyName+" with "+chainName, cmp.Or(keyErr, chainErr)
+		data = slices.Concat(keyData, []byte("\n"), chainData)
+		name = keyName + " with " + chainName
+		err = cmp.Or(keyErr, chainErr)
 	}
 	if err != nil {
 		return nil, err

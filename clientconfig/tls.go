@@ -20,26 +20,35 @@ import (
 const defaultDialTimeout = 5 * time.Second
 
 func (c *Config) configureTLS(s *settings, timeout time.Duration) error {
-	if err := s.allowClasses("ssl.engine.factory.class", "org.apache.kafka.common.security.ssl.DefaultSslEngineFactory"); err != nil {
+	const defaultFactory = "org.apache.kafka.common.security.ssl.DefaultSslEngineFactory"
+	if err := s.allowClasses("ssl.engine.factory.class", defaultFactory); err != nil {
 		return err
 	}
-	trust := storeSource{s.first("ssl.truststore.certificates", "ssl.ca.pem"), s.first("ssl.truststore.location", "ssl.ca.location")}
+	trust := storeSource{
+		s.first("ssl.truststore.certificates", "ssl.ca.pem"),
+		s.first("ssl.truststore.location", "ssl.ca.location"),
+	}
 	password := s.first("ssl.truststore.password")
 	if !trust.isSet() {
-		trust.location, password = s.systemProperty("javax.net.ssl.trustStore"), s.systemProperty("javax.net.ssl.trustStorePassword")
+		trust.location = s.systemProperty("javax.net.ssl.trustStore")
+		password = s.systemProperty("javax.net.ssl.trustStorePassword")
 	}
 	dialer := &tlsDialer{timeout: timeout}
 	var err error
-	if dialer.roots, err = s.trustedRoots(trust, password); err != nil {
+	dialer.roots, err = s.trustedRoots(trust, password)
+	if err != nil {
 		return err
 	}
-	if dialer.certificates, err = s.clientCertificates(s.first); err != nil {
+	dialer.certificates, err = s.clientCertificates(s.first)
+	if err != nil {
 		return err
 	}
-	if dialer.skipHostName, err = skipsHostName(s.lookup, "ssl.endpoint.identification.algorithm"); err != nil {
+	dialer.skipHostName, err = skipsHostName(s.lookup, "ssl.endpoint.identification.algorithm")
+	if err != nil {
 		return err
 	}
-	if dialer.minVersion, dialer.maxVersion, err = tlsVersions(splitList(s.get("ssl.enabled.protocols"))); err != nil {
+	dialer.minVersion, dialer.maxVersion, err = tlsVersions(splitList(s.get("ssl.enabled.protocols")))
+	if err != nil {
 		return err
 	}
 	if err := dialer.limitCipherSuites(s); err != nil {

@@ -26,7 +26,8 @@ type keyPair struct {
 
 func newAuthority(t *testing.T) keyPair {
 	t.Helper()
-	return keyPair{}.sign(t, &x509.Certificate{Subject: pkix.Name{CommonName: "Test CA"}, IsCA: true, BasicConstraintsValid: true})
+	return keyPair{}.sign(t,
+		&x509.Certificate{Subject: pkix.Name{CommonName: "Test CA"}, IsCA: true, BasicConstraintsValid: true})
 }
 
 func (pair keyPair) issue(t *testing.T, commonName string, hosts ...string) keyPair {
@@ -73,7 +74,10 @@ func (pair keyPair) keyPEM(t *testing.T) string {
 // tlsBroker demands a client certificate if it is given an authority for them.
 func tlsBroker(t *testing.T, server keyPair, clientAuthorities ...keyPair) string {
 	t.Helper()
-	config := &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{server.cert.Raw}, PrivateKey: server.key}}, ClientCAs: x509.NewCertPool()}
+	config := &tls.Config{
+		Certificates: []tls.Certificate{{Certificate: [][]byte{server.cert.Raw}, PrivateKey: server.key}},
+		ClientCAs:    x509.NewCertPool(),
+	}
 	for _, ca := range clientAuthorities {
 		config.ClientCAs.AddCert(ca.cert)
 		config.ClientAuth = tls.RequireAndVerifyClientCert
@@ -90,16 +94,25 @@ func TestServerVerification(t *testing.T) {
 		server           keyPair
 		host, text, want string
 	}{
-		"address":                       {ca.issue(t, "x", "127.0.0.1"), "127.0.0.1", trusting, ""},
-		"name":                          {ca.issue(t, "x", "localhost"), "localhost", trusting, ""},
-		"common name alone":             {ca.issue(t, "localhost"), "localhost", trusting, ""},
-		"common name beside other name": {ca.issue(t, "localhost", "other.example"), "localhost", trusting, "not for the host name localhost"},
-		"address as common name":        {ca.issue(t, "127.0.0.1"), "127.0.0.1", trusting, "not for the host name 127.0.0.1"},
-		"no host name check":            {ca.issue(t, "x"), "127.0.0.1", trusting + noHostName, ""},
-		"chain is still checked":        {newAuthority(t).issue(t, "x"), "127.0.0.1", trusting + noHostName, "unknown authority"},
-		"no verification":               {newAuthority(t).issue(t, "x"), "127.0.0.1", trusting + noVerification, ""},
-		"Java's file is verified":       {newAuthority(t).issue(t, "x"), "127.0.0.1", trusting + noVerification + "ssl.truststore.type=PEM", "unknown authority"},
-		"system roots":                  {ca.issue(t, "x", "127.0.0.1"), "127.0.0.1", "security.protocol=SSL", `unknown authority, "CN=Test CA"`},
+		"address":           {ca.issue(t, "x", "127.0.0.1"), "127.0.0.1", trusting, ""},
+		"name":              {ca.issue(t, "x", "localhost"), "localhost", trusting, ""},
+		"common name alone": {ca.issue(t, "localhost"), "localhost", trusting, ""},
+		"common name beside other name": {
+			ca.issue(t, "localhost", "other.example"), "localhost", trusting, "not for the host name localhost",
+		},
+		"address as common name": {ca.issue(t, "127.0.0.1"), "127.0.0.1", trusting, "not for the host name 127.0.0.1"},
+		"no host name check":     {ca.issue(t, "x"), "127.0.0.1", trusting + noHostName, ""},
+		"chain is still checked": {
+			newAuthority(t).issue(t, "x"), "127.0.0.1", trusting + noHostName, "unknown authority",
+		},
+		"no verification": {newAuthority(t).issue(t, "x"), "127.0.0.1", trusting + noVerification, ""},
+		"Java's file is verified": {
+			newAuthority(t).issue(t, "x"), "127.0.0.1", trusting + noVerification + "ssl.truststore.type=PEM",
+			"unknown authority",
+		},
+		"system roots": {
+			ca.issue(t, "x", "127.0.0.1"), "127.0.0.1", "security.protocol=SSL", `unknown authority, "CN=Test CA"`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, port, _ := net.SplitHostPort(tlsBroker(t, c.server))
@@ -116,7 +129,8 @@ func TestServerVerification(t *testing.T) {
 // Stores made by keytool and openssl are tested against Kafka, in test/secure.
 func TestStoreForms(t *testing.T) {
 	ca := newAuthority(t)
-	intermediate := ca.sign(t, &x509.Certificate{Subject: pkix.Name{CommonName: "Issuing CA"}, IsCA: true, BasicConstraintsValid: true})
+	intermediate := ca.sign(t,
+		&x509.Certificate{Subject: pkix.Name{CommonName: "Issuing CA"}, IsCA: true, BasicConstraintsValid: true})
 	client := intermediate.issue(t, "ops")
 	address := tlsBroker(t, ca.issue(t, "broker", "127.0.0.1"), ca)
 
@@ -125,17 +139,20 @@ func TestStoreForms(t *testing.T) {
 	passwordless, err := pkcs12.Passwordless.EncodeTrustStore([]*x509.Certificate{ca.cert}, "")
 	must(t, err)
 	caFile, chain := write(t, "zertifikät.pem", ca.certPEM()), intermediate.certPEM()+client.certPEM()
-	base := "security.protocol=SSL\nssl.key.password=" + secret + "\nssl.certificate.location=" + write(t, "chain.pem", chain) +
+	base := "security.protocol=SSL\nssl.key.password=" + secret +
+		"\nssl.certificate.location=" + write(t, "chain.pem", chain) +
 		"\nssl.key.location=" + write(t, "key.pem", pemOf("ENCRYPTED PRIVATE KEY", encrypted)) + "\n"
 	variables := env{"KAFKA_OPTS": "-Djavax.net.ssl.trustStore=" + caFile}
 
 	for name, trust := range map[string]string{
-		"non-ASCII path":      "ssl.truststore.location=" + caFile,
-		"directory":           "ssl.ca.location=" + filepath.Dir(caFile),
-		"DER":                 "ssl.ca.location=" + write(t, "ca.cer", string(ca.cert.Raw)),
-		"CRLF and BOM":        "ssl.ca.location=" + write(t, "ca.pem", "\ufeff"+strings.ReplaceAll(ca.certPEM(), "\n", "\r\n")),
-		"inline":              "ssl.ca.pem=" + strings.ReplaceAll(ca.certPEM(), "\n", `\n`),
-		"passwordless PKCS12": "ssl.truststore.password=changeit\nssl.truststore.location=" + write(t, "cacerts", string(passwordless)),
+		"non-ASCII path": "ssl.truststore.location=" + caFile,
+		"directory":      "ssl.ca.location=" + filepath.Dir(caFile),
+		"DER":            "ssl.ca.location=" + write(t, "ca.cer", string(ca.cert.Raw)),
+		"CRLF and BOM": "ssl.ca.location=" +
+			write(t, "ca.pem", "\ufeff"+strings.ReplaceAll(ca.certPEM(), "\n", "\r\n")),
+		"inline": "ssl.ca.pem=" + strings.ReplaceAll(ca.certPEM(), "\n", `\n`),
+		"passwordless PKCS12": "ssl.truststore.password=changeit\nssl.truststore.location=" +
+			write(t, "cacerts", string(passwordless)),
 	} {
 		if err := connect(t, load(t, base+trust, nil), address); err != nil {
 			t.Errorf("%s: %v", name, err)

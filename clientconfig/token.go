@@ -27,7 +27,9 @@ type tokenCache struct {
 	renewAt time.Time
 }
 
-func (c *tokenCache) get(ctx context.Context, fetch func(context.Context) (string, time.Duration, error)) (string, error) {
+func (c *tokenCache) get(
+	ctx context.Context, fetch func(context.Context) (string, time.Duration, error),
+) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := time.Now()
@@ -52,9 +54,12 @@ type tokenEndpoint struct {
 	client *http.Client
 }
 
-func (e *tokenEndpoint) source(s *settings, location setting, lookup optionLookup, tlsPrefix string) (tokenSource, error) {
+func (e *tokenEndpoint) source(
+	s *settings, location setting, lookup optionLookup, tlsPrefix string,
+) (tokenSource, error) {
 	var err error
-	if e.url, err = url.Parse(location.value); err != nil || e.url.Host == "" || e.url.Scheme != "https" && e.url.Scheme != "http" {
+	e.url, err = url.Parse(location.value)
+	if err != nil || e.url.Host == "" || e.url.Scheme != "https" && e.url.Scheme != "http" {
 		return nil, fmt.Errorf("%s is not an http or https URL", location.key)
 	}
 	dialer, err := endpointDialer(s, lookup, tlsPrefix)
@@ -62,8 +67,10 @@ func (e *tokenEndpoint) source(s *settings, location setting, lookup optionLooku
 		return nil, err
 	}
 	half := defaultTokenTimeout / 2
+	connectTimeout := cmp.Or(s.millis("sasl.login.connect.timeout.ms"), half)
+	readTimeout := cmp.Or(s.millis("sasl.login.read.timeout.ms"), half)
 	e.client = &http.Client{
-		Timeout: cmp.Or(s.millis("sasl.login.connect.timeout.ms"), half) + cmp.Or(s.millis("sasl.login.read.timeout.ms"), half),
+		Timeout: connectTimeout + readTimeout,
 		Transport: &http.Transport{
 			Proxy:             http.ProxyFromEnvironment,
 			TLSClientConfig:   dialer.config(e.url.Hostname()),
@@ -118,7 +125,8 @@ func (e *tokenEndpoint) fetch(ctx context.Context) (token string, lifetime time.
 	if response.StatusCode/100 != 2 {
 		return "", 0, refusal(response.StatusCode, answer.Error)
 	}
-	if token = trim(cmp.Or(answer.AccessToken, answer.IDToken)); token == "" {
+	token = trim(cmp.Or(answer.AccessToken, answer.IDToken))
+	if token == "" {
 		return "", 0, errors.New("its answer has no access_token")
 	}
 	return token, tokenLifetime(token, answer.ExpiresIn), nil

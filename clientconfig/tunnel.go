@@ -30,7 +30,7 @@ func (t Tunnel) Target(address string) string {
 	return address
 }
 
-// Redirect has To dialled wherever From is meant. Both are host:port.
+// Redirect makes connections meant for From go to To. Both are host:port.
 type Redirect struct{ From, To string }
 
 // String returns the form that ParseRedirects reads.
@@ -74,12 +74,14 @@ type Proxy struct {
 	login   *url.Userinfo
 }
 
-// ParseProxy reads socks5://[user:password@]host:port, and takes socks5h for the same. Its error repeats nothing of text.
+// ParseProxy reads socks5://[user:password@]host:port, and treats socks5h the same. Its error never quotes text,
+// which may hold a password.
 func ParseProxy(text string) (*Proxy, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Scheme != "socks5" && u.Scheme != "socks5h" || !isAddress(u.Host) ||
 		strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
-		return nil, errors.New("must be socks5://[USER:PASSWORD@]HOST:PORT, with %XX for special characters in the login")
+		return nil, errors.New("must be socks5://[USER:PASSWORD@]HOST:PORT, " +
+			"with %XX for special characters in the login")
 	}
 	if u.User != nil {
 		const longest = 255 // SOCKS has one byte for each length
@@ -102,11 +104,13 @@ func (p *Proxy) String() string {
 
 func (s *settings) tunnel() (t Tunnel) {
 	var err error
-	if t.Redirects, err = ParseRedirects(splitList(s.get(keyConnectTo))...); err != nil {
+	t.Redirects, err = ParseRedirects(splitList(s.get(keyConnectTo))...)
+	if err != nil {
 		s.fail(keyConnectTo, err)
 	}
 	if text := s.get(keyProxy); text != "" {
-		if t.Proxy, err = ParseProxy(text); err != nil {
+		t.Proxy, err = ParseProxy(text)
+		if err != nil {
 			s.fail(keyProxy, err)
 		}
 	}

@@ -38,7 +38,8 @@ func (t Tunnel) dial(ctx context.Context, network, address string, timeout time.
 	}
 	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, network, target)
 	if err != nil && target != address {
-		return nil, &tunnelError{fmt.Sprintf("cannot reach %s, which stands in for %s; check that the tunnel is open", target, address), err}
+		text := fmt.Sprintf("cannot reach %s, which stands in for %s; check that the tunnel is open", target, address)
+		return nil, &tunnelError{text, err}
 	}
 	return conn, err
 }
@@ -70,12 +71,14 @@ func (p *Proxy) explain(target string, err error) error {
 	case strings.Contains(err.Error(), "authentication failed"):
 		return fmt.Errorf("the proxy at %s refused the user or the password", p.address)
 	case strings.Contains(err.Error(), "no acceptable authentication methods"):
-		return fmt.Errorf("the proxy at %s wants a login; only socks5://USER:PASSWORD@HOST:PORT is supported", p.address)
+		return fmt.Errorf("the proxy at %s wants a login; only socks5://USER:PASSWORD@HOST:PORT is supported",
+			p.address)
 	case toProxy != nil && toProxy.Op == "dial":
 		return &tunnelError{fmt.Sprintf("cannot reach the proxy at %s; check that it is running", p.address), err}
 	}
-	return &tunnelError{fmt.Sprintf("the proxy at %s made no connection to %s; check that it speaks SOCKS5 and can reach that address",
-		p.address, target), err}
+	text := fmt.Sprintf("the proxy at %s made no connection to %s; "+
+		"check that it speaks SOCKS5 and can reach that address", p.address, target)
+	return &tunnelError{text, err}
 }
 
 // tunnelError is a failure on the way to a broker. It says nothing of the broker or its settings.

@@ -44,7 +44,8 @@ func kafkaUnsecuredTokens(options jaasOptions) (tokenSource, error) {
 	}
 	principal := cmp.Or(trim(options[unsecuredPrefix+"PrincipalClaimName"]), "sub")
 	if name, _ := given[principal].(string); trim(name) == "" {
-		return nil, fmt.Errorf("an unsecured token needs the JAAS option unsecuredLoginStringClaim_%s", describeName(principal))
+		return nil, fmt.Errorf("an unsecured token needs the JAAS option unsecuredLoginStringClaim_%s",
+			describeName(principal))
 	}
 	return unsecuredTokens(given, options[unsecuredPrefix+"LifetimeSeconds"])
 }

@@ -1,5 +1,5 @@
 // Kadmlag prints the lag of groups with kadm.Lag and as little else as it can:
-// the benchmark's yardstick for a program that one would write for oneself.
+// the benchmark's baseline for a program that one would write for oneself.
 //
 //	kadmlag HOST:PORT [GROUP...]
 package main

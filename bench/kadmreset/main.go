@@ -1,5 +1,5 @@
 // Kadmreset moves every commit of every group to one offset with a plain kadm loop. It neither
-// checks, backs up nor verifies: the benchmark's yardstick for the least that a reset can do.
+// checks, backs up nor verifies. It is the benchmark's baseline for the least that a reset can do.
 //
 //	kadmreset HOST:PORT OFFSET
 package main

@@ -44,5 +44,6 @@ func measure(args []string) error {
 	}
 	elapsed := time.Since(began)
 	usage := cmd.ProcessState.SysUsage().(*syscall.Rusage)
-	return os.WriteFile(args[0], fmt.Appendln(nil, elapsed.Nanoseconds(), usage.Maxrss, cmd.ProcessState.ExitCode()), 0o600)
+	reading := fmt.Appendln(nil, elapsed.Nanoseconds(), usage.Maxrss, cmd.ProcessState.ExitCode())
+	return os.WriteFile(args[0], reading, 0o600)
 }

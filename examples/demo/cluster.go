@@ -29,7 +29,8 @@ type shop struct {
 }
 
 func openShop(ctx context.Context) (*shop, error) {
-	kafka, err := kfake.NewCluster(kfake.NumBrokers(3), kfake.SeedTopics(partitions, topic), kfake.GroupMaxSessionTimeout(time.Hour))
+	kafka, err := kfake.NewCluster(
+		kfake.NumBrokers(3), kfake.SeedTopics(partitions, topic), kfake.GroupMaxSessionTimeout(time.Hour))
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +56,9 @@ func (s *shop) start(ctx context.Context) error {
 	})
 	for _, id := range []string{"billing-1", victim, "billing-3"} {
 		consumer, err := crashable.Consume(func(*kgo.Record) {},
-			kgo.SeedBrokers(s.server()), kgo.ConsumerGroup(group), kgo.ConsumeTopics(topic), kgo.Balancers(kgo.RangeBalancer()),
-			kgo.ClientID("billing"), kgo.InstanceID(id), kgo.SessionTimeout(30*time.Minute), kgo.HeartbeatInterval(500*time.Millisecond))
+			kgo.SeedBrokers(s.server()), kgo.ConsumerGroup(group), kgo.ConsumeTopics(topic),
+			kgo.Balancers(kgo.RangeBalancer()), kgo.ClientID("billing"), kgo.InstanceID(id),
+			kgo.SessionTimeout(30*time.Minute), kgo.HeartbeatInterval(500*time.Millisecond))
 		if err != nil {
 			return err
 		}

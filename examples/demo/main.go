@@ -50,7 +50,8 @@ func (s *shop) tell(ctx context.Context, binary string) error {
 		fmt.Printf("\n$ kgroups %s\n", strings.Join(args, " "))
 		var out strings.Builder
 		cmd := exec.CommandContext(ctx, binary, args...)
-		cmd.Env = append(os.Environ(), "KGROUPS_BOOTSTRAP_SERVER="+s.server(), "KGROUPS_COMMAND_CONFIG=", "XDG_STATE_HOME="+state)
+		cmd.Env = append(os.Environ(),
+			"KGROUPS_BOOTSTRAP_SERVER="+s.server(), "KGROUPS_COMMAND_CONFIG=", "XDG_STATE_HOME="+state)
 		cmd.Stdout, cmd.Stderr = io.MultiWriter(os.Stdout, &out), os.Stderr
 		if err := cmd.Run(); cmd.ProcessState == nil {
 			return "", err
@@ -74,7 +75,8 @@ func (s *shop) tell(ctx context.Context, binary string) error {
 		return err
 	}
 
-	fmt.Println("\n# Which member is it? On Kafka the coordinator's log tells at once. The embedded cluster has none, so kgroups watches.")
+	fmt.Println("\n# Which member is it? On Kafka the coordinator's log tells at once. " +
+		"The embedded cluster has none, so kgroups watches.")
 	diagnosis, err := kgroups(3, "--diagnose", "--group", group, "--window", "5s")
 	if err != nil {
 		return err

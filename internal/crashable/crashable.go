@@ -32,7 +32,7 @@ func Consume(handle func(*kgo.Record), opts ...kgo.Opt) (*Consumer, error) {
 		kgo.WithContext(ctx), kgo.Dialer(c.dial), kgo.DisableClientMetrics(),
 		kgo.AutoCommitMarks(), kgo.AutoCommitInterval(100 * time.Millisecond),
 		kgo.FetchMaxWait(250 * time.Millisecond), kgo.MetadataMinAge(50 * time.Millisecond),
-		// A mark must not outlive the assignment that its record was read under.
+		// A record marked for commit must not be committed after its partition's assignment has ended.
 		kgo.BlockRebalanceOnPoll(),
 	}, opts...)...)
 	if err != nil {
@@ -72,7 +72,7 @@ func (c *Consumer) dial(ctx context.Context, network, address string) (net.Conn,
 	return conn, nil
 }
 
-// Crash cuts the consumer's connections, so the broker hears no goodbye.
+// Crash cuts the consumer's connections, so that it cannot leave its group.
 func (c *Consumer) Crash() {
 	c.mu.Lock()
 	c.crashed = true

@@ -100,15 +100,26 @@ func (c *Cluster) appArgs(t testing.TB, opts AppOptions) []string {
 	if opts.Mode == ModeKIP848 {
 		c.SkipUnlessItRuns(t, KIP848)
 	}
-	return []string{"bootstrap=" + c.Bootstrap(), "group=" + opts.Group, "topic=" + opts.Topic, "library=" + string(opts.Library),
-		"mode=" + string(opts.Mode), "instance=" + opts.InstanceID, fmt.Sprint("pause-ms=", opts.Pause.Milliseconds()),
-		"commits=" + string(opts.Commits), "output=" + opts.Output,
-		"state=" + string(opts.State), fmt.Sprint("from-latest=", opts.FromLatest),
-		fmt.Sprint("session-ms=", opts.Session.Milliseconds()), fmt.Sprint("poll-records=", opts.PollRecords)}
+	return []string{
+		"bootstrap=" + c.Bootstrap(),
+		"group=" + opts.Group,
+		"topic=" + opts.Topic,
+		"library=" + string(opts.Library),
+		"mode=" + string(opts.Mode),
+		"instance=" + opts.InstanceID,
+		fmt.Sprint("pause-ms=", opts.Pause.Milliseconds()),
+		"commits=" + string(opts.Commits),
+		"output=" + opts.Output,
+		"state=" + string(opts.State),
+		fmt.Sprint("from-latest=", opts.FromLatest),
+		fmt.Sprint("session-ms=", opts.Session.Milliseconds()),
+		fmt.Sprint("poll-records=", opts.PollRecords),
+	}
 }
 
 func (o AppOptions) supported() bool {
-	hasMode := o.Mode == "" || o.Library == Java || o.Library == Franz && o.Mode == ModeKIP848 || o.Library == Streams && o.Mode == ModeKIP1071
+	hasMode := o.Mode == "" || o.Library == Java || o.Library == Franz && o.Mode == ModeKIP848 ||
+		o.Library == Streams && o.Mode == ModeKIP1071
 	plain := o.Library == KafkaGo || o.Library == KafkaJS || o.Library == AIOKafka || o.Library == JavaShare
 	if plain && (o.Commits != "" || o.Session != 0) || o.Library == Streams && o.Commits == CommitsManual {
 		return false

@@ -77,13 +77,18 @@ var goApps = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return dir, runIn(appSource("go", ""), "env", "CGO_ENABLED=0", "go", "build", "-buildvcs=false", "-o", filepath.Join(dir, "apps"), ".")
+	return dir, runIn(appSource("go", ""), "env", "CGO_ENABLED=0", "go", "build", "-buildvcs=false",
+		"-o", filepath.Join(dir, "apps"), ".")
 })
 
 var (
-	consumerAppClasspath = sync.OnceValues(func() (string, error) { return compileJavaApp("ConsumerApp.java", "kafka-clients") })
-	streamsAppClasspath  = sync.OnceValues(func() (string, error) { return compileJavaApp("StreamsApp.java", "kafka-streams") })
-	hostClasspath        = sync.OnceValues(func() (string, error) { return compileJavaApp("Host.java", "kafka-streams") })
+	consumerAppClasspath = sync.OnceValues(func() (string, error) {
+		return compileJavaApp("ConsumerApp.java", "kafka-clients")
+	})
+	streamsAppClasspath = sync.OnceValues(func() (string, error) {
+		return compileJavaApp("StreamsApp.java", "kafka-streams")
+	})
+	hostClasspath = sync.OnceValues(func() (string, error) { return compileJavaApp("Host.java", "kafka-streams") })
 )
 
 const appPom = `<project>
@@ -119,10 +124,12 @@ var pythonPackages = sync.OnceValues(func() (string, error) {
 })
 
 var nodePackages = sync.OnceValues(func() (string, error) {
-	return installPinned("node", appSource("node", "package.json"), "npm", "install", "--ignore-scripts", "--no-audit", "--no-fund")
+	return installPinned("node", appSource("node", "package.json"),
+		"npm", "install", "--ignore-scripts", "--no-audit", "--no-fund")
 })
 
-// installPinned runs an installer beside a copy of its list of packages, once for each list and version of the interpreter.
+// installPinned runs an installer beside a copy of its list of packages. It does so once for each list and version
+// of the interpreter.
 func installPinned(interpreter, list, installer string, args ...string) (string, error) {
 	pins, err := os.ReadFile(list)
 	if err != nil {

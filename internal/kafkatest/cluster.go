@@ -126,7 +126,8 @@ func (c *Cluster) ProduceAt(t testing.TB, at time.Time, topic string, count int,
 	var records []*kgo.Record
 	for _, partition := range partitions {
 		for range count {
-			records = append(records, &kgo.Record{Topic: topic, Partition: partition, Value: []byte("x"), Timestamp: at})
+			records = append(records,
+				&kgo.Record{Topic: topic, Partition: partition, Value: []byte("x"), Timestamp: at})
 		}
 	}
 	must(t, c.Client.ProduceSync(Context(t), records...).FirstErr())

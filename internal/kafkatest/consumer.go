@@ -120,9 +120,14 @@ func (c *Consumer) runFranz(t testing.TB, cluster *Cluster, opts ConsumerOptions
 		balancer = kgo.CooperativeStickyBalancer()
 	}
 	settings := []kgo.Opt{
-		kgo.SeedBrokers(cluster.Addrs...), kgo.ClientID(opts.ClientID),
-		kgo.ConsumerGroup(opts.Group), kgo.ConsumeTopics(opts.Topic), kgo.Balancers(balancer),
-		kgo.SessionTimeout(sessionTimeout), kgo.RebalanceTimeout(sessionTimeout), kgo.HeartbeatInterval(heartbeatInterval),
+		kgo.SeedBrokers(cluster.Addrs...),
+		kgo.ClientID(opts.ClientID),
+		kgo.ConsumerGroup(opts.Group),
+		kgo.ConsumeTopics(opts.Topic),
+		kgo.Balancers(balancer),
+		kgo.SessionTimeout(sessionTimeout),
+		kgo.RebalanceTimeout(sessionTimeout),
+		kgo.HeartbeatInterval(heartbeatInterval),
 	}
 	if opts.InstanceID != "" {
 		settings = append(settings, kgo.InstanceID(opts.InstanceID))
@@ -130,7 +135,9 @@ func (c *Consumer) runFranz(t testing.TB, cluster *Cluster, opts ConsumerOptions
 	if opts.Protocol == KIP848 {
 		settings = append(settings, kgo.ServerSideBalancer())
 	}
-	consumer, err := crashable.Consume(func(r *kgo.Record) { c.record(Position{r.Partition, r.Offset}) }, append(settings, opts.Franz...)...)
+	consumer, err := crashable.Consume(
+		func(r *kgo.Record) { c.record(Position{r.Partition, r.Offset}) },
+		append(settings, opts.Franz...)...)
 	must(t, err)
 	c.Kill, c.Stop = consumer.Crash, consumer.Close
 }
@@ -168,7 +175,10 @@ func (c *Cluster) javaConsumer(t testing.TB, opts ConsumerOptions) *exec.Cmd {
 func (c *Cluster) kcatConsumer(t testing.TB, opts ConsumerOptions) *exec.Cmd {
 	t.Helper()
 	Need(t, "kcat")
-	args := []string{"-b", c.Bootstrap(), "-G", opts.Group, "-q", "-u", "-E", "-f", `{"name":"record_data","partition":%p,"offset":%o}\n`}
+	args := []string{
+		"-b", c.Bootstrap(), "-G", opts.Group, "-q", "-u", "-E",
+		"-f", `{"name":"record_data","partition":%p,"offset":%o}\n`,
+	}
 	set := func(key, value string) { args = append(args, "-X", key+"="+value) }
 	set("client.id", opts.ClientID)
 	set("auto.offset.reset", "earliest")

@@ -41,8 +41,12 @@ func (c *Cluster) ConsumeInFleet(t testing.TB, opts ConsumerOptions, pause time.
 	c.SkipUnlessItRuns(t, opts.Protocol)
 	Need(t, "javac")
 	settings := map[string]string{
-		"bootstrap.servers": c.Bootstrap(), "group.id": opts.Group, "client.id": cmp.Or(opts.ClientID, opts.InstanceID, Name("consumer")),
-		"auto.offset.reset": "earliest", "enable.auto.commit": "false", "max.poll.interval.ms": fmt.Sprint(sessionTimeout.Milliseconds()),
+		"bootstrap.servers":    c.Bootstrap(),
+		"group.id":             opts.Group,
+		"client.id":            cmp.Or(opts.ClientID, opts.InstanceID, Name("consumer")),
+		"auto.offset.reset":    "earliest",
+		"enable.auto.commit":   "false",
+		"max.poll.interval.ms": fmt.Sprint(sessionTimeout.Milliseconds()),
 	}
 	if opts.InstanceID != "" {
 		settings["group.instance.id"] = opts.InstanceID

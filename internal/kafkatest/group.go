@@ -25,7 +25,8 @@ type Member struct {
 
 // Member returns the member with the given member, instance or client id.
 func (g Group) Member(id string) (Member, bool) {
-	i := slices.IndexFunc(g.Members, func(m Member) bool { return m.ID == id || m.InstanceID == id || m.ClientID == id })
+	i := slices.IndexFunc(g.Members,
+		func(m Member) bool { return m.ID == id || m.InstanceID == id || m.ClientID == id })
 	if i < 0 {
 		return Member{}, false
 	}
@@ -105,7 +106,8 @@ func (c *Cluster) AwaitStable(t testing.TB, group string, members, partitions in
 			fewest = min(fewest, len(m.Partitions))
 		}
 		if g.State != "Stable" || len(g.Members) != members || assigned != partitions || fewest < partitions/members {
-			return fmt.Errorf("want %s Stable with %d members on %d partitions, have %+v", group, members, partitions, g)
+			return fmt.Errorf("want %s Stable with %d members on %d partitions, have %+v",
+				group, members, partitions, g)
 		}
 		return nil
 	})

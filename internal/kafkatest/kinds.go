@@ -36,7 +36,8 @@ func (c *Cluster) SetStartOffsets(t testing.TB, group, topic string, offsets map
 	t.Helper()
 	wanted := kmsg.AlterShareGroupOffsetsRequestTopic{Topic: topic}
 	for partition, at := range offsets {
-		wanted.Partitions = append(wanted.Partitions, kmsg.AlterShareGroupOffsetsRequestTopicPartition{Partition: partition, StartOffset: at})
+		wanted.Partitions = append(wanted.Partitions,
+			kmsg.AlterShareGroupOffsetsRequestTopicPartition{Partition: partition, StartOffset: at})
 	}
 	// The first such request has the broker create its topic of share state.
 	Eventually(t, func() error {
@@ -62,7 +63,8 @@ func (c *Cluster) StartOffsets(t testing.TB, group, topic string) map[int32]int6
 		g := resp.(*kmsg.DescribeShareGroupOffsetsResponse).Groups[0]
 		for _, read := range g.Topics {
 			for _, p := range read.Partitions {
-				if err = errors.Join(err, kerr.ErrorForCode(p.ErrorCode)); read.Topic == topic && p.StartOffset != -1 {
+				err = errors.Join(err, kerr.ErrorForCode(p.ErrorCode))
+				if read.Topic == topic && p.StartOffset != -1 {
 					offsets[p.Partition] = p.StartOffset
 				}
 			}
@@ -107,7 +109,9 @@ func (c *Cluster) StoppedStreamsGroup(t testing.TB, group, topic string, offsets
 	beat.Group, beat.MemberID, beat.ProcessID, beat.RebalanceTimeoutMillis = group, "founder", new("founder"), 60_000
 	beat.ActiveTasks, beat.StandbyTasks, beat.WarmupTasks = []kmsg.TaskIDs{}, []kmsg.TaskIDs{}, []kmsg.TaskIDs{}
 	beat.Topology = &kmsg.StreamsGroupHeartbeatRequestTopology{
-		Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{{SubtopologyID: "0", SourceTopics: []string{topic}}},
+		Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{
+			{SubtopologyID: "0", SourceTopics: []string{topic}},
+		},
 	}
 	leave := kmsg.NewPtrStreamsGroupHeartbeatRequest()
 	leave.Group, leave.MemberID, leave.MemberEpoch = group, beat.MemberID, -1

@@ -29,11 +29,13 @@ scheduled.rebalance.max.delay.ms=0
 // Its settings are the defaults, but for a single broker and for taking over at once from an earlier process.
 func StartMirrorMaker(t testing.TB, source, target *Cluster, topics string) *Process {
 	t.Helper()
-	jars, err := fetchJars("connect-mirror-"+mirrorMakerVersion, fmt.Sprintf(appPom, "connect-mirror", mirrorMakerVersion))
+	jars, err := fetchJars("connect-mirror-"+mirrorMakerVersion,
+		fmt.Sprintf(appPom, "connect-mirror", mirrorMakerVersion))
 	must(t, err)
 	dir := t.TempDir()
 	config, logPath := filepath.Join(dir, "mm2.properties"), filepath.Join(dir, "mm2.log")
-	must(t, os.WriteFile(config, fmt.Appendf(nil, mirrorMakerConfig, source.Bootstrap(), target.Bootstrap(), topics), 0o600))
+	text := fmt.Appendf(nil, mirrorMakerConfig, source.Bootstrap(), target.Bootstrap(), topics)
+	must(t, os.WriteFile(config, text, 0o600))
 	log, err := os.Create(logPath)
 	must(t, err)
 	defer func() { _ = log.Close() }()
@@ -44,7 +46,8 @@ func StartMirrorMaker(t testing.TB, source, target *Cluster, topics string) *Pro
 	process, err := Start(cmd)
 	must(t, err)
 	t.Cleanup(func() {
-		if process.Kill(); t.Failed() {
+		process.Kill()
+		if t.Failed() {
 			text, _ := os.ReadFile(logPath)
 			t.Logf("the end of MirrorMaker's log:\n%s", text[max(0, len(text)-3000):])
 		}

@@ -50,7 +50,13 @@ func readFrame(r io.Reader) ([]byte, error) {
 }
 
 func newCall(p *Proxy, node int32, broker net.Conn, frame []byte) *Call {
-	return &Call{Node: node, Key: kmsg.Key(binary.BigEndian.Uint16(frame[requestKeyAt:])), proxy: p, broker: broker, frame: frame}
+	return &Call{
+		Node:   node,
+		Key:    kmsg.Key(binary.BigEndian.Uint16(frame[requestKeyAt:])),
+		proxy:  p,
+		broker: broker,
+		frame:  frame,
+	}
 }
 
 // Request returns the decoded request.
@@ -109,7 +115,8 @@ func (c *Call) exchange() []byte {
 	_, err := c.broker.Write(c.frame)
 	if err == nil {
 		var frame []byte
-		if frame, err = readFrame(c.broker); err == nil {
+		frame, err = readFrame(c.broker)
+		if err == nil {
 			return frame
 		}
 	}
@@ -128,8 +135,11 @@ func (c *Call) answer() []byte {
 	var frame []byte
 	if c.reply != nil {
 		frame = c.encodeReply()
-	} else if frame = c.exchange(); frame == nil {
-		return nil
+	} else {
+		frame = c.exchange()
+		if frame == nil {
+			return nil
+		}
 	}
 	const header = sizeLen + correlationLen
 	half := frame[:header+(len(frame)-header)/2]

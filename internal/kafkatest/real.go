@@ -26,7 +26,8 @@ type RealOptions struct {
 	// Listeners maps the names of further listeners to their security
 	// protocols. Each gets a port of its own: see Broker.Listeners.
 	Listeners map[string]string
-	// AdvertisedHosts gives listeners, by name, another host to advertise for each broker. They still listen on loopback.
+	// AdvertisedHosts gives listeners, by name, another host to advertise for each broker. They still listen on
+	// loopback.
 	AdvertisedHosts map[string]func(broker int32) string
 	// Properties override the broker settings that the tests run with.
 	Properties map[string]string
@@ -89,7 +90,13 @@ func StartReal(t testing.TB, opts RealOptions) *Cluster {
 	protocols := map[string]string{"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT"}
 	maps.Copy(protocols, opts.Listeners)
 	for id := range int32(max(opts.Brokers, 1)) {
-		b := &Broker{ID: id, Listeners: map[string]string{}, jars: c.Jars, jvm: opts.JVM, dir: filepath.Join(root, fmt.Sprint(id))}
+		b := &Broker{
+			ID:        id,
+			Listeners: map[string]string{},
+			jars:      c.Jars,
+			jvm:       opts.JVM,
+			dir:       filepath.Join(root, fmt.Sprint(id)),
+		}
 		for name := range protocols {
 			b.Listeners[name] = fmt.Sprintf("127.0.0.1:%d", FreePort(t))
 		}
@@ -127,7 +134,9 @@ func StartReal(t testing.TB, opts RealOptions) *Cluster {
 	return c
 }
 
-func (b *Broker) settings(all []*Broker, protocols map[string]string, hosts map[string]func(int32) string) map[string]string {
+func (b *Broker) settings(
+	all []*Broker, protocols map[string]string, hosts map[string]func(int32) string,
+) map[string]string {
 	var voters, listeners, advertised, protocolMap []string
 	for _, peer := range all {
 		voters = append(voters, fmt.Sprintf("%d@%s", peer.ID, peer.Listeners["CONTROLLER"]))

@@ -10,8 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 )
 
-// CommitInTransaction commits on partition 0 in a new transaction, for a group without members, and returns how to end it.
-// A later call for the same group waits until that end is written.
+// CommitInTransaction commits on partition 0 in a new transaction, for a group without members. It returns the
+// function that ends the transaction. A later call for the same group waits until that end is written.
 func (c *Cluster) CommitInTransaction(t testing.TB, group, topic string, offset int64) (end func(commit bool)) {
 	t.Helper()
 	// Older versions name topics, and keep the producer's epoch.
@@ -25,16 +25,22 @@ func (c *Cluster) CommitInTransaction(t testing.TB, group, topic string, offset 
 		})
 	}
 	ask(func() (_ int16, err error) {
-		req := &kmsg.InitProducerIDRequest{TransactionalID: &id, TransactionTimeoutMillis: 300000, ProducerID: -1, ProducerEpoch: -1}
-		if producer, err = req.RequestWith(ctx, client); err != nil {
+		req := &kmsg.InitProducerIDRequest{
+			TransactionalID:          &id,
+			TransactionTimeoutMillis: 300000,
+			ProducerID:               -1,
+			ProducerEpoch:            -1,
+		}
+		producer, err = req.RequestWith(ctx, client)
+		if err != nil {
 			return 0, err
 		}
 		return producer.ErrorCode, nil
 	})
 	pid, epoch := producer.ProducerID, producer.ProducerEpoch
 	ask(func() (int16, error) {
-		resp, err := (&kmsg.AddOffsetsToTxnRequest{TransactionalID: id, ProducerID: pid, ProducerEpoch: epoch, Group: group}).
-			RequestWith(ctx, client)
+		req := &kmsg.AddOffsetsToTxnRequest{TransactionalID: id, ProducerID: pid, ProducerEpoch: epoch, Group: group}
+		resp, err := req.RequestWith(ctx, client)
 		if err != nil {
 			return 0, err
 		}
@@ -42,16 +48,19 @@ func (c *Cluster) CommitInTransaction(t testing.TB, group, topic string, offset 
 	})
 	ask(func() (int16, error) {
 		partitions := []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: offset}}
-		resp, err := (&kmsg.TxnOffsetCommitRequest{TransactionalID: id, ProducerID: pid, ProducerEpoch: epoch, Group: group, Generation: -1,
+		req := &kmsg.TxnOffsetCommitRequest{
+			TransactionalID: id, ProducerID: pid, ProducerEpoch: epoch, Group: group, Generation: -1,
 			Topics: []kmsg.TxnOffsetCommitRequestTopic{{Topic: topic, Partitions: partitions}},
-		}).RequestWith(ctx, client)
+		}
+		resp, err := req.RequestWith(ctx, client)
 		if err != nil {
 			return 0, err
 		}
 		return resp.Topics[0].Partitions[0].ErrorCode, nil
 	})
 	return func(commit bool) {
-		resp, err := (&kmsg.EndTxnRequest{TransactionalID: id, ProducerID: pid, ProducerEpoch: epoch, Commit: commit}).RequestWith(ctx, client)
+		req := &kmsg.EndTxnRequest{TransactionalID: id, ProducerID: pid, ProducerEpoch: epoch, Commit: commit}
+		resp, err := req.RequestWith(ctx, client)
 		must(t, err)
 		must(t, kerr.ErrorForCode(resp.ErrorCode))
 	}

@@ -16,9 +16,9 @@ func startZooKeeper(t testing.TB, jars Distribution, dir string, cleanup func(fu
 	port := FreePort(t)
 	config := filepath.Join(dir, "zookeeper.properties")
 	must(t, os.MkdirAll(dir, 0o700))
-	must(t, os.WriteFile(config, fmt.Appendf(nil,
-		"dataDir=%s\nclientPortAddress=127.0.0.1\nclientPort=%d\ntickTime=500\nmaxSessionTimeout=60000\nadmin.enableServer=false\nforceSync=no\npreAllocSize=1024\n",
-		dir, port), 0o600))
+	const format = "dataDir=%s\nclientPortAddress=127.0.0.1\nclientPort=%d\ntickTime=500\nmaxSessionTimeout=60000\n" +
+		"admin.enableServer=false\nforceSync=no\npreAllocSize=1024\n"
+	must(t, os.WriteFile(config, fmt.Appendf(nil, format, dir, port), 0o600))
 	var output strings.Builder
 	cmd := jars.Java("-Dzookeeper.jmx.log4j.disable=true", "org.apache.zookeeper.server.ZooKeeperServerMain", config)
 	cmd.Stdout, cmd.Stderr = &output, &output
@@ -44,9 +44,9 @@ func startZooKeeper(t testing.TB, jars Distribution, dir string, cleanup func(fu
 func useZooKeeper(settings map[string]string, addr string) {
 	settings["zookeeper.connect"], settings["broker.id"] = addr, settings["node.id"]
 	settings["zookeeper.connection.timeout.ms"] = "60000"
-	settings["listeners"] = strings.Join(slices.DeleteFunc(strings.Split(settings["listeners"], ","), func(listener string) bool {
-		return strings.HasPrefix(listener, "CONTROLLER:")
-	}), ",")
+	isController := func(listener string) bool { return strings.HasPrefix(listener, "CONTROLLER:") }
+	listeners := slices.DeleteFunc(strings.Split(settings["listeners"], ","), isController)
+	settings["listeners"] = strings.Join(listeners, ",")
 	for _, key := range []string{"process.roles", "node.id", "controller.quorum.voters", "controller.listener.names"} {
 		delete(settings, key)
 	}

@@ -22,10 +22,11 @@ func Closest(typed string, candidates []string, limit int) []string {
 	return names(rank(typed, candidates), limit)
 }
 
-// Likely is Closest among the candidates that a slip of the fingers would explain.
+// Likely is Closest among the candidates that are near enough to be a typing mistake.
 func Likely(typed string, candidates []string, limit int) []string {
 	tolerance := max(2, len(typed)/4)
-	return names(slices.DeleteFunc(rank(typed, candidates), func(m match) bool { return m.distance > tolerance }), limit)
+	tooFar := func(m match) bool { return m.distance > tolerance }
+	return names(slices.DeleteFunc(rank(typed, candidates), tooFar), limit)
 }
 
 func rank(typed string, candidates []string) []match {

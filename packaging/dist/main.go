@@ -22,7 +22,8 @@ func main() {
 	nfpm := flag.String("nfpm", "nfpm", "the program that makes .deb and .rpm packages")
 	out := flag.String("out", "dist", "the folder for the results")
 	flag.Parse()
-	if err := dist(*nfpm, *out, strings.Fields(strings.ReplaceAll(strings.Join(flag.Args(), " "), ",", " "))); err != nil {
+	platforms := strings.Fields(strings.ReplaceAll(strings.Join(flag.Args(), " "), ",", " "))
+	if err := dist(*nfpm, *out, platforms); err != nil {
 		log.Fatal("dist: ", err)
 	}
 }
@@ -35,7 +36,8 @@ func dist(nfpm, out string, platforms []string) error {
 	if err != nil {
 		return err
 	}
-	if out, err = filepath.Abs(out); err != nil {
+	out, err = filepath.Abs(out)
+	if err != nil {
 		return err
 	}
 	if err := clearResults(out); err != nil {

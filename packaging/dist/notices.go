@@ -23,7 +23,8 @@ func (t target) notices() ([]byte, error) {
 		return nil, err
 	}
 	text := []byte("kgroups contains the following software of others, under the terms given with each.\n")
-	for _, c := range slices.SortedFunc(maps.Keys(linked), func(a, b component) int { return strings.Compare(a.title, b.title) }) {
+	byTitle := func(a, b component) int { return strings.Compare(a.title, b.title) }
+	for _, c := range slices.SortedFunc(maps.Keys(linked), byTitle) {
 		names, err := noticeFiles(c.root, linked[c])
 		if err != nil {
 			return nil, err
@@ -36,7 +37,8 @@ func (t target) notices() ([]byte, error) {
 			if err != nil {
 				return nil, err
 			}
-			text = fmt.Appendf(text, "\n%[1]s\n%[2]s: %[3]s\n%[1]s\n\n%[4]s\n", strings.Repeat("=", 78), c.title, name, bytes.Trim(notice, "\r\n"))
+			text = fmt.Appendf(text, "\n%[1]s\n%[2]s: %[3]s\n%[1]s\n\n%[4]s\n",
+				strings.Repeat("=", 78), c.title, name, bytes.Trim(notice, "\r\n"))
 		}
 	}
 	return text, nil
@@ -49,7 +51,8 @@ func (t target) linkedFolders() (map[component][]string, error) {
 		return nil, err
 	}
 	goVersion, goRoot, _ := strings.Cut(goEnv, "\n")
-	const format = "{{if and .Module (not .Module.Main)}}{{.Module.Path}} {{.Module.Version}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}"
+	const format = "{{if and .Module (not .Module.Main)}}" +
+		"{{.Module.Path}} {{.Module.Version}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}"
 	packages, err := output(t.goCommand("list", "-deps", "-f", format, mainPackage))
 	linked := map[component][]string{{"Go " + goVersion, goRoot}: {goRoot}}
 	for line := range strings.SplitSeq(packages, "\n") {

@@ -94,7 +94,8 @@ func (t target) makePackages(nfpm, stage, out string) error {
 	for _, format := range []string{"deb", "rpm"} {
 		cmd := exec.Command(nfpm, "package", "--config", config, "--target", filepath.Join(out, t.name()+"."+format))
 		cmd.Dir = stage
-		cmd.Env = append(os.Environ(), "ARCH="+t.arch, "VERSION="+t.version, "MAINTAINER="+t.maintainer, fmt.Sprint("SOURCE_DATE_EPOCH=", t.time.Unix()))
+		cmd.Env = append(os.Environ(), "ARCH="+t.arch, "VERSION="+t.version, "MAINTAINER="+t.maintainer,
+			fmt.Sprint("SOURCE_DATE_EPOCH=", t.time.Unix()))
 		if _, err := output(cmd); err != nil {
 			return err
 		}

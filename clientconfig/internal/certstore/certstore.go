@@ -35,7 +35,8 @@ func detect(data []byte) (format, error) {
 	case bytes.HasPrefix(data, []byte("\xfe\xed\xfe\xed")):
 		return formatJKS, nil
 	case bytes.HasPrefix(data, []byte("\xce\xce\xce\xce")):
-		return 0, errors.New("is a JCEKS store, which is not supported; convert it with keytool -importkeystore -deststoretype PKCS12")
+		return 0, errors.New("is a JCEKS store, which is not supported; " +
+			"convert it with keytool -importkeystore -deststoretype PKCS12")
 	case len(data) > 1 && data[0] == 0x30 && data[1] >= 0x80:
 		return formatDER, nil
 	case bytes.Contains(data, []byte(pemBegin)):
@@ -58,7 +59,8 @@ func Trusted(data []byte, password string) (certs []*x509.Certificate, err error
 	case formatPEM:
 		certs, err = pemCertificates(data)
 	case formatDER:
-		if certs, err = x509.ParseCertificates(data); err != nil {
+		certs, err = x509.ParseCertificates(data)
+		if err != nil {
 			certs, err = pkcs12Trusted(data, password)
 		}
 	}
@@ -113,7 +115,8 @@ func identity(key crypto.PrivateKey, certs []*x509.Certificate) (tls.Certificate
 		cert := unused[next]
 		result.Certificate = append(result.Certificate, cert.Raw)
 		unused = slices.DeleteFunc(unused, cert.Equal)
-		next = slices.IndexFunc(unused, func(c *x509.Certificate) bool { return bytes.Equal(c.RawSubject, cert.RawIssuer) })
+		isIssuer := func(c *x509.Certificate) bool { return bytes.Equal(c.RawSubject, cert.RawIssuer) }
+		next = slices.IndexFunc(unused, isIssuer)
 	}
 	return result, nil
 }

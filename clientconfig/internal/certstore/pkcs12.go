@@ -51,7 +51,8 @@ func pkcs12Error(err error) error {
 	case errtext.PKCS12NoKey.In(err):
 		return errNoKey
 	case errtext.PKCS12SeveralKeys.In(err):
-		return errors.New("holds several private keys; copy the one to use into its own store with keytool -importkeystore -srcalias")
+		return errors.New("holds several private keys; " +
+			"copy the one to use into its own store with keytool -importkeystore -srcalias")
 	case errtext.PKCS12KeyPassword.In(err):
 		return errors.New("is a PKCS12 store whose key has a password of its own, which only JKS and PEM support")
 	}

@@ -50,8 +50,8 @@ func decryptPKCS8(der []byte, password string) (crypto.PrivateKey, error) {
 			return nil, ErrKeyPassword
 		}
 	}
-	return nil, fmt.Errorf("holds a key encrypted in an unsupported way (%s); convert it with openssl pkcs8 -topk8 -v1 PBE-SHA1-3DES",
-		info.Scheme.Algorithm)
+	return nil, fmt.Errorf("holds a key encrypted in an unsupported way (%s); "+
+		"convert it with openssl pkcs8 -topk8 -v1 PBE-SHA1-3DES", info.Scheme.Algorithm)
 }
 
 // decryptTripleDES reads PBE-SHA1-3DES, the usual scheme for PEM keys that Java

@@ -56,5 +56,7 @@ type Alerts []tls.AlertError
 // In reports whether the other side sent one of the alerts. crypto/tls gives
 // those a private type, which is worded like the public one.
 func (alerts Alerts) In(err error) bool {
-	return slices.ContainsFunc(alerts, func(a tls.AlertError) bool { return Phrase("remote error: " + a.Error()).In(err) })
+	return slices.ContainsFunc(alerts, func(a tls.AlertError) bool {
+		return Phrase("remote error: " + a.Error()).In(err)
+	})
 }

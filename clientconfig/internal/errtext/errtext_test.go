@@ -39,7 +39,8 @@ func TestLibrariesStillUseThePhrases(t *testing.T) {
 	} {
 		literals := stringLiterals(t, library)
 		for _, phrase := range phrases {
-			if !slices.ContainsFunc(literals, func(text string) bool { return strings.Contains(text, string(phrase)) }) {
+			hasPhrase := func(text string) bool { return strings.Contains(text, string(phrase)) }
+			if !slices.ContainsFunc(literals, hasPhrase) {
 				t.Errorf("%s no longer says %q", library, phrase)
 			}
 		}

@@ -37,16 +37,21 @@ func TestSyntaxErrorsGiveThePosition(t *testing.T) {
 		"a.B required\n p hunter2;":      `line 2, character 4: expected "="`,
 		`a.B required; hunter2 required`: "one login module",
 	} {
-		if _, err := ParseInline(source); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := ParseInline(source); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want %s", source, err, want)
 		}
 	}
 }
 
 func TestParseFile(t *testing.T) {
-	got, err := ParseFile("Client { z.K required; };\r\n// note\r\nKafkaClient {\r\n a.B required\r\n p=\"x\";\r\n c.D optional;\r\n};")
+	got, err := ParseFile(
+		"Client { z.K required; };\r\n// note\r\nKafkaClient {\r\n a.B required\r\n p=\"x\";\r\n c.D optional;\r\n};")
 	none := map[string]string{}
-	want := map[string][]Module{"Client": {{"z.K", none}}, "KafkaClient": {{"a.B", map[string]string{"p": "x"}}, {"c.D", none}}}
+	want := map[string][]Module{
+		"Client":      {{"z.K", none}},
+		"KafkaClient": {{"a.B", map[string]string{"p": "x"}}, {"c.D", none}},
+	}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Fatal(err, diff)
 	}
@@ -60,10 +65,13 @@ func TestParseFile(t *testing.T) {
 // FuzzParse checks that an error never depends on the text, and that a module
 // can be written out and read back.
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{`a.B required p="x\101" q='y';`, "K { a.B required /* c */ p=x; }; // c", `a required p="\`, "/*/"} {
+	for _, seed := range []string{
+		`a.B required p="x\101" q='y';`, "K { a.B required /* c */ p=x; }; // c", `a required p="\`, "/*/",
+	} {
 		f.Add(seed)
 	}
-	message := regexp.MustCompile(`^syntax error at (line \d+, )?character \d+( \(the end\))?: expected [a-zA-Z "=;{}(),:]{10,70}$`)
+	message := regexp.MustCompile(
+		`^syntax error at (line \d+, )?character \d+( \(the end\))?: expected [a-zA-Z "=;{}(),:]{10,70}$`)
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`).Replace
 	f.Fuzz(func(t *testing.T, source string) {
 		_, fileErr := ParseFile(source)

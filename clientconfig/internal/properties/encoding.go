@@ -14,12 +14,14 @@ import (
 // false: which encoding that means depends on who reads the file.
 func Decode(data []byte) (text string, marked bool, err error) {
 	text, _, err = transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	if marked = text != string(data); marked {
+	marked = text != string(data)
+	if marked {
 		text = strings.TrimLeft(text, "\ufeff") // some editors add a second mark
 	}
 	switch {
 	case err != nil || strings.ContainsRune(text, 0):
-		return "", false, errors.New("is not a text file, or is UTF-32, or UTF-16 without a byte order mark; save it as UTF-8")
+		return "", false, errors.New("is not a text file, or is UTF-32, or UTF-16 without a byte order mark; " +
+			"save it as UTF-8")
 	// The decoder turns half a UTF-16 character at the end into U+FFFD.
 	case marked && (!utf8.ValidString(text) || strings.HasSuffix(text, "\ufffd")):
 		return "", false, errors.New("is not in the encoding that its byte order mark names; save it as UTF-8")

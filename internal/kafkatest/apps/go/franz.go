@@ -47,7 +47,9 @@ func (a app) handleFetches(client *kgo.Client, fetches kgo.Fetches) {
 	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
 		for _, r := range p.Records {
 			if !a.handle(r.Partition, r.Offset, r.Value) {
-				client.SetOffsets(map[string]map[int32]kgo.EpochOffset{r.Topic: {r.Partition: {Epoch: r.LeaderEpoch, Offset: r.Offset}}})
+				client.SetOffsets(map[string]map[int32]kgo.EpochOffset{
+					r.Topic: {r.Partition: {Epoch: r.LeaderEpoch, Offset: r.Offset}},
+				})
 				return
 			}
 		}
@@ -67,7 +69,9 @@ func (a app) transactFranz(ctx context.Context, opts []kgo.Opt) error {
 			return err
 		}
 		a.handleFetches(session.Client(), fetches)
-		fetches.EachRecord(func(r *kgo.Record) { session.Produce(ctx, &kgo.Record{Topic: a.output, Value: r.Value}, nil) })
+		fetches.EachRecord(func(r *kgo.Record) {
+			session.Produce(ctx, &kgo.Record{Topic: a.output, Value: r.Value}, nil)
+		})
 		if _, err := session.End(ctx, kgo.TryCommit); err != nil && ctx.Err() == nil {
 			return err
 		}

@@ -45,7 +45,8 @@ func (h saramaHandler) ConsumeClaim(session sarama.ConsumerGroupSession, claim s
 	var producer sarama.SyncProducer
 	if h.commits == transactional {
 		var err error
-		if producer, err = h.newProducer(); err != nil {
+		producer, err = h.newProducer()
+		if err != nil {
 			return err
 		}
 		defer producer.Close()
@@ -92,7 +93,8 @@ func (h saramaHandler) transact(producer sarama.SyncProducer, message *sarama.Co
 	if err := producer.BeginTxn(); err != nil {
 		return err
 	}
-	if _, _, err := producer.SendMessage(&sarama.ProducerMessage{Topic: h.output, Value: sarama.ByteEncoder(message.Value)}); err != nil {
+	output := &sarama.ProducerMessage{Topic: h.output, Value: sarama.ByteEncoder(message.Value)}
+	if _, _, err := producer.SendMessage(output); err != nil {
 		return err
 	}
 	if err := producer.AddMessageToTxn(message, h.group, nil); err != nil {
