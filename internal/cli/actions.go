@@ -5,95 +5,124 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/cli/args"
+	"github.com/kgroups/kgroups/internal/cli/connect"
 )
 
-// action is one thing that the command can do.
-type action struct {
-	*flag
-	// summary is the action's line in the overview of --help. Those without one share a line.
-	summary string
-	flags   []*flag
-	// ownHelp holds the help of the flags that mean something of their own here.
-	ownHelp map[*flag]string
-	// examples leave out the command's name and --bootstrap-server.
-	examples []string
-	// changes is set if the action can change a group.
-	changes bool
-	// prepare checks the flags. It opens no file and no connection.
-	prepare func(arguments) (job, error)
+// actions is the one table of actions, in the order of the help.
+// The parser, the help, the man page and completion are all made from it.
+var actions = []*action{
+	listAction,
+	describeAction,
+	diagnoseAction,
+	checkAction,
+	peekAction,
+	historyAction,
+	removeAction,
+	resetAction,
+	undoAction,
+	changesAction,
+	exportAction,
+	deleteAction,
+	deleteOffsetsAction,
+	clustersAction,
+	validateRegexAction,
+	completionAction,
+	versionAction,
+	helpAction,
 }
 
-// job is an action with its flags checked.
-type job struct {
-	// run does the work on the cluster that it is handed. A job that needs none sets runOffline instead.
-	run        func(context.Context, *app, *cluster) error
-	runOffline func(*app) error
+// action is one thing that the command can do. export.go has a short one to start from.
+type action struct {
+	// Action holds the word and the flag that choose it. The flag's name is also the "action" of the JSON.
+	args.Action
+	// operands shows in the help what may follow the word.
+	operands string
+	// summary is the action's line in the overview. Those without one share a line.
+	summary string
+	// flags are those that it takes besides sharedFlags.
+	flags []*args.Flag
+	// ownHelp holds the help of the flags that mean something of their own here.
+	ownHelp map[*args.Flag]string
+	// examples leave out the command's name and --bootstrap-server.
+	examples []string
+	// parse checks the flags, and returns the action's options. It opens no file and no connection.
+	parse func(args.Line) (options, error)
+	// stricter, if set, refuses what the Java tool lets pass. It is skipped under that tool's name.
+	stricter func(args.Line) error
+}
+
+// options is all that an action knows of its command line.
+type options interface {
+	needs() needs
+	// run prints the results and the errors, or for --json sets out.document. cl is nil if it needs no cluster.
+	run(ctx context.Context, out *output, cl *connect.Cluster) error
+}
+
+// needs says what must be set up for an action. The zero value suits one that reads the cluster once.
+type needs struct {
+	// offline is set if it needs no cluster.
+	offline bool
+	// changing is set if it will change a group, and holdsGroups if it may join one to do so. A dry run does neither.
+	changing, holdsGroups bool
 	// extraTime is the time that the user asked to wait or watch, on top of --timeout.
 	extraTime time.Duration
 	// endless is set if --timeout bounds each step and not the whole.
 	endless bool
+	// jsonAction replaces the flag's name in the JSON.
+	jsonAction string
 }
 
-func (a *action) helpOf(f *flag) string { return cmp.Or(a.ownHelp[f], f.help) }
+func (a *action) helpOf(f *args.Flag) string { return cmp.Or(a.ownHelp[f], f.Help) }
 
-// willChange is false for a dry run.
-func (a *action) willChange(args arguments) bool {
-	return a.changes && !args.dryRun() && (a.flag != flagResetOffsets && a.flag != flagUndo || args.has(flagExecute))
+func (a *action) takes(f *args.Flag) bool {
+	return f == a.Flag || slices.Contains(a.flags, f) || slices.Contains(sharedFlags, f)
 }
 
-// mayHoldGroups reports whether the command may join a group to reset it.
-func (a *app) mayHoldGroups() bool {
-	return a.willChange() && (a.action.flag == flagUndo || a.action.flag == flagResetOffsets && a.args.has(flagForce))
+// actionsOn returns the actions that a line names, by word or by flag.
+func actionsOn(line args.Line) []*action {
+	return slices.DeleteFunc(slices.Clone(actions), func(a *action) bool { return !line.Has(a.Flag) })
 }
 
-func (a *action) takes(f *flag) bool {
-	return f == a.flag || slices.Contains(a.flags, f) || slices.Contains(commonFlags, f)
-}
-
-// actions returns all actions, in the order of the help.
-func actions() []*action {
-	all := []*action{removeMembersAction(), diagnoseAction(), checkAction(), peekAction(), historyAction(), describeAction(), listAction(), resetOffsetsAction(),
-		undoAction(), changesAction(),
-		exportOffsetsAction(), deleteAction(), deleteOffsetsAction(), listClustersAction(), validateRegexAction(), completionAction(),
-		versionAction()}
-	for _, a := range all {
-		// An action that takes --all-groups takes --unnamed-group too. --remove-members does not, since that group can have no members.
-		if i := slices.Index(a.flags, flagAllGroups); i >= 0 && a.flag != flagRemoveMembers {
-			a.flags = slices.Insert(a.flags, i+1, flagUnnamedGroup)
-		}
-		if i := slices.Index(a.flags, flagAllGroups); i >= 0 || a.flag == flagList {
-			a.flags = slices.Concat(a.flags, []*flag{flagGroupType}, filterFlags)
+// grammar returns the table as the parser needs it.
+var grammar = sync.OnceValue(func() args.Grammar {
+	g := args.Grammar{Flags: map[string]*args.Flag{}}
+	for _, a := range actions {
+		g.Actions = append(g.Actions, &a.Action)
+		for _, f := range slices.Concat([]*args.Flag{a.Flag}, a.flags, sharedFlags) {
+			g.Flags[f.Name] = f
 		}
 	}
-	return all
-}
+	return g
+})
 
-// allFlags returns every flag by name.
-func allFlags() map[string]*flag {
-	flags := map[string]*flag{}
-	for _, a := range actions() {
-		for _, f := range slices.Concat([]*flag{a.flag}, a.flags, commonFlags) {
-			flags[f.name] = f
-		}
-	}
-	return flags
-}
-
-// Grammar returns a line for each action, and for each flag that it takes, with
-// the flag's arity. test/api holds the command to these lines.
+// Grammar returns a line for each action, word and short flag, and for each flag that an action takes, with the
+// flag's arity. test/api holds the command to these lines.
 func Grammar() []string {
-	arities := map[arity]string{
-		noValue: "no value", oneValue: "one value", manyValues: "one value, repeatable", optionalValue: "optional value",
+	arities := map[args.Arity]string{
+		args.NoValue:       "no value",
+		args.OneValue:      "one value",
+		args.ManyValues:    "one value, repeatable",
+		args.OptionalValue: "optional value",
 	}
 	var lines []string
-	for _, f := range commonFlags {
-		lines = append(lines, fmt.Sprintf("any action %s: %s", f, arities[f.arity]))
+	for _, f := range sharedFlags {
+		lines = append(lines, fmt.Sprintf("any action %s: %s", f, arities[f.Arity]))
 	}
-	for _, a := range actions() {
-		lines = append(lines, fmt.Sprintf("%s: %s", a.flag, arities[a.arity]))
+	for _, f := range grammar().Flags {
+		if f.Short != "" {
+			lines = append(lines, fmt.Sprintf("short -%s: %s", f.Short, f))
+		}
+	}
+	for _, a := range actions {
+		lines = append(lines, fmt.Sprintf("%s: %s", a.Flag, arities[a.Flag.Arity]))
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("word %s: %s %s", a.Word, a.Flag, a.operands)))
 		for _, f := range a.flags {
-			lines = append(lines, fmt.Sprintf("%s %s: %s", a.flag, f, arities[f.arityAfter(a)]))
+			lines = append(lines, fmt.Sprintf("%s %s: %s", a.Flag, f, arities[a.ArityOf(f)]))
 		}
 	}
 	return lines

@@ -13,7 +13,9 @@ import (
 
 // csvBackup writes the old offsets to the file of --backup.
 type csvBackup struct {
-	*app
+	// path is empty without --backup.
+	path        string
+	groupColumn bool
 	// files holds one for each kind of group, since a CSV has no place for it. The first is the one that was named.
 	files []*backupFile
 }
@@ -27,14 +29,14 @@ type backupFile struct {
 }
 
 func (b *csvBackup) hook() kgroups.BackupFunc {
-	if !b.args.has(flagBackup) {
+	if b.path == "" {
 		return nil
 	}
 	return b.save
 }
 
 func (b *csvBackup) save(offsets kgroups.Backup) error {
-	together, apart := b.splitByCSV(offsets.Groups)
+	together, apart := splitByCSV(offsets.Groups, b.groupColumn)
 	content := map[*backupFile][]kgroups.GroupOffsets{}
 	if len(together) == 0 && len(b.files) == 0 {
 		b.fileFor(kgroups.KindConsumer, nil) // it is written even if it stays empty
@@ -47,11 +49,11 @@ func (b *csvBackup) save(offsets kgroups.Backup) error {
 		content[b.fileFor(g.Type.Kind(), &g.Group)] = []kgroups.GroupOffsets{g}
 	}
 	for i, f := range b.files {
-		path := b.args.value(flagBackup)
+		path := b.path
 		if i > 0 {
 			path = strings.TrimSuffix(path, ".csv") + "." + f.tag() + ".csv"
 		}
-		csv, err := encodeCSV(content[f], offsetcsv.Format{Groups: f.alone == nil && !b.args.namesOneGroup()})
+		csv, err := encodeCSV(content[f], offsetcsv.Format{Groups: f.alone == nil && b.groupColumn})
 		if err == nil && f.File != nil {
 			err = f.Replace(csv)
 		} else if err == nil {
@@ -84,8 +86,9 @@ func (f *backupFile) tag() string {
 	return fmt.Sprintf("group-%08x", crc32.ChecksumIEEE([]byte(*f.alone)))
 }
 
-// keep returns the main file's path, and names any others. If nothing has changed it frees their names, and returns none.
-func (b *csvBackup) keep(changed bool) (main string) {
+// keep returns the main file's path, and names any others.
+// If nothing has changed it frees their names, and returns none.
+func (b *csvBackup) keep(out *output, changed bool) (main string) {
 	for _, f := range b.files {
 		switch {
 		case f.File == nil:
@@ -94,7 +97,7 @@ func (b *csvBackup) keep(changed bool) (main string) {
 		case main == "":
 			main = f.Path()
 		default:
-			b.notef("Part of the backup is in %s.", f.Path())
+			out.Notef("Part of the backup is in %s.", f.Path())
 		}
 	}
 	return main

@@ -1,33 +1,101 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/kgroups/kgroups/internal/cli/args"
+	"github.com/kgroups/kgroups/internal/cli/causes"
 	"github.com/kgroups/kgroups/internal/cli/changes"
+	"github.com/kgroups/kgroups/internal/cli/connect"
 	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
-var flagChanges = &flag{"changes", optionalValue, "ID|FILE", false,
-	"List the changes that were made from this account, newest first: when, by whom, why and with what outcome. " +
-		"With an ID, show each commit before and after. Needs no broker."}
+var (
+	flagChanges = &args.Flag{Name: "changes", Arity: args.OptionalValue, Value: "ID|FILE",
+		Help: "List the changes that were made from this account, newest first: " +
+			"when, by whom, why and with what outcome. With an ID, show each commit before and after. Needs no broker."}
+)
 
-func changesAction() *action {
-	return &action{flag: flagChanges, summary: "List the changes that were made, or show one",
-		flags: []*flag{flagGroup}, ownHelp: map[*flag]string{flagGroup: "Only what was done to this group. May be repeated."},
-		examples: []string{"--changes --group billing", "--changes 9f3a61c2"},
-		prepare: func(args arguments) (job, error) {
-			if args.value(flagChanges) != "" {
-				return job{runOffline: (*app).showChange}, nil
-			}
-			return job{runOffline: (*app).listChanges}, nil
-		}}
+var changesAction = &action{
+	Action:   args.Action{Word: "changes", Flag: flagChanges, Operand: flagChanges},
+	operands: "[ID|FILE]",
+	summary:  "List the changes that were made, or show one",
+	flags:    []*args.Flag{flagGroup},
+	ownHelp:  map[*args.Flag]string{flagGroup: "Only what was done to this group. May be repeated."},
+	examples: []string{"changes -g billing", "changes 9f3a61c2"},
+	parse: func(line args.Line) (options, error) {
+		return &changesOptions{record: line.Value(flagChanges), names: line.Values(flagGroup)}, nil
+	},
 }
 
-func (a *app) listRecords() ([]changes.Entry, error) {
-	folder, err := changes.DefaultFolder(a.Getenv)
+type changesOptions struct {
+	// record is an id or a path, or empty for a list of all. names narrows either to some groups.
+	record string
+	names  []string
+}
+
+func (*changesOptions) needs() needs { return needs{offline: true} }
+
+func (o *changesOptions) run(_ context.Context, out *output, _ *connect.Cluster) error {
+	if o.record != "" {
+		return o.showChange(out)
+	}
+	return o.listChanges(out)
+}
+
+func (o *changesOptions) listChanges(out *output) error {
+	entries, err := listRecords(out.Getenv)
+	errs := []error{err}
+	var summaries []render.ChangeSummary
+	for _, entry := range entries {
+		if out.interrupted.Err() != nil {
+			errs = append(errs, out.interrupted.Err())
+			break
+		}
+		record, err := changes.Open(entry.Path)
+		errs = append(errs, err)
+		if err == nil && record.Narrow(o.names) {
+			summaries = append(summaries, render.SummarizeChange(record))
+		}
+	}
+	err = errors.Join(errs...)
+	out.document = render.ChangesJSON(summaries)
+	switch {
+	case len(summaries) == 0 && err == nil:
+		out.Notef("There is no record of such a change.")
+	case len(summaries) > 0 && out.text():
+		render.Changes(out.Stdout(), summaries)
+	}
+	for _, failure := range causes.Leaves(err) {
+		out.Errorf("%v", failure)
+	}
+	return err
+}
+
+func (o *changesOptions) showChange(out *output) error {
+	record, err := openRecord(out.Getenv, o.record, o.names)
+	if err != nil {
+		out.Errorf("%v", err)
+		return err
+	}
+	if !out.text() {
+		out.document = render.ChangeJSON(record)
+		return nil
+	}
+	render.ChangeInFull(out.Stdout(), record)
+	if record.Tally().TouchedOffsets {
+		out.Notef("To preview the undo: %s", undoCommand(record.Cluster, record.Path, flagDryRun))
+	}
+	return nil
+}
+
+func listRecords(getenv func(string) string) ([]changes.Entry, error) {
+	folder, err := changes.DefaultFolder(getenv)
 	if err != nil {
 		return nil, err
 	}
@@ -35,13 +103,13 @@ func (a *app) listRecords() ([]changes.Entry, error) {
 }
 
 // openRecord reads the record with an id or at a path, narrowed by --group.
-func (a *app) openRecord(named string) (*changes.Record, error) {
+func openRecord(getenv func(string) string, named string, groups []string) (*changes.Record, error) {
 	path := named
 	if changes.IsID(named) {
-		entries, err := a.listRecords()
+		entries, err := listRecords(getenv)
 		i := slices.IndexFunc(entries, func(e changes.Entry) bool { return strings.EqualFold(e.ID, named) })
 		if i < 0 {
-			return nil, firstOf(err, fmt.Errorf("no change has the id %s; %s lists them", named, flagChanges))
+			return nil, cmp.Or(err, fmt.Errorf("no change has the id %s; 'kgroups changes' lists them", named))
 		}
 		path = entries[i].Path
 	}
@@ -49,52 +117,8 @@ func (a *app) openRecord(named string) (*changes.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	if groups := a.args.values[flagGroup]; len(groups) > 0 && !record.Narrow(groups) {
+	if len(groups) > 0 && !record.Narrow(groups) {
 		return nil, fmt.Errorf("change %s did nothing to %s", record.ID, nameGroups(groups))
 	}
 	return record, nil
-}
-
-func (a *app) listChanges() error {
-	entries, err := a.listRecords()
-	errs := []error{err}
-	var summaries []render.ChangeSummary
-	for _, entry := range entries {
-		if a.interrupted.Err() != nil {
-			errs = append(errs, a.interrupted.Err())
-			break
-		}
-		record, err := changes.Open(entry.Path)
-		if errs = append(errs, err); err == nil && record.Narrow(a.args.values[flagGroup]) {
-			summaries = append(summaries, render.SummarizeChange(record))
-		}
-	}
-	err = errors.Join(errs...)
-	switch a.document = render.ChangesJSON(summaries); {
-	case len(summaries) == 0 && err == nil:
-		a.notef("There is no record of such a change.")
-	case len(summaries) > 0 && a.text():
-		render.Changes(a.stdout(), summaries)
-	}
-	for _, failure := range leaves(err) {
-		a.errorf("%v", failure)
-	}
-	return err
-}
-
-func (a *app) showChange() error {
-	record, err := a.openRecord(a.args.value(flagChanges))
-	if err != nil {
-		a.errorf("%v", err)
-		return err
-	}
-	if !a.text() {
-		a.document = render.ChangeJSON(record)
-		return nil
-	}
-	render.ChangeInFull(a.stdout(), record)
-	if record.Tally().TouchedOffsets {
-		a.notef("To preview the undo: %s", undoCommand(record.Cluster, record.Path, flagDryRun))
-	}
-	return nil
 }

@@ -19,12 +19,13 @@ func completions(t *testing.T, line string, env map[string]string) []string {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	ctx := kafkatest.Context(t)
-	code := Run(ctx, []string{"kgroups", "__complete", "fish"}, Streams{Out: &stdout, Err: &stderr, Getenv: func(name string) string {
-		if name == "KGROUPS_LINE" {
-			return "kgroups " + line
-		}
-		return env[name]
-	}})
+	code := Run(ctx, []string{"kgroups", "__complete", "fish"},
+		Streams{Out: &stdout, Err: &stderr, Getenv: func(name string) string {
+			if name == "KGROUPS_LINE" {
+				return "kgroups " + line
+			}
+			return env[name]
+		}})
 	if code != 0 || stderr.Len() > 0 || ctx.Err() != nil {
 		t.Fatalf("%s: exit %d, stderr %q, context %v", line, code, &stderr, ctx.Err())
 	}
@@ -41,7 +42,8 @@ func TestCompletionOffers(t *testing.T) {
 	for _, group := range []string{"audit", "--force", "–force", "red\x1b[31m", "two\nlines"} {
 		cluster.Commit(t, group, "refunds", map[int32]int64{0: 0})
 	}
-	cluster.Consume(t, kafkatest.ConsumerOptions{Group: "billing", Topic: "orders", InstanceID: "billing-0", ClientID: "biller"})
+	cluster.Consume(t, kafkatest.ConsumerOptions{Group: "billing", Topic: "orders", InstanceID: "billing-0",
+		ClientID: "biller"})
 	cluster.AwaitStable(t, "billing", 1, 1)
 	config := filepath.Join(t.TempDir(), "client.properties")
 	if err := os.WriteFile(config, []byte("bootstrap.servers="+cluster.Bootstrap()), 0o600); err != nil {
@@ -51,7 +53,7 @@ func TestCompletionOffers(t *testing.T) {
 
 	check := func(line, want string, env map[string]string) {
 		t.Helper()
-		// On a busy machine, completion may run out of patience.
+		// On a busy machine, completion may run out of time.
 		kafkatest.Eventually(t, func() error {
 			if got := strings.Join(completions(t, line, env), "|"); got != want {
 				return fmt.Errorf("%s: got %q, want %q", line, got, want)
@@ -64,30 +66,48 @@ func TestCompletionOffers(t *testing.T) {
 		"--gro":          "words|--group|--group-regex|--group-state|--group-topic|--group-type",
 		"--group-type s": "words|share|streams",
 		"--list --json ": "words|--bootstrap-server|--cluster|--cluster-id|--command-config|--connect-to|--debug|" +
-			"--exclude-group-regex|--group-regex|--group-state|--group-topic|--group-type|--help|--proxy|--state|--timeout|--type",
-		"--list --state --ty":                     "words|--type",
-		"--list --state Stable,E":                 "words Stable,|Empty",
-		"--list --type=Classic,Cl":                "words --type=Classic,",
-		"--describe --state S":                    "words",
-		"--json=":                                 "words --json=",
-		"--completion ":                           "words|bash|fish|powershell|zsh",
-		"--command-config=cl":                     "files --command-config=",
-		"--reason ":                               "words",
-		"--group ":                                "words|audit|billing",
-		"-group audit -group ":                    "words|billing",
-		"--group=":                                "words --group=|--force|audit|billing|–force",
-		"--group billing --member ":               "words|billing-0",
-		"--group audit --member ":                 "words",
-		"--client-id ":                            "words|biller",
-		"--group audit --topic ":                  "words|refunds",
-		"--topic ":                                "words|orders|refunds",
-		"--owner-of ":                             "words|orders",
+			"--exclude-group-regex|--group-regex|--group-state|--group-topic|--group-type|" +
+			"--help|--proxy|--state|--timeout|--type",
+		"--list --state --ty":       "words|--type",
+		"--list --state Stable,E":   "words Stable,|Empty",
+		"--list --type=Classic,Cl":  "words --type=Classic,",
+		"--describe --state S":      "words",
+		"--json=":                   "words --json=",
+		"--completion ":             "words|bash|fish|powershell|zsh",
+		"--command-config=cl":       "files --command-config=",
+		"--reason ":                 "words",
+		"--group ":                  "words|audit|billing",
+		"-group audit -group ":      "words|billing",
+		"--group=":                  "words --group=|--force|audit|billing|–force",
+		"--group billing --member ": "words|billing-0",
+		"--group audit --member ":   "words",
+		"--client-id ":              "words|biller",
+		"--group audit --topic ":    "words|refunds",
+		"--topic ":                  "words|orders|refunds",
+		"": "words|changes|check|clusters|completion|delete|delete-offsets|describe|diagnose|export|help|history|" +
+			"list|peek|remove|reset|undo|validate-regex|version",
+		"--json de":                "words|delete|delete-offsets|describe",
+		"describe ":                "words|audit|billing",
+		"describe audit ":          "words|billing",
+		"describe --state b":       "words|billing",
+		"describe --mem":           "words|--members",
+		"describe -g ":             "words|audit|billing",
+		"delete audit b":           "words",
+		"peek audit b":             "words",
+		"peek audit -t ":           "words|refunds",
+		"remove billing --member ": "words|billing-0",
+		"list --state E":           "words|Empty",
+		"completion z":             "words|zsh",
+		"help re":                  "words|remove|reset",
+		"undo ./":                  "files",
+		"--owner-of ":              "words|orders",
 		"--bootstrap-server \"$UNSET\" --group a": "words",
 	} {
 		check(line, want, env)
 	}
 	check("--bootstrap-server="+cluster.Bootstrap()+" --group a", "words|audit", nil)
-	check("--command-config ~/client.properties --group a", "words|audit", map[string]string{"HOME": filepath.Dir(config)})
+	check("--command-config ~/client.properties --group a", "words|audit",
+		map[string]string{"HOME": filepath.Dir(config)})
 }
 
 func TestCompletionGivesUpInSilence(t *testing.T) {
@@ -110,24 +130,5 @@ func TestCompletionGivesUpInSilence(t *testing.T) {
 		if got := completions(t, flags+" --group ", nil); !slices.Equal(got, []string{"words"}) {
 			t.Errorf("%s: got %q", flags, got)
 		}
-	}
-}
-
-func TestCompletionSplitsLines(t *testing.T) {
-	getenv := func(name string) string { return "<" + name + ">" }
-	for text, want := range map[string]typedLine{
-		"a  b ":                      {words: []string{"a", "b"}},
-		"a \\\n b":                   {words: []string{"a"}, last: "b"},
-		`'' a\ b 'c "d`:              {words: []string{"", "a b"}, last: `c "d`, quote: '\''},
-		`"a\"\$b\c" x="y`:            {words: []string{`a"$b\c`}, last: "x=y", quote: '"'},
-		`$A:1 "${B}c" '$C' ~/d a~/\`: {words: []string{"<A>:1", "<B>c", "$C", "<HOME>/d"}, last: "a~/"},
-		"$(id) `id` é":               {words: []string{"$(id)", "`id`"}, last: "é"},
-	} {
-		if got := splitLine(text, '\\', getenv); !slices.Equal(got.words, want.words) || got.last != want.last || got.quote != want.quote {
-			t.Errorf("%s: got %q, want %q", text, got, want)
-		}
-	}
-	if got := splitLine("C:\\my` files\\a", '`', getenv); got.last != `C:\my files\a` {
-		t.Errorf("PowerShell: got %q", got)
 	}
 }

@@ -1,48 +1,73 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"time"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/args"
+	"github.com/kgroups/kgroups/internal/cli/connect"
+	"github.com/kgroups/kgroups/internal/cli/javacompat"
 	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
 )
 
-const someDeletionsFailed = "Deletion of some consumer groups failed:"
+var (
+	flagDelete = &args.Flag{Name: "delete", Java: true,
+		Help: "Delete groups that have no members, with their offsets. Acts at once."}
+)
 
-func deleteAction() *action {
-	return &action{flag: flagDelete, summary: "Delete groups, with their offsets",
-		changes: true, prepare: prepareDelete,
-		flags: slices.Concat([]*flag{flagGroup, flagAllGroups, flagForce, flagGrace, flagDryRun, flagExecute}, offsetChangeFlags),
-		ownHelp: map[*flag]string{
-			flagForce: "Take over a group that only dead members hold open: remove them, and delete it if none comes back. Not with --all-groups or a filter.",
-			flagGrace: "How long --force waits for a live member to come back. Default: 10s.",
-		},
-		examples: []string{"--delete --group old-billing", "--delete --group-regex 'tmp-.*' --group-state Empty"}}
+var deleteAction = &action{
+	Action:   args.Action{Word: "delete", Flag: flagDelete, Operand: flagGroup, Changes: true},
+	operands: "GROUP",
+	summary:  "Delete groups now, with their offsets",
+	flags: withSelection(append([]*args.Flag{flagForce, flagGrace, flagDryRun, flagExecute},
+		offsetChangeFlags...)...),
+	ownHelp: map[*args.Flag]string{
+		flagForce: "Take over a group that only dead members hold open: " +
+			"remove them, and delete it if none comes back. Not with --all-groups or a filter.",
+		flagGrace: "How long --force waits for a live member to come back. Default: 10s.",
+	},
+	examples: []string{"delete old-billing", "delete --group-regex 'tmp-.*' --group-state Empty"},
+	parse:    parseDelete,
 }
 
-func prepareDelete(args arguments) (job, error) {
-	groups, err := args.groups(flagDelete)
-	opts := kgroups.DeleteOptions{Force: args.has(flagForce), DryRun: args.dryRun()}
-	var graceErr, acceptErr error
-	opts.Grace, graceErr = args.duration(flagGrace, kgroups.DefaultResetGrace)
-	opts.Accept, acceptErr = args.accepted()
-	j := job{run: func(ctx context.Context, a *app, cl *cluster) error { return a.deleteGroups(ctx, cl, groups, opts) }}
-	if opts.Force && !opts.DryRun {
-		j.extraTime = opts.Grace
+type deleteOptions struct {
+	selection
+	changeOptions
+	force bool
+	grace time.Duration
+}
+
+func parseDelete(line args.Line) (options, error) {
+	groups, groupsErr := parseSelection(line, flagDelete)
+	// Nobody has seen which groups a filter takes, so that needs --execute.
+	change, changeErr := parseChange(line, groups.filtered)
+	grace, graceErr := line.Duration(flagGrace, kgroups.DefaultResetGrace)
+	forceErr := line.AtMostOne(flagAllGroups, flagForce)
+	if groups.filtered && forceErr == nil {
+		forceErr = line.AtMostOne(line.Among(filterFlags...)[0], flagForce)
 	}
-	return j,
-		firstOf(err, args.atMostOne(flagAllGroups, flagForce), args.notWithFilters(flagForce), args.onlyWith(flagGrace, flagForce), graceErr, acceptErr,
-			args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
+	o := &deleteOptions{selection: groups, changeOptions: change, force: line.Has(flagForce), grace: grace}
+	return o, cmp.Or(groupsErr, forceErr, line.OnlyWith(flagGrace, flagForce), graceErr, changeErr)
 }
 
-func (a *app) deleteGroups(ctx context.Context, cl *cluster, groups kgroups.GroupSelection, opts kgroups.DeleteOptions) error {
-	recording := a.newRecording(cl)
+func (o *deleteOptions) needs() needs {
+	n := needs{changing: !o.dryRun}
+	if o.force && !o.dryRun {
+		n.extraTime = o.grace
+	}
+	return n
+}
+
+func (o *deleteOptions) run(ctx context.Context, out *output, cl *connect.Cluster) error {
+	opts := kgroups.DeleteOptions{Force: o.force, Grace: o.grace, Accept: o.accept, DryRun: o.dryRun}
+	recording := newRecording(out, cl, o.changeOptions, o.selection)
 	opts.Record, opts.Backup = recording.recorder(), recording.csv.hook()
-	deletions, err := cl.client.DeleteGroups(ctx, groups, opts)
+	deletions, err := cl.Client.DeleteGroups(ctx, o.groups, opts)
 	recording.close(err)
 
 	var hazards hazardList
@@ -52,48 +77,46 @@ func (a *app) deleteGroups(ctx context.Context, cl *cluster, groups kgroups.Grou
 		hazards.add(d.Group, d.Hazards)
 		if d.Err == nil {
 			deleted = append(deleted, d.Group)
-			a.noteLeftBehind(d.Group, d.Type, d.InternalTopics)
+			noteLeftBehind(out, d.Group, d.Type, d.InternalTopics)
 		} else {
 			failed = append(failed, d)
 		}
 	}
-	if a.args.java && len(failed) > 0 {
-		a.reportDeletionsAsJava(failed)
-	} else {
+	if !out.java.FailedDeletions(failed) {
 		if len(failed) > 0 && !isHazard(err) {
-			a.errorf(someDeletionsFailed)
+			out.Errorf(javacompat.SomeDeletionsFailed)
 		}
-		_ = a.report(ctx, cl, err)
+		_ = out.report(ctx, cl, err)
 	}
 	for _, d := range failed {
-		if errors.Is(d.Err, kgroups.ErrGroupActive) && !opts.Force && !a.args.lists() {
-			a.printBlockingMembers(d.Group, d.Members)
-			a.notef("Stop them; or if they are dead, use %s first, or add %s.", flagRemoveMembers, flagForce)
+		if errors.Is(d.Err, kgroups.ErrGroupActive) && !opts.Force && !o.listed() {
+			printBlockingMembers(out, d.Group, d.Members)
+			out.Notef("Stop them; or if they are dead, use 'kgroups remove' first, or add %s.", flagForce)
 		}
 	}
 
-	if !a.noMatch(len(deletions), err) && a.text() {
-		a.printDeleted(deleted, err == nil, opts.DryRun)
-		render.Removals(a.stdout(), each.Map(deletions, func(d kgroups.Deletion) kgroups.Removal {
+	if !o.noMatch(out, len(deletions), err) && out.text() {
+		printDeleted(out, deleted, err == nil, opts.DryRun)
+		render.Removals(out.Stdout(), each.Map(deletions, func(d kgroups.Deletion) kgroups.Removal {
 			return kgroups.Removal{Group: d.Group, Type: d.Type, State: d.State, Members: d.Removed}
 		}))
 	}
-	a.printHazards(hazards, err)
-	a.notePreview(len(deleted))
+	printHazards(out, hazards, err)
+	o.notePreview(out, len(deleted))
 	change, err := recording.finish(err)
-	a.document = render.DeletionJSON(deletions, change)
+	out.document = render.DeletionJSON(deletions, change)
 	return err
 }
 
-func (a *app) printDeleted(groups []string, all, dryRun bool) {
+func printDeleted(out *output, groups []string, all, dryRun bool) {
 	switch {
 	case !all && len(groups) == 0:
 	case dryRun:
-		a.printf("Dry run: these consumer groups would be deleted: %s", quoted(groups))
+		out.Printf("Dry run: these consumer groups would be deleted: %s", render.Quoted(groups))
 	case all:
-		a.printf("Deletion of requested consumer groups (%s) was successful.", quoted(groups))
+		out.Printf("Deletion of requested consumer groups (%s) was successful.", render.Quoted(groups))
 	default:
-		fmt.Fprintln(a.stdout())
-		a.printf("These consumer groups were deleted successfully: %s", quoted(groups))
+		fmt.Fprintln(out.Stdout())
+		out.Printf("These consumer groups were deleted successfully: %s", render.Quoted(groups))
 	}
 }

@@ -1,60 +1,80 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/args"
+	"github.com/kgroups/kgroups/internal/cli/connect"
+	"github.com/kgroups/kgroups/internal/cli/javacompat"
 	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
-func deleteOffsetsAction() *action {
-	return &action{flag: flagDeleteOffsets, summary: "Delete a group's offsets on some topics",
-		changes: true, prepare: prepareDeleteOffsets,
-		flags:    slices.Concat([]*flag{flagGroup, flagGroupType, flagTopic, flagDryRun, flagExecute}, offsetChangeFlags),
-		ownHelp:  map[*flag]string{flagGroup: "The group.", flagExecute: "Accepted, and makes no difference."},
-		examples: []string{"--delete-offsets --group billing --topic old-orders"}}
+var (
+	flagDeleteOffsets = &args.Flag{Name: "delete-offsets", Java: true,
+		Help: "Delete one group's offsets on topics that it is not subscribed to. Acts at once."}
+)
+
+var deleteOffsetsAction = &action{
+	Action:   args.Action{Word: "delete-offsets", Flag: flagDeleteOffsets, Operand: flagGroup, Changes: true},
+	operands: "GROUP",
+	summary:  "Delete a group's offsets on some topics now",
+	flags:    append([]*args.Flag{flagGroup, flagGroupType, flagTopic, flagDryRun, flagExecute}, offsetChangeFlags...),
+	ownHelp: map[*args.Flag]string{
+		flagGroup:   "The group, in place of a plain word.",
+		flagExecute: "Accepted, and makes no difference.",
+	},
+	examples: []string{"delete-offsets billing -t old-orders"},
+	parse:    parseDeleteOffsets,
 }
 
-func prepareDeleteOffsets(args arguments) (job, error) {
-	if !args.namesOneGroup() || !args.has(flagTopic) {
-		return job{}, usage("%s needs one %s and at least one %s", flagDeleteOffsets, flagGroup, flagTopic)
+type deleteOffsetsOptions struct {
+	selection
+	changeOptions
+	topics []kgroups.TopicSelection
+}
+
+func parseDeleteOffsets(line args.Line) (options, error) {
+	group, groupErr := parseOptionalSelection(line)
+	if !group.namesOne() || !line.Has(flagTopic) {
+		return nil, args.Usage("%s needs one %s and at least one %s", line.Name(flagDeleteOffsets),
+			line.Wanted(flagGroup), flagTopic)
 	}
-	topics, err := args.topics(flagTopic)
-	kinds, kindsErr := args.kinds()
-	accept, acceptErr := args.accepted()
-	opts := kgroups.DeleteOffsetsOptions{Topics: topics, Kinds: kinds, Accept: accept, DryRun: args.has(flagDryRun)}
-	return job{run: func(ctx context.Context, a *app, cl *cluster) error {
-			return a.deleteOffsets(ctx, cl, args.value(flagGroup), opts)
-		}},
-		firstOf(err, kindsErr, acceptErr, args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagBackup, flagNoBackup))
+	topics, topicsErr := line.Topics(flagTopic)
+	change, changeErr := parseChange(line, false)
+	return &deleteOffsetsOptions{group, change, topics}, cmp.Or(topicsErr, groupErr, changeErr)
 }
 
-func (a *app) deleteOffsets(ctx context.Context, cl *cluster, group string, opts kgroups.DeleteOffsetsOptions) error {
-	recording := a.newRecording(cl)
+func (o *deleteOffsetsOptions) needs() needs { return needs{changing: !o.dryRun} }
+
+func (o *deleteOffsetsOptions) run(ctx context.Context, out *output, cl *connect.Cluster) error {
+	group := o.firstName()
+	opts := kgroups.DeleteOffsetsOptions{Topics: o.topics, Kinds: o.kinds, Accept: o.accept, DryRun: o.dryRun}
+	recording := newRecording(out, cl, o.changeOptions, o.selection)
 	opts.Record, opts.Backup = recording.recorder(), recording.csv.hook()
-	d, err := cl.client.DeleteOffsets(ctx, group, opts)
+	d, err := cl.Client.DeleteOffsets(ctx, group, opts)
 	recording.close(err)
 
-	asJava := a.args.java && len(d.Partitions) > 0
-	switch javaLine := javaOffsetDeletionError(d); {
-	case asJava && javaLine != "":
-		a.javaErrorf("%s", javaLine)
-	case !asJava && err != nil:
-		_ = a.report(ctx, cl, err)
-	case !a.text():
+	switch handled, failed := out.java.OffsetDeletion(d); {
+	case failed:
+	case !handled && err != nil:
+		_ = out.report(ctx, cl, err)
+	case !out.text():
 	case opts.DryRun:
-		a.printf("Dry run: no offset of group %s was deleted.", group)
+		out.Printf("Dry run: no offset of group %s was deleted.", group)
 	default:
-		a.printf("Request succeeded for deleting offsets from group %s.", group)
+		out.Printf("Request succeeded for deleting offsets from group %s.", group)
 	}
-	if a.text() && len(d.Partitions) > 0 && !isHazard(err) {
-		render.OffsetDeletion(a.stdout(), d, func(p kgroups.PartitionDeletion) string { return javaException(p.Err) })
+	if out.text() && len(d.Partitions) > 0 && !isHazard(err) {
+		render.OffsetDeletion(out.Stdout(), d, func(p kgroups.PartitionDeletion) string {
+			return javacompat.Exception(p.Err)
+		})
 	}
 	var hazards hazardList
 	hazards.add(group, d.Hazards)
-	a.printHazards(hazards, err)
+	printHazards(out, hazards, err)
 	change, err := recording.finish(err)
-	a.document = render.OffsetDeletionJSON(d, change)
+	out.document = render.OffsetDeletionJSON(d, change)
 	return err
 }

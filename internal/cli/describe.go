@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,94 +10,133 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/args"
+	"github.com/kgroups/kgroups/internal/cli/connect"
 	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
-func describeAction() *action {
-	return &action{flag: flagDescribe, summary: "Show offsets and lag, members or state",
-		prepare: prepareDescribe,
-		flags: []*flag{flagGroup, flagAllGroups, flagOffsets, flagMembers, flagState, flagVerbose,
-			flagSummary, flagTimeLag, flagWatch, flagInterval, flagWindow},
-		ownHelp: map[*flag]string{flagState: "A row per group, with its coordinator, assignor and state. Takes no value here."},
-		examples: []string{
-			"--describe --group billing",
-			"--describe --group billing --members --verbose",
-			"--describe --all-groups --summary",
-		}}
+var (
+	flagDescribe = &args.Flag{Name: "describe", Java: true,
+		Help: "Show the offsets and lag of groups, their members, or their state."}
+	flagOffsets = &args.Flag{Name: "offsets", Java: true,
+		Help: "A row per partition, with its commit, lag and owner. This is the default."}
+	flagMembers = &args.Flag{Name: "members", Java: true,
+		MisuseHint: "Did you mean --member ID? --members is a view of describe.",
+		Help:       "A row per member."}
+	flagSummary = &args.Flag{Name: "summary",
+		Help: "A line per group, worst first. A total that ends in + is incomplete."}
+	flagTimeLag = &args.Flag{Name: "time-lag",
+		Help: "Add the age of the oldest unread record. Needs READ on the topics."}
+)
+
+var describeAction = &action{
+	Action:   args.Action{Word: "describe", Flag: flagDescribe, Operand: flagGroup, Valueless: []*args.Flag{flagState}},
+	operands: "GROUP...",
+	summary:  "Show offsets and lag, members or state",
+	flags: withSelection(flagOffsets, flagMembers, flagState, flagVerbose, flagSummary, flagTimeLag,
+		flagWatch, flagInterval, flagWindow),
+	ownHelp: map[*args.Flag]string{
+		flagState: "A row per group, with its coordinator, assignor and state. Takes no value here.",
+	},
+	examples: []string{"describe billing", "describe billing --members --verbose", "describe --all-groups --summary"},
+	parse:    parseDescribe,
 }
 
-func prepareDescribe(args arguments) (job, error) {
-	groups, err := args.groups(flagDescribe)
-	err = firstOf(err,
-		args.atMostOne(flagOffsets, flagMembers, flagState, flagSummary),
-		args.atMostOne(flagMembers, flagState, flagTimeLag),
-		args.atMostOne(flagMembers, flagState, flagWatch),
-		args.atMostOne(flagVerbose, flagSummary), args.atMostOne(flagVerbose, flagWatch),
-		args.onlyWith(flagInterval, flagWatch), args.onlyWith(flagWindow, flagWatch))
+type describeOptions struct {
+	selection
+	read kgroups.DescribeOptions
+	// Without members, state or summary, the view is that of offsets.
+	members, state, summary bool
+	verbose                 bool
+}
+
+func parseDescribe(line args.Line) (options, error) {
+	groups, err := parseSelection(line, flagDescribe)
+	err = cmp.Or(err,
+		line.AtMostOne(flagOffsets, flagMembers, flagState, flagSummary),
+		line.AtMostOne(flagMembers, flagState, flagTimeLag),
+		line.AtMostOne(flagMembers, flagState, flagWatch),
+		line.AtMostOne(flagVerbose, flagSummary), line.AtMostOne(flagVerbose, flagWatch),
+		line.OnlyWith(flagInterval, flagWatch), line.OnlyWith(flagWindow, flagWatch))
 	switch {
 	case err != nil:
-		return job{}, err
-	case len(args.values[flagState]) > 0:
-		return job{}, usage("%s takes no value with %s", flagState, flagDescribe)
-	case args.has(flagWatch):
-		return prepareWatch(args, groups)
+		return nil, err
+	case len(line.Values(flagState)) > 0:
+		return nil, args.Usage("%s takes no value with %s", flagState, line.Name(flagDescribe))
+	case line.Has(flagWatch):
+		return parseWatch(line, groups)
 	}
-	opts := kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: args.has(flagTimeLag), LogStart: args.has(flagJSON)}
-	opts.CommitTimes = opts.TimeLag && (args.has(flagVerbose) || args.has(flagJSON))
+	opts := kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: line.Has(flagTimeLag),
+		LogStart: line.Has(flagJSON)}
+	opts.CommitTimes = opts.TimeLag && (line.Has(flagVerbose) || line.Has(flagJSON))
 	switch {
-	case args.has(flagMembers) || args.has(flagState):
+	case line.Has(flagMembers) || line.Has(flagState):
 		opts.Detail = kgroups.DetailMembers
-	case args.has(flagSummary):
+	case line.Has(flagSummary):
 		opts.LogStart = true
-	case !args.has(flagJSON):
+	case !line.Has(flagJSON):
 		opts.OnlyInUse = true // the Java tool's table, which has no total
 	}
-	return job{run: func(ctx context.Context, a *app, cl *cluster) error { return a.describe(ctx, cl, groups, opts) }}, nil
+	o := &describeOptions{
+		selection: groups,
+		read:      opts,
+		members:   line.Has(flagMembers),
+		state:     line.Has(flagState),
+		summary:   line.Has(flagSummary),
+		verbose:   line.Has(flagVerbose),
+	}
+	return o, nil
 }
 
-func (a *app) describe(ctx context.Context, cl *cluster, groups kgroups.GroupSelection, opts kgroups.DescribeOptions) error {
-	s, err := cl.client.Describe(ctx, groups, opts)
-	a.noMatch(len(s.Groups), err)
+func (*describeOptions) needs() needs { return needs{} }
+
+func (o *describeOptions) run(ctx context.Context, out *output, cl *connect.Cluster) error {
+	s, err := cl.Client.Describe(ctx, o.groups, o.read)
+	o.noMatch(out, len(s.Groups), err)
 	switch {
-	case !a.text():
-		a.document = render.DescribeJSON(s, opts)
-	case !a.args.has(flagSummary):
-		a.printJavaTables(s)
+	case !out.text():
+		out.document = render.DescribeJSON(s, o.read)
+	case !o.summary:
+		o.printTables(out, s)
 	case len(s.Groups) > 0 || err == nil:
-		marks := render.Summary(a.stdout(), s, opts.TimeLag)
+		marks := render.Summary(out.Stdout(), s, o.read.TimeLag)
 		if marks.Incomplete {
-			a.notef(render.IncompleteLegend)
+			out.Notef(render.IncompleteLegend)
 		}
 		if marks.Expired {
-			a.notef(render.ExpiredLegend)
+			out.Notef(render.ExpiredLegend)
 		}
 	}
 	for _, g := range s.Groups {
 		for _, m := range g.Members {
-			if m.AssignmentUnreadable && opts.Detail == kgroups.DetailMembers {
-				a.warnf("group '%s': the assignment of member %s cannot be read, so its partitions are not shown", g.Name, m.ID)
+			if m.AssignmentUnreadable && o.read.Detail == kgroups.DetailMembers {
+				out.Warnf("group '%s': the assignment of member %s cannot be read, so its partitions are not shown",
+					g.Name, m.ID)
 			}
 		}
 	}
 	if s.LogErr != nil {
-		a.warnf("no commit times, which take READ on the topic __consumer_offsets: %v", s.LogErr)
+		out.Warnf("no commit times, which take READ on the topic __consumer_offsets: %v", s.LogErr)
 	}
-	if opts.TimeLag {
-		forbidden := slices.DeleteFunc(unreadErrors(s), func(err error) bool { return !errors.Is(err, kerr.TopicAuthorizationFailed) })
-		for _, message := range cl.messages(forbidden) {
-			a.warnf("no time lag for %s", message)
+	if o.read.TimeLag {
+		forbidden := slices.DeleteFunc(unreadErrors(s), func(err error) bool {
+			return !errors.Is(err, kerr.TopicAuthorizationFailed)
+		})
+		for _, message := range cl.Messages(forbidden) {
+			out.Warnf("no time lag for %s", message)
 		}
 	}
-	a.reportExcept(ctx, cl, err, a.printOtherKindsAsJava(s))
+	out.reportExcept(ctx, cl, err, out.java.OtherKinds(s))
 	return err
 }
 
-var kindTitles = map[kgroups.GroupKind]string{kgroups.KindConsumer: "Consumer", kgroups.KindShare: "Share", kgroups.KindStreams: "Streams"}
+var kindTitles = map[kgroups.GroupKind]string{kgroups.KindConsumer: "Consumer", kgroups.KindShare: "Share",
+	kgroups.KindStreams: "Streams"}
 
-func (a *app) printJavaTables(s kgroups.Snapshot) {
-	verbose := a.args.has(flagVerbose)
+func (o *describeOptions) printTables(out *output, s kgroups.Snapshot) {
+	verbose := o.verbose
 	offsets := render.OffsetsView{Verbose: verbose}
-	if a.args.has(flagTimeLag) {
+	if o.read.TimeLag {
 		offsets.TimeLagAt = s.Time
 	}
 	for i := range s.Groups {
@@ -105,17 +145,19 @@ func (a *app) printJavaTables(s kgroups.Snapshot) {
 			continue
 		}
 		if len(g.Members) == 0 && !g.State.Rebalancing() {
-			fmt.Fprintf(a.stderr(), "\n%s group '%s' has no active members.\n", kindTitles[g.Type.Kind()], render.Escape(g.Name))
+			fmt.Fprintf(out.Stderr(), "\n%s group '%s' has no active members.\n", kindTitles[g.Type.Kind()],
+				render.Escape(g.Name))
 		} else if g.State.Rebalancing() {
-			fmt.Fprintf(a.stderr(), "\nWarning: %s group '%s' is rebalancing.\n", kindTitles[g.Type.Kind()], render.Escape(g.Name))
+			fmt.Fprintf(out.Stderr(), "\nWarning: %s group '%s' is rebalancing.\n", kindTitles[g.Type.Kind()],
+				render.Escape(g.Name))
 		}
 		switch {
-		case a.args.has(flagMembers):
-			render.Members(a.stdout(), g, verbose)
-		case a.args.has(flagState):
-			render.State(a.stdout(), g, verbose)
+		case o.members:
+			render.Members(out.Stdout(), g, verbose)
+		case o.state:
+			render.State(out.Stdout(), g, verbose)
 		default:
-			offsets.Write(a.stdout(), g)
+			offsets.Write(out.Stdout(), g)
 		}
 	}
 }
@@ -127,7 +169,8 @@ func unreadErrors(s kgroups.Snapshot) (errs []error) {
 		for _, p := range g.Partitions {
 			if p.Unread != nil && p.Unread.Offset.Err != nil && p.Topic != reported {
 				reported = p.Topic
-				errs = append(errs, &kgroups.GroupError{Group: g.Name, Err: fmt.Errorf("topic '%s': %w", p.Topic, p.Unread.Offset.Err)})
+				errs = append(errs, &kgroups.GroupError{Group: g.Name,
+					Err: fmt.Errorf("topic '%s': %w", p.Topic, p.Unread.Offset.Err)})
 			}
 		}
 	}

@@ -5,98 +5,124 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/args"
+	"github.com/kgroups/kgroups/internal/cli/connect"
 	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
 )
 
-// errProblemFound only picks the exit code. The findings are the result.
-var errProblemFound = errors.New("a problem was found")
+var (
+	flagDiagnose = &args.Flag{Name: "diagnose",
+		Help: "Report silent and stalled members, stuck partitions, crash loops, " +
+			"endless rebalances and lost records, each with a command to try. Changes nothing. Exits 3 on a problem."}
+)
 
-func diagnoseAction() *action {
-	return &action{flag: flagDiagnose, summary: "Find stalled members and stuck partitions",
-		flags: []*flag{flagGroup, flagAllGroups, flagWindow}, prepare: prepareDiagnose,
-		examples: []string{"--diagnose --group billing", "--diagnose --all-groups --window 1m"}}
+var diagnoseAction = &action{
+	Action:   args.Action{Word: "diagnose", Flag: flagDiagnose, Operand: flagGroup},
+	operands: "GROUP...",
+	summary:  "Find stalled members and stuck partitions",
+	flags:    withSelection(flagWindow),
+	examples: []string{"diagnose billing", "diagnose --all-groups --window 1m"},
+	parse:    parseDiagnose,
 }
 
-func prepareDiagnose(args arguments) (job, error) {
-	groups, groupsErr := args.groups(flagDiagnose)
-	window, windowErr := args.window()
-	return job{extraTime: timeToWatch(window), run: func(ctx context.Context, a *app, cl *cluster) error {
-		a.progress("Watching")
-		d, err := cl.client.Diagnose(ctx, groups, kgroups.DiagnoseOptions{Window: window})
-		if none := a.noMatch(len(d.Groups), err); !a.text() {
-			a.document = render.DiagnosisJSON(d, cl.advise)
-		} else if err == nil && !none || d.Samples > 1 {
-			render.Diagnosis(a.stdout(), d, cl.advise, a.style())
-		}
-		a.noteUnreadLog(d.LogErr)
-		if err = a.report(ctx, cl, err); slices.ContainsFunc(d.Findings, func(f kgroups.Finding) bool { return f.Kind.Problem() }) {
-			return errors.Join(err, errProblemFound)
-		}
-		return err
-	}}, firstOf(groupsErr, windowErr)
+type diagnoseOptions struct {
+	selection
+	// window is zero if the flag is not given.
+	window time.Duration
 }
 
-// timeToWatch comes on top of --timeout. A doubt may use up some of that too.
+func parseDiagnose(line args.Line) (options, error) {
+	groups, groupsErr := parseSelection(line, flagDiagnose)
+	window, windowErr := line.Duration(flagWindow, 0)
+	return &diagnoseOptions{groups, window}, cmp.Or(groupsErr, windowErr)
+}
+
+func (o *diagnoseOptions) needs() needs { return needs{extraTime: timeToWatch(o.window)} }
+
+func (o *diagnoseOptions) run(ctx context.Context, out *output, cl *connect.Cluster) error {
+	out.Progress("Watching")
+	d, err := cl.Client.Diagnose(ctx, o.groups, kgroups.DiagnoseOptions{Window: o.window})
+	if none := o.noMatch(out, len(d.Groups), err); !out.text() {
+		out.document = render.DiagnosisJSON(d, adviser(cl))
+	} else if err == nil && !none || d.Samples > 1 {
+		render.Diagnosis(out.Stdout(), d, adviser(cl), out.Style())
+	}
+	noteUnreadLog(out, d.LogErr)
+	err = out.report(ctx, cl, err)
+	if slices.ContainsFunc(d.Findings, func(f kgroups.Finding) bool { return f.Kind.Problem() }) {
+		return errors.Join(err, errProblemFound)
+	}
+	return err
+}
+
+// timeToWatch comes on top of --timeout. An undecided finding may use up some of that too.
 func timeToWatch(window time.Duration) time.Duration { return cmp.Or(window, 15*time.Second) }
 
 // noteUnreadLog says what would have done better than samples alone.
-func (a *app) noteUnreadLog(err error) {
+func noteUnreadLog(out *output, err error) {
 	switch {
 	case err == nil || errors.Is(err, kerr.UnknownTopicOrPartition):
 	case errors.Is(err, kerr.TopicAuthorizationFailed):
-		a.notef("With READ on the topic __consumer_offsets, kgroups would see when each member last committed, and answer at once.")
+		out.Notef("With READ on the topic __consumer_offsets, kgroups would see when each member last committed, " +
+			"and answer at once.")
 	default:
-		a.warnf("the coordinator's log could not be read: %v", err)
+		out.Warnf("the coordinator's log could not be read: %v", err)
 	}
 }
 
+func adviser(cl *connect.Cluster) func(kgroups.Finding) render.Advice {
+	return func(f kgroups.Finding) render.Advice { return advise(cl, f) }
+}
+
 // advise returns a command for a finding. Those that would move offsets are previews.
-func (cl *cluster) advise(f kgroups.Finding) render.Advice {
-	describe := func(when string, flags ...*flag) render.Advice {
-		return render.Advice{When: when, Command: cl.groupCommand(flagDescribe, f.Group, each.Map(flags, (*flag).String)...)}
+func advise(cl *connect.Cluster, f kgroups.Finding) render.Advice {
+	describe := func(when string, flags ...*args.Flag) render.Advice {
+		return render.Advice{When: when, Command: groupCommand(cl, describeAction, f.Group,
+			each.Map(flags, (*args.Flag).String)...)}
 	}
-	var topics []string
 	partitions := each.Map(f.Partitions, func(p kgroups.Partition) kgroups.TopicPartition { return p.TopicPartition })
-	for topic := range strings.SplitSeq(render.Partitions(partitions), ";") {
-		topics = append(topics, withValue(flagTopic, topic)...)
-	}
-	preview := func(when string, target *flag) render.Advice {
+	topics := topicWords(partitions)
+	preview := func(when string, target *args.Flag) render.Advice {
 		words := previewWords(f.Type.Kind(), append(topics, target.String()))
-		return render.Advice{When: when + " (a preview; --execute does it)", Command: cl.groupCommand(flagResetOffsets, f.Group, words...)}
+		return render.Advice{When: when + " (a preview; --execute does it)",
+			Command: groupCommand(cl, resetAction, f.Group, words...)}
 	}
 
 	switch f.Kind {
-	case kgroups.FindingMemberStalled, kgroups.FindingMemberSilent, kgroups.FindingMemberAway, kgroups.FindingEndlessRebalance:
+	case kgroups.FindingMemberStalled, kgroups.FindingMemberSilent, kgroups.FindingMemberAway,
+		kgroups.FindingEndlessRebalance:
 		if len(f.Members) == 0 {
 			return describe("To compare the members with the processes that are alive", flagMembers)
 		}
 		if f.Alive {
-			return render.Advice{When: "Restart it: a removal would not mend it. To see the records that it may be stuck on",
-				Command: cl.groupCommand(flagPeek, f.Group, topics...)}
+			return render.Advice{When: "Restart it: a removal would not mend it. " +
+				"To see the records that it may be stuck on",
+				Command: groupCommand(cl, peekAction, f.Group, topics...)}
 		}
 		var words []string
 		for _, m := range f.Members {
-			words = append(words, withValue(flagMember, m.Name())...)
+			words = append(words, flagMember.With(m.Name())...)
 		}
 		when := "If the process is dead or hung"
 		if f.Kind == kgroups.FindingMemberAway {
 			when = "If it is not coming back"
 		}
-		return render.Advice{When: when, Command: cl.groupCommand(flagRemoveMembers, f.Group, words...)}
+		return render.Advice{When: when, Command: groupCommand(cl, removeAction, f.Group, words...)}
 	case kgroups.FindingPartitionStuck, kgroups.FindingCrashLoop:
 		if len(f.Partitions) == 0 {
 			return describe("Its own log will say why. To follow it", flagWatch)
 		}
-		return render.Advice{When: "To see the records that come next", Command: cl.groupCommand(flagPeek, f.Group, topics...)}
+		return render.Advice{When: "To see the records that come next",
+			Command: groupCommand(cl, peekAction, f.Group, topics...)}
 	case kgroups.FindingUndecided:
-		return render.Advice{When: "To decide it", Command: cl.groupCommand(flagDiagnose, f.Group, flagWindow.String(), f.Window.String())}
+		return render.Advice{When: "To decide it",
+			Command: groupCommand(cl, diagnoseAction, f.Group, flagWindow.String(), f.Window.String())}
 	case kgroups.FindingRecordsLost:
 		return preview("To go on from the oldest record that is left", flagToEarliest)
 	case kgroups.FindingCommitBeyondEnd:

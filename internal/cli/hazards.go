@@ -6,18 +6,8 @@ import (
 	"strings"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/render"
 )
-
-var flagAccept = &flag{"accept", manyValues, "HAZARD,...", false,
-	"Go on in spite of this hazard. A preview lists the hazards of a change, and executing refuses until each is accepted."}
-
-// accepted returns every kind under the Java tool's name, since that tool asks nothing.
-func (a arguments) accepted() ([]kgroups.HazardKind, error) {
-	if a.java {
-		return kgroups.HazardKinds(), nil
-	}
-	return choices(a, flagAccept, kgroups.HazardKinds())
-}
 
 func isHazard(err error) bool { return errors.Is(err, kgroups.ErrHazard) }
 
@@ -41,7 +31,7 @@ func (l *hazardList) add(group string, hazards []kgroups.Hazard) {
 }
 
 // printHazards words them as errors if err is their refusal, and says how to go on.
-func (a *app) printHazards(l hazardList, err error) {
+func printHazards(out *output, l hazardList, err error) {
 	const shownOfEachKind = 5
 	var open []string
 	for _, kind := range kgroups.HazardKinds() {
@@ -57,10 +47,10 @@ func (a *app) printHazards(l hazardList, err error) {
 			lead = "Error: hazard"
 		}
 		for _, h := range ofKind[:min(shownOfEachKind, len(ofKind))] {
-			a.notef("%s %s, in %s: %s.", lead, kind, nameGroups(l.groups[h.Harm]), h.Harm)
+			out.Notef("%s %s, in %s: %s.", lead, kind, nameGroups(l.groups[h.Harm]), h.Harm)
 		}
 		if len(ofKind) > shownOfEachKind {
-			a.notef("%s %s, in %d more groups: %s shows them all.", lead, kind, len(ofKind)-shownOfEachKind, flagJSON)
+			out.Notef("%s %s, in %d more groups: %s shows them all.", lead, kind, len(ofKind)-shownOfEachKind, flagJSON)
 		}
 		if !ofKind[0].Accepted {
 			open = append(open, string(kind))
@@ -69,15 +59,15 @@ func (a *app) printHazards(l hazardList, err error) {
 	switch {
 	case len(open) == 0:
 	case isHazard(err):
-		a.notef("Nothing was changed. If that is meant, add %s %s", flagAccept, strings.Join(open, ","))
+		out.Notef("Nothing was changed. If that is meant, add %s %s", flagAccept, strings.Join(open, ","))
 	default:
-		a.notef("Executing needs %s %s", flagAccept, strings.Join(open, ","))
+		out.Notef("Executing needs %s %s", flagAccept, strings.Join(open, ","))
 	}
 }
 
 func nameGroups(names []string) string {
 	if len(names) == 1 {
-		return "group " + quoted(names)
+		return "group " + render.Quoted(names)
 	}
-	return "groups " + someQuoted(names)
+	return "groups " + render.SomeQuoted(names)
 }

@@ -1,172 +1,145 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/kgroups/kgroups/internal/cli/args"
+	"github.com/kgroups/kgroups/internal/cli/connect"
+	"github.com/kgroups/kgroups/internal/cli/help"
 	"github.com/kgroups/kgroups/internal/each"
 )
 
 const (
 	tagline  = "inspect and repair Kafka consumer groups"
-	synopsis = "kgroups --bootstrap-server HOST:PORT ACTION [FLAGS]"
+	synopsis = "kgroups -b HOST:PORT ACTION [GROUP...] [FLAGS]"
+	// sharedTopic is the help on what all actions have in common.
+	sharedTopic = "shared"
 )
 
-// Entry is a term of the help, such as a flag, with its meaning.
-type Entry struct{ Term, Meaning string }
+const commonCommands = `kgroups: ` + tagline + `
 
-// ActionHelp is the help of one action.
-type ActionHelp struct {
-	Entry
-	Flags []Entry
-	// Examples leave out the command's name.
-	Examples []string
+  Which groups lag?     kgroups describe --all-groups --summary
+  Who owns what?        kgroups describe GROUP
+  What is stuck?        kgroups diagnose GROUP
+  Evict a dead member   kgroups remove GROUP --member ID
+  Preview a rewind      kgroups reset GROUP --all-topics --to-commits-at 1h
+  Take a change back    kgroups undo
+
+Each needs -b HOST:PORT, or --cluster NAME. For everything else: kgroups help
+`
+
+// helpTopic holds the word after "help". It cannot be typed as a flag.
+var helpTopic = &args.Flag{Name: "topic", Arity: args.OneValue, Value: "ACTION"}
+
+// helpAction has no parse function, since --help wins over all else on a line. parseRequest calls helpOptionsOf.
+var helpAction = &action{
+	Action:   args.Action{Word: "help", Flag: flagHelp, Operand: helpTopic},
+	operands: "[ACTION]",
+	examples: []string{"help reset", "help shared"},
 }
 
-// Help is the whole help, from which the man page and docs/flags.md are generated.
-type Help struct {
-	Tagline, Synopsis      string
-	Actions                []ActionHelp
-	CommonFlags, ExitCodes []Entry
+// errHelpAsJava only picks the exit code: the Java tool counts a request for help as wrong usage.
+var errHelpAsJava = args.Usage("help was asked for")
+
+type helpOptions struct {
+	// topic is the word after "help", and actions are those that the line names otherwise.
+	topic             string
+	actions           []*action
+	flagsOnly, asJava bool
 }
 
-// FullHelp returns the help of every action.
-func FullHelp() Help { return helpFor(actions()) }
+func helpOptionsOf(g args.Grammar, line args.Line) *helpOptions {
+	named := slices.DeleteFunc(actionsOn(line), func(a *action) bool { return a == helpAction })
+	return &helpOptions{topic: line.Value(helpTopic), actions: named, flagsOnly: g.FlagsOnly, asJava: g.Java}
+}
 
-func helpFor(shown []*action) Help {
-	return Help{
-		Tagline: tagline, Synopsis: synopsis,
-		Actions: each.Map(shown, func(a *action) ActionHelp {
-			flags := each.Map(a.flags, func(f *flag) Entry { return Entry{f.usage(a), a.helpOf(f)} })
-			return ActionHelp{Entry{a.usage(a), a.help}, flags, a.examples}
-		}),
-		CommonFlags: each.Map(commonFlags, func(f *flag) Entry { return Entry{f.usage(nil), f.help} }),
-		ExitCodes: []Entry{
-			{fmt.Sprint(exitDone), "Everything asked for was done."},
-			{fmt.Sprint(exitFailed), "Something failed, in whole or in part."},
-			{fmt.Sprint(exitUsage), "Wrong usage; nothing was sent."},
-			{fmt.Sprint(exitNotAsWanted), "The command ran, but a group is not as wanted: " +
-				"a member came back, a wait ran out, a check failed, or a diagnosis found a problem."},
+func (*helpOptions) needs() needs { return needs{offline: true} }
+
+func (o *helpOptions) run(_ context.Context, out *output, _ *connect.Cluster) error {
+	if o.asJava {
+		return cmp.Or(o.write(out.Stderr()), error(errHelpAsJava))
+	}
+	return o.write(out.Stdout())
+}
+
+func (o *helpOptions) write(w io.Writer) error {
+	switch named := actionNamed(o.topic); {
+	case named != nil:
+		named.help().Write(w)
+	case o.topic == sharedTopic:
+		Manual().WriteShared(w)
+	case o.topic != "":
+		return args.Usage("there is no help on '%s'", o.topic).WithHint("%s", grammar().ActionHint(o.topic))
+	case len(o.actions) > 0:
+		for _, a := range o.actions {
+			a.help().Write(w)
+		}
+	case o.flagsOnly:
+		Manual().WriteActionFlags(w)
+		fmt.Fprintln(w)
+		Manual().WriteShared(w)
+	default:
+		Manual().WriteOverview(w)
+	}
+	return nil
+}
+
+// actionNamed returns the action with that word, or nil.
+func actionNamed(word string) *action {
+	if i := slices.IndexFunc(actions, func(a *action) bool { return a.Word == word }); i >= 0 {
+		return actions[i]
+	}
+	return nil
+}
+
+// Manual returns the help of every action.
+func Manual() help.Manual {
+	exit := func(code int, meaning string) help.Entry {
+		return help.Entry{Term: strconv.Itoa(code), Meaning: meaning}
+	}
+	return help.Manual{
+		Tagline:     tagline,
+		Synopsis:    synopsis,
+		Actions:     each.Map(actions, (*action).help),
+		SharedFlags: each.Map(sharedFlags, (&action{}).flagHelp),
+		ExitCodes: []help.Entry{
+			exit(exitDone, "Everything asked for was done."),
+			exit(exitFailed, "Something failed, in whole or in part."),
+			exit(exitUsage, "Wrong usage; nothing was sent."),
+			exit(exitNotAsWanted, "The command ran, but a group is not as wanted: "+
+				"a member came back, a wait ran out, a check failed, or a diagnosis found a problem."),
 		},
 	}
 }
 
-const overviewFooter = `
-Examples, with KGROUPS_BOOTSTRAP_SERVER set:
-  kgroups --describe --all-groups --summary
-  kgroups --remove-members --group billing --member billing-2 --wait
-For an action's flags and the exit codes: kgroups ACTION --help
-`
+func (a *action) help() help.Action {
+	return help.Action{
+		Entry:    help.Entry{Term: strings.TrimSpace(a.Word + " " + a.operands), Meaning: a.Flag.Help},
+		Summary:  a.summary,
+		Flag:     a.flagHelp(a.Flag).Term,
+		Flags:    each.Map(a.flags, a.flagHelp),
+		Examples: a.examples,
+	}
+}
 
-const commonCommands = `kgroups: ` + tagline + `
-
-  Which groups lag?     kgroups --describe --all-groups --summary
-  Who owns what?        kgroups --describe --group GROUP
-  What is stuck?        kgroups --diagnose --group GROUP
-  Evict a dead member   kgroups --remove-members --group GROUP --member ID
-  Preview a rewind      kgroups --reset-offsets --group GROUP --all-topics \
-                            --to-commits-at 1h
-  Take a change back    kgroups --undo
-
-Each needs --bootstrap-server HOST:PORT, or --cluster NAME.
-For everything else: kgroups --help
-`
-
-// help prints the help, or for a bare command the most common commands. The
-// Java tool counts both as wrong usage.
-func (a *app) help(bare bool) error {
-	switch {
-	case bare:
-		fmt.Fprint(a.stderr(), commonCommands)
-	case a.args.java:
-		writeHelp(a.stderr(), a.args)
+// flagHelp shows a flag as it is typed with the action.
+func (a *action) flagHelp(f *args.Flag) help.Entry {
+	term := f.String()
+	if f.Short != "" {
+		term = "-" + f.Short + ", " + term
+	}
+	switch a.ArityOf(f) {
+	case args.NoValue:
+	case args.OptionalValue:
+		term += " [" + f.Value + "]"
 	default:
-		writeHelp(a.stdout(), a.args)
-		return nil
+		term += " " + f.Value
 	}
-	return usage("no action is given")
-}
-
-// writeHelp writes the help of the actions among args. Without one, it writes an overview that fits on a screen.
-func writeHelp(w io.Writer, args arguments) {
-	fmt.Fprintf(w, "kgroups: %s\nUsage: %s\n", tagline, synopsis)
-	if shown := slices.DeleteFunc(actions(), func(a *action) bool { return !args.has(a.flag) }); len(shown) > 0 {
-		writeActionHelp(w, helpFor(shown))
-		return
-	}
-	fmt.Fprint(w, "\nActions:\n")
-	var minor []string
-	for _, a := range actions() {
-		if a.summary == "" {
-			minor = append(minor, a.usage(a))
-		} else {
-			writeEntry(w, Entry{a.usage(a), a.summary})
-		}
-	}
-	writeWrapped(w, "  ", 2, strings.Join(minor, ", "))
-	fmt.Fprint(w, overviewFooter)
-}
-
-func writeActionHelp(w io.Writer, help Help) {
-	for _, a := range help.Actions {
-		fmt.Fprintf(w, "\n%s\n", a.Term)
-		writeWrapped(w, "  ", 2, a.Meaning)
-		if len(a.Flags) > 0 {
-			fmt.Fprintln(w)
-		}
-		for _, f := range a.Flags {
-			writeEntry(w, f)
-		}
-		if len(a.Examples) > 0 {
-			fmt.Fprintf(w, "\n  $ kgroups %s\n", strings.Join(a.Examples, "\n  $ kgroups "))
-		}
-	}
-	fmt.Fprint(w, "\nWith every action\n")
-	for _, f := range help.CommonFlags {
-		writeEntry(w, f)
-	}
-	fmt.Fprint(w, "\nExit codes\n")
-	for _, exit := range help.ExitCodes {
-		writeWrapped(w, "  "+exit.Term+"  ", 5, exit.Meaning)
-	}
-}
-
-// usage returns the flag as it is typed after an action.
-func (f *flag) usage(a *action) string {
-	switch f.arityAfter(a) {
-	case noValue:
-		return f.String()
-	case optionalValue:
-		return fmt.Sprintf("%s [%s]", f, f.value)
-	}
-	return fmt.Sprintf("%s %s", f, f.value)
-}
-
-func writeEntry(w io.Writer, e Entry) {
-	const indent = 27
-	lead := fmt.Sprintf("%-*s", indent, "  "+e.Term+"  ")
-	if len(lead) > indent {
-		fmt.Fprintln(w, "  "+e.Term)
-		lead = strings.Repeat(" ", indent)
-	}
-	writeWrapped(w, lead, indent, e.Meaning)
-}
-
-func writeWrapped(w io.Writer, lead string, indent int, text string) {
-	const width = 80
-	line := lead
-	for i, word := range strings.Fields(text) {
-		switch {
-		case i == 0:
-		case len(line)+1+len(word) > width:
-			fmt.Fprintln(w, line)
-			line = strings.Repeat(" ", indent)
-		default:
-			line += " "
-		}
-		line += word
-	}
-	fmt.Fprintln(w, line)
+	return help.Entry{Term: term, Meaning: a.helpOf(f)}
 }

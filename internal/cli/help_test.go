@@ -6,13 +6,9 @@ import (
 )
 
 func TestHelpExamplesAreValid(t *testing.T) {
-	for _, action := range actions() {
+	for _, action := range actions {
 		for _, example := range action.examples {
-			args, err := parse(strings.Fields(example))
-			if err == nil {
-				_, err = (&app{args: args}).prepare()
-			}
-			if err != nil {
+			if _, err := parseRequest("kgroups", strings.Fields(example)); err != nil {
 				t.Errorf("kgroups %s: %v", example, err)
 			}
 		}
@@ -20,10 +16,10 @@ func TestHelpExamplesAreValid(t *testing.T) {
 }
 
 func TestHelpExplainsEveryFlag(t *testing.T) {
-	for _, a := range actions() {
+	for _, a := range actions {
 		for _, f := range a.flags {
 			if a.helpOf(f) == "" {
-				t.Errorf("%s has no help after %s", f, a.flag)
+				t.Errorf("%s has no help after %s", f, a.Word)
 			}
 		}
 	}
@@ -49,23 +45,38 @@ func TestHelpFitsOneScreen(t *testing.T) {
 			t.Errorf("too wide: %s", line)
 		}
 	}
-	for _, a := range actions() {
-		if !strings.Contains(text, a.usage(a)) || !strings.Contains(text, a.summary) {
-			t.Errorf("%s has no line", a.flag)
+	for _, a := range actions {
+		if !strings.Contains(text, a.help().Term) || !strings.Contains(text, a.summary) {
+			t.Errorf("%s has no line", a.Word)
 		}
 	}
 }
 
-func TestHelpOfAnActionIsWhole(t *testing.T) {
-	for _, a := range actions() {
-		text := helpText(t, a.String(), "--help")
-		for _, f := range allFlags() {
-			if a.takes(f) && !strings.Contains(text, f.usage(a)) {
-				t.Errorf("the help of %s lacks %s", a.flag, f)
+func TestHelpOfAnActionHasItsOwnFlagsOnly(t *testing.T) {
+	for _, a := range actions {
+		text := helpText(t, "help", a.Word)
+		for _, f := range a.flags {
+			if !strings.Contains(text, a.flagHelp(f).Term) {
+				t.Errorf("the help of %s lacks %s", a.Word, f)
 			}
 		}
-		if !strings.Contains(text, "Exit codes") {
-			t.Errorf("the help of %s lacks the exit codes", a.flag)
+		if strings.Contains(text, "--connect-to") || !strings.Contains(text, "kgroups help shared") {
+			t.Errorf("the help of %s should only point to the shared flags:\n%s", a.Word, text)
 		}
+		if a != helpAction && (helpText(t, a.Word, "-h") != text || helpText(t, a.Flag.String(), "--help") != text) {
+			t.Errorf("the help of %s depends on how it is asked for", a.Word)
+		}
+	}
+}
+
+func TestTheSharedHelpIsWhole(t *testing.T) {
+	text := helpText(t, "help", "shared")
+	for _, f := range sharedFlags {
+		if !strings.Contains(text, f.String()) {
+			t.Errorf("it lacks %s", f)
+		}
+	}
+	if !strings.Contains(text, "Exit codes") {
+		t.Error("it lacks the exit codes")
 	}
 }

@@ -1,11 +1,21 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/args"
+	"github.com/kgroups/kgroups/internal/cli/connect"
 	"github.com/kgroups/kgroups/internal/cli/render"
+)
+
+var (
+	flagList = &args.Flag{Name: "list", Java: true,
+		Help: "List groups of every kind, or those of --group-type."}
+	flagType = &args.Flag{Name: "type", Arity: args.OptionalValue, Value: "TYPE,...", Java: true, MayBeEmpty: true,
+		Help: "Add the type: Classic, Consumer, Share or Streams; with a list, show only groups of those types."}
 )
 
 var (
@@ -18,28 +28,41 @@ var (
 	listableTypes  = append(slices.Clone(consumerTypes), kgroups.TypeShare, kgroups.TypeStreams)
 )
 
-func listAction() *action {
-	return &action{flag: flagList, summary: "List groups",
-		flags: []*flag{flagState, flagType}, prepare: prepareList,
-		examples: []string{"--list", "--list --state Stable,Empty --type", "--list --group-topic orders"}}
+var listAction = &action{
+	Action:   args.Action{Word: "list", Flag: flagList},
+	summary:  "List groups",
+	flags:    append([]*args.Flag{flagState, flagType, flagGroupType}, filterFlags...),
+	examples: []string{"list", "list --state Stable,Empty --type", "list --group-topic orders"},
+	parse:    parseList,
 }
 
-func prepareList(args arguments) (job, error) {
-	validStates, validTypes := listableStates, listableTypes
-	if args.java {
-		validStates, validTypes = consumerStates, consumerTypes
+type listOptions struct {
+	list                          kgroups.ListOptions
+	filtered, showType, showState bool
+}
+
+func parseList(line args.Line) (options, error) {
+	states, statesErr := args.Choices(line, flagState, listableStates)
+	types, typesErr := args.Choices(line, flagType, listableTypes)
+	kinds, kindsErr := parseKinds(line)
+	filter, filterErr := parseFilter(line)
+	o := &listOptions{
+		list:      kgroups.ListOptions{States: states, Types: types, Kinds: kinds, Filter: filter},
+		filtered:  hasFilter(line),
+		showType:  line.Has(flagType),
+		showState: line.Has(flagState),
 	}
-	states, statesErr := choices(args, flagState, validStates)
-	types, typesErr := choices(args, flagType, validTypes)
-	kinds, kindsErr := args.kinds()
-	filter, filterErr := args.filter()
-	return job{run: func(ctx context.Context, a *app, cl *cluster) error {
-		listings, err := cl.client.List(ctx, kgroups.ListOptions{States: states, Types: types, Kinds: kinds, Filter: filter})
-		a.noMatch(len(listings), err)
-		a.document = render.ListJSON(listings)
-		if a.text() && (err == nil || len(listings) > 0) {
-			render.List(a.stdout(), listings, args.has(flagType), args.has(flagState))
-		}
-		return a.report(ctx, cl, err)
-	}}, firstOf(statesErr, typesErr, kindsErr, filterErr)
+	return o, cmp.Or(statesErr, typesErr, kindsErr, filterErr)
+}
+
+func (*listOptions) needs() needs { return needs{} }
+
+func (o *listOptions) run(ctx context.Context, out *output, cl *connect.Cluster) error {
+	listings, err := cl.Client.List(ctx, o.list)
+	selection{filtered: o.filtered}.noMatch(out, len(listings), err)
+	out.document = render.ListJSON(listings)
+	if out.text() && (err == nil || len(listings) > 0) {
+		render.List(out.Stdout(), listings, o.showType, o.showState)
+	}
+	return out.report(ctx, cl, err)
 }

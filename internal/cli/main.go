@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// patienceAfterSignal is the time to leave a held group, end the record and report.
-const patienceAfterSignal = 3 * time.Second
+// timeAfterSignal is how long the command has to leave a held group, end the record and report.
+const timeAfterSignal = 3 * time.Second
 
 // Main runs the command as this process, and returns the exit code.
 func Main() int {
@@ -44,7 +44,7 @@ func Main() int {
 	select {
 	case c := <-code:
 		return c
-	case <-time.After(patienceAfterSignal):
+	case <-time.After(timeAfterSignal):
 		return exitFailed
 	}
 }
@@ -53,7 +53,8 @@ func Main() int {
 // The ballast is never touched, so it takes no memory, but it spaces out the collections of a small heap.
 func tuneCollector() (ballast []byte) {
 	const ballastSize, firstLimit, softLimit, growthPercent = 32 << 20, 64 << 20, 900 << 20, 25
-	// A limit sets off the first collection. Unlike a percentage, it still holds if a busy process is late with the clean-up.
+	// A limit sets off the first collection.
+	// Unlike a percentage, it still holds if a busy process is late with the clean-up.
 	debug.SetGCPercent(-1)
 	debug.SetMemoryLimit(firstLimit)
 	runtime.AddCleanup(new(*byte), func(struct{}) {

@@ -1,20 +1,18 @@
 package cli
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/args"
 	"github.com/kgroups/kgroups/internal/cli/changes"
+	"github.com/kgroups/kgroups/internal/cli/connect"
 	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 // Every command that is printed or recorded is built here. The flags that lead to the
 // cluster come from the cluster and never from the command line, so none is there twice or holds a password.
-
-// connectionFlags say which cluster is meant, and how to reach it.
-var connectionFlags = []*flag{flagBootstrapServer, flagCommandConfig, flagCluster, flagClusterID, flagConnectTo, flagProxy}
 
 // offlineCommand returns a line to paste that needs no cluster.
 func offlineCommand(words ...string) string {
@@ -22,76 +20,81 @@ func offlineCommand(words ...string) string {
 }
 
 // command returns a line to paste that reaches the same cluster from any folder.
-func (cl *cluster) command(words ...string) string {
-	return offlineCommand(slices.Concat(cl.connectionWords(cl.typedID), words)...)
+func command(cl *connect.Cluster, a *action, groups []string, flags ...string) string {
+	return offlineCommand(slices.Concat(cl.Words(), actionWords(a, groups), flags)...)
 }
 
-// groupCommand is command for an action on one group.
-func (cl *cluster) groupCommand(action *flag, group string, words ...string) string {
-	return cl.command(slices.Concat([]string{action.String()}, groupWords(group), words)...)
+// groupCommand is command for one group.
+func groupCommand(cl *connect.Cluster, a *action, group string, flags ...string) string {
+	return command(cl, a, []string{group}, flags...)
 }
 
-// undoCommand names the record by its path, which also holds in a shell with another home.
-func undoCommand(where changes.Cluster, path string, mode *flag) string {
-	return offlineCommand(slices.Concat(where.Flags, withValue(flagUndo, path), []string{mode.String()})...)
-}
-
-// pinnedWords is for a line that is kept for later, when the same address may lead elsewhere.
-func (cl *cluster) pinnedWords() []string { return cl.connectionWords(cl.identity().ID) }
-
-func (cl *cluster) connectionWords(id string) []string {
-	words := slices.Concat(cl.addressWords(), tunnelWords(cl.typedTunnel))
-	if id != "" {
-		words = append(words, withValue(flagClusterID, id)...)
+// actionWords returns the action's word and its groups. They are plain words only where the parser takes them so.
+func actionWords(a *action, groups []string) []string {
+	words := []string{a.Word}
+	needsFlag := func(group string) bool { return !grammar().IsPlain(&a.Action, group) }
+	if !slices.ContainsFunc(groups, needsFlag) && (len(groups) == 1 || !a.Changes) {
+		return append(words, groups...)
 	}
-	return words
-}
-
-func (cl *cluster) addressWords() []string {
-	if cl.name != "" {
-		return withValue(flagCluster, cl.name)
-	}
-	line := withValue(flagBootstrapServer, strings.Join(cl.servers, ","))
-	if path := cl.configPath; path != "" {
-		if absolute, err := filepath.Abs(path); err == nil {
-			path = absolute
-		}
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			path = "CONFIG-FILE" // a pipe cannot be read twice
-		}
-		line = append(line, withValue(flagCommandConfig, path)...)
-	}
-	return line
-}
-
-// words returns the command line as typed, without the connection flags and those that are left out.
-func (a arguments) words(leftOut ...*flag) (words []string) {
-	for _, f := range a.order {
-		if slices.Contains(connectionFlags, f) || slices.Contains(leftOut, f) {
-			continue
-		}
-		if len(a.values[f]) == 0 {
-			words = append(words, f.String())
-		}
-		for _, value := range a.values[f] {
-			words = append(words, withValue(f, value)...)
+	for _, group := range groups {
+		if group == "" {
+			words = append(words, flagUnnamedGroup.String())
+		} else {
+			words = append(words, flagGroup.With(group)...)
 		}
 	}
 	return words
 }
 
-// groupWords returns the flag that selects a group.
-func groupWords(group string) []string {
-	if group == "" {
-		return []string{flagUnnamedGroup.String()}
+// recordWords returns the words for an action on a record. The path also holds in a shell with another home.
+func recordWords(a *action, path string) []string {
+	if grammar().IsPlain(&a.Action, path) {
+		return []string{a.Word, path}
 	}
-	return withValue(flagGroup, group)
+	return a.Flag.With(path)
 }
 
-// withValue returns the words for a flag, keeping a value that starts with a dash from being read as a flag.
-func withValue(f *flag, value string) []string {
-	if value != "-" && hasDash(value) {
-		return []string{f.String() + "=" + value}
+func undoCommand(where changes.Cluster, path string, mode *args.Flag) string {
+	return offlineCommand(slices.Concat(where.Flags, recordWords(undoAction, path), []string{mode.String()})...)
+}
+
+// typedCommand is the running command, kept only to be printed again. Actions run from their options.
+type typedCommand struct {
+	action *action
+	line   args.Line
+}
+
+// on returns the command as it was typed, for its record.
+func (t typedCommand) on(cl *connect.Cluster) string {
+	return offlineCommand(slices.Concat(cl.Words(), t.line.Spell(connect.AddressFlags...))...)
+}
+
+// flagsWithout returns the typed flags for the same action on other groups.
+func (t typedCommand) flagsWithout(leftOut ...*args.Flag) []string {
+	return t.line.Spell(slices.Concat(connect.AddressFlags, groupFlags, filterFlags, leftOut,
+		[]*args.Flag{t.action.Flag})...)
+}
+
+// kindWords returns what a printed change needs to take a group of the kind.
+func kindWords(kind kgroups.GroupKind) []string {
+	if kind == kgroups.KindConsumer {
+		return nil
 	}
-	return []string{f.String(), value}
+	return []string{flagGroupType.String(), string(kind)}
+}
+
+// previewWords makes a suggested reset a dry run, and a forced one where the kind allows that.
+func previewWords(kind kgroups.GroupKind, words []string) []string {
+	if kind == kgroups.KindConsumer {
+		words = append(words, flagForce.String())
+	}
+	return slices.Concat(kindWords(kind), words, []string{flagDryRun.String()})
+}
+
+// topicWords returns a --topic for each topic among the sorted partitions.
+func topicWords(partitions []kgroups.TopicPartition) (words []string) {
+	for topic := range strings.SplitSeq(render.Partitions(partitions), ";") {
+		words = append(words, flagTopic.With(topic)...)
+	}
+	return words
 }

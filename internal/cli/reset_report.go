@@ -6,44 +6,55 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/connect"
+	"github.com/kgroups/kgroups/internal/cli/offsetcsv"
 	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
 )
 
-func (a *app) printResets(cl *cluster, resets []kgroups.GroupReset, err error) error {
+func (o *resetOptions) printResets(out *output, cl *connect.Cluster, resets []kgroups.GroupReset, err error) error {
 	// The Java tool prints its table after a refusal, but not after a failure.
 	planned := err == nil || slices.ContainsFunc(resets, func(g kgroups.GroupReset) bool {
-		if a.args.java && errors.Is(g.Err, kerr.LeaderNotAvailable) {
+		if out.java.OmitsTable(g) {
 			return false
 		}
-		return errors.Is(g.Err, kgroups.ErrGroupActive) || errors.Is(g.Err, kgroups.ErrNoOffsets) && a.args.has(flagFromFile) ||
+		return errors.Is(g.Err, kgroups.ErrGroupActive) || errors.Is(g.Err, kgroups.ErrNoOffsets) && o.fromFile != "" ||
 			len(g.Partitions) > 0 && !errors.Is(g.Err, kgroups.ErrNoCommit)
 	})
 	switch {
-	case !a.text() || !planned || isHazard(err) || errors.Is(err, errNoRecord):
-	case a.args.has(flagExport):
-		defer fmt.Fprintln(a.stdout())
-		return a.printCSV(cl, each.Map(resets, newOffsetsOf))
-	case a.args.has(flagFromGroup):
-		render.ResetsFromGroup(a.stdout(), resets, a.args.has(flagFromCluster))
-	case !a.args.has(flagExecute) && (a.args.has(flagForce) || slices.ContainsFunc(resets, needsForce)):
-		render.ResetPreview(a.stdout(), resets)
+	case !out.text() || !planned || isHazard(err) || errors.Is(err, errNoRecord):
+	case o.export:
+		defer fmt.Fprintln(out.Stdout())
+		return printCSV(out, each.Map(resets, newOffsetsOf), offsetcsv.Format{Groups: !o.namesOne(), Java: o.javaCSV},
+			func(group string) string { return o.exportCommand(out, cl, group) })
+	case o.fromGroup != "":
+		render.ResetsFromGroup(out.Stdout(), resets, o.fromCluster != "")
+	case o.dryRun && (o.reset.Force || slices.ContainsFunc(resets, needsForce)):
+		render.ResetPreview(out.Stdout(), resets)
 	default:
-		render.Resets(a.stdout(), resets)
+		render.Resets(out.Stdout(), resets)
 	}
 	return nil
+}
+
+// exportCommand returns a command that prints one group's part of this command's CSV, and changes nothing.
+func (o *resetOptions) exportCommand(out *output, cl *connect.Cluster, group string) string {
+	if !o.dryRun {
+		return groupCommand(cl, exportAction, group)
+	}
+	return groupCommand(cl, resetAction, group, out.typed.flagsWithout()...)
 }
 
 // needsForce is true for the preview of a running group.
 func needsForce(g kgroups.GroupReset) bool { return g.Err == nil && len(g.Members) > 0 }
 
 // concludeResets sums up below the table, says what executing a preview would need, and finishes the record.
-func (a *app) concludeResets(recording *recording, resets []kgroups.GroupReset, preview bool, err error) (render.Change, error) {
+func (c changeOptions) concludeResets(
+	out *output, recording *recording, resets []kgroups.GroupReset, preview bool, err error,
+) (render.Change, error) {
 	if summary := render.ResetEffect(resets); summary != "" {
-		a.notef("%s", summary)
+		out.Notef("%s", summary)
 	}
 	var hazards hazardList
 	var forcible, unforcible []string
@@ -56,14 +67,16 @@ func (a *app) concludeResets(recording *recording, resets []kgroups.GroupReset, 
 		}
 	}
 	if len(forcible) > 0 {
-		a.notef("Members are running in %s. Executing needs %s to take over, or %s until they have stopped.", nameGroups(forcible), flagForce, flagWait)
+		out.Notef("Members are running in %s. Executing needs %s to take over, or %s until they have stopped.",
+			nameGroups(forcible), flagForce, flagWait)
 	}
 	if len(unforcible) > 0 {
-		a.notef("Members are running in %s, which cannot be taken over. Executing needs %s until they have stopped.", nameGroups(unforcible), flagWait)
+		out.Notef("Members are running in %s, which cannot be taken over. Executing needs %s until they have stopped.",
+			nameGroups(unforcible), flagWait)
 	}
-	a.printHazards(hazards, err)
-	if preview && !a.args.has(flagDryRun) && err == nil {
-		a.notef("Nothing was changed: this is a dry run. Add %s to apply it.", flagExecute)
+	printHazards(out, hazards, err)
+	if preview && !c.askedDryRun && err == nil {
+		out.Notef("Nothing was changed: this is a dry run. Add %s to apply it.", flagExecute)
 	}
 	return recording.finish(err)
 }
@@ -72,33 +85,37 @@ func newOffsetsOf(g kgroups.GroupReset) kgroups.GroupOffsets {
 	offsets := kgroups.GroupOffsets{Group: g.Group}
 	for _, p := range g.Partitions {
 		if render.Holds(p) && p.New.Valid {
-			offsets.Commits = append(offsets.Commits, kgroups.Commit{TopicPartition: p.TopicPartition, Offset: p.New.At})
+			offsets.Commits = append(offsets.Commits,
+				kgroups.Commit{TopicPartition: p.TopicPartition, Offset: p.New.At})
 		}
 	}
 	return offsets
 }
 
 // printResetRefusal prints the errors that have a sentence in the Java tool, and reports whether err was one.
-func (a *app) printResetRefusal(err error, resets []kgroups.GroupReset) bool {
+func (o *resetOptions) printResetRefusal(out *output, err error, resets []kgroups.GroupReset) bool {
 	e, ok := errors.AsType[*kgroups.GroupError](err)
 	if !ok || errors.Is(err, kgroups.ErrOutcomeUnknown) {
 		return false
 	}
-	i, found := slices.BinarySearchFunc(resets, e.Group, func(g kgroups.GroupReset, name string) int { return cmp.Compare(g.Group, name) })
+	i, found := slices.BinarySearchFunc(resets, e.Group, func(g kgroups.GroupReset, name string) int {
+		return cmp.Compare(g.Group, name)
+	})
 	switch {
-	case a.args.java && a.args.has(flagExport) && errors.Is(err, kgroups.ErrGroupNotFound) && len(resets) > 1:
-		a.warnf("%v", err) // it has no rows to miss, and an error line would keep the others' from importing
-	case errors.Is(err, kgroups.ErrNoOffsets) && a.args.has(flagFromFile):
-		a.javaErrorf("No reset plan for group %s found.", e.Group)
-		a.notef("The file names other groups. To copy offsets, use the three columns that --export-offsets writes for one --group.")
-	case found && errors.Is(err, kgroups.ErrGroupActive) && !a.args.has(flagForce):
+	case out.java.MissingGroup(err, len(resets)):
+	case errors.Is(err, kgroups.ErrNoOffsets) && o.fromFile != "":
+		out.java.Errorf("No reset plan for group %s found.", e.Group)
+		out.Notef("The file names other groups. To copy offsets, use the three columns that 'kgroups export' " +
+			"writes for one group.")
+	case found && errors.Is(err, kgroups.ErrGroupActive) && !o.reset.Force:
 		state := resets[i].State
 		if state == kgroups.StateEmpty || state == kgroups.StateDead {
 			return false // members came while the command ran
 		}
-		a.javaErrorf("Assignments can only be reset if the group '%s' is inactive, but the current state is %s.", e.Group, state)
-		a.printBlockingMembers(e.Group, resets[i].Members)
-		a.notef("%s.", choicesForRunningGroup(resets[i], errors.Is(err, kgroups.ErrWaitExpired)))
+		out.java.Errorf("Assignments can only be reset if the group '%s' is inactive, but the current state is %s.",
+			e.Group, state)
+		printBlockingMembers(out, e.Group, resets[i].Members)
+		out.Notef("%s.", choicesForRunningGroup(resets[i], errors.Is(err, kgroups.ErrWaitExpired)))
 	default:
 		return false
 	}
@@ -118,54 +135,66 @@ func choicesForRunningGroup(g kgroups.GroupReset, waited bool) string {
 	return choices + "; or " + force + " to remove them and reset at once"
 }
 
-func (a *app) printBlockingMembers(group string, members []kgroups.Member) {
+func printBlockingMembers(out *output, group string, members []kgroups.Member) {
 	if len(members) > 0 {
-		render.Obstacles(a.stderr(), group, members)
-		fmt.Fprintln(a.stderr())
+		render.Obstacles(out.Stderr(), group, members)
+		fmt.Fprintln(out.Stderr())
 	}
 }
 
 // commentOnReset says on stderr what the table does not show.
-func (a *app) commentOnReset(g kgroups.GroupReset) {
+func (c changeOptions) commentOnReset(out *output, g kgroups.GroupReset, forced bool) {
 	outcomes := map[kgroups.Outcome]int{}
 	for _, p := range g.Partitions {
-		if outcomes[p.Outcome]++; render.Holds(p) {
-			a.commentOnAdjustment(g.Group, p)
+		outcomes[p.Outcome]++
+		if render.Holds(p) {
+			commentOnAdjustment(out, g.Group, p)
 		}
 	}
 	hadCommits := slices.ContainsFunc(g.Partitions, func(p kgroups.PartitionReset) bool { return p.Old.Valid })
 	if g.State == kgroups.StateDead && g.Err == nil && !hadCommits && len(g.Partitions) > 0 {
-		a.notef("Group '%s' did not exist; a reset creates it.", g.Group)
+		out.Notef("Group '%s' did not exist; a reset creates it.", g.Group)
 		if g.Type.Kind() == kgroups.KindStreams {
-			a.notef("Kafka shows it as a consumer group until the application joins and takes the offsets over.")
+			out.Notef("Kafka shows it as a consumer group until the application joins and takes the offsets over.")
 		}
 	}
-	a.warnOfNoCommitThen(g)
+	warnOfNoCommitThen(out, g)
 	if g.Err == nil {
-		a.noteLeftBehind(g.Group, g.Type, g.InternalTopics)
+		noteLeftBehind(out, g.Group, g.Type, g.InternalTopics)
 	}
-	if g.AtRisk && !a.args.has(flagExecute) {
-		a.warnf("group '%s' has cooperative members that are not Java's: one that is not back within --grace may ignore a forced reset", g.Group)
+	if g.AtRisk && c.dryRun {
+		out.Warnf("group '%s' has cooperative members that are not Java's: "+
+			"one that is not back within --grace may ignore a forced reset", g.Group)
 	}
-	if !a.mayHoldGroups() || len(g.Partitions) == 0 || isHazard(g.Err) {
+	if !forced || len(g.Partitions) == 0 || isHazard(g.Err) {
 		return
 	}
 	summary := fmt.Sprintf("Group '%s': removed %s and reset %d of %s", g.Group,
-		render.Count(countRemoved(g.Removed), "member"), outcomes[kgroups.OutcomeDone], render.Count(len(g.Partitions), "partition"))
+		render.Count(countRemoved(g.Removed), "member"), outcomes[kgroups.OutcomeDone],
+		render.Count(len(g.Partitions), "partition"))
 	if unknown := outcomes[kgroups.OutcomeUnknown]; unknown > 0 {
 		summary += fmt.Sprintf("; the outcome of %d is unknown", unknown)
 	}
 	if unsure := len(g.Removed) - countRemoved(g.Removed); unsure > 0 {
 		summary += fmt.Sprintf("; %s more may have been removed", render.Count(unsure, "member"))
 	}
-	a.notef("%s.", summary)
+	out.Notef("%s.", summary)
+}
+
+func warnOfNoCommitThen(out *output, g kgroups.GroupReset) {
+	if len(g.NoCommitThen) > 0 && g.Err == nil {
+		out.Warnf("group '%s' had no commit then on %s, where today's is left as it is", g.Group,
+			render.Partitions(g.NoCommitThen))
+	}
 }
 
 func countRemoved(members []kgroups.MemberResult) int {
-	return len(slices.DeleteFunc(slices.Clone(members), func(m kgroups.MemberResult) bool { return m.Outcome != kgroups.OutcomeDone }))
+	return len(slices.DeleteFunc(slices.Clone(members), func(m kgroups.MemberResult) bool {
+		return m.Outcome != kgroups.OutcomeDone
+	}))
 }
 
-func (a *app) commentOnAdjustment(group string, p kgroups.PartitionReset) {
+func commentOnAdjustment(out *output, group string, p kgroups.PartitionReset) {
 	var why string
 	switch p.Adjustment {
 	case kgroups.AdjustedToStart:
@@ -175,13 +204,12 @@ func (a *app) commentOnAdjustment(group string, p kgroups.PartitionReset) {
 	case kgroups.AdjustedNoCommit:
 		why = "there is no commit to keep"
 	case kgroups.AdjustedNoRecord:
-		if a.args.java && !a.args.has(flagExport) {
-			a.warnOfNoRecordAsJava(p.TopicPartition)
+		if out.java.NoRecord(p.TopicPartition) {
 			return
 		}
 		why = "no record is that late"
 	default:
 		return
 	}
-	a.warnf("group '%s', %s: %s, so the new offset is %d", group, p.Name(), why, p.New.At)
+	out.Warnf("group '%s', %s: %s, so the new offset is %d", group, p.Name(), why, p.New.At)
 }

@@ -1,5 +1,7 @@
 // Package cli is the kgroups command: it turns arguments into library calls,
 // and their results into output and an exit code.
+//
+// Each action has a file with its flags, its options and its run function, and a row in the table of actions.go.
 package cli
 
 import (
@@ -7,20 +9,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/args"
+	"github.com/kgroups/kgroups/internal/cli/causes"
+	"github.com/kgroups/kgroups/internal/cli/completion"
+	"github.com/kgroups/kgroups/internal/cli/connect"
+	"github.com/kgroups/kgroups/internal/cli/console"
+	"github.com/kgroups/kgroups/internal/cli/javacompat"
 	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
 // Streams is all that the command knows of the process that it runs in.
-type Streams struct {
-	In       io.Reader
-	Out, Err io.Writer
-	Getenv   func(string) string
-}
+type Streams = console.Streams
 
 // The exit codes.
 const (
@@ -30,172 +33,114 @@ const (
 	exitNotAsWanted = 3
 )
 
-const defaultTimeout = 30 * time.Second
-
-// app is one run of the command.
-type app struct {
-	*console
-	args   arguments
-	action *action
-	// document is what --json prints, set by the action.
-	document render.Document
-	// timeoutFlag is the value of --timeout, or zero.
-	timeoutFlag time.Duration
-	// target is the cluster of the job, if it has one.
-	target *cluster
-	// interrupted ends with a signal, and has no deadline.
-	interrupted context.Context
-}
-
-// Run runs the command line in args, whose first word is the program's name,
+// Run runs the command line in argv, whose first word is the program's name,
 // and returns the exit code. Cancelling ctx stops it and reports what was done.
-func Run(ctx context.Context, args []string, streams Streams) int {
-	a := &app{console: newConsole(streams), interrupted: ctx}
-	defer a.detach()
-	err := a.run(ctx, args[0], args[1:])
-	if writeErr := a.finish(); writeErr != nil {
-		a.errorf("writing the output: %v", writeErr)
-		a.flush()
+func Run(ctx context.Context, argv []string, streams Streams) int {
+	con := console.New(streams)
+	defer con.Detach()
+
+	var req request
+	var err error
+	if words := argv[1:]; completion.IsRequest(words) {
+		err = completion.Answer(con, words, func(typed []string, word string) completion.Offer {
+			return completer{con.Getenv}.offer(ctx, typed, word)
+		})
+	} else {
+		req, err = parseRequest(argv[0], words)
+		err = req.answer(ctx, con, err)
+	}
+	if writeErr := con.Finish(); writeErr != nil {
+		con.Errorf("writing the output: %v", writeErr)
+		con.Flush()
 		return exitFailed
 	}
+	return exitCode(err, req.grammar.Java)
+}
 
-	_, wrongUsage := errors.AsType[*usageError](err)
+func exitCode(err error, asJava bool) int {
+	_, wrongUsage := errors.AsType[*args.UsageError](err)
 	switch {
-	case err == nil:
-		return exitDone
-	case a.args.java && (wrongUsage || javaCallsItUsage(err) || wasGuarded(err)):
+	case asJava && javacompat.Fails(err):
 		return exitFailed
-	case a.args.java:
+	case asJava || err == nil:
 		return exitDone
 	case wrongUsage:
 		return exitUsage
-	case slices.ContainsFunc(leaves(err), isFailure):
+	case slices.ContainsFunc(causes.Leaves(err), isFailure):
 		return exitFailed
 	}
 	return exitNotAsWanted
 }
 
+// errProblemFound only picks the exit code. The findings are the result.
+var errProblemFound = errors.New("a problem was found")
+
 // isFailure is false for an error that only says that a group is not as wanted.
 func isFailure(err error) bool {
-	return !errors.Is(err, kgroups.ErrMemberReturned) && !errors.Is(err, kgroups.ErrWaitExpired) && !errors.Is(err, errProblemFound)
+	return !errors.Is(err, kgroups.ErrMemberReturned) && !errors.Is(err, kgroups.ErrWaitExpired) &&
+		!errors.Is(err, errProblemFound)
 }
 
-func (a *app) run(ctx context.Context, program string, words []string) error {
-	if isCompletionRequest(words) {
-		return a.complete(ctx, words)
-	}
-	var err error
-	a.args, err = parse(words)
-	if standsInForJava(program, a.args) {
-		a.args, err = parseAs(true, words)
-	}
-	if len(words) == 0 || a.args.has(flagHelp) {
-		return a.help(len(words) == 0)
-	}
-
-	var j job
-	if err == nil {
-		j, err = a.prepare()
-	}
-	if err == nil {
-		err = a.perform(ctx, j)
-	}
-	if errors.Is(err, kgroups.ErrInvalidOptions) {
-		err = usage("%v", err)
-	}
-	if wrong, ok := errors.AsType[*usageError](err); ok {
-		a.errorf("%s", withoutLogins(wrong.message))
-		a.notef("%s", cmp.Or(withoutLogins(wrong.hint), a.helpPointer()))
+// answer prints the help, refuses a wrong line, or runs the action. err is that of parsing.
+func (r request) answer(ctx context.Context, con *console.Console, err error) error {
+	if errors.Is(err, errNoWords) {
+		fmt.Fprint(con.Stderr(), commonCommands)
 		return err
 	}
-	if a.args.has(flagJSON) && (!j.endless || err != nil) {
-		errs := slices.DeleteFunc(leaves(err), func(err error) bool { return errors.Is(err, errProblemFound) })
-		name := a.action.name
-		if a.args.has(flagWatch) {
-			name = flagWatch.name
+	out := &output{Console: con, json: r.json, typed: r.typed, java: r.wording(con), interrupted: ctx}
+	var cl *connect.Cluster
+	if err == nil {
+		for _, warning := range r.warnings {
+			con.Warnf("%s", warning)
 		}
-		render.WriteJSON(a.stdout(), name, a.target.reference(), cmp.Or(a.document, render.Document(&render.Envelope{})), errs, j.endless)
+		cl, err = r.perform(ctx, out)
+	}
+	if errors.Is(err, kgroups.ErrInvalidOptions) {
+		err = args.Usage("%v", err)
+	}
+	if wrong, ok := errors.AsType[*args.UsageError](err); ok {
+		if !errors.Is(err, errHelpAsJava) {
+			con.Errorf("%s", connect.WithoutLogins(wrong.Message))
+			con.Notef("%s", cmp.Or(connect.WithoutLogins(wrong.Hint), r.helpPointer()))
+		}
+		return err
+	}
+	if needs := r.options.needs(); r.json && (!needs.endless || err != nil) {
+		errs := slices.DeleteFunc(causes.Leaves(err), func(err error) bool { return errors.Is(err, errProblemFound) })
+		document := cmp.Or(out.document, render.Document(&render.Envelope{}))
+		name := cmp.Or(needs.jsonAction, r.typed.action.Flag.Name)
+		render.WriteJSON(con.Stdout(), name, cl.Reference(), document, errs, needs.endless)
 	}
 	return err
 }
 
-func (a *app) helpPointer() string {
-	if a.action != nil && a.action.arity != oneValue {
-		return fmt.Sprintf("See kgroups %s --help.", a.action.flag)
-	}
-	return "See kgroups --help."
-}
-
-func (a *app) prepare() (j job, err error) {
-	if a.action, err = chooseAction(a.args); err != nil {
-		return j, err
-	}
-	warnings, err := checkFlagsApply(a.action, a.args)
-	if err != nil {
-		return j, err
-	}
-	ignored, err := checkStrayWords(a.action, a.args)
-	if err != nil {
-		return j, err
-	}
-	if a.timeoutFlag, err = a.args.timeout(); err != nil {
-		return j, err
-	}
-	if j, err = a.action.prepare(a.args); err != nil {
-		return j, err
-	}
-	for _, warning := range slices.Concat(warnings, ignored) {
-		a.warnf("%s", warning)
-	}
-	return j, nil
-}
-
-// perform runs a job, which reports its own errors.
-func (a *app) perform(ctx context.Context, j job) error {
-	if j.runOffline != nil {
-		return j.runOffline(a)
+// perform runs the action, which reports its own errors. It returns the cluster, now closed, if there was one.
+func (r request) perform(ctx context.Context, out *output) (*connect.Cluster, error) {
+	needs := r.options.needs()
+	if needs.offline {
+		return nil, r.options.run(ctx, out, nil)
 	}
 	started := time.Now()
-	cl, err := a.connect(ctx, a.clusterOptions())
-	if err != nil {
-		return a.report(ctx, nil, err)
+	connector := connect.Connector{
+		Console: out.Console, Options: r.connection, Changing: needs.changing, HoldsGroups: needs.holdsGroups,
 	}
-	defer cl.close()
-	a.target = cl
-	if !j.endless {
+	cl, err := connector.Open(ctx)
+	if err != nil {
+		return nil, out.report(ctx, nil, err)
+	}
+	defer cl.Close()
+	if !needs.endless {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, started.Add(cl.timeout+j.extraTime))
+		ctx, cancel = context.WithDeadline(ctx, started.Add(cl.Timeout+needs.extraTime))
 		defer cancel()
-		a.progress("Waiting for the cluster")
+		out.Progress("Waiting for the cluster")
 	}
-	err = a.checkGuards(ctx, cl)
+	err = connector.CheckGuards(ctx, cl)
 	if err != nil {
-		err = a.report(ctx, cl, err)
+		err = out.report(ctx, cl, err)
 	} else {
-		err = j.run(ctx, a, cl)
+		err = r.options.run(ctx, out, cl)
 	}
-	a.suggestTunnel(cl, err)
-	return err
-}
-
-// text reports whether results are printed as text.
-func (a *app) text() bool { return !a.args.has(flagJSON) }
-
-// interruptibly runs read, but returns as soon as ctx ends. It is for reads that take no context, such as one from a pipe.
-func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	type result struct {
-		value T
-		err   error
-	}
-	done := make(chan result, 1)
-	go func() {
-		value, err := read()
-		done <- result{value, err}
-	}()
-	select {
-	case r := <-done:
-		return r.value, r.err
-	case <-ctx.Done():
-		return *new(T), fmt.Errorf("gave up waiting for input: %w", ctx.Err())
-	}
+	connector.SuggestTunnel(cl, err)
+	return cl, err
 }

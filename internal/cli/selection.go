@@ -1,178 +1,158 @@
 package cli
 
 import (
-	"errors"
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/args"
+)
+
+// Flags that choose groups.
+var (
+	flagGroup = &args.Flag{Name: "group", Arity: args.ManyValues, Value: "GROUP", Java: true, Short: "g",
+		JavaTakesEmpty: true,
+		EmptyHint:      "For the group whose name is empty, give --unnamed-group.",
+		Help:           "A group to work on, in place of a plain word. May be repeated."}
+	flagAllGroups = &args.Flag{Name: "all-groups", Java: true,
+		Help: "Every group. A change takes consumer groups, or those of --group-type."}
+	flagUnnamedGroup = &args.Flag{Name: "unnamed-group",
+		Help: "The group whose name is empty, alone."}
+	flagGroupType = &args.Flag{Name: "group-type", Arity: args.OneValue, Value: "KIND",
+		Help: "consumer, share, streams or all: the kinds of group to cover. " +
+			"Default: all for reading, and consumer for a change. " +
+			"A named group of any kind can have its members removed without it."}
+	flagGroupRegex = &args.Flag{Name: "group-regex", Arity: args.ManyValues, Value: "REGEX",
+		Help: "Filter: groups whose whole name matches. Repeats of a filter widen the choice; " +
+			"different filters narrow it. A change is then a preview without --execute."}
+	flagExcludeGroupRegex = &args.Flag{Name: "exclude-group-regex", Arity: args.ManyValues, Value: "REGEX",
+		Help: "Filter: all groups but those whose whole name matches."}
+	flagGroupState = &args.Flag{Name: "group-state", Arity: args.ManyValues, Value: "STATE,...",
+		Help: "Filter: groups in one of these states."}
+	flagGroupTopic = &args.Flag{Name: "group-topic", Arity: args.ManyValues, Value: "TOPIC",
+		Help: "Filter: groups with a commit or an assignment on this topic."}
 )
 
 var (
-	flagGroupType = &flag{"group-type", oneValue, "KIND", false,
-		"consumer, share, streams or all: the kinds of group to cover. Default: all for reading, and consumer for " +
-			"a change. A named group of any kind can have its members removed without it."}
-	flagGroupRegex = &flag{"group-regex", manyValues, "REGEX", false,
-		"Filter: groups whose whole name matches. Repeats of a filter widen the choice; different filters narrow it. A change is then a preview without --execute."}
-	flagExcludeGroupRegex = &flag{"exclude-group-regex", manyValues, "REGEX", false, "Filter: all groups but those whose whole name matches."}
-	flagGroupState        = &flag{"group-state", manyValues, "STATE,...", false, "Filter: groups in one of these states."}
-	flagGroupTopic        = &flag{"group-topic", manyValues, "TOPIC", false, "Filter: groups with a commit or an assignment on this topic."}
-	flagCreate            = &flag{"create", noValue, "", false,
-		"With --group-type share or streams: create the group if it does not exist. A consumer group needs no such flag."}
-
-	filterFlags = []*flag{flagGroupRegex, flagExcludeGroupRegex, flagGroupState, flagGroupTopic}
-	groupFlags  = []*flag{flagGroup, flagAllGroups, flagUnnamedGroup}
+	filterFlags = []*args.Flag{flagGroupRegex, flagExcludeGroupRegex, flagGroupState, flagGroupTopic}
+	groupFlags  = []*args.Flag{flagGroup, flagAllGroups, flagUnnamedGroup}
 	groupKinds  = []kgroups.GroupKind{kgroups.KindConsumer, kgroups.KindShare, kgroups.KindStreams}
 )
 
 const anyKind = "all"
 
-func (a arguments) filtered() bool { return len(a.among(filterFlags...)) > 0 }
+// withSelection returns an action's own flags among all those that parseSelection reads.
+func withSelection(own ...*args.Flag) []*args.Flag {
+	return slices.Concat(groupFlags, own, []*args.Flag{flagGroupType}, filterFlags)
+}
 
-// lists reports whether the groups come from a listing.
-func (a arguments) lists() bool { return a.has(flagAllGroups) || a.filtered() }
+// selection holds the groups that an action works on, and how they were chosen.
+type selection struct {
+	groups kgroups.GroupSelection
+	// kinds is nil for the library's default.
+	kinds                              []kgroups.GroupKind
+	names                              []string
+	all, unnamed, filtered, kindsGiven bool
+}
 
-func (a arguments) notWithFilters(f *flag) error {
-	if a.filtered() {
-		return a.atMostOne(a.among(filterFlags...)[0], f)
+// parseSelection demands groups for the action of the flag "of".
+func parseSelection(line args.Line, of *args.Flag) (selection, error) {
+	s, err := parseOptionalSelection(line)
+	if !s.choosesGroups() {
+		return s, line.ExactlyOne(of, flagGroup, flagAllGroups)
 	}
-	return nil
+	return s, err
 }
 
-// choosesGroups is false if only a file can say which groups are meant.
-func (a arguments) choosesGroups() bool { return a.lists() || len(a.among(groupFlags...)) > 0 }
-
-// dryRun is for the actions that act at once. Nobody has seen which groups a filter takes, so those wait for --execute.
-func (a arguments) dryRun() bool { return a.has(flagDryRun) || a.filtered() && !a.has(flagExecute) }
-
-// namesOneGroup reports whether exactly one group is named. The CSV then has no group column, as in the Java tool.
-func (a arguments) namesOneGroup() bool {
-	return len(a.values[flagGroup]) == 1 || a.has(flagUnnamedGroup)
+// parseOneGroup is parseSelection for an action that works on a single group.
+func parseOneGroup(line args.Line, of *args.Flag) (selection, error) {
+	s, err := parseOptionalSelection(line)
+	if !s.namesOne() {
+		return s, args.Usage("%s needs one %s", line.Name(of), line.Wanted(flagGroup))
+	}
+	return s, err
 }
 
-func (a arguments) groups(of *flag) (kgroups.GroupSelection, error) {
-	kinds, kindsErr := a.kinds()
-	groups, err := a.groupsOfAnyKind(of)
-	return groups.OfKinds(kinds...), firstOf(err, kindsErr)
-}
-
-func (a arguments) groupsOfAnyKind(of *flag) (kgroups.GroupSelection, error) {
-	names := a.values[flagGroup]
+func parseOptionalSelection(line args.Line) (selection, error) {
+	kinds, kindsErr := parseKinds(line)
+	filter, err := parseFilter(line)
+	s := selection{
+		kinds:      kinds,
+		names:      line.Values(flagGroup),
+		all:        line.Has(flagAllGroups),
+		unnamed:    line.Has(flagUnnamedGroup),
+		filtered:   hasFilter(line),
+		kindsGiven: line.Has(flagGroupType),
+	}
 	switch {
-	case a.filtered():
-		filter, err := a.filter()
-		return kgroups.MatchingGroups(filter), firstOf(a.atMostOne(flagGroup, flagUnnamedGroup, a.among(filterFlags...)[0]), err)
-	case a.has(flagAllGroups):
-		return kgroups.AllGroups(), nil
-	case a.has(flagUnnamedGroup):
-		return kgroups.UnnamedGroup(), nil
-	case a.java && slices.Contains(names, ""):
-		return kgroups.Groups(without(slices.Clone(names), []string{""})...).AndUnnamed(), nil
+	case s.filtered:
+		s.groups = kgroups.MatchingGroups(filter)
+		err = cmp.Or(line.AtMostOne(flagGroup, flagUnnamedGroup, line.Among(filterFlags...)[0]), err)
+	case s.all:
+		s.groups = kgroups.AllGroups()
+	case s.unnamed:
+		s.groups = kgroups.UnnamedGroup()
+	case slices.Contains(s.names, ""): // the parser lets this pass only for the Java tool
+		s.groups = kgroups.Groups(without(s.names, "")...).AndUnnamed()
+	default:
+		s.groups = kgroups.Groups(s.names...)
 	}
-	return kgroups.Groups(names...), a.exactlyOne(of, flagGroup, flagAllGroups)
+	s.groups = s.groups.OfKinds(kinds...)
+	return s, cmp.Or(err, kindsErr)
 }
 
-// kinds is nil for the library's default. The Java tool knows consumer groups only.
-func (a arguments) kinds() ([]kgroups.GroupKind, error) {
-	if a.java {
-		return groupKinds[:1], nil
-	}
-	kinds, err := choices(a, flagGroupType, append(slices.Clone(groupKinds), anyKind))
+func hasFilter(line args.Line) bool { return len(line.Among(filterFlags...)) > 0 }
+
+func parseKinds(line args.Line) ([]kgroups.GroupKind, error) {
+	kinds, err := args.Choices(line, flagGroupType, append(slices.Clone(groupKinds), anyKind))
 	if slices.Contains(kinds, anyKind) {
 		return groupKinds, err
 	}
 	return slices.Compact(slices.Sorted(slices.Values(kinds))), err
 }
 
-func (a arguments) filter() (f kgroups.GroupFilter, err error) {
+func parseFilter(line args.Line) (f kgroups.GroupFilter, err error) {
 	var namesErr, excludeErr, statesErr error
-	f.Names, namesErr = a.patterns(flagGroupRegex)
-	f.Exclude, excludeErr = a.patterns(flagExcludeGroupRegex)
-	f.States, statesErr = choices(a, flagGroupState, listableStates)
-	if a.has(flagGroupState) && len(f.States) == 0 {
-		statesErr = firstOf(statesErr, usage("%s names no state", flagGroupState))
+	f.Names, namesErr = line.Patterns(flagGroupRegex)
+	f.Exclude, excludeErr = line.Patterns(flagExcludeGroupRegex)
+	f.States, statesErr = args.Choices(line, flagGroupState, listableStates)
+	if line.Has(flagGroupState) && len(f.States) == 0 {
+		statesErr = cmp.Or[error](statesErr, args.Usage("%s names no state", flagGroupState))
 	}
-	if f.Topics = a.values[flagGroupTopic]; slices.ContainsFunc(f.Topics, func(t string) bool { return strings.ContainsAny(t, ":,") }) {
-		err = usage("%s takes one whole topic", flagGroupTopic).withHint("Repeat the flag for each topic.")
+	f.Topics = line.Values(flagGroupTopic)
+	if slices.ContainsFunc(f.Topics, func(t string) bool { return strings.ContainsAny(t, ":,") }) {
+		err = args.Usage("%s takes one whole topic", flagGroupTopic).WithHint("Repeat the flag for each topic.")
 	}
-	return f, firstOf(namesErr, excludeErr, statesErr, err)
+	return f, cmp.Or(namesErr, excludeErr, statesErr, err)
 }
 
-func (a arguments) patterns(f *flag) (patterns []*regexp.Regexp, err error) {
-	for _, value := range a.values[f] {
-		pattern, err := regexp.Compile(value)
-		if err != nil {
-			return nil, usage("%s: %v", f, err)
-		}
-		patterns = append(patterns, pattern)
+// listed reports whether the groups come from a listing.
+func (s selection) listed() bool { return s.all || s.filtered }
+
+// choosesGroups is false if only a file can say which groups are meant.
+func (s selection) choosesGroups() bool { return s.listed() || s.unnamed || len(s.names) > 0 }
+
+// namesOne reports whether exactly one group is named. A CSV then has no group column, as in the Java tool.
+func (s selection) namesOne() bool { return len(s.names) == 1 || s.unnamed }
+
+// firstName is empty for the unnamed group.
+func (s selection) firstName() string {
+	if len(s.names) == 0 {
+		return ""
 	}
-	return patterns, nil
+	return s.names[0]
 }
 
 // noMatch says so, and reports true, if the filters took no group.
-func (a *app) noMatch(groups int, err error) bool {
-	none := groups == 0 && err == nil && a.args.filtered()
+func (s selection) noMatch(out *output, groups int, err error) bool {
+	none := groups == 0 && err == nil && s.filtered
 	if none {
-		a.notef("No group matches the filters.")
+		out.Notef("No group matches the filters.")
 	}
 	return none
 }
 
-// notePreview says how to go on from a preview that was not asked for.
-func (a *app) notePreview(groups int) {
-	if groups > 0 && a.args.dryRun() && !a.args.has(flagDryRun) {
-		a.notef("Nothing was changed: with a filter, this is a preview. Add %s to apply it.", flagExecute)
-	}
-}
-
-// suggestKinds prints this command for the groups that it refused for their kind, as a dry run.
-func (a *app) suggestKinds(cl *cluster, errs []error) {
-	groups := map[kgroups.GroupKind][]string{}
-	for _, err := range errs {
-		e, ofGroup := errors.AsType[*kgroups.GroupError](err)
-		if other, ok := errors.AsType[*kgroups.GroupKindError](err); ok && ofGroup && a.action.changes && a.action.takes(flagGroupType) {
-			groups[other.Kind] = append(groups[other.Kind], groupWords(e.Group)...)
-		}
-	}
-	replaced := slices.Concat(groupFlags, filterFlags, []*flag{flagGroupType, flagExecute, flagDryRun})
-	for _, kind := range groupKinds {
-		if groups[kind] == nil {
-			continue
-		}
-		words := slices.Concat(a.args.words(replaced...), groups[kind], withValue(flagGroupType, string(kind)), []string{flagDryRun.String()})
-		a.notef("For a %s group (a preview; %s does it): %s", kind, flagExecute, cl.command(words...))
-	}
-}
-
-// noteLeftBehind names what Kafka keeps of a share or streams group apart from its offsets.
-func (a *app) noteLeftBehind(group string, groupType kgroups.GroupType, internalTopics []string) {
-	if groupType.Kind() == kgroups.KindShare {
-		a.notef("Group '%s' is a share group. Kafka tells only its start offsets, so records that were acknowledged beyond them "+
-			"come again after an undo.", group)
-	}
-	if groupType.Kind() != kgroups.KindStreams {
-		return
-	}
-	left := "The application's local state is"
-	if len(internalTopics) > 0 {
-		left = "Its internal topics (" + strings.Join(internalTopics, ", ") + ") and the application's local state are"
-	}
-	a.notef("Group '%s' is a streams group. %s left untouched.", group, left)
-}
-
-// kindWords returns what a printed change needs to take a group of the kind.
-func kindWords(kind kgroups.GroupKind) []string {
-	if kind == kgroups.KindConsumer {
-		return nil
-	}
-	return []string{flagGroupType.String(), string(kind)}
-}
-
-// previewWords makes a suggested reset a dry run, and a forced one where the kind allows that.
-func previewWords(kind kgroups.GroupKind, words []string) []string {
-	if kind == kgroups.KindConsumer {
-		words = append(words, flagForce.String())
-	}
-	return slices.Concat(kindWords(kind), words, []string{flagDryRun.String()})
+func without(values []string, unwanted ...string) []string {
+	return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return slices.Contains(unwanted, value) })
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,110 +9,140 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/args"
 	"github.com/kgroups/kgroups/internal/cli/changes"
+	"github.com/kgroups/kgroups/internal/cli/connect"
+	"github.com/kgroups/kgroups/internal/cli/console"
 	"github.com/kgroups/kgroups/internal/cli/render"
 )
 
-var flagUndo = &flag{"undo", optionalValue, "ID|FILE", false,
-	"Take back a change of offsets, by default this cluster's last: offsets, metadata and deleted groups. " +
-		"Only a preview unless --execute is given. A running group is taken over, as by --force. An undo can be undone."}
+var (
+	flagUndo = &args.Flag{Name: "undo", Arity: args.OptionalValue, Value: "ID|FILE",
+		Help: "Take back a change of offsets, by default this cluster's last: offsets, metadata and deleted groups. " +
+			"Only a preview unless --execute is given. A running group is taken over, as by --force. " +
+			"An undo can be undone."}
+)
 
-func undoAction() *action {
-	return &action{flag: flagUndo, summary: "Take a change back; a preview without --execute", changes: true, prepare: prepareUndo,
-		flags: slices.Concat([]*flag{flagGroup, flagDryRun, flagExecute, flagGrace, flagWait, flagWaitTimeout}, offsetChangeFlags),
-		ownHelp: map[*flag]string{
-			flagGroup:   "Only this group's part of the change; without an ID, of the last change that it had. May be repeated.",
-			flagExecute: "Commit the old offsets.",
-			flagGrace:   "How long to watch for the removed members of a running group to come back. Default: 10s.",
-			flagWait:    "Wait for a running group to have no members, and do not take it over.",
-		},
-		examples: []string{"--undo", "--undo 9f3a61c2 --execute"}}
+var undoAction = &action{
+	Action:   args.Action{Word: "undo", Flag: flagUndo, Operand: flagUndo, Changes: true},
+	operands: "[ID|FILE]",
+	summary:  "Take a change back; a preview without --execute",
+	flags: append([]*args.Flag{flagGroup, flagDryRun, flagExecute, flagGrace, flagWait, flagWaitTimeout},
+		offsetChangeFlags...),
+	ownHelp: map[*args.Flag]string{
+		flagGroup: "Only this group's part of the change; without an ID, of the last change that it had. " +
+			"May be repeated.",
+		flagExecute: "Commit the old offsets.",
+		flagGrace:   "How long to watch for the removed members of a running group to come back. Default: 10s.",
+		flagWait:    "Wait for a running group to have no members, and do not take it over.",
+	},
+	examples: []string{"undo", "undo 9f3a61c2 --execute"},
+	parse:    parseUndo,
 }
 
-func prepareUndo(args arguments) (job, error) {
-	opts := kgroups.UndoOptions{DryRun: !args.has(flagExecute)}
-	var waitErr, graceErr, acceptErr error
-	opts.Wait, waitErr = args.wait()
-	opts.Grace, graceErr = args.duration(flagGrace, kgroups.DefaultResetGrace)
-	opts.Accept, acceptErr = args.accepted()
-	extra := opts.Wait
-	if opts.Wait == 0 && !opts.DryRun {
-		extra = opts.Grace
+type undoOptions struct {
+	changeOptions
+	// record is an id or a path, or empty for the cluster's last change. names narrows it to some groups.
+	record      string
+	names       []string
+	wait, grace time.Duration
+}
+
+func parseUndo(line args.Line) (options, error) {
+	wait, waitErr := parseWait(line)
+	grace, graceErr := line.Duration(flagGrace, kgroups.DefaultResetGrace)
+	change, changeErr := parseChange(line, true)
+	o := &undoOptions{changeOptions: change, record: line.Value(flagUndo), names: line.Values(flagGroup), wait: wait,
+		grace: grace}
+	return o, cmp.Or(waitErr, graceErr, changeErr, line.AtMostOne(flagGrace, flagWait))
+}
+
+func (o *undoOptions) needs() needs {
+	n := needs{changing: !o.dryRun, holdsGroups: !o.dryRun, extraTime: o.wait}
+	if o.wait == 0 && !o.dryRun {
+		n.extraTime = o.grace
 	}
-	return job{extraTime: extra, run: func(ctx context.Context, a *app, cl *cluster) error { return a.undo(ctx, cl, opts) }},
-		firstOf(waitErr, graceErr, acceptErr, args.atMostOne(flagDryRun, flagExecute), args.atMostOne(flagGrace, flagWait),
-			args.atMostOne(flagBackup, flagNoBackup))
+	return n
 }
 
-func (a *app) undo(ctx context.Context, cl *cluster, opts kgroups.UndoOptions) error {
-	record, err := a.recordToUndo(ctx, cl)
+func (o *undoOptions) run(ctx context.Context, out *output, cl *connect.Cluster) error {
+	record, err := o.recordToUndo(ctx, out, cl)
 	if err != nil {
-		_ = a.report(ctx, cl, err)
+		_ = out.report(ctx, cl, err)
 		if errors.Is(err, changes.ErrNotARecord) {
-			a.notef("A CSV of offsets is restored with %s %s FILE.", flagResetOffsets, flagFromFile)
+			out.Notef("A CSV of offsets is restored with kgroups reset %s FILE.", flagFromFile)
 		}
 		return err
 	}
-	a.notef("Change %s, of %s by %s@%s: %s", record.ID, record.Time.UTC().Format(time.RFC3339), record.User, record.Host, record.Command)
-	a.progress("Waiting for the cluster")
+	out.Notef("Change %s, of %s by %s@%s: %s", record.ID, record.Time.UTC().Format(time.RFC3339), record.User,
+		record.Host, record.Command)
+	out.Progress("Waiting for the cluster")
 
-	recording := a.newRecording(cl)
+	recording := newRecording(out, cl, o.changeOptions, selection{names: o.names})
 	recording.header.Undoes, recording.undone = record.ID, record.Path
+	opts := kgroups.UndoOptions{Wait: o.wait, Grace: o.grace, Accept: o.accept, DryRun: o.dryRun}
 	opts.Record, opts.Backup = recording.recorder(), recording.csv.hook()
-	resets, err := cl.client.Undo(ctx, kgroups.Change{ClusterID: record.Cluster.ID, Groups: record.Groups}, opts)
+	resets, err := cl.Client.Undo(ctx, kgroups.Change{ClusterID: record.Cluster.ID, Groups: record.Groups}, opts)
 	recording.close(err)
 
 	for _, g := range resets {
-		a.commentOnReset(g)
+		o.commentOnReset(out, g, !o.dryRun)
 	}
-	_ = a.report(ctx, cl, err)
+	_ = out.report(ctx, cl, err)
 	hasPartitions := slices.ContainsFunc(resets, func(g kgroups.GroupReset) bool { return len(g.Partitions) > 0 })
-	if a.text() && hasPartitions && !isHazard(err) && !errors.Is(err, errNoRecord) {
-		render.ResetPreview(a.stdout(), resets)
+	if out.text() && hasPartitions && !isHazard(err) && !errors.Is(err, errNoRecord) {
+		render.ResetPreview(out.Stdout(), resets)
 	}
 	if !hasPartitions && err == nil {
-		a.notef("There is nothing to undo: every commit is as it was before that change.")
+		out.Notef("There is nothing to undo: every commit is as it was before that change.")
 	}
-	change, err := a.concludeResets(recording, resets, hasPartitions && opts.DryRun, err)
-	if !a.text() {
-		a.document = render.UndoJSON(resets, change, record)
+	change, err := o.concludeResets(out, recording, resets, hasPartitions && opts.DryRun, err)
+	if !out.text() {
+		out.document = render.UndoJSON(resets, change, record)
 	}
 	return err
 }
 
 // recordToUndo returns the part of a record that the flags ask for, if that has offsets.
-func (a *app) recordToUndo(ctx context.Context, cl *cluster) (record *changes.Record, err error) {
-	if named := a.args.value(flagUndo); named != "" {
-		record, err = interruptibly(ctx, func() (*changes.Record, error) { return a.openRecord(named) })
+func (o *undoOptions) recordToUndo(
+	ctx context.Context, out *output, cl *connect.Cluster,
+) (record *changes.Record, err error) {
+	if o.record != "" {
+		record, err = console.Interruptibly(ctx, func() (*changes.Record, error) {
+			return openRecord(out.Getenv, o.record, o.names)
+		})
 	} else {
-		record, err = a.lastRecord(ctx, cl)
+		record, err = o.lastRecord(ctx, out, cl)
 	}
 	if err == nil && !record.Tally().TouchedOffsets {
-		err = fmt.Errorf("change %s touched no offset, so there is nothing to undo: a removed member can only rejoin by itself; %s lists earlier changes",
-			record.ID, flagChanges)
+		err = fmt.Errorf("change %s touched no offset, so there is nothing to undo: "+
+			"a removed member can only rejoin by itself; 'kgroups changes' lists earlier changes",
+			record.ID)
 	}
 	return record, err
 }
 
 // lastRecord passes over the changes that did nothing. It stops at a record that it cannot read, which may be the one.
-func (a *app) lastRecord(ctx context.Context, cl *cluster) (*changes.Record, error) {
-	entries, err := a.listRecords()
+func (o *undoOptions) lastRecord(ctx context.Context, out *output, cl *connect.Cluster) (*changes.Record, error) {
+	entries, err := listRecords(out.Getenv)
 	if err != nil {
 		return nil, err
 	}
-	identity, err := cl.client.Identify(ctx)
+	identity, err := cl.Client.Identify(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, entry := range entries {
-		record, err := interruptibly(ctx, func() (*changes.Record, error) { return changes.Open(entry.Path) })
+		record, err := console.Interruptibly(ctx, func() (*changes.Record, error) { return changes.Open(entry.Path) })
 		if err != nil {
 			return nil, err
 		}
-		here := record.Cluster.ID == identity.ID && (identity.ID != "" || slices.Equal(record.Cluster.Servers, cl.servers))
-		if here && record.Narrow(a.args.values[flagGroup]) && record.Tally().Outcome() != kgroups.OutcomeFailed {
+		here := record.Cluster.ID == identity.ID &&
+			(identity.ID != "" || slices.Equal(record.Cluster.Servers, cl.Servers))
+		if here && record.Narrow(o.names) && record.Tally().Outcome() != kgroups.OutcomeFailed {
 			return record, nil
 		}
 	}
-	return nil, fmt.Errorf("this machine has no record of such a change on the cluster %s; %s lists those that it has", cl.whereabouts(), flagChanges)
+	return nil, fmt.Errorf("this machine has no record of such a change on the cluster %s; "+
+		"'kgroups changes' lists those that it has", cl.Whereabouts())
 }

@@ -16,7 +16,7 @@ func TestWrongUsageSendsNothing(t *testing.T) {
 		`--group g`:                          "no action",
 		`--list --describe`:                  "both actions",
 		`--descibe`:                          "Did you mean --describe?",
-		`list`:                               "Did you mean --list?",
+		`--json lsit`:                        "Did you mean 'list'?",
 		`--list --timeout 5s`:                "milliseconds",
 		`--list --timeout 1 --timeout 2`:     "more than once",
 		`--list --state Sleepy`:              "It takes Stable, ",
@@ -41,7 +41,8 @@ func TestWrongUsageSendsNothing(t *testing.T) {
 		`--remove-members --group g --member a --wait-timeout 5s`:  "only with --wait",
 		`--remove-members --all-groups --all-members`:              "does not go with --all-groups",
 
-		`--remove-members --group g --member a --reason --dryrun`: "Did you mean --dry-run? If '--dryrun' is the value, write --reason=--dryrun",
+		`--remove-members --group g --member a --reason --dryrun`: "Did you mean --dry-run? If '--dryrun' is the " +
+			"value, write --reason=--dryrun",
 		`--remove-members --group g --member a --reason -dryrun`:  "Did you mean --dry-run?",
 		`--remove-members --group g --member a --reason –dry-run`: "Did you mean --dry-run?",
 		`--remove-members --group g --member a --reason —dryrun`:  "--reason=—dryrun",
@@ -81,9 +82,13 @@ func TestWrongUsageSendsNothing(t *testing.T) {
 		}
 		var stdout, stderr strings.Builder
 		env := map[string]string{"KGROUPS_BOOTSTRAP_SERVER": proxy.Addrs[0]}
-		exit := Run(t.Context(), args, Streams{Out: &stdout, Err: &stderr, Getenv: func(key string) string { return env[key] }})
-		if exit != exitUsage || stdout.Len() > 0 || !strings.Contains(stderr.String(), want) || strings.Contains(stderr.String(), "pw@") {
-			t.Errorf("%.80s: exit %d, stdout %q, stderr %q; want %q", line, exit, stdout.String(), stderr.String(), want)
+		exit := Run(t.Context(), args, Streams{Out: &stdout, Err: &stderr, Getenv: func(key string) string {
+			return env[key]
+		}})
+		if exit != exitUsage || stdout.Len() > 0 || !strings.Contains(stderr.String(), want) ||
+			strings.Contains(stderr.String(), "pw@") {
+			t.Errorf("%.80s: exit %d, stdout %q, stderr %q; want %q", line, exit, stdout.String(), stderr.String(),
+				want)
 		}
 	}
 	if sent := proxy.Requests(); len(sent) > 0 {
@@ -93,14 +98,14 @@ func TestWrongUsageSendsNothing(t *testing.T) {
 
 func TestValuesThatStartWithADash(t *testing.T) {
 	for _, value := range []string{"-", "-5", "-1000", "-PT1H", "-blue"} {
-		if args, err := parse([]string{"--reason", value}); err != nil || args.value(flagReason) != value {
-			t.Errorf("%s is read as %q, %v", value, args.value(flagReason), err)
+		if line, err := grammar().Parse([]string{"--reason", value}); err != nil || line.Value(flagReason) != value {
+			t.Errorf("%s is read as %q, %v", value, line.Value(flagReason), err)
 		}
 	}
 	for _, value := range []string{"--dryrun", "-dryrun", "–dry-run", "--", " --force", "-5", "-"} {
-		printed := withValue(flagGroup, value)
-		if args, err := parse(printed); err != nil || !slices.Equal(args.values[flagGroup], []string{value}) {
-			t.Errorf("%q is read back as %q, %v", printed, args.values[flagGroup], err)
+		printed := flagGroup.With(value)
+		if line, err := grammar().Parse(printed); err != nil || !slices.Equal(line.Values(flagGroup), []string{value}) {
+			t.Errorf("%q is read back as %q, %v", printed, line.Values(flagGroup), err)
 		}
 	}
 }

@@ -62,7 +62,7 @@ func (t target) fill(stage string) error {
 	if _, err := output(t.goCommand("build", "-ldflags", ldflags, "-o", stage, mainPackage)); err != nil {
 		return err
 	}
-	if err := os.CopyFS(filepath.Join(stage, "completions"), os.DirFS("internal/cli/completions")); err != nil {
+	if err := os.CopyFS(filepath.Join(stage, "completions"), os.DirFS("internal/cli/completion/scripts")); err != nil {
 		return err
 	}
 	manual, err := os.ReadFile("docs/kgroups.1")

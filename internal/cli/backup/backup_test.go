@@ -91,7 +91,8 @@ func TestAnotherFileUnderOurNameIsLeftAlone(t *testing.T) {
 		f, err := Create(filepath.Join(t.TempDir(), "b.csv"), []byte("ours"))
 		must(t, err)
 		must(t, os.WriteFile(f.Path(), []byte(theirs), 0o600))
-		if replaced, removed := f.Replace(nil), f.Remove(); !errors.Is(replaced, errNotOurs) || !errors.Is(removed, errNotOurs) {
+		if replaced, removed := f.Replace(nil), f.Remove(); !errors.Is(replaced, errNotOurs) ||
+			!errors.Is(removed, errNotOurs) {
 			t.Errorf("Replace: %v; Remove: %v", replaced, removed)
 		}
 		checkContent(t, f.Path(), theirs)

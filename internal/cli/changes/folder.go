@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	// A record is named by its time and its id, as in 20260304T153000.000000Z_9f3a61c2.jsonl, so that names sort by time.
+	// A record is named by its time and its id, as in
+	// 20260304T153000.000000Z_9f3a61c2.jsonl, so that names sort by time.
 	stampLayout, suffix = "20060102T150405.000000Z", ".jsonl"
 
 	keepFor, keepNewest = 30 * 24 * time.Hour, 100
@@ -43,7 +44,8 @@ func folderOn(goos string, getenv func(string) string) (Folder, error) {
 		state = filepath.Join(getenv(variable), below)
 	}
 	if !filepath.IsAbs(state) {
-		return "", fmt.Errorf("no folder for records: neither XDG_STATE_HOME nor %s is set to an absolute path", variable)
+		return "", fmt.Errorf("no folder for records: neither XDG_STATE_HOME nor %s is set to an absolute path",
+			variable)
 	}
 	return Folder(filepath.Join(state, "kgroups", "changes")), nil
 }
@@ -92,7 +94,8 @@ func (f Folder) List() (entries []Entry, err error) {
 }
 
 // Prune deletes a record only when it is more than 30 days old and not among the newest 100, so no number of commands
-// pushes out a recent one. Temporary files go after a day. Errors are ignored: another process may be at the same files.
+// pushes out a recent one. Temporary files go after a day. Errors are ignored:
+// another process may be at the same files.
 func (f Folder) Prune(now time.Time) {
 	entries, _ := f.List()
 	for _, entry := range entries[min(keepNewest, len(entries)):] {
@@ -103,7 +106,8 @@ func (f Folder) Prune(now time.Time) {
 	temporaries, _ := fs.Glob(os.DirFS(string(f)), ".*")
 	for _, name := range temporaries {
 		path := filepath.Join(string(f), name)
-		if info, err := os.Lstat(path); err == nil && durable.IsTemporary(name) && now.Sub(info.ModTime()) > keepTemporaryFor {
+		if info, err := os.Lstat(path); err == nil && durable.IsTemporary(name) &&
+			now.Sub(info.ModTime()) > keepTemporaryFor {
 			_ = os.Remove(path)
 		}
 	}

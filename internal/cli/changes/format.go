@@ -175,10 +175,13 @@ func encodeCommit(c kgroups.StoredCommit) *commitEntry {
 }
 
 func (l *groupLine) decode() (kgroups.GroupChange, error) {
-	g := kgroups.GroupChange{Group: string(l.Group), Type: l.Type, Created: l.Created, Deletion: l.Deletion, Ended: l.Ended}
+	g := kgroups.GroupChange{Group: string(l.Group), Type: l.Type, Created: l.Created, Deletion: l.Deletion,
+		Ended: l.Ended}
 	for _, m := range l.Removed {
-		member := kgroups.Member{ID: string(m.ID), InstanceID: string(m.InstanceID), ClientID: string(m.ClientID), Host: string(m.Host)}
-		g.Removed = append(g.Removed, kgroups.MemberResult{Member: member, Requested: string(m.Requested), Outcome: m.Outcome})
+		member := kgroups.Member{ID: string(m.ID), InstanceID: string(m.InstanceID), ClientID: string(m.ClientID),
+			Host: string(m.Host)}
+		g.Removed = append(g.Removed, kgroups.MemberResult{Member: member, Requested: string(m.Requested),
+			Outcome: m.Outcome})
 	}
 	count := 0
 	for _, t := range l.Topics {
@@ -198,7 +201,8 @@ func (l *groupLine) decode() (kgroups.GroupChange, error) {
 			if t.Topic == "" || p.Partition < 0 {
 				return g, errors.New("a partition has no topic, or is negative")
 			}
-			change := kgroups.PartitionChange{TopicPartition: kgroups.TopicPartition{Topic: t.Topic, Partition: p.Partition},
+			tp := kgroups.TopicPartition{Topic: t.Topic, Partition: p.Partition}
+			change := kgroups.PartitionChange{TopicPartition: tp,
 				TopicID: id, Before: p.Before.decode(), After: p.After.decode(), Expired: p.Expired, Outcome: p.Outcome}
 			if p.Outcome == "" {
 				change.Outcome = kgroups.OutcomePlanned

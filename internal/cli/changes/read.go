@@ -132,7 +132,9 @@ func (r *reader) addPlan(l *groupLine) error {
 
 func (r *reader) addOutcome(l *groupLine) error {
 	g, err := l.decode()
-	i, found := slices.BinarySearchFunc(r.Groups, g.Group, func(g kgroups.GroupChange, name string) int { return cmp.Compare(g.Group, name) })
+	i, found := slices.BinarySearchFunc(r.Groups, g.Group, func(g kgroups.GroupChange, name string) int {
+		return cmp.Compare(g.Group, name)
+	})
 	if !found {
 		return errors.New("its group is not in the plan")
 	}

@@ -36,7 +36,8 @@ func sample() (plan []kgroups.GroupChange, whole Record) {
 	groups := func(outcome kgroups.Outcome) []kgroups.GroupChange {
 		on := func(topic string, partition int32, before, after kgroups.StoredCommit) kgroups.PartitionChange {
 			p := kgroups.PartitionChange{Before: before, After: after, Outcome: outcome, Expired: before.Offset == 3}
-			if p.Topic, p.Partition = topic, partition; topic == "orders" {
+			p.Topic, p.Partition = topic, partition
+			if topic == "orders" {
 				p.TopicID = [16]byte{1, 2, 3, 15: 255}
 			}
 			return p
@@ -55,8 +56,10 @@ func sample() (plan []kgroups.GroupChange, whole Record) {
 				Partitions: []kgroups.PartitionChange{on("orders", 0, none, at(7, -1, ""))}},
 		}
 	}
-	whole = Record{Groups: groups(kgroups.OutcomeDone), Ended: noon.Add(2 * time.Second), Errors: []string{"refunds:0: denied"},
-		Header: Header{Version: 1, ID: "9f3a61c2", Time: noon, User: "ops", Host: "bastion", Action: "undo", Undoes: "0b51d7e4",
+	whole = Record{Groups: groups(kgroups.OutcomeDone), Ended: noon.Add(2 * time.Second),
+		Errors: []string{"refunds:0: denied"},
+		Header: Header{Version: 1, ID: "9f3a61c2", Time: noon, User: "ops", Host: "bastion", Action: "undo",
+			Undoes:  "0b51d7e4",
 			Command: "kgroups --cluster prod --undo --execute", Reason: "wrong group",
 			Cluster: Cluster{"4L6g3nShT-eMCtK--X86sw", "prod", []string{"kafka:9092"}, []string{"--cluster", "prod"}}}}
 	for i := range whole.Groups {
@@ -128,7 +131,8 @@ func TestAnEditedRecordIsRefused(t *testing.T) {
 	lastLine := bytes.LastIndex(stored, []byte(linePrefix))
 	for i := range lastLine - 1 {
 		edited := bytes.Clone(stored)
-		if edited[i] ^= 1; stored[i] != '\n' {
+		edited[i] ^= 1
+		if stored[i] != '\n' {
 			if _, err := Read(bytes.NewReader(edited)); err == nil {
 				t.Fatalf("byte %d was changed unnoticed", i)
 			}
@@ -144,7 +148,8 @@ func TestAnEditedRecordIsRefused(t *testing.T) {
 
 func TestOtherFilesAreNamedForWhatTheyAre(t *testing.T) {
 	later := bytes.Replace(storedSample(t), []byte(`"version":1`), []byte(`"version":2`), 1)
-	for file, want := range map[string]string{"orders,0,5\n": "no record", "": "no record", string(later): "a later kgroups"} {
+	for file, want := range map[string]string{"orders,0,5\n": "no record", "": "no record",
+		string(later): "a later kgroups"} {
 		if _, err := Read(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: want %q, have %v", file, want, err)
 		}

@@ -68,7 +68,9 @@ func (r *Record) Tally() (t Tally) {
 // Narrow keeps the named groups, or all if none is named. It reports whether any is left.
 func (r *Record) Narrow(names []string) bool {
 	if len(names) > 0 {
-		r.Groups = slices.DeleteFunc(r.Groups, func(g kgroups.GroupChange) bool { return !slices.Contains(names, g.Group) })
+		r.Groups = slices.DeleteFunc(r.Groups, func(g kgroups.GroupChange) bool {
+			return !slices.Contains(names, g.Group)
+		})
 	}
 	return len(r.Groups) > 0
 }

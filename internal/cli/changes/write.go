@@ -75,7 +75,8 @@ func (w *Writer) put(out io.Writer, l line) {
 	w.line.Write(make([]byte, checkedFrom-1))
 	encoder := json.NewEncoder(&w.line)
 	encoder.SetEscapeHTML(false)
-	if w.err = encoder.Encode(l); w.err != nil {
+	w.err = encoder.Encode(l)
+	if w.err != nil {
 		return
 	}
 	encoded := w.line.Bytes()
@@ -104,7 +105,8 @@ func (w *Writer) Conclude(g kgroups.GroupChange) {
 	w.put(w.file, line{Outcome: outcome})
 }
 
-// Close ends the record, with the command's errors. Its own error means that outcomes may be missing; the plan is whole.
+// Close ends the record, with the command's errors.
+// Its own error means that outcomes may be missing; the plan is whole.
 func (w *Writer) Close(at time.Time, errs []string) error {
 	w.put(w.file, line{End: &endLine{at.UTC(), errs}})
 	return cmp.Or(w.err, w.file.Sync(), w.file.Close())

@@ -55,7 +55,8 @@ func TestAKillLeavesNoHalfWrittenFile(t *testing.T) {
 		if have, err := os.ReadFile(path); string(have) != want || want == "" && !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("%s: the file holds %.20q, %v", role, have, err)
 		}
-		if left, _ := filepath.Glob(filepath.Join(filepath.Dir(path), ".*")); len(left) != 1 || !IsTemporary(filepath.Base(left[0])) {
+		if left, _ := filepath.Glob(filepath.Join(filepath.Dir(path), ".*")); len(left) != 1 ||
+			!IsTemporary(filepath.Base(left[0])) {
 			t.Errorf("%s: want one temporary file, have %q", role, left)
 		}
 	}

@@ -10,19 +10,27 @@ import (
 	"strings"
 
 	"github.com/kgroups/kgroups/internal/cli"
+	"github.com/kgroups/kgroups/internal/cli/help"
 )
 
 const (
 	generatedNote = "Generated from internal/cli by `make docs`. Do not edit."
-	intro         = "Give one action and its flags, in any order. A value is the next word or follows =. " +
-		"One dash serves as well as two, and no flag is abbreviated. Results go to stdout; errors, warnings and hints go to stderr."
+	intro         = "Give an action's word, its groups, and its flags. Flags may stand before or after the words. " +
+		"An action that changes something takes only one group as a plain word: for several, repeat --group. " +
+		"After a lone double dash, no word is read as a flag. " +
+		"Each action is also a flag, as in the Java tool, and groups then need --group. " +
+		"A value is the next word or follows =. One dash serves as well as two, and no flag is abbreviated. " +
+		"Results go to stdout; errors, warnings and hints go to stderr."
 )
 
-var environment = []cli.Entry{
-	{Term: "KGROUPS_BOOTSTRAP_SERVER", Meaning: "The default for --bootstrap-server. If the config file has bootstrap.servers, it may name only those."},
+var environment = []help.Entry{
+	{Term: "KGROUPS_BOOTSTRAP_SERVER", Meaning: "The default for --bootstrap-server. " +
+		"If the config file has bootstrap.servers, it may name only those."},
 	{Term: "KGROUPS_COMMAND_CONFIG", Meaning: "The default for --command-config."},
-	{Term: "KGROUPS_CLUSTER", Meaning: "The default for --cluster. Not together with those two. Its guards also hold when flags lead to that cluster."},
-	{Term: "XDG_CONFIG_HOME", Meaning: "Named clusters are in kgroups/clusters under it. Default: ~/.config, or %AppData% on Windows."},
+	{Term: "KGROUPS_CLUSTER", Meaning: "The default for --cluster. Not together with those two. " +
+		"Its guards also hold when flags lead to that cluster."},
+	{Term: "XDG_CONFIG_HOME", Meaning: "Named clusters are in kgroups/clusters under it. Default: " +
+		"~/.config, or %AppData% on Windows."},
 	{Term: "XDG_STATE_HOME", Meaning: "Records of changes go into kgroups/changes under it. " +
 		"Default: ~/.local/state, or %LocalAppData% on Windows."},
 	{Term: "NO_COLOR", Meaning: "Turns colour off."},
@@ -38,9 +46,11 @@ func main() {
 
 // pages returns the text of each generated file, by its path in the repository.
 func pages() map[string]string {
-	help := cli.FullHelp()
-	return map[string]string{"docs/kgroups.1": manPage(help), "docs/flags.md": flagReference(help)}
+	manual := cli.Manual()
+	return map[string]string{"docs/kgroups.1": manPage(manual), "docs/flags.md": flagReference(manual)}
 }
+
+func meaningOf(a help.Action) string { return a.Meaning + " As a flag: " + a.Flag + "." }
 
 // literalInProse matches the flags and variables that a sentence mentions.
 var literalInProse = regexp.MustCompile(`--[a-z]+(-[a-z]+)*|\$[A-Z_]+(/\w+)?|~/[\w./]*\w`)
@@ -52,11 +62,18 @@ func roffProse(text string) string {
 	return strings.NewReplacer("\x01", `\fB`, "\x02", `\fR`, ". ", ".\n").Replace(roffEscapes.Replace(marked))
 }
 
-func manPage(help cli.Help) string {
+func manPage(manual help.Manual) string {
 	var page strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&page, format+"\n", args...) }
-	entry := func(e cli.Entry) {
-		name, value, hasValue := strings.Cut(roffEscapes.Replace(e.Term), " ")
+	entry := func(e help.Entry) {
+		short, term, hasShort := strings.Cut(roffEscapes.Replace(e.Term), ", ")
+		if !hasShort {
+			term = short
+		}
+		name, value, hasValue := strings.Cut(term, " ")
+		if hasShort {
+			name = short + ", " + name
+		}
 		if hasValue {
 			value = ` \fI` + value + `\fR`
 		}
@@ -64,12 +81,12 @@ func manPage(help cli.Help) string {
 	}
 	line(`.\" %s`, generatedNote)
 	line(".TH KGROUPS 1 \"\" kgroups \"User Commands\"\n.nh\n.ad l")
-	line(".SH NAME\nkgroups \\- %s", help.Tagline)
-	line(".SH SYNOPSIS\n%s", roffProse(help.Synopsis))
+	line(".SH NAME\nkgroups \\- %s", manual.Tagline)
+	line(".SH SYNOPSIS\n%s", roffProse(manual.Synopsis))
 	line(".SH DESCRIPTION\n%s", roffProse(intro))
 	line(".SH ACTIONS")
-	for _, a := range help.Actions {
-		line(".SS %s\n%s", roffEscapes.Replace(a.Term), roffProse(a.Meaning))
+	for _, a := range manual.Actions {
+		line(".SS %s\n%s", roffEscapes.Replace(a.Term), roffProse(meaningOf(a)))
 		for _, f := range a.Flags {
 			entry(f)
 		}
@@ -78,7 +95,7 @@ func manPage(help cli.Help) string {
 		}
 	}
 	line(".SH OPTIONS\nThese go with every action.")
-	for _, f := range help.CommonFlags {
+	for _, f := range manual.SharedFlags {
 		entry(f)
 	}
 	line(".SH ENVIRONMENT")
@@ -86,27 +103,27 @@ func manPage(help cli.Help) string {
 		entry(variable)
 	}
 	line(".SH EXIT STATUS")
-	for _, exit := range help.ExitCodes {
+	for _, exit := range manual.ExitCodes {
 		entry(exit)
 	}
 	return page.String()
 }
 
-func flagReference(help cli.Help) string {
+func flagReference(manual help.Manual) string {
 	var page strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&page, format+"\n", args...) }
 	prose := func(text string) string { return literalInProse.ReplaceAllString(text, "`$0`") }
 	table := func(subject string) { line("\n| %s | Meaning |\n| --- | --- |", subject) }
-	row := func(e cli.Entry) { line("| `%s` | %s |", e.Term, strings.ReplaceAll(prose(e.Meaning), "|", `\|`)) }
+	row := func(e help.Entry) { line("| `%s` | %s |", e.Term, strings.ReplaceAll(prose(e.Meaning), "|", `\|`)) }
 
-	line("<!-- %s -->\n\n# Flags\n\n```text\n%s\n```\n\n%s", generatedNote, help.Synopsis, prose(intro))
+	line("<!-- %s -->\n\n# Flags\n\n```text\n%s\n```\n\n%s", generatedNote, manual.Synopsis, prose(intro))
 	line("\n## With every action")
 	table("Flag")
-	for _, f := range help.CommonFlags {
+	for _, f := range manual.SharedFlags {
 		row(f)
 	}
-	for _, a := range help.Actions {
-		line("\n## `%s`\n\n%s", a.Term, prose(a.Meaning))
+	for _, a := range manual.Actions {
+		line("\n## `%s`\n\n%s", a.Term, prose(meaningOf(a)))
 		if len(a.Flags) > 0 {
 			table("Flag")
 		}
@@ -124,7 +141,7 @@ func flagReference(help cli.Help) string {
 	}
 	line("\n## Exit codes")
 	table("Code")
-	for _, exit := range help.ExitCodes {
+	for _, exit := range manual.ExitCodes {
 		row(exit)
 	}
 	return page.String()

@@ -49,7 +49,8 @@ func positionalLayout(cells []string, line int) (layout, error) {
 	case 4:
 		l.columns[groupField] = first
 	default:
-		return layout{}, fmt.Errorf("expected 3 values (topic,partition,offset) or 4 (group,topic,partition,offset), found %d", end-first)
+		return layout{}, fmt.Errorf("expected 3 values (topic,partition,offset) or 4 "+
+			"(group,topic,partition,offset), found %d", end-first)
 	}
 	return l, nil
 }
@@ -74,7 +75,8 @@ func headerLayout(cells []string, line int) (layout, error) {
 				likeGroup = cell
 			}
 		case l.columns[f] != absent:
-			problem = fmt.Errorf("the header has two %s columns, %s and %s; remove one", f, excerpt(cells[l.columns[f]]), excerpt(cell))
+			problem = fmt.Errorf("the header has two %s columns, %s and %s; remove one", f,
+				excerpt(cells[l.columns[f]]), excerpt(cell))
 		default:
 			l.columns[f] = i
 			known++
@@ -90,7 +92,8 @@ func headerLayout(cells []string, line int) (layout, error) {
 	}
 	// Ignoring this column could give one group the offsets of another.
 	if likeGroup != "" && !l.hasGroups() {
-		return layout{}, fmt.Errorf("the header has an unknown column %s; name it \"group\" or remove it", excerpt(likeGroup))
+		return layout{}, fmt.Errorf("the header has an unknown column %s; name it \"group\" or remove it",
+			excerpt(likeGroup))
 	}
 	return l, problem
 }
@@ -139,7 +142,8 @@ func (l layout) row(cells []string) (Row, error) {
 			continue
 		}
 		if column >= len(cells) || cells[column] == "" {
-			return Row{}, fmt.Errorf("the %s is missing from column %d; expected the columns of line %d", f, column+1, l.line)
+			return Row{}, fmt.Errorf("the %s is missing from column %d; expected the columns of line %d", f, column+1,
+				l.line)
 		}
 		values[f] = cells[column]
 	}

@@ -43,10 +43,12 @@ func TestRowLengthLimitIsExact(t *testing.T) {
 			return strings.NewReader("topic,partition,offset,note\n" + strings.Repeat(row, 5) + "t,1,1")
 		}
 		got, err := readContent(file(maxRecordSize))
-		if lastLine := 7 + 5*strings.Count(start, "\n"); err != nil || len(got.Rows) != 2 || got.Rows[1].Line != lastLine {
+		if lastLine := 7 + 5*strings.Count(start, "\n"); err != nil || len(got.Rows) != 2 ||
+			got.Rows[1].Line != lastLine {
 			t.Errorf("at the limit: got %v, %v", got, err)
 		}
-		if _, err := Read(file(maxRecordSize + 1)); !errors.Is(err, errLongRow) || !strings.HasPrefix(err.Error(), "line 2: ") {
+		if _, err := Read(file(maxRecordSize + 1)); !errors.Is(err, errLongRow) ||
+			!strings.HasPrefix(err.Error(), "line 2: ") {
 			t.Errorf("over the limit: got %v", err)
 		}
 	}

@@ -114,7 +114,8 @@ func (t table) checkTitles() error {
 func pieces(line string) []string {
 	var found []string
 	for piece := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-		if piece = strings.Trim(piece, `" `); piece != "" {
+		piece = strings.Trim(piece, `" `)
+		if piece != "" {
 			found = append(found, piece)
 		}
 		if len(found) == maxColumns {
@@ -173,7 +174,8 @@ func (t table) diagnoseFirstRow(at scanner) error {
 	s.separator = t.scanner.separator
 	cells, err := s.record(nil)
 	if err == nil {
-		if _, err = headerLayout(cells, at.line); errors.Is(err, errNotHeader) {
+		_, err = headerLayout(cells, at.line)
+		if errors.Is(err, errNotHeader) {
 			_, err = t.layout.row(cells)
 		}
 	}
@@ -203,7 +205,8 @@ func diagnose(at scanner) error {
 	}
 	err := scanErr
 	if err == nil || len(widest) > 1 {
-		if _, err = headerLayout(widest, at.line); errors.Is(err, errNotHeader) {
+		_, err = headerLayout(widest, at.line)
+		if errors.Is(err, errNotHeader) {
 			_, err = firstRowLayout(widest, at.line)
 		}
 	}

@@ -31,7 +31,8 @@ func (f File) Rows() iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		i := 0
 		for row := range f.Index.Rows() {
-			if row.Offset = f.offsets[i]; !yield(row) {
+			row.Offset = f.offsets[i]
+			if !yield(row) {
 				return
 			}
 			i++
@@ -100,7 +101,8 @@ func readRows(s scanner, l layout, take func(Row) error) error {
 	for s.skipNoise() {
 		at := s
 		var err error
-		if cells, err = s.record(cells); err != nil {
+		cells, err = s.record(cells)
+		if err != nil {
 			return lineError(at.line, err)
 		}
 		row, err := l.row(cells)
@@ -130,3 +132,7 @@ func explain(line string, err error) error {
 	}
 	return err
 }
+
+// ErrNegativeOffset ends the sentence with which a caller refuses File.FirstNegative.
+var ErrNegativeOffset = errors.New(
+	"is negative, which is no position in a log; remove the row, or write 0 for the log's start")

@@ -44,7 +44,8 @@ func checkRead(t failer, text string, want content) {
 const javaWarning = "\nWarn: Partition 0 from topic t is empty. Falling back to latest known offset.\n"
 
 func TestReadTakesWhatPeopleBring(t *testing.T) {
-	want := content{Rows: []Row{{Group: "café", Topic: "t", Offset: 5}, {Group: "b", Topic: "t", Partition: 1, Offset: 70}}, HasGroups: true}
+	want := content{Rows: []Row{{Group: "café", Topic: "t", Offset: 5},
+		{Group: "b", Topic: "t", Partition: 1, Offset: 70}}, HasGroups: true}
 	const clean = "café,t,0,5\nb,t,1,70\n"
 	const header = "group,topic,partition,offset\n"
 	encoded := func(e encoding.Encoding) string {
@@ -55,17 +56,18 @@ func TestReadTakesWhatPeopleBring(t *testing.T) {
 		return text
 	}
 	for name, text := range map[string]string{
-		"no final newline":      strings.TrimSpace(clean),
-		"BOM":                   "\ufeff" + clean,
-		"UTF-16LE":              encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-		"UTF-16BE":              encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-		"CRLF and Ctrl-Z":       strings.ReplaceAll(clean, "\n", "\r\n") + "\x1a",
-		"CR":                    strings.ReplaceAll(clean, "\n", "\r"),
-		"semicolons":            strings.ReplaceAll(clean, ",", ";"),
-		"tabs":                  strings.ReplaceAll(clean, ",", "\t"),
-		"bars":                  strings.ReplaceAll(clean, ",", "|"),
-		"sep line":              "sep=;\n" + strings.ReplaceAll(clean, ",", ";"),
-		"quotes":                `"","","",""` + "\n" + `"café","t","0","5"` + "\n" + `"","","",""` + "\n" + `"b","t","1","70"`,
+		"no final newline": strings.TrimSpace(clean),
+		"BOM":              "\ufeff" + clean,
+		"UTF-16LE":         encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+		"UTF-16BE":         encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
+		"CRLF and Ctrl-Z":  strings.ReplaceAll(clean, "\n", "\r\n") + "\x1a",
+		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
+		"semicolons":       strings.ReplaceAll(clean, ",", ";"),
+		"tabs":             strings.ReplaceAll(clean, ",", "\t"),
+		"bars":             strings.ReplaceAll(clean, ",", "|"),
+		"sep line":         "sep=;\n" + strings.ReplaceAll(clean, ",", ";"),
+		"quotes": `"","","",""` + "\n" + `"café","t","0","5"` + "\n" + `"","","",""` + "\n" +
+			`"b","t","1","70"`,
 		"padding":               " café ,\tt , 0 , 5 \n \"b\" ,\" t\",1,\u00a070\n",
 		"blank rows":            "\n,,,\ncafé,t,0,5\n \n,,,\nb,t,1,70\n\n",
 		"empty outer columns":   ",café,t,0,5,,\n,b,t,1,70\n",
@@ -75,9 +77,10 @@ func TestReadTakesWhatPeopleBring(t *testing.T) {
 		"titles above a header": "Plan\n\"Big\" replay, caf\xe9\nRows:,2\n,,,\n" + header + clean,
 		"title alone":           "Replay plan for Monday,,,\n" + clean,
 		"joined files":          "\ufeff" + header + "café,t,0,5\n\ufeff" + header + "b,t,1,70\n",
-		"Java's warnings":       strings.Repeat(javaWarning, 2*maxTitleLines) + "café,t,0,5\n" + javaWarning + "b,t,1,70\n\n",
-		"code fence":            "```csv\n" + clean + "```\n",
-		"identical rows":        clean + clean,
+		"Java's warnings": strings.Repeat(javaWarning, 2*maxTitleLines) + "café,t,0,5\n" + javaWarning +
+			"b,t,1,70\n\n",
+		"code fence":     "```csv\n" + clean + "```\n",
+		"identical rows": clean + clean,
 	} {
 		t.Run(name, func(t *testing.T) { checkRead(t, text, want) })
 	}
@@ -91,7 +94,8 @@ func TestReadAsksForUTF8(t *testing.T) {
 	} {
 		for _, clean := range []string{"t,0,5", "café,t,0,5\r\nb,t,1,70\r\n", "topic,partition,offset\nt,0,5\n"} {
 			text, _ := e.NewEncoder().String(clean)
-			if _, err := readContent(strings.NewReader(text)); err == nil || !strings.HasSuffix(err.Error(), "save it as UTF-8") {
+			if _, err := readContent(strings.NewReader(text)); err == nil ||
+				!strings.HasSuffix(err.Error(), "save it as UTF-8") {
 				t.Errorf("%q in %v: got %v", clean, e, err)
 			}
 		}
@@ -135,7 +139,8 @@ func TestReadKeepsTheGivenGroups(t *testing.T) {
 			t.Errorf("%q: got %v, %v; want %d rows", text, got, err, rows)
 		}
 	}
-	for damaged, want := range map[string]string{text + "a,t,1,x\n": "line 5: offset", "c is damaged\n" + text: "line 1: "} {
+	for damaged, want := range map[string]string{text + "a,t,1,x\n": "line 5: offset",
+		"c is damaged\n" + text: "line 1: "} {
 		if _, err := Read(strings.NewReader(damaged), "b"); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", damaged, err, want)
 		}
@@ -158,7 +163,8 @@ func TestReadRefuses(t *testing.T) {
 		{"t,-1,0\n", "line 1: partition -1 is not between"},
 		{"t,2147483648,0\n", "line 1: partition 2147483648 is not between"},
 		{"t,0,1\n\nt,0,2\n", "line 3: partition 0 of topic t has offset 2 here but 1 on line 1"},
-		{"a,t,0,1\na,t,1,1\na,u,0,1\nb,t,1,1\na,t,1,2\n", "line 5: partition 1 of topic t has offset 2 here but 1 on line 2"},
+		{"a,t,0,1\na,t,1,1\na,u,0,1\nb,t,1,1\na,t,1,2\n",
+			"line 5: partition 1 of topic t has offset 2 here but 1 on line 2"},
 		{"t,0,1\nu,0,1\nt,1,1\nu,0,2\n", "line 4: partition 0 of topic u has offset 2 here but 1 on line 2"},
 		{"t,0,1\nt,1\n", "line 2: the offset is missing"},
 		{"t,0,1\nt,1,1,234\n", `line 2: "234" is in column 4, which line 1 does not have`},
@@ -167,7 +173,8 @@ func TestReadRefuses(t *testing.T) {
 		{",t,1,1\ng,t,0,1\n", `line 2: "g" is in column 1`},
 		{"t,0,1\n#NAME?,1,1\n", `line 2: "#NAME?" is not a topic name`},
 		{"t,0,1\n\x1b[0m,1,1\n", `line 2: "\x1b[0m" is not a topic name`},
-		{strings.Repeat("t", 250) + ",0,1", `line 1: "` + strings.Repeat("t", maxExcerptLength) + `"... is not a topic name`},
+		{strings.Repeat("t", 250) + ",0,1", `line 1: "` + strings.Repeat("t", maxExcerptLength) +
+			`"... is not a topic name`},
 		{"caf\xe9,t,0,1\n", `line 1: group "caf\xe9" is not UTF-8`},
 		{"t,0,1\n\"t,1,1\nt,2,1\n", "line 2: a quote is opened and never closed"},
 		{"\"t,1,1\n", "line 1: a quote is opened and never closed"},
@@ -180,7 +187,8 @@ func TestReadRefuses(t *testing.T) {
 		{"grp,topic,partition,offset\ng,t,0,1\n", `line 1: the header has an unknown column "grp"`},
 		{header + "t,0,1\ntopic,offset,partition\nt,1,2\n", `line 3: partition "offset"`},
 		{"t,0,1E+11\n" + header + "t,1,1\n", "line 1: offset"},
-		{"\nError: Assignments can only be reset if the group 'g' is inactive, but the current state is Stable.\nt,0,1\n", "line 2: the export that made this file failed"},
+		{"\nError: Assignments can only be reset if the group 'g' is inactive, " +
+			"but the current state is Stable.\nt,0,1\n", "line 2: the export that made this file failed"},
 		{"t,0,1\nError: timed out\n", "line 2: the export that made this file failed"},
 		{strings.Repeat("A title\n", maxTitleLines+1) + "t,0,1\n", "line 1: expected 3 values"},
 	} {
@@ -194,15 +202,19 @@ func TestReadRefuses(t *testing.T) {
 func TestDamagedFirstRowIsNotATitle(t *testing.T) {
 	for rest, firstRows := range map[string][]string{
 		"orders,1,5\n": {
-			"audit,0,1.23457E+11", "audit,0,", "audit,0", "audit,,", "audit", "audit,,7", ",0,7", "audit,x,y", "audit,O,7",
-			"audit 0 7", "audit 0 1E+11", "audit 0", "orders zero seven", `"audit,0,7"`, `"audit,0,7`, "audit;0,7", "my audit,0,7",
+			"audit,0,1.23457E+11", "audit,0,", "audit,0", "audit,,", "audit", "audit,,7", ",0,7", "audit,x,y",
+			"audit,O,7",
+			"audit 0 7", "audit 0 1E+11", "audit 0", "orders zero seven", `"audit,0,7"`, `"audit,0,7`, "audit;0,7",
+			"my audit,0,7",
 		},
 		"my group,orders,1,5\n": {
-			"other,orders,0,#REF!", "other,orders,,", "my group,,,", "other,,0,7", "group,topic,0,1E+11", "a b c orders 0 7",
+			"other,orders,0,#REF!", "other,orders,,", "my group,,,", "other,,0,7", "group,topic,0,1E+11",
+			"a b c orders 0 7",
 		},
 	} {
 		for _, first := range firstRows {
-			if _, err := readContent(strings.NewReader(first + "\n" + rest)); err == nil || !strings.HasPrefix(err.Error(), "line 1: ") {
+			if _, err := readContent(strings.NewReader(first + "\n" + rest)); err == nil ||
+				!strings.HasPrefix(err.Error(), "line 1: ") {
 				t.Errorf("first row %q: got %v, want an error on line 1", first, err)
 			}
 		}

@@ -18,7 +18,7 @@ var (
 	errLongQuote  = fmt.Errorf("%w, or %w", errOpenQuote, errLongRow)
 )
 
-// scanner splits text into records. A copy of it is a bookmark, from which
+// scanner splits text into records. A copy of it keeps a position, from which
 // one record can be read. Only skipNoise takes more text from the source.
 //
 // encoding/csv would change group names: it turns CRLF inside quotes into LF,
@@ -51,7 +51,8 @@ func (s *scanner) skipLine() {
 // skipNoise passes lines that cannot be rows, and reports whether any text is left.
 func (s *scanner) skipNoise() bool {
 	for {
-		if s.rest = s.source.extend(s.rest); s.rest == "" {
+		s.rest = s.source.extend(s.rest)
+		if s.rest == "" {
 			return false
 		}
 		line := s.peekLine()
@@ -63,7 +64,8 @@ func (s *scanner) skipNoise() bool {
 		for strings.HasPrefix(line, byteOrderMark) {
 			line, s.rest = line[len(byteOrderMark):], s.rest[len(byteOrderMark):]
 		}
-		if s.rest = s.source.extend(s.rest); !isNoise(strings.TrimSpace(line)) {
+		s.rest = s.source.extend(s.rest)
+		if !isNoise(strings.TrimSpace(line)) {
 			return s.rest != ""
 		}
 		s.skipLine()
@@ -79,7 +81,8 @@ func isJavaWarning(line string) bool {
 		return false
 	}
 	text := strings.Trim(line, "\",;\t ")
-	return strings.HasPrefix(text, "Warn: Partition ") && strings.HasSuffix(text, " latest known offset.") && closesQuotes(line)
+	return strings.HasPrefix(text, "Warn: Partition ") && strings.HasSuffix(text, " latest known offset.") &&
+		closesQuotes(line)
 }
 
 // isCodeFence recognises what surrounds rows copied from a ticket or a chat.

@@ -59,7 +59,8 @@ func (s *source) extend(window string) string {
 	_, err := io.CopyN(&s.buffer, s.text, 2*lookahead)
 	s.hasNUL = s.hasNUL || bytes.IndexByte(s.buffer.Bytes(), 0) >= 0
 	window += string(s.buffer.Bytes()) //nolint:staticcheck // unlike String, this conversion makes no copy
-	if s.ended = err != nil; !s.ended {
+	s.ended = err != nil
+	if !s.ended {
 		return window
 	}
 	if !errors.Is(err, io.EOF) {

@@ -47,7 +47,8 @@ func checkTopic(topic string) error {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '.' && r != '_' && r != '-'
 	}
 	if topic == "" || len(topic) > maxTopicLength || strings.ContainsFunc(topic, illegal) {
-		return fmt.Errorf("%s is not a topic name, which has 1 to %d ASCII letters, digits, '.', '_' or '-'", excerpt(topic), maxTopicLength)
+		return fmt.Errorf("%s is not a topic name, which has 1 to %d ASCII letters, digits, '.', '_' or '-'",
+			excerpt(topic), maxTopicLength)
 	}
 	return nil
 }
@@ -71,7 +72,8 @@ func parseNumber(f field, cell string) (int64, error) {
 	case isInteger(digits):
 		problem = "is out of range"
 	case consistsOf(text, "0123456789+-.,eE") && strings.IndexAny(text, "eE") > 0:
-		problem = "is in scientific notation, in which a spreadsheet drops digits; export again and open the column as text"
+		problem = "is in scientific notation, in which a spreadsheet drops digits; " +
+			"export again and open the column as text"
 	case consistsOf(text, "0123456789+-.,' \u00a0\u202f\u2019"):
 		problem = "is not a plain whole number; write it without decimals or thousands separators"
 	}

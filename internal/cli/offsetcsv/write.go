@@ -28,7 +28,8 @@ func Write(w io.Writer, rows iter.Seq[Row], f Format) error {
 	if f.Groups && !f.Java {
 		for row := range rows {
 			if !CanName(row.Group) {
-				return fmt.Errorf("group %s cannot be written as CSV: its name is empty or not UTF-8", excerpt(row.Group))
+				return fmt.Errorf("group %s cannot be written as CSV: its name is empty or not UTF-8",
+					excerpt(row.Group))
 			}
 		}
 	}

@@ -47,7 +47,8 @@ func TestQuotesTheCharactersThatJavaQuotes(t *testing.T) {
 func TestWriteRefusesNamesItCouldNotRead(t *testing.T) {
 	for _, group := range []string{"", "\xff"} {
 		var out strings.Builder
-		err := Write(&out, slices.Values([]Row{{Group: "g", Topic: "t"}, {Group: group, Topic: "t"}}), Format{Groups: true})
+		err := Write(&out, slices.Values([]Row{{Group: "g", Topic: "t"}, {Group: group, Topic: "t"}}),
+			Format{Groups: true})
 		if err == nil || out.Len() > 0 {
 			t.Errorf("group %q: wrote %q with error %v", group, out.String(), err)
 		}
@@ -71,19 +72,23 @@ func awkwardNames() *rapid.Generator[string] {
 		"0", "12", "a", "group", "topic", "sep=", "```", "Error: ", ";t;0;1", strings.TrimSpace(javaWarning),
 	})
 	return rapid.Custom(func(t *rapid.T) string {
-		return strings.Join(rapid.SliceOfN(rapid.OneOf(fragments, fragments, rapid.StringN(1, 8, -1)), 1, 4).Draw(t, "parts"), "")
+		parts := rapid.SliceOfN(rapid.OneOf(fragments, fragments, rapid.StringN(1, 8, -1)), 1, 4)
+		return strings.Join(parts.Draw(t, "parts"), "")
 	})
 }
 
 func TestRoundTrip(t *testing.T) {
 	names := awkwardNames()
-	topics := rapid.OneOf(rapid.StringMatching(`[-._a-zA-Z0-9]{1,30}`), rapid.SampledFrom([]string{"topic", "offset", "-1", "7"}))
+	topics := rapid.OneOf(rapid.StringMatching(`[-._a-zA-Z0-9]{1,30}`),
+		rapid.SampledFrom([]string{"topic", "offset", "-1", "7"}))
 	rapid.Check(t, func(t *rapid.T) {
 		format := Format{Groups: rapid.IntRange(0, 4).Draw(t, "groups") > 0, Java: rapid.Bool().Draw(t, "java")}
 		groups := names
 		if format.Java {
 			// The two documented cases that Java's form cannot tell apart.
-			groups = names.Filter(func(g string) bool { return unguard(g) == g && !strings.HasPrefix(g, byteOrderMark) })
+			groups = names.Filter(func(g string) bool {
+				return unguard(g) == g && !strings.HasPrefix(g, byteOrderMark)
+			})
 		}
 		rows := rapid.SliceOfNDistinct(rapid.Custom(func(t *rapid.T) Row {
 			row := Row{
@@ -104,7 +109,8 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestNamesThatLookLikeOtherLines(t *testing.T) {
-	for _, group := range []string{"sep=\nx", strings.TrimSpace(javaWarning) + "\nx", "Error: x", "\ufeff", "\x00", "\u00a0", "g;t;0;1", "\"\"\n"} {
+	for _, group := range []string{"sep=\nx", strings.TrimSpace(javaWarning) + "\nx", "Error: x", "\ufeff", "\x00",
+		"\u00a0", "g;t;0;1", "\"\"\n"} {
 		rows := []Row{{Group: group, Topic: "topic"}, {Group: group, Topic: "offset"}}
 		checkRead(t, written(t, rows, Format{Groups: true}), content{Rows: rows, HasGroups: true})
 	}

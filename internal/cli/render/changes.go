@@ -43,7 +43,8 @@ func freedBy(m kgroups.MemberResult, removal kgroups.Removal) string {
 	switch {
 	case m.Outcome != kgroups.OutcomeDone && m.Outcome != kgroups.OutcomePlanned:
 		return missing
-	case len(m.Assignment) == 0 && (m.AssignmentUnreadable || removal.State == "" || !removal.Type.HasEpochs() && removal.State.Rebalancing()):
+	case len(m.Assignment) == 0 && (m.AssignmentUnreadable || removal.State == "" ||
+		!removal.Type.HasEpochs() && removal.State.Rebalancing()):
 		return "(not shown)"
 	}
 	return Partitions(m.Assignment)
@@ -115,7 +116,8 @@ func Resets(w io.Writer, resets []kgroups.GroupReset) {
 		fmt.Fprintln(w)
 		return
 	}
-	l := layout{java: true, columns: []column{fitted("GROUP", 15), fitted("TOPIC", 15), fixed("PARTITION", 10), fixed("NEW-OFFSET", 0)}}
+	l := layout{java: true, columns: []column{fitted("GROUP", 15), fitted("TOPIC", 15), fixed("PARTITION", 10),
+		fixed("NEW-OFFSET", 0)}}
 	for _, g := range resets {
 		l.widen(0, g.Group) // the Java tool makes room for groups that have no row too
 		for i := range g.Partitions {
@@ -132,13 +134,15 @@ func Resets(w io.Writer, resets []kgroups.GroupReset) {
 
 // ResetPreview writes what a reset replays or skips on each partition, and whom it removes.
 func ResetPreview(w io.Writer, resets []kgroups.GroupReset) {
-	ownTable("GROUP", "TOPIC", "PARTITION", "CURRENT-OFFSET", "NEW-OFFSET", "RECORDS").writeRows(w, func(add func(...string)) {
-		for _, g := range resets {
-			for _, p := range g.Partitions {
-				add(g.Group, p.Topic, number(p.Partition), numberIf(p.Old.At, hasOffset(p.Old)), newOffset(p), effectOf(p))
+	ownTable("GROUP", "TOPIC", "PARTITION", "CURRENT-OFFSET", "NEW-OFFSET", "RECORDS").writeRows(w,
+		func(add func(...string)) {
+			for _, g := range resets {
+				for _, p := range g.Partitions {
+					add(g.Group, p.Topic, number(p.Partition), numberIf(p.Old.At, hasOffset(p.Old)), newOffset(p),
+						effectOf(p))
+				}
 			}
-		}
-	})
+		})
 	resetRemovals(w, resets)
 }
 
@@ -168,7 +172,8 @@ func ResetEffect(resets []kgroups.GroupReset) string {
 				continue
 			}
 			replayed, skipped = replayed+max(-p.Moves, 0), skipped+max(p.Moves, 0)
-			if format = "This replays %s and skips %d"; p.Outcome == kgroups.OutcomePlanned {
+			format = "This replays %s and skips %d"
+			if p.Outcome == kgroups.OutcomePlanned {
 				format = "This would replay %s and skip %d"
 			}
 			if !isMeasured(p) {

@@ -10,6 +10,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 )
 
@@ -22,7 +23,9 @@ func checksWorstFirst(r kgroups.CheckResult) []kgroups.GroupCheck {
 }
 
 func countPassing(r kgroups.CheckResult) int {
-	return len(slices.DeleteFunc(slices.Clone(r.Groups), func(g kgroups.GroupCheck) bool { return g.Verdict != kgroups.CheckHolds }))
+	return len(slices.DeleteFunc(slices.Clone(r.Groups), func(g kgroups.GroupCheck) bool {
+		return g.Verdict != kgroups.CheckHolds
+	}))
 }
 
 // Check writes a line for each condition of each group, the worst groups first.
@@ -55,11 +58,13 @@ func conditionWithLimit(m kgroups.CheckMeasurement) string {
 func CheckProgress(r kgroups.CheckResult, width int) string {
 	text := "Waiting for the groups to be listed"
 	if waiting := len(r.Groups) - countPassing(r); waiting > 0 {
-		g := checksWorstFirst(r)[0]
-		m := g.Conditions[slices.IndexFunc(g.Conditions, func(m kgroups.CheckMeasurement) bool { return m.Verdict == g.Verdict })]
-		if text = fmt.Sprintf("Waiting for '%s'", g.Group); waiting > 1 {
-			text += fmt.Sprintf(" and %d more", waiting-1)
-		}
+		worstFirst := checksWorstFirst(r)[:waiting]
+		g := worstFirst[0]
+		m := g.Conditions[slices.IndexFunc(g.Conditions, func(m kgroups.CheckMeasurement) bool {
+			return m.Verdict == g.Verdict
+		})]
+		names := each.Map(worstFirst, func(g kgroups.GroupCheck) string { return quote(g.Group) })
+		text = "Waiting for " + group.Some(names, 1)
 		if m.Verdict == kgroups.CheckUnknown {
 			text += ": " + m.Err.Error()
 		} else {
@@ -97,15 +102,18 @@ type measurementJSON struct {
 
 // CheckJSON returns the document of --check.
 func CheckJSON(r kgroups.CheckResult) *CheckDocument {
-	return &CheckDocument{Time: r.Time.UTC(), Verdict: r.Verdict, Groups: each.Map(r.Groups, func(g kgroups.GroupCheck) groupCheckJSON {
-		return groupCheckJSON{g.Group, nullIfEmpty(g.Type), nullIfEmpty(g.State), g.Verdict, each.Map(g.Conditions, measurementOf)}
-	})}
+	return &CheckDocument{Time: r.Time.UTC(), Verdict: r.Verdict,
+		Groups: each.Map(r.Groups, func(g kgroups.GroupCheck) groupCheckJSON {
+			return groupCheckJSON{g.Group, nullIfEmpty(g.Type), nullIfEmpty(g.State), g.Verdict,
+				each.Map(g.Conditions, measurementOf)}
+		})}
 }
 
 func measurementOf(m kgroups.CheckMeasurement) measurementJSON {
 	counts, known := m.Condition != kgroups.ConditionStable, m.Verdict != kgroups.CheckUnknown
 	// The limit of ConditionOwned is measured too.
 	limitKnown := known || m.Condition != kgroups.ConditionOwned
-	return measurementJSON{m.Condition, m.Verdict, nullUnless(m.Measured, counts && known), nullUnless(m.Limit, counts && limitKnown),
+	return measurementJSON{m.Condition, m.Verdict, nullUnless(m.Measured, counts && known),
+		nullUnless(m.Limit, counts && limitKnown),
 		nullIfEmpty(m.Evidence), partitionsJSON(m.Partitions), errorOf(m.Err)}
 }

@@ -12,7 +12,8 @@ func TestCheckProgress(t *testing.T) {
 		return kgroups.GroupCheck{Group: name, Verdict: m.Verdict, Conditions: []kgroups.CheckMeasurement{fine, m}}
 	}
 	good := group("good", kgroups.CheckMeasurement{Verdict: kgroups.CheckHolds})
-	behind := group("behind", kgroups.CheckMeasurement{Condition: kgroups.ConditionMaxLag, Verdict: kgroups.CheckFails, Limit: 5, Evidence: "9"})
+	behind := group("behind", kgroups.CheckMeasurement{Condition: kgroups.ConditionMaxLag, Verdict: kgroups.CheckFails,
+		Limit: 5, Evidence: "9"})
 	missing := group("a\nb", kgroups.CheckMeasurement{Verdict: kgroups.CheckUnknown, Err: kgroups.ErrGroupNotFound})
 	for want, groups := range map[string][]kgroups.GroupCheck{
 		"Waiting for the groups to be listed":      nil,

@@ -78,7 +78,8 @@ func Members(w io.Writer, g *kgroups.Group, verbose bool) {
 	}
 	t.columns = append(t.columns, fitted("HOST", 15), fitted("CLIENT-ID", 15), fixed("#PARTITIONS", 15))
 	if verbose {
-		t.columns = append(t.columns, fixed("CURRENT-EPOCH", 15), fitted("CURRENT-ASSIGNMENT", 20), fixed("TARGET-EPOCH", 15), fitted("TARGET-ASSIGNMENT", 20))
+		t.columns = append(t.columns, fixed("CURRENT-EPOCH", 15), fitted("CURRENT-ASSIGNMENT", 20),
+			fixed("TARGET-EPOCH", 15), fitted("TARGET-ASSIGNMENT", 20))
 	} else {
 		t.columns = append(t.columns, fixed("", 0)) // the Java tool ends these lines with a space
 	}
@@ -92,7 +93,8 @@ func Members(w io.Writer, g *kgroups.Group, verbose bool) {
 		}
 		t.add(m.Host, m.ClientID, numberIf(len(m.Assignment), !m.AssignmentUnreadable))
 		if verbose {
-			t.add(numberIf(m.Epoch, hasEpochs), Partitions(m.Assignment), numberIf(g.TargetEpoch, hasEpochs), Partitions(m.Target))
+			t.add(numberIf(m.Epoch, hasEpochs), Partitions(m.Assignment), numberIf(g.TargetEpoch, hasEpochs),
+				Partitions(m.Target))
 		} else {
 			t.add("")
 		}
@@ -125,8 +127,10 @@ func streamsMembers(w io.Writer, g *kgroups.Group, verbose bool) {
 
 // State writes the table of --describe --state.
 func State(w io.Writer, g *kgroups.Group, verbose bool) {
-	columns := []column{fitted("GROUP", 15), fitted("COORDINATOR (ID)", 25), fixed("ASSIGNMENT-STRATEGY", 20), fixed("STATE", 20)}
-	cells := []string{g.Name, fmt.Sprintf("%s:%d  (%d)", g.Coordinator.Host, g.Coordinator.Port, g.Coordinator.ID), orMissing(g.Assignor), string(g.State)}
+	columns := []column{fitted("GROUP", 15), fitted("COORDINATOR (ID)", 25), fixed("ASSIGNMENT-STRATEGY", 20),
+		fixed("STATE", 20)}
+	cells := []string{g.Name, fmt.Sprintf("%s:%d  (%d)", g.Coordinator.Host, g.Coordinator.Port, g.Coordinator.ID),
+		orMissing(g.Assignor), string(g.State)}
 	if hasEpochs := g.Type.HasEpochs(); verbose {
 		columns = append(columns, fixed("GROUP-EPOCH", 15), fixed("TARGET-ASSIGNMENT-EPOCH", 25))
 		cells = append(cells, numberIf(g.Epoch, hasEpochs), numberIf(g.TargetEpoch, hasEpochs))

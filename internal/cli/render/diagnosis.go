@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // Advice is what to try about a finding.
@@ -20,7 +21,8 @@ type Advice struct {
 // Diagnosis writes the findings, and then what was checked.
 func Diagnosis(w io.Writer, d kgroups.Diagnosis, advise func(kgroups.Finding) Advice, style Style) {
 	if len(d.Groups) == 0 {
-		fmt.Fprintln(w, "Nothing was checked: no consumer group is visible. Kafka hides those that the user may not describe.")
+		fmt.Fprintln(w, "Nothing was checked: no consumer group is visible. "+
+			"Kafka hides those that the user may not describe.")
 		return
 	}
 	findings, problems := withoutRepeats(d.Findings), 0
@@ -44,10 +46,11 @@ func Diagnosis(w io.Writer, d kgroups.Diagnosis, advise func(kgroups.Finding) Ad
 	}
 	writeCounts(w, findings[inFull:], style)
 	if len(abandoned) > mostAbandoned {
-		fmt.Fprintf(w, "%s have long been empty and have findings too, such as a backlog: %s\n", Count(len(abandoned), "group"), someOf(abandoned))
+		fmt.Fprintf(w, "%s have long been empty and have findings too, such as a backlog: %s\n",
+			Count(len(abandoned), "group"), someOf(abandoned))
 	}
 	if inFull < len(findings) || len(abandoned) > mostAbandoned {
-		fmt.Fprint(w, "For these in full, name a group with --group, or add --json.\n\n")
+		fmt.Fprint(w, "For these in full, name a group, or add --json.\n\n")
 	}
 
 	var groups, members, partitions int
@@ -60,7 +63,8 @@ func Diagnosis(w io.Writer, d kgroups.Diagnosis, advise func(kgroups.Finding) Ad
 	if problems > 0 {
 		verdict = Count(problems, "problem") + " found"
 	}
-	if doubts := len(groupsOf(findings, func(f shownFinding) bool { return f.Kind == kgroups.FindingUndecided })); doubts > 0 {
+	isUndecided := func(f shownFinding) bool { return f.Kind == kgroups.FindingUndecided }
+	if doubts := len(groupsOf(findings, isUndecided)); doubts > 0 {
 		verdict += ", with a doubt left in " + Count(doubts, "group")
 	}
 	if unchecked := len(d.Groups) - groups; unchecked > 0 {
@@ -68,10 +72,16 @@ func Diagnosis(w io.Writer, d kgroups.Diagnosis, advise func(kgroups.Finding) Ad
 	}
 	fmt.Fprintf(w, "%s.\n", verdict)
 	if groups > 0 {
-		logRead := d.LogErr == nil && slices.ContainsFunc(d.Groups, func(g kgroups.Group) bool { return g.Err == nil && g.Type != kgroups.TypeShare })
+		where := ""
+		logRead := d.LogErr == nil && slices.ContainsFunc(d.Groups, func(g kgroups.Group) bool {
+			return g.Err == nil && g.Type != kgroups.TypeShare
+		})
+		if logRead {
+			where = ", and in the coordinator's log"
+		}
 		fmt.Fprintf(w, "Checked %s (%s, %s) in %s over %s%s.\n",
-			Count(groups, "group"), Count(members, "member"), Count(partitions, "partition"), Count(d.Samples, "sample"),
-			d.Window.Round(100*time.Millisecond), map[bool]string{true: ", and in the coordinator's log"}[logRead])
+			Count(groups, "group"), Count(members, "member"), Count(partitions, "partition"),
+			Count(d.Samples, "sample"), d.Window.Round(100*time.Millisecond), where)
 	}
 }
 
@@ -130,10 +140,4 @@ func groupsOf(findings []shownFinding, such func(shownFinding) bool) (groups []s
 	return groups
 }
 
-func someOf(groups []string) string {
-	text := "'" + Escape(strings.Join(groups[:min(len(groups), mostNames)], "', '")) + "'"
-	if len(groups) > mostNames {
-		text += fmt.Sprintf(" and %d more", len(groups)-mostNames)
-	}
-	return text
-}
+func someOf(groups []string) string { return Escape(group.Some(each.Map(groups, quote), mostNames)) }

@@ -29,8 +29,9 @@ type History struct {
 func Instant(t time.Time) string { return t.UTC().Format(recordTimeLayout) }
 
 var historyColours = map[kgroups.HistoryEventKind]string{
-	kgroups.HistoryJumpBack: red, kgroups.HistoryJumpAhead: red, kgroups.HistoryDeleted: red, kgroups.HistoryOffsetsDeleted: red,
-	kgroups.HistoryOutsideCommit: yellow, kgroups.HistoryResumed: yellow, kgroups.HistoryCompacted: yellow,
+	kgroups.HistoryJumpBack: red, kgroups.HistoryJumpAhead: red, kgroups.HistoryDeleted: red,
+	kgroups.HistoryOffsetsDeleted: red,
+	kgroups.HistoryOutsideCommit:  yellow, kgroups.HistoryResumed: yellow, kgroups.HistoryCompacted: yellow,
 }
 
 // Event writes a line, and below it what the event was about.
@@ -38,7 +39,8 @@ func (h *History) Event(w io.Writer, e kgroups.HistoryEvent) {
 	const mostDetails = 12
 	headline, details := h.describe(e)
 	h.happened = h.happened || e.Kind != kgroups.HistoryPresent && e.Kind != kgroups.HistoryMembersUnknown
-	fmt.Fprintf(w, "%s  %s  %s\n", Instant(e.Time), h.Style.paint(historyColours[e.Kind], fmt.Sprintf("%-15s", e.Kind)), Escape(headline))
+	fmt.Fprintf(w, "%s  %s  %s\n", Instant(e.Time), h.Style.paint(historyColours[e.Kind], fmt.Sprintf("%-15s", e.Kind)),
+		Escape(headline))
 	if rest := len(details) - mostDetails; rest > 1 && !h.Whole {
 		details = append(details[:mostDetails], fmt.Sprintf("and %d more, which --json and --verbose show", rest))
 	}
@@ -52,7 +54,8 @@ func (h *History) Event(w io.Writer, e kgroups.HistoryEvent) {
 
 func (h *History) describe(e kgroups.HistoryEvent) (headline string, details []string) {
 	switch e.Kind {
-	case kgroups.HistoryPresent, kgroups.HistoryJoined, kgroups.HistoryLeft, kgroups.HistoryAway, kgroups.HistoryReplaced:
+	case kgroups.HistoryPresent, kgroups.HistoryJoined, kgroups.HistoryLeft, kgroups.HistoryAway,
+		kgroups.HistoryReplaced:
 		lines := each.Map(e.Members, loggedMember)
 		for i, old := range e.Replaced {
 			lines[i] += ", in place of " + old.ID + " on " + orMissing(old.Host)
@@ -64,10 +67,12 @@ func (h *History) describe(e kgroups.HistoryEvent) (headline string, details []s
 	case kgroups.HistoryMembersUnknown:
 		return "the log, as far back as it was read, does not tell all who were members then", nil
 	case kgroups.HistoryRebalanced:
-		if headline = "generation "; e.Type.HasEpochs() {
+		headline = "generation "
+		if e.Type.HasEpochs() {
 			headline = "epoch "
 		}
-		if headline += number(e.Epoch); e.Size > 0 {
+		headline += number(e.Epoch)
+		if e.Size > 0 {
 			headline += ", " + Count(e.Size, "member")
 		}
 		return headline, nil
@@ -81,7 +86,8 @@ func (h *History) describe(e kgroups.HistoryEvent) (headline string, details []s
 		return fmt.Sprintf("after %s without a commit, since %s", span(e.Pause), Instant(e.Time.Add(-e.Pause))),
 			each.Map(e.Offsets, func(m kgroups.OffsetMove) string { return m.Name() + "  stood at " + number(m.To.At) })
 	case kgroups.HistoryDeleted:
-		if headline = "the group was deleted or expired"; len(e.Offsets) > 0 {
+		headline = "the group was deleted or expired"
+		if len(e.Offsets) > 0 {
 			headline += ", with its offsets on " + partitionsMoved(e)
 		}
 		return headline, each.Map(e.Offsets, lastOffset)
@@ -187,9 +193,11 @@ func (h *History) End(w io.Writer, c kgroups.HistoryCoverage, now time.Time) {
 	}
 	switch {
 	case !c.Finished:
-		say("The timeline is cut short: reading stopped at %s.", Instant(slices.MaxFunc([]time.Time{c.Since, c.Newest}, time.Time.Compare)))
+		say("The timeline is cut short: reading stopped at %s.",
+			Instant(slices.MaxFunc([]time.Time{c.Since, c.Newest}, time.Time.Compare)))
 	case !c.LastRecord.IsZero() && c.LastRecord.Before(c.Since):
-		say("Its last record is from %s, %s ago: --since goes further back.", Instant(c.LastRecord), span(now.Sub(c.LastRecord)))
+		say("Its last record is from %s, %s ago: --since goes further back.", Instant(c.LastRecord),
+			span(now.Sub(c.LastRecord)))
 	case !c.LastCommit.IsZero():
 		say("The last commit is from %s, %s ago.", Instant(c.LastCommit), span(now.Sub(c.LastCommit)))
 	}
@@ -197,10 +205,12 @@ func (h *History) End(w io.Writer, c kgroups.HistoryCoverage, now time.Time) {
 		say("A share group's progress is not in this log, only its members are.")
 	}
 	if c.AbortedCommits+c.OpenCommits > 0 {
-		say("Not counted: %s in aborted transactions, and %d in open ones.", Count(c.AbortedCommits, "commit"), c.OpenCommits)
+		say("Not counted: %s in aborted transactions, and %d in open ones.", Count(c.AbortedCommits, "commit"),
+			c.OpenCommits)
 	}
 	if c.UnknownRecords+c.UnreadableRecords > 0 {
-		say("Skipped: %s of an unknown type, and %d that could not be decoded.", Count(c.UnknownRecords, "record"), c.UnreadableRecords)
+		say("Skipped: %s of an unknown type, and %d that could not be decoded.", Count(c.UnknownRecords, "record"),
+			c.UnreadableRecords)
 	}
 	say("%s", reach(c))
 }

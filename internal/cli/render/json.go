@@ -58,12 +58,13 @@ type topicPartitionJSON struct {
 
 // WriteJSON writes a document, indented or as one line.
 func WriteJSON(w io.Writer, action string, cluster *ClusterReference, doc Document, errs []error, oneLine bool) {
-	*doc.envelope() = Envelope{Version: jsonVersion, Action: action, Cluster: cluster, Errors: each.Map(errs, func(err error) failureJSON {
-		if e, ok := errors.AsType[*kgroups.GroupError](err); ok {
-			return failureJSON{*errorOf(e.Err), &e.Group, each.Map(e.Partitions, scopeOf)}
-		}
-		return failureJSON{*errorOf(err), nil, []scopeJSON{}}
-	})}
+	*doc.envelope() = Envelope{Version: jsonVersion, Action: action, Cluster: cluster,
+		Errors: each.Map(errs, func(err error) failureJSON {
+			if e, ok := errors.AsType[*kgroups.GroupError](err); ok {
+				return failureJSON{*errorOf(e.Err), &e.Group, each.Map(e.Partitions, scopeOf)}
+			}
+			return failureJSON{*errorOf(err), nil, []scopeJSON{}}
+		})}
 	indent := "  "
 	if oneLine {
 		indent = ""

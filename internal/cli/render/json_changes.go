@@ -37,7 +37,8 @@ type memberResultJSON struct {
 }
 
 func memberResultOf(m kgroups.MemberResult) memberResultJSON {
-	return memberResultJSON{memberOf(m.Member), nullIfEmpty(m.Requested), m.Outcome, append([]string{}, m.Nearest...), errorOf(m.Err)}
+	return memberResultJSON{memberOf(m.Member), nullIfEmpty(m.Requested), m.Outcome, append([]string{}, m.Nearest...),
+		errorOf(m.Err)}
 }
 
 type recoveryJSON struct {
@@ -61,12 +62,14 @@ type returnJSON struct {
 func RemovalJSON(removals []kgroups.Removal, recoveries map[string]kgroups.Recovery, change Change,
 	advise func(kgroups.Finding) Advice,
 ) *RemovalDocument {
-	return &RemovalDocument{DryRun: change.DryRun, Record: change.Record, Groups: each.Map(removals, func(r kgroups.Removal) removalJSON {
-		recovery, waited := recoveries[r.Group]
-		return removalJSON{r.Group, nullIfEmpty(r.Type), nullIfEmpty(r.State), each.Map(r.Members, memberResultOf),
-			findingsJSON(r.Spared, advise), each.Map(r.Verdicts, verdictOf), nullUnless(recoveryOf(recovery), waited),
-			hazardsJSON(r.Hazards), errorOf(r.Err)}
-	})}
+	return &RemovalDocument{DryRun: change.DryRun, Record: change.Record,
+		Groups: each.Map(removals, func(r kgroups.Removal) removalJSON {
+			recovery, waited := recoveries[r.Group]
+			return removalJSON{r.Group, nullIfEmpty(r.Type), nullIfEmpty(r.State), each.Map(r.Members, memberResultOf),
+				findingsJSON(r.Spared, advise), each.Map(r.Verdicts, verdictOf),
+				nullUnless(recoveryOf(recovery), waited),
+				hazardsJSON(r.Hazards), errorOf(r.Err)}
+		})}
 }
 
 func recoveryOf(r kgroups.Recovery) recoveryJSON {
@@ -165,11 +168,14 @@ type partitionResetJSON struct {
 // ResetJSON returns the document of --reset-offsets.
 func ResetJSON(resets []kgroups.GroupReset, change Change) *ResetDocument {
 	return &ResetDocument{Change: change, streamed: stream("groups", resets, func(g kgroups.GroupReset) resetJSON {
-		return resetJSON{g.Group, nullIfEmpty(g.State), each.Map(g.Partitions, func(p kgroups.PartitionReset) partitionResetJSON {
-			return partitionResetJSON{topicPartitionJSON(p.TopicPartition), offsetJSON(p.Old), offsetJSON(p.New),
-				nullUnless(max(-p.Moves, 0), isMeasured(p)), nullUnless(max(p.Moves, 0), isMeasured(p)),
-				nullIfEmpty(p.Adjustment), p.OtherLog, sourcePartitionOf(p), p.Outcome, errorOf(p.Err)}
-		}), each.Map(g.Members, memberOf), each.Map(g.Removed, memberResultOf), hazardsJSON(g.Hazards), g.CommitsMoving, g.AtRisk, g.Streams,
+		return resetJSON{g.Group, nullIfEmpty(g.State),
+			each.Map(g.Partitions, func(p kgroups.PartitionReset) partitionResetJSON {
+				return partitionResetJSON{topicPartitionJSON(p.TopicPartition), offsetJSON(p.Old), offsetJSON(p.New),
+					nullUnless(max(-p.Moves, 0), isMeasured(p)), nullUnless(max(p.Moves, 0), isMeasured(p)),
+					nullIfEmpty(p.Adjustment), p.OtherLog, sourcePartitionOf(p), p.Outcome, errorOf(p.Err)}
+			}), each.Map(g.Members, memberOf), each.Map(g.Removed, memberResultOf), hazardsJSON(g.Hazards),
+			g.CommitsMoving,
+			g.AtRisk, g.Streams,
 			sourceGroupOf(g.Source), errorOf(g.Err), commitsAtOf(g)}
 	})}
 }
@@ -194,7 +200,8 @@ type deletionJSON struct {
 // DeletionJSON returns the document of --delete.
 func DeletionJSON(deletions []kgroups.Deletion, change Change) *DeletionDocument {
 	return &DeletionDocument{Change: change, Groups: each.Map(deletions, func(d kgroups.Deletion) deletionJSON {
-		return deletionJSON{d.Group, nullIfEmpty(d.State), d.Outcome, each.Map(d.Members, memberOf), each.Map(d.Removed, memberResultOf),
+		return deletionJSON{d.Group, nullIfEmpty(d.State), d.Outcome, each.Map(d.Members, memberOf),
+			each.Map(d.Removed, memberResultOf),
 			hazardsJSON(d.Hazards), errorOf(d.Err)}
 	})}
 }
@@ -226,5 +233,7 @@ func OffsetDeletionJSON(d kgroups.OffsetDeletion, change Change) *OffsetDeletion
 	partitions := each.Map(d.Partitions, func(p kgroups.PartitionDeletion) partitionDeletionJSON {
 		return partitionDeletionJSON{scopeOf(p.TopicPartition), offsetJSON(p.Old), p.Outcome, errorOf(p.Err)}
 	})
-	return &OffsetDeletionDocument{Change: change, Groups: []offsetDeletionJSON{{d.Group, nullIfEmpty(d.State), partitions, hazardsJSON(d.Hazards), errorOf(d.Err)}}}
+	return &OffsetDeletionDocument{Change: change,
+		Groups: []offsetDeletionJSON{{d.Group, nullIfEmpty(d.State), partitions, hazardsJSON(d.Hazards),
+			errorOf(d.Err)}}}
 }

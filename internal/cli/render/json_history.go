@@ -9,7 +9,8 @@ import (
 	"github.com/kgroups/kgroups/internal/each"
 )
 
-// HistoryDocument is the JSON of --history. Its events are written as they come, a line each, and WriteJSON adds the rest.
+// HistoryDocument is the JSON of --history.
+// Its events are written as they come, a line each, and WriteJSON adds the rest.
 type HistoryDocument struct {
 	// Events stays empty, and must come first.
 	Events []historyEventJSON `json:"events"`
@@ -82,8 +83,10 @@ func (d *HistoryDocument) Event(w io.Writer, e kgroups.HistoryEvent, restore Res
 	}
 	d.begun = true
 	_ = newEncoder(&line).Encode(historyEventJSON{ // timeJSON and within keep out what could fail
-		e.Kind, within(e.Time), within(e.Until), e.Remnant, each.Map(e.Members, loggedMemberOf), each.Map(e.Replaced, loggedMemberOf),
-		nullUnless(e.Epoch, e.Kind == kgroups.HistoryRebalanced), nullUnless(e.Size, e.Size > 0), each.Map(e.Offsets, offsetMoveOf),
+		e.Kind, within(e.Time), within(e.Until), e.Remnant, each.Map(e.Members, loggedMemberOf),
+		each.Map(e.Replaced, loggedMemberOf),
+		nullUnless(e.Epoch, e.Kind == kgroups.HistoryRebalanced), nullUnless(e.Size, e.Size > 0),
+		each.Map(e.Offsets, offsetMoveOf),
 		e.Outside, nullUnless(e.Pause.Milliseconds(), e.Pause > 0), timeJSON(e.Before), nullIfEmpty(restore(e))})
 	_, _ = w.Write(bytes.TrimSpace(line.Bytes()))
 }
@@ -91,7 +94,8 @@ func (d *HistoryDocument) Event(w io.Writer, e kgroups.HistoryEvent, restore Res
 // End returns the document, for WriteJSON.
 func (d *HistoryDocument) End(c kgroups.HistoryCoverage) *HistoryDocument {
 	d.Events, d.Group, d.Type, d.Since = []historyEventJSON{}, c.Group, nullIfEmpty(c.Type), within(c.Since)
-	d.Coverage = nullUnless(coverageJSON{c.Finished, c.LogPartition, timeJSON(c.Oldest), timeJSON(c.Newest), timeJSON(c.CompleteFrom),
+	d.Coverage = nullUnless(coverageJSON{c.Finished, c.LogPartition, timeJSON(c.Oldest), timeJSON(c.Newest),
+		timeJSON(c.CompleteFrom),
 		c.Compacted, timeJSON(c.LastRecord), timeJSON(c.LastCommit),
 		c.UnknownRecords, c.UnreadableRecords, c.AbortedCommits, c.OpenCommits}, c.Opened)
 	return d
@@ -120,7 +124,8 @@ func (s *skippingWriter) Write(p []byte) (int, error) {
 
 // within keeps a time to what RFC 3339 can write.
 func within(t time.Time) time.Time {
-	if t = t.UTC(); t.Year() < 0 || t.Year() > 9999 {
+	t = t.UTC()
+	if t.Year() < 0 || t.Year() > 9999 {
 		return time.Time{}
 	}
 	return t
@@ -133,6 +138,7 @@ func loggedMemberOf(m kgroups.Member) loggedMemberJSON {
 }
 
 func offsetMoveOf(m kgroups.OffsetMove) offsetMoveJSON {
-	return offsetMoveJSON{topicPartitionJSON(m.TopicPartition), nullUnless(m.From.At, hasOffset(m.From)), nullUnless(m.To.At, hasOffset(m.To)),
+	return offsetMoveJSON{topicPartitionJSON(m.TopicPartition), nullUnless(m.From.At, hasOffset(m.From)),
+		nullUnless(m.To.At, hasOffset(m.To)),
 		m.AcrossGap, m.Commits, m.Advance}
 }

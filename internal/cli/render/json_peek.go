@@ -99,7 +99,8 @@ func (d *PeekDocument) blankFor(data []byte) *bytesJSON {
 	return &bytesJSON{Text: nullUnless("", utf8.Valid(data) && !bytes.ContainsFunc(data, isOddControl))}
 }
 
-// blank matches a bytesJSON, with a group inside each of its strings. No name can look like one, since its quotes are escaped.
+// blank matches a bytesJSON, with a group inside each of its strings.
+// No name can look like one, since its quotes are escaped.
 var blank = regexp.MustCompile(`"text": ?(?:null|"()"),\s*"base64": ?"()"`)
 
 // fillIn copies the encoded document to w, with the payloads in their blanks. Only w can fail, and it keeps its error.

@@ -34,7 +34,9 @@ func TestEachPayloadFillsItsOwnBlank(t *testing.T) {
 
 	var out bytes.Buffer
 	writePeek(&out, lookalike,
-		kgroups.Record{Key: []byte(lookalike), Headers: []kgroups.RecordHeader{{Key: []byte("h")}, {Key: []byte{}, Value: []byte{0}}}, Value: []byte(long)},
+		kgroups.Record{Key: []byte(lookalike),
+			Headers: []kgroups.RecordHeader{{Key: []byte("h")}, {Key: []byte{}, Value: []byte{0}}},
+			Value:   []byte(long)},
 		kgroups.Record{Value: []byte{0xff, 1}})
 	want := []record{
 		{text(lookalike), text(long), []pair{{text("h"), nil}, {text(""), &shown{nil, []byte{0}}}}},
@@ -69,7 +71,8 @@ func heapInUse() uint64 {
 func (h *heapWatcher) Write(p []byte) (int, error) {
 	const every = 4 << 20
 	before := h.written
-	if h.written += uint64(len(p)); h.written/every > before/every {
+	h.written += uint64(len(p))
+	if h.written/every > before/every {
 		h.most = max(h.most, heapInUse())
 	}
 	runtime.KeepAlive(p)

@@ -22,7 +22,9 @@ type listingJSON struct {
 
 // ListJSON returns the document of --list.
 func ListJSON(listings []kgroups.Listing) *ListDocument {
-	return &ListDocument{Groups: each.Map(listings, func(l kgroups.Listing) listingJSON { return listingJSON{l.Name, l.Type, nullIfEmpty(l.State)} })}
+	return &ListDocument{Groups: each.Map(listings, func(l kgroups.Listing) listingJSON {
+		return listingJSON{l.Name, l.Type, nullIfEmpty(l.State)}
+	})}
 }
 
 // DescribeDocument is the JSON of --describe.
@@ -81,7 +83,8 @@ func tasksOf(t *kgroups.StreamsTasks) *tasksJSON {
 		return nil
 	}
 	convert := func(t kgroups.StreamsTask) taskJSON { return taskJSON(t) }
-	return &tasksJSON{t.ProcessID, each.Map(t.Active, convert), each.Map(t.Standby, convert), each.Map(t.WarmUp, convert)}
+	return &tasksJSON{t.ProcessID, each.Map(t.Active, convert), each.Map(t.Standby, convert),
+		each.Map(t.WarmUp, convert)}
 }
 
 func ownersOf(p kgroups.Partition) []string {
@@ -112,12 +115,15 @@ type partitionJSON struct {
 func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDocument {
 	return &DescribeDocument{Time: s.Time.UTC(), streamed: stream("groups", s.Groups, func(g kgroups.Group) groupJSON {
 		hasEpochs := g.State != "" && g.Type.HasEpochs()
-		doc := groupJSON{Group: g.Name, Type: nullIfEmpty(g.Type), State: nullIfEmpty(g.State), Assignor: nullIfEmpty(g.Assignor),
+		doc := groupJSON{Group: g.Name, Type: nullIfEmpty(g.Type), State: nullIfEmpty(g.State),
+			Assignor:    nullIfEmpty(g.Assignor),
 			Coordinator: nullUnless(brokerJSON(g.Coordinator), g.Coordinator.Host != ""),
-			Epoch:       nullUnless(g.Epoch, hasEpochs), TargetEpoch: nullUnless(g.TargetEpoch, hasEpochs), Error: errorOf(g.Err),
+			Epoch:       nullUnless(g.Epoch, hasEpochs), TargetEpoch: nullUnless(g.TargetEpoch, hasEpochs),
+			Error:          errorOf(g.Err),
 			InternalTopics: append([]string{}, g.InternalTopics...),
 			Members: each.Map(g.Members, func(m kgroups.Member) describedMemberJSON {
-				return describedMemberJSON{memberOf(m), partitionsJSON(m.Target), nullUnless(m.Epoch, hasEpochs), nullIfEmpty(m.Protocol), tasksOf(m.Tasks)}
+				return describedMemberJSON{memberOf(m), partitionsJSON(m.Target), nullUnless(m.Epoch, hasEpochs),
+					nullIfEmpty(m.Protocol), tasksOf(m.Tasks)}
 			})}
 		if opts.Detail >= kgroups.DetailLag {
 			sum := g.TotalLag()
@@ -137,9 +143,11 @@ func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDoc
 
 func partitionOf(p kgroups.Partition) partitionJSON {
 	return partitionJSON{topicPartitionJSON: topicPartitionJSON(p.TopicPartition), Offset: offsetJSON(p.Commit),
-		LeaderEpoch: nullUnless(p.LeaderEpoch, p.LeaderEpoch >= 0), LogEnd: offsetJSON(logOf(p).End), Lag: nullUnless(p.Lag()),
-		NegativeOffset: nullUnless(p.Commit.At, p.Commit.At < 0), LogStart: offsetJSON(logOf(p).Start), ExpiredLag: nullUnless(p.Expired()),
-		Metadata: nullUnless(p.Metadata, p.Commit.Valid || p.Commit.At < 0), CommitTime: timeJSON(p.CommitTime),
+		LeaderEpoch: nullUnless(p.LeaderEpoch, p.LeaderEpoch >= 0), LogEnd: offsetJSON(logOf(p).End),
+		Lag:            nullUnless(p.Lag()),
+		NegativeOffset: nullUnless(p.Commit.At, p.Commit.At < 0), LogStart: offsetJSON(logOf(p).Start),
+		ExpiredLag: nullUnless(p.Expired()),
+		Metadata:   nullUnless(p.Metadata, p.Commit.Valid || p.Commit.At < 0), CommitTime: timeJSON(p.CommitTime),
 		MemberIDs: ownersOf(p), MemberID: nullIfEmpty(cmp.Or(p.Owner, &kgroups.Member{}).ID), Error: errorOf(p.Err())}
 }
 
@@ -167,11 +175,15 @@ type eventJSON struct {
 // JSON returns the document of the latest sample. Its findings are null until the window is full.
 func (w *Watch) JSON(advise func(kgroups.Finding) Advice) *WatchDocument {
 	doc := &WatchDocument{
-		DescribeDocument: *DescribeJSON(w.sample.Snapshot, kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: w.TimeLag}),
-		Events:           each.Map(w.sample.Events, func(e kgroups.WatchEvent) eventJSON { return eventJSON{e.Group, string(e.Kind), e.Detail} }),
+		DescribeDocument: *DescribeJSON(w.sample.Snapshot,
+			kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: w.TimeLag}),
+		Events: each.Map(w.sample.Events, func(e kgroups.WatchEvent) eventJSON {
+			return eventJSON{e.Group, string(e.Kind), e.Detail}
+		}),
 		Rates: each.Map(w.sample.Groups, func(g kgroups.Group) rateJSON {
 			rate, known := w.trends[trendKey{group: g.Name}].rate()
-			return rateJSON{g.Name, nullUnless(rate.Produced, known && g.Err == nil), nullUnless(rate.Consumed, known && g.Err == nil)}
+			return rateJSON{g.Name, nullUnless(rate.Produced, known && g.Err == nil),
+				nullUnless(rate.Consumed, known && g.Err == nil)}
 		}),
 	}
 	if d := w.sample.Diagnosis; d != nil {
@@ -224,7 +236,8 @@ func findingsJSON(findings []kgroups.Finding, advise func(kgroups.Finding) Advic
 
 func findingWith(advise func(kgroups.Finding) Advice) func(kgroups.Finding) findingJSON {
 	return func(f kgroups.Finding) findingJSON {
-		return findingJSON{f.Kind, f.Kind.Problem(), f.Group, f.Evidence, f.Alive, f.Abandoned, nullUnless(f.Window.Milliseconds(), f.Window > 0),
+		return findingJSON{f.Kind, f.Kind.Problem(), f.Group, f.Evidence, f.Alive, f.Abandoned,
+			nullUnless(f.Window.Milliseconds(), f.Window > 0),
 			advise(f).Command, each.Map(f.Members, memberOf), each.Map(f.Partitions, partitionOf)}
 	}
 }

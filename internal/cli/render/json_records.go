@@ -57,13 +57,17 @@ type storedCommitJSON struct {
 
 // ChangesJSON returns the document of a list of changes.
 func ChangesJSON(summaries []ChangeSummary) *ChangesDocument {
-	return &ChangesDocument{streamed: stream("changes", summaries, func(s ChangeSummary) changeJSON { return changeOf(s, false) })}
+	return &ChangesDocument{streamed: stream("changes", summaries, func(s ChangeSummary) changeJSON {
+		return changeOf(s, false)
+	})}
 }
 
 // ChangeJSON returns the document of one change.
 func ChangeJSON(r *changes.Record) *ChangesDocument {
 	whole := []ChangeSummary{{*r, r.Tally().Outcome()}}
-	return &ChangesDocument{streamed: stream("changes", whole, func(s ChangeSummary) changeJSON { return changeOf(s, true) })}
+	return &ChangesDocument{streamed: stream("changes", whole, func(s ChangeSummary) changeJSON {
+		return changeOf(s, true)
+	})}
 }
 
 func changeOf(s ChangeSummary, whole bool) changeJSON {
@@ -82,7 +86,8 @@ func changeOf(s ChangeSummary, whole bool) changeJSON {
 
 func partitionChangeOf(p kgroups.PartitionChange) partitionChangeJSON {
 	commit := func(c kgroups.StoredCommit) *storedCommitJSON {
-		return nullUnless(storedCommitJSON{c.Offset, nullUnless(c.LeaderEpoch, c.LeaderEpoch >= 0), c.Metadata}, c.Exists)
+		return nullUnless(storedCommitJSON{c.Offset, nullUnless(c.LeaderEpoch, c.LeaderEpoch >= 0), c.Metadata},
+			c.Exists)
 	}
 	return partitionChangeJSON{topicPartitionJSON(p.TopicPartition), nullIfEmpty(changes.TopicID(p.TopicID)),
 		commit(p.Before), commit(p.After), recorded(p.Outcome)}

@@ -15,7 +15,8 @@ func TestStreamedGroupsAreLaidOutAsTheEncoderWould(t *testing.T) {
 	const decoy = `"groups": null "groups":null`
 	for count := range 3 {
 		for _, oneLine := range []bool{false, true} {
-			groups := slices.Repeat([]kgroups.GroupOffsets{{Group: decoy, Commits: []kgroups.Commit{{Offset: 7}}}}, count)
+			groups := slices.Repeat([]kgroups.GroupOffsets{{Group: decoy, Commits: []kgroups.Commit{{Offset: 7}}}},
+				count)
 			var have, want bytes.Buffer
 			WriteJSON(&have, "export-offsets", nil, ExportJSON(groups), []error{errors.New(decoy)}, oneLine)
 
@@ -48,12 +49,14 @@ func TestOutputForManyGroupsIsNeverHeldWhole(t *testing.T) {
 	for name, doc := range map[string]Document{
 		"reset":    ResetJSON(resets, Change{}),
 		"describe": DescribeJSON(kgroups.Snapshot{Groups: make([]kgroups.Group, groups)}, kgroups.DescribeOptions{}),
-		"diagnose": DiagnosisJSON(kgroups.Diagnosis{Findings: make([]kgroups.Finding, groups)}, func(kgroups.Finding) Advice { return Advice{} }),
-		"export":   ExportJSON(make([]kgroups.GroupOffsets, groups)),
+		"diagnose": DiagnosisJSON(kgroups.Diagnosis{Findings: make([]kgroups.Finding, groups)},
+			func(kgroups.Finding) Advice { return Advice{} }),
+		"export": ExportJSON(make([]kgroups.GroupOffsets, groups)),
 	} {
 		var largest largestWrite
 		var out bytes.Buffer
-		if WriteJSON(io.MultiWriter(&largest, &out), name, nil, doc, nil, false); largest > mostAtOnce || out.Len() < 10*mostAtOnce {
+		if WriteJSON(io.MultiWriter(&largest, &out), name, nil, doc, nil, false); largest > mostAtOnce ||
+			out.Len() < 10*mostAtOnce {
 			t.Errorf("%s: %d of %d bytes were written at once", name, largest, out.Len())
 		}
 	}

@@ -38,7 +38,8 @@ func (l *layout) shown(cell string) (string, int) {
 	if isPlainASCII(cell) {
 		return cell, len(cell)
 	}
-	if cell = Escape(cell); l.java {
+	cell = Escape(cell)
+	if l.java {
 		return cell, len(utf16.Encode([]rune(cell)))
 	}
 	return cell, runewidth.StringWidth(cell)
@@ -105,7 +106,9 @@ func (l *layout) endCell(line []byte, width int) {
 	for ; gap > 0; gap -= len(spaces) {
 		line = append(line, spaces[:min(gap, len(spaces))]...)
 	}
-	if l.line, l.next = line, l.next+1; last {
+	l.line = line
+	l.next++
+	if last {
 		line = append(line, '\n')
 		_, _ = l.w.Write(line)
 		l.line, l.next = line[:l.leadBytes], l.leadCells

@@ -30,7 +30,8 @@ func isText(data []byte) bool {
 // plainQuotes keeps JSON readable. It pairs up backslashes, so that one before a quote is not taken for its escape.
 var plainQuotes = strings.NewReplacer(`\\`, `\\`, `\"`, `"`)
 
-// writePayload writes a key or a value on one line: null, "text" or hex 00ff. Whatever is invisible is escaped, as it may be the fault.
+// writePayload writes a key or a value on one line: null, "text" or hex 00ff.
+// Whatever is invisible is escaped, as it may be the fault.
 func writePayload(w io.Writer, data []byte, mayCut bool) (cut bool) {
 	if data == nil {
 		fmt.Fprint(w, "null")
@@ -49,7 +50,8 @@ func writePayload(w io.Writer, data []byte, mayCut bool) (cut bool) {
 		fmt.Fprint(w, "hex ")
 		_, _ = hex.NewEncoder(w).Write(data[:end])
 	}
-	if cut = end < len(data); cut {
+	cut = end < len(data)
+	if cut {
 		fmt.Fprintf(w, "... (%d bytes in all)", len(data))
 	}
 	return cut

@@ -40,7 +40,8 @@ func Peek(w io.Writer, g kgroups.GroupPeek, view PeekView) {
 	switch {
 	case g.Err != nil:
 	case len(g.Partitions) == 0:
-		fmt.Fprintf(w, "Group '%s' has no commit and no assignment on a topic that the user may describe.\n", Escape(g.Group))
+		fmt.Fprintf(w, "Group '%s' has no commit and no assignment on a topic that the user may describe.\n",
+			Escape(g.Group))
 	case idle == len(g.Partitions):
 		fmt.Fprintf(w, "Nothing to read: group '%s' has no lag on %s.\n", Escape(g.Group), Count(idle, "partition"))
 	case idle > 0:
@@ -89,7 +90,8 @@ func (v PeekView) writePartition(w io.Writer, p kgroups.PartitionPeek) (cut bool
 	} else if p.Owner != nil {
 		owner = "owner " + Escape(p.Owner.Name())
 	}
-	fmt.Fprintf(w, "%s  %s %s, log end %s, %s\n", v.Style.paint(bold, Escape(p.Name())), position, offset(p.Commit), offset(p.Log.End), owner)
+	fmt.Fprintf(w, "%s  %s %s, log end %s, %s\n", v.Style.paint(bold, Escape(p.Name())), position, offset(p.Commit),
+		offset(p.Log.End), owner)
 	for _, line := range standingNotes(p) {
 		fmt.Fprintf(w, "  %s\n", v.Style.paint(yellow, line))
 	}

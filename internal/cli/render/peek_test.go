@@ -37,11 +37,15 @@ func TestLargeTextIsEscapedAsSmallTextIs(t *testing.T) {
 }
 
 func TestLongRecordsAreCutOnlyForAScreen(t *testing.T) {
-	record := kgroups.Record{Key: make([]byte, 100), Value: []byte("a" + strings.Repeat("é", 200)), Headers: make([]kgroups.RecordHeader, 23)}
-	g := kgroups.GroupPeek{Partitions: []kgroups.PartitionPeek{{Standing: kgroups.StandingBehind, Records: []kgroups.Record{record}}}}
+	record := kgroups.Record{Key: make([]byte, 100), Value: []byte("a" + strings.Repeat("é", 200)),
+		Headers: make([]kgroups.RecordHeader, 23)}
+	g := kgroups.GroupPeek{Partitions: []kgroups.PartitionPeek{{Standing: kgroups.StandingBehind,
+		Records: []kgroups.Record{record}}}}
 	for cut, phrases := range map[bool][]string{
-		false: {"hex " + strings.Repeat("00", 100) + "\n", string(record.Value) + "\"\n", strings.Repeat("    header  null = null\n", 23)},
-		true: {"hex " + strings.Repeat("00", 64) + "... (100 bytes in all)", `"a` + strings.Repeat("é", 119) + `"... (401 bytes in all)`,
+		false: {"hex " + strings.Repeat("00", 100) + "\n", string(record.Value) + "\"\n",
+			strings.Repeat("    header  null = null\n", 23)},
+		true: {"hex " + strings.Repeat("00", 64) + "... (100 bytes in all)",
+			`"a` + strings.Repeat("é", 119) + `"... (401 bytes in all)`,
 			"and 3 more headers", "has them whole"},
 	} {
 		var out strings.Builder

@@ -71,11 +71,13 @@ func ChangeInFull(w io.Writer, r *changes.Record) {
 		field("Error", message)
 	}
 
-	if slices.ContainsFunc(r.Groups, func(g kgroups.GroupChange) bool { return len(g.Partitions) > 0 || g.Deletion != "" }) {
+	hasRows := func(g kgroups.GroupChange) bool { return len(g.Partitions) > 0 || g.Deletion != "" }
+	if slices.ContainsFunc(r.Groups, hasRows) {
 		ownTable("GROUP", "TOPIC", "PARTITION", "BEFORE", "AFTER", "OUTCOME").writeRows(w, func(add func(...string)) {
 			for _, g := range r.Groups {
 				for _, p := range g.Partitions {
-					add(g.Group, p.Topic, number(p.Partition), storedCommit(p.Before), storedCommit(p.After), string(recorded(p.Outcome)))
+					add(g.Group, p.Topic, number(p.Partition), storedCommit(p.Before), storedCommit(p.After),
+						string(recorded(p.Outcome)))
 				}
 				if g.Deletion != "" {
 					add(g.Group, missing, missing, "(exists)", "(deleted)", string(recorded(g.Deletion)))

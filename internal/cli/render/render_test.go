@@ -13,7 +13,8 @@ import (
 	"github.com/kgroups/kgroups"
 )
 
-var awkwardNames = []string{"plain", "", "two words", "it's", `$(id) "x" \`, "line\nbreak", "\x1b[2Jwipe", "\u202eright", "bad\xffbyte", "=x", "~", "日本語", "*"}
+var awkwardNames = []string{"plain", "", "two words", "it's", `$(id) "x" \`, "line\nbreak", "\x1b[2Jwipe",
+	"\u202eright", "bad\xffbyte", "=x", "~", "日本語", "*"}
 
 func TestCommandSurvivesAShell(t *testing.T) {
 	if _, err := exec.LookPath("bash"); err != nil {
@@ -33,13 +34,15 @@ func TestNamesStayOnTheirLine(t *testing.T) {
 	}
 	var out strings.Builder
 	Members(&out, g, false)
-	if strings.Count(out.String(), "\n") != len(awkwardNames)+2 || strings.ContainsAny(out.String(), "\x1b\u202e\ufffd") || !strings.Contains(out.String(), `\x1b[2Jwipe`) {
+	if strings.Count(out.String(), "\n") != len(awkwardNames)+2 ||
+		strings.ContainsAny(out.String(), "\x1b\u202e\ufffd") || !strings.Contains(out.String(), `\x1b[2Jwipe`) {
 		t.Errorf("%q", out.String())
 	}
 }
 
 func partition(number int32, commit, end int64) kgroups.Partition {
-	return kgroups.Partition{TopicPartition: kgroups.TopicPartition{Topic: "a-topic-with-quite-a-long-name", Partition: number},
+	return kgroups.Partition{TopicPartition: kgroups.TopicPartition{Topic: "a-topic-with-quite-a-long-name",
+		Partition: number},
 		Commit: kgroups.Offset{At: commit, Valid: true}, Log: &kgroups.Log{End: kgroups.Offset{At: end, Valid: true}}}
 }
 
@@ -49,7 +52,8 @@ func TestSummaryMarksAnIncompleteTotal(t *testing.T) {
 	var out strings.Builder
 	marks := Summary(&out, kgroups.Snapshot{Groups: []kgroups.Group{
 		{Name: "part", State: kgroups.StateEmpty, Partitions: []kgroups.Partition{partition(0, 5, 7), unread}},
-		{Name: "whole", State: kgroups.StateEmpty, Partitions: []kgroups.Partition{partition(0, 0, 9), partition(1, 0, 3)}},
+		{Name: "whole", State: kgroups.StateEmpty,
+			Partitions: []kgroups.Partition{partition(0, 0, 9), partition(1, 0, 3)}},
 		{Name: "unreadable", Err: errors.New("down")},
 	}}, false)
 	var rows []string
@@ -63,14 +67,17 @@ func TestSummaryMarksAnIncompleteTotal(t *testing.T) {
 
 // sampleAt has 40 partitions that gain ten records a second and give up twenty, and a member that changes each time.
 func sampleAt(second int64) kgroups.Sample {
-	g := kgroups.Group{Name: "billing", State: kgroups.StateStable, Members: []kgroups.Member{{ID: fmt.Sprint("member-", second)}}}
+	g := kgroups.Group{Name: "billing", State: kgroups.StateStable,
+		Members: []kgroups.Member{{ID: fmt.Sprint("member-", second)}}}
 	for i := range int32(40) {
 		g.Partitions = append(g.Partitions, partition(i, 20*second, 100_000+10*second))
 		g.Partitions[i].Owner = &g.Members[0]
 	}
-	stalled := kgroups.Finding{Kind: kgroups.FindingMemberStalled, Group: g.Name, Partitions: g.Partitions[39:], Evidence: strings.Repeat("long ", 60)}
+	stalled := kgroups.Finding{Kind: kgroups.FindingMemberStalled, Group: g.Name, Partitions: g.Partitions[39:],
+		Evidence: strings.Repeat("long ", 60)}
 	return kgroups.Sample{Snapshot: kgroups.Snapshot{Time: time.Unix(second, 0), Groups: []kgroups.Group{g}},
-		Events: []kgroups.WatchEvent{{Group: g.Name, Kind: kgroups.WatchEventLeft, Detail: fmt.Sprint("member-", second-1)},
+		Events: []kgroups.WatchEvent{{Group: g.Name, Kind: kgroups.WatchEventLeft,
+			Detail: fmt.Sprint("member-", second-1)},
 			{Group: g.Name, Kind: kgroups.WatchEventJoined, Detail: fmt.Sprint("member-", second)}},
 		Diagnosis: &kgroups.Diagnosis{Findings: []kgroups.Finding{stalled}}}
 }
@@ -97,17 +104,20 @@ func TestWatchFitsItsWindowAndForgets(t *testing.T) {
 	// 90,000 behind and gaining ten a second is two and a half hours.
 	frame := w.Frame(Size{80, 24})
 	row := func(i int) string { return strings.Join(strings.Fields(frame[i]), " ") }
-	if !strings.Contains(row(3), ":39 90000 ") || !strings.Contains(row(3), "never STALLED") || !strings.Contains(row(4), " 10 20 2h30m ") {
+	if !strings.Contains(row(3), ":39 90000 ") || !strings.Contains(row(3), "never STALLED") ||
+		!strings.Contains(row(4), " 10 20 2h30m ") {
 		t.Errorf("the stalled partition should come first:\n%s", strings.Join(frame, "\n"))
 	}
-	if all := strings.Join(frame, "\n"); !strings.Contains(all, "joined member-1000") || !strings.Contains(all, "left member-999") {
+	if all := strings.Join(frame, "\n"); !strings.Contains(all, "joined member-1000") ||
+		!strings.Contains(all, "left member-999") {
 		t.Error(all)
 	}
 }
 
 func TestWatchSaysWhatWasNotChecked(t *testing.T) {
 	sample := sampleAt(1)
-	sample.Diagnosis.Groups = []kgroups.Group{{Name: "billing", Err: errors.New("the log is forbidden")}, {Name: "fine"}}
+	sample.Diagnosis.Groups = []kgroups.Group{{Name: "billing", Err: errors.New("the log is forbidden")},
+		{Name: "fine"}}
 	sample.Groups[0].Partitions[0].Log.Start = kgroups.Offset{At: 500, Valid: true}
 	w := &Watch{Partitions: true}
 	w.Add(sample, nil)
@@ -115,7 +125,8 @@ func TestWatchSaysWhatWasNotChecked(t *testing.T) {
 	if len(unchecked) != 1 || unchecked[0].Group != "billing" || unchecked[0].Error.Message != "the log is forbidden" {
 		t.Errorf("unchecked: %+v", unchecked)
 	}
-	if frame := strings.Join(w.Frame(Size{}), "\n"); !strings.Contains(frame, "the log is forbidden") || !strings.Contains(frame, " 99990* ") {
+	if frame := strings.Join(w.Frame(Size{}), "\n"); !strings.Contains(frame, "the log is forbidden") ||
+		!strings.Contains(frame, " 99990* ") {
 		t.Error(frame)
 	}
 }
@@ -133,7 +144,8 @@ func TestAWideIncidentFitsOnAScreen(t *testing.T) {
 	var out strings.Builder
 	Diagnosis(&out, d, func(kgroups.Finding) Advice { return Advice{} }, Style{})
 	text := out.String()
-	if strings.Count(text, "\n") > 24 || !strings.Contains(text, "group-stalled in 37 groups") || !strings.Contains(text, "305 groups have long been empty") {
+	if strings.Count(text, "\n") > 24 || !strings.Contains(text, "group-stalled in 37 groups") ||
+		!strings.Contains(text, "305 groups have long been empty") {
 		t.Error(text)
 	}
 }
@@ -143,7 +155,8 @@ func TestAWatchNamesTheGroupOfAFindingAndShowsAllOfIt(t *testing.T) {
 	sample.Diagnosis.Findings[0].Evidence += "the end"
 	w := &Watch{}
 	w.Add(sample, nil)
-	if frame := strings.Join(w.Frame(Size{80, 24}), "\n"); !strings.Contains(frame, "member-stalled in 'billing'") || !strings.Contains(frame, "the end") {
+	if frame := strings.Join(w.Frame(Size{80, 24}), "\n"); !strings.Contains(frame, "member-stalled in 'billing'") ||
+		!strings.Contains(frame, "the end") {
 		t.Error(frame)
 	}
 }

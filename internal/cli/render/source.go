@@ -7,9 +7,11 @@ import (
 	"github.com/kgroups/kgroups"
 )
 
-// ResetsFromGroup writes the source's and the new offsets side by side, with translated what each rests on, and the removed members.
+// ResetsFromGroup writes the source's and the new offsets side by side, and the removed members.
+// With translated, it adds what each new offset rests on.
 func ResetsFromGroup(w io.Writer, resets []kgroups.GroupReset, translated bool) {
-	titles := []string{"GROUP", "TOPIC", "PARTITION", "CURRENT-OFFSET", "SOURCE-OFFSET", "SOURCE-LAG", "NEW-OFFSET", "NEW-LAG"}
+	titles := []string{"GROUP", "TOPIC", "PARTITION", "CURRENT-OFFSET", "SOURCE-OFFSET", "SOURCE-LAG", "NEW-OFFSET",
+		"NEW-LAG"}
 	if translated {
 		titles = append(titles, "RECORD-TIME", "BASIS")
 	}
@@ -21,7 +23,8 @@ func ResetsFromGroup(w io.Writer, resets []kgroups.GroupReset, translated bool) 
 					add(slices.Repeat([]string{missing}, len(titles)-7)...)
 					continue
 				}
-				add(g.Group, p.Topic, number(p.Partition), offset(p.Old), number(p.Source.Commit), numberIf(p.Source.Lag, sourceLagKnown(p)),
+				add(g.Group, p.Topic, number(p.Partition), offset(p.Old), number(p.Source.Commit),
+					numberIf(p.Source.Lag, sourceLagKnown(p)),
 					newOffset(p), numberIf(p.Source.NewLag, Holds(p)))
 				if translated {
 					add(sourceTime(p.Source), string(p.Source.Basis))
@@ -77,6 +80,7 @@ func sourcePartitionOf(p kgroups.PartitionReset) *sourcePartitionJSON {
 	if s == nil {
 		return nil
 	}
-	return &sourcePartitionJSON{s.Topic, s.Commit, nullUnless(s.Lag, sourceLagKnown(p)), nullUnless(s.NewLag, p.New.Valid),
+	return &sourcePartitionJSON{s.Topic, s.Commit, nullUnless(s.Lag, sourceLagKnown(p)),
+		nullUnless(s.NewLag, p.New.Valid),
 		nullUnless(s.Time.UnixMilli(), !s.Time.IsZero()), s.Basis, s.Unmatched}
 }

@@ -51,7 +51,9 @@ func worstFirst(groups []kgroups.Group) []total {
 		}
 		return 1
 	}
-	slices.SortStableFunc(totals, func(a, b total) int { return cmp.Or(cmp.Compare(readable(a), readable(b)), cmp.Compare(b.Lag, a.Lag)) })
+	slices.SortStableFunc(totals, func(a, b total) int {
+		return cmp.Or(cmp.Compare(readable(a), readable(b)), cmp.Compare(b.Lag, a.Lag))
+	})
 	return totals
 }
 

@@ -17,7 +17,9 @@ func javaTable(columns ...column) *table { return &table{layout: layout{columns:
 
 // ownTable fits every column to its content.
 func ownTable(titles ...string) *table {
-	t := &table{layout: layout{columns: each.Map(titles, func(title string) column { return fitted(title, len(title)) })}}
+	t := &table{layout: layout{columns: each.Map(titles, func(title string) column {
+		return fitted(title, len(title))
+	})}}
 	t.columns[len(titles)-1] = fixed(titles[len(titles)-1], 0)
 	return t
 }

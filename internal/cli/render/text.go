@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 )
 
@@ -119,7 +120,8 @@ func offset(o kgroups.Offset) string { return numberIf(o.At, o.Valid) }
 // span writes a duration in its two largest units.
 func span(d time.Duration) string {
 	const day = 24 * time.Hour
-	switch d = max(d, 0).Round(time.Second); {
+	d = max(d, 0).Round(time.Second)
+	switch {
 	case d >= day:
 		return fmt.Sprintf("%dd%02dh", d/day, d%day/time.Hour)
 	case d >= time.Hour:
@@ -145,3 +147,11 @@ const (
 	red    = "31"
 	yellow = "33"
 )
+
+// Quoted puts each name in single quotes, with commas between them.
+func Quoted(names []string) string { return strings.Join(each.Map(names, quote), ", ") }
+
+// SomeQuoted is Quoted for the first few names, and says how many more there are.
+func SomeQuoted(names []string) string { return group.Some(each.Map(names, quote), 5) }
+
+func quote(name string) string { return "'" + name + "'" }

@@ -40,7 +40,8 @@ func (w *Watch) Add(sample kgroups.Sample, faults []string) {
 	w.sample, w.faults = sample, faults
 	w.events = slices.Clone(w.events[max(0, len(w.events)-recentEvents):])
 	for _, e := range sample.Events {
-		w.events = append(w.events, fmt.Sprintf("%s  %s  %s %s", sample.Time.Format(time.TimeOnly), e.Group, e.Kind, e.Detail))
+		w.events = append(w.events, fmt.Sprintf("%s  %s  %s %s", sample.Time.Format(time.TimeOnly), e.Group, e.Kind,
+			e.Detail))
 	}
 	if len(sample.Groups) == 0 && len(faults) > 0 {
 		return
@@ -67,11 +68,15 @@ func (w *Watch) marks() map[trendKey]string {
 			continue
 		}
 		word := map[kgroups.FindingKind]string{
-			kgroups.FindingMemberStalled: "STALLED", kgroups.FindingGroupStalled: "STALLED", kgroups.FindingPartitionStuck: "STUCK",
+			kgroups.FindingMemberStalled: "STALLED", kgroups.FindingGroupStalled: "STALLED",
+			kgroups.FindingPartitionStuck: "STUCK",
 			kgroups.FindingUnownedBacklog: "UNOWNED", kgroups.FindingRecordsLost: "LOST",
 			kgroups.FindingMemberAway: "AWAY", kgroups.FindingCrashLoop: "CRASHING",
 		}[f.Kind]
-		for _, key := range append(each.Map(f.Partitions, func(p kgroups.Partition) trendKey { return trendKey{f.Group, p.TopicPartition} }), trendKey{group: f.Group}) {
+		keys := each.Map(f.Partitions, func(p kgroups.Partition) trendKey {
+			return trendKey{f.Group, p.TopicPartition}
+		})
+		for _, key := range append(keys, trendKey{group: f.Group}) {
 			marks[key] = cmp.Or(marks[key], word, "PROBLEM")
 		}
 	}
@@ -90,7 +95,9 @@ func (w *Watch) unchecked() []kgroups.Group {
 	if w.sample.Diagnosis == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(w.sample.Diagnosis.Groups), func(g kgroups.Group) bool { return g.Err == nil })
+	return slices.DeleteFunc(slices.Clone(w.sample.Diagnosis.Groups), func(g kgroups.Group) bool {
+		return g.Err == nil
+	})
 }
 
 // Size is a terminal's window. The zero value is a pipe, which has no bounds.
@@ -112,7 +119,8 @@ func (w *Watch) Frame(size Size) []string {
 		// As many whole findings as leave room for the rest of the foot.
 		shown := 0
 		for room := size.Height/2 - len(foot) - 2; shown < min(len(problems), 3); shown++ {
-			if room -= len(findingLines(problems[shown], width)); room < 0 {
+			room -= len(findingLines(problems[shown], width))
+			if room < 0 {
 				break
 			}
 		}
@@ -126,10 +134,12 @@ func (w *Watch) Frame(size Size) []string {
 		}
 	}
 	if more > 0 {
-		foot = append(foot, clip(red, fmt.Sprintf("… and %s; --diagnose shows them", Count(more, "more problem"))))
+		foot = append(foot, clip(red, fmt.Sprintf("… and %s; kgroups diagnose shows them",
+			Count(more, "more problem"))))
 	}
 	if unchecked := w.unchecked(); len(unchecked) > 0 {
-		line := fmt.Sprintf("%s not checked in full; '%s': %v", Count(len(unchecked), "group"), unchecked[0].Name, unchecked[0].Err)
+		line := fmt.Sprintf("%s not checked in full; '%s': %v", Count(len(unchecked), "group"), unchecked[0].Name,
+			unchecked[0].Err)
 		foot = append(foot, clip(yellow, Escape(line)))
 	}
 	if slices.ContainsFunc(w.sample.Groups, func(g kgroups.Group) bool { return g.TotalLag().Expired > 0 }) {
@@ -152,11 +162,16 @@ func (w *Watch) Frame(size Size) []string {
 	if size.Height > 0 {
 		foot = foot[:min(len(foot), size.Height*2/3)]
 		if room := max(size.Height-len(lines)-len(foot), 1); len(rows) > room {
-			rows, marked[room-1] = append(rows[:room-1], fmt.Sprintf("… and %s", Count(len(rows)-room+1, "more row"))), false
+			rows = append(rows[:room-1], fmt.Sprintf("… and %s", Count(len(rows)-room+1, "more row")))
+			marked[room-1] = false
 		}
 	}
 	for i, row := range rows {
-		lines = append(lines, clip(map[bool]string{true: red}[marked[i]], row))
+		colour := ""
+		if marked[i] {
+			colour = red
+		}
+		lines = append(lines, clip(colour, row))
 	}
 	lines = append(lines, foot...)
 	return lines[:min(len(lines), cmp.Or(size.Height, len(lines)))]
@@ -217,7 +232,8 @@ func (w *Watch) rows(width int) (lines []string, marked []bool) {
 				owner.ID = Count(len(p.Share.Owners), "member")
 			}
 			expired, _ := p.Expired()
-			add(trendKey{g.Name, p.TopicPartition}, "  "+p.Name(), markExpired(numberIf(p.Lag()), expired), spanIf(p.TimeLag(w.sample.Time)),
+			add(trendKey{g.Name, p.TopicPartition}, "  "+p.Name(), markExpired(numberIf(p.Lag()), expired),
+				spanIf(p.TimeLag(w.sample.Time)),
 				orMissing(strings.TrimSpace(owner.Name()+" "+owner.Host)))
 		}
 	}

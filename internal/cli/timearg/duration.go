@@ -112,7 +112,8 @@ func isoMistake(s string) error {
 	case strings.ContainsAny(datePart, "HS"):
 		return errors.New("hours, minutes and seconds come after a T, as in PT1H30M")
 	case strings.Contains(datePart, "M"):
-		return errors.New("an M before the T means months, which have no fixed length; write PT1M for a minute or P30D for thirty days")
+		return errors.New("an M before the T means months, which have no fixed length; " +
+			"write PT1M for a minute or P30D for thirty days")
 	case strings.ContainsAny(datePart, "YW"):
 		return errors.New("years and weeks are not accepted; write days, as in P7D")
 	}

@@ -10,8 +10,9 @@ import (
 
 func TestParseDuration(t *testing.T) {
 	for input, want := range map[string]time.Duration{
-		"PT0S": 0, "pt1h": time.Hour, "+P1D": 24 * time.Hour, "P2DT3H4M5S": 51*time.Hour + 4*time.Minute + 5*time.Second,
-		"PT1.S": time.Second, "PT1,5S": 1500 * time.Millisecond, "PT0.000000001S": 1, "PT010M": 10 * time.Minute,
+		"PT0S": 0, "pt1h": time.Hour, "+P1D": 24 * time.Hour,
+		"P2DT3H4M5S": 51*time.Hour + 4*time.Minute + 5*time.Second,
+		"PT1.S":      time.Second, "PT1,5S": 1500 * time.Millisecond, "PT0.000000001S": 1, "PT010M": 10 * time.Minute,
 		"-PT5M": -5 * time.Minute, "PT-0.5S": -500 * time.Millisecond, "-PT-1H+3M": 57 * time.Minute,
 		"P200000DT-4800000H": 0, "PT9223372036.854775807S": math.MaxInt64,
 		"90m": 90 * time.Minute, " 2h ": 2 * time.Hour, "1h30m": 90 * time.Minute, "1.5h": 90 * time.Minute,
@@ -25,14 +26,16 @@ func TestParseDuration(t *testing.T) {
 
 func TestParseDurationRefuses(t *testing.T) {
 	for want, inputs := range map[string][]string{
-		"write it like 30s":         {"", "P", "PT", "P1DT", "PT.5S", "PT1.5H", "PT1S1M", "PT1.1234567891S", "--PT1S", "2 hours", "1M", "inf"},
+		"write it like 30s": {"", "P", "PT", "P1DT", "PT.5S", "PT1.5H", "PT1S1M", "PT1.1234567891S", "--PT1S",
+			"2 hours", "1M", "inf"},
 		"PT1M for a minute or P30D": {"P1M", "p1y2m"},
 		"write days":                {"P1W", "P1Y"},
 		"come after a T":            {"P1H", "P1H30M"},
 		"as in 90s, 90m or 90h":     {"90"},
 		"needs a unit":              {"0", "-0", "1.5"},
 		"days are written P7D":      {"7d"},
-		"longer than 292 years":     {"P106752D", "-P106752D", "PT9223372036.854775808S", "PT99999999999999999999S", "2562048h"},
+		"longer than 292 years": {"P106752D", "-P106752D", "PT9223372036.854775808S", "PT99999999999999999999S",
+			"2562048h"},
 	} {
 		for _, input := range inputs {
 			if got, err := ParseDuration(input); err == nil || !strings.Contains(err.Error(), want) {
@@ -55,7 +58,8 @@ func FuzzParseDuration(f *testing.F) {
 		if d < 0 {
 			sign = "-"
 		}
-		iso := fmt.Sprintf("PT%s%d.%09dS", sign, (d / time.Second).Abs().Nanoseconds(), (d % time.Second).Abs().Nanoseconds())
+		iso := fmt.Sprintf("PT%s%d.%09dS", sign, (d / time.Second).Abs().Nanoseconds(),
+			(d % time.Second).Abs().Nanoseconds())
 		for _, form := range []string{d.String(), iso} {
 			if again, err := ParseDuration(form); again != d || err != nil {
 				t.Fatalf("%q is %v, but %q is %v, %v", s, d, form, again, err)

@@ -97,7 +97,8 @@ func parseZone(zone string) (time.Duration, error) {
 	case minutes > 59 || offset > 18*time.Hour:
 		return 0, fmt.Errorf("there is no zone %s", zone)
 	case minutes != 0 && !hasColon:
-		return 0, fmt.Errorf("the Java tool drops the minutes of the zone %s; write %s:%s", zone, zone[:3], minuteDigits)
+		return 0, fmt.Errorf("the Java tool drops the minutes of the zone %s; write %s:%s", zone, zone[:3],
+			minuteDigits)
 	case zone[0] == '-':
 		return -offset, nil
 	}

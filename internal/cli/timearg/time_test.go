@@ -69,7 +69,8 @@ func TestParseTimeRefuses(t *testing.T) {
 }
 
 func FuzzParseTime(f *testing.F) {
-	for _, seed := range []string{"2026-03-04", "2026-3-4 1:02 UTC", "2026-03-04T15:30:00.123+05:30", "2026-03-04T15:30:00,123456-0800", "03/04/2026"} {
+	for _, seed := range []string{"2026-03-04", "2026-3-4 1:02 UTC", "2026-03-04T15:30:00.123+05:30",
+		"2026-03-04T15:30:00,123456-0800", "03/04/2026"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, s string) {

@@ -1,0 +1,152 @@
+// Package console writes to the command's two output streams, and shows progress and live views on a terminal.
+package console
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"golang.org/x/term"
+
+	"github.com/kgroups/kgroups/internal/cli/render"
+	"github.com/kgroups/kgroups/internal/hangup"
+)
+
+// Streams is all that the command knows of the process that it runs in.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+	Getenv   func(string) string
+}
+
+// Console buffers the two output streams, and keeps their order where they lead to one place.
+type Console struct {
+	Streams
+	out, err     *bufio.Writer
+	rawErr       *lockedWriter
+	interleaved  bool
+	stopProgress func()
+	doing        func() string
+}
+
+// New returns a console on the streams. The caller must Finish it, and then Detach it.
+func New(s Streams) *Console {
+	rawErr := &lockedWriter{w: s.Err}
+	return &Console{Streams: s, out: bufio.NewWriterSize(s.Out, 64<<10), err: bufio.NewWriter(rawErr),
+		rawErr: rawErr, interleaved: sameDestination(s.Out, s.Err), stopProgress: func() {}}
+}
+
+type lockedWriter struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (l *lockedWriter) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.w.Write(p)
+}
+
+// Detach drops all later writes to Stderr. A dial that was given up can still log after the command has ended.
+func (c *Console) Detach() {
+	c.rawErr.mu.Lock()
+	defer c.rawErr.mu.Unlock()
+	c.rawErr.w = io.Discard
+}
+
+// RawStderr returns stderr unbuffered. Any goroutine may write to it.
+func (c *Console) RawStderr() io.Writer { return c.rawErr }
+
+func sameDestination(a, b io.Writer) bool {
+	stat := func(w io.Writer) os.FileInfo {
+		if f, ok := w.(*os.File); ok {
+			if info, err := f.Stat(); err == nil && info.Mode()&os.ModeDevice == 0 {
+				return info
+			}
+		}
+		return nil
+	}
+	return IsTerminal(a) && IsTerminal(b) || os.SameFile(stat(a), stat(b))
+}
+
+// IsTerminal reports whether w is a terminal.
+func IsTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// CanRedraw reports whether w is a terminal that takes escape sequences.
+func (c *Console) CanRedraw(w io.Writer) bool { return IsTerminal(w) && c.Getenv("TERM") != "dumb" }
+
+// Style says whether stdout takes colour.
+func (c *Console) Style() render.Style {
+	return render.Style{Colour: c.CanRedraw(c.Out) && c.Getenv("NO_COLOR") == ""}
+}
+
+// Stdout returns the stream for results, and ends any progress.
+func (c *Console) Stdout() io.Writer { return c.switchTo(c.out, c.err) }
+
+// Stderr returns the stream for everything else, and ends any progress.
+func (c *Console) Stderr() io.Writer { return c.switchTo(c.err, c.out) }
+
+// StdoutFile returns Stdout without ending the progress, if it leads to a regular file. Otherwise it returns nil:
+// what goes into a pipe may come out on the terminal.
+func (c *Console) StdoutFile() io.Writer {
+	if f, ok := c.Out.(*os.File); ok {
+		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+			return c.out
+		}
+	}
+	return nil
+}
+
+func (c *Console) switchTo(stream, other *bufio.Writer) io.Writer {
+	c.stopProgress()
+	if c.interleaved {
+		_ = other.Flush()
+	}
+	return stream
+}
+
+// Notef writes a line to Stderr. Names in it stay text.
+func (c *Console) Notef(format string, args ...any) {
+	fmt.Fprintln(c.Stderr(), render.Escape(fmt.Sprintf(format, args...)))
+}
+
+// NoteNow is Notef past the buffers, and over the progress line. Any goroutine may call it.
+func (c *Console) NoteNow(format string, args ...any) {
+	line := render.Escape(fmt.Sprintf(format, args...))
+	if c.CanRedraw(c.Err) {
+		line = "\r" + clearLine + line
+	}
+	fmt.Fprintln(c.rawErr, line)
+}
+
+// Warnf is Notef for a warning.
+func (c *Console) Warnf(format string, args ...any) { c.Notef("Warning: "+format, args...) }
+
+// Errorf is Notef for an error.
+func (c *Console) Errorf(format string, args ...any) { c.Notef("Error: "+format, args...) }
+
+// Printf writes a line to Stdout. Names in it stay text.
+func (c *Console) Printf(format string, args ...any) {
+	fmt.Fprintln(c.Stdout(), render.Escape(fmt.Sprintf(format, args...)))
+}
+
+// Flush reports whether stdout still takes output.
+func (c *Console) Flush() bool {
+	_ = c.err.Flush()
+	return c.out.Flush() == nil
+}
+
+// Finish returns the first error in writing results. A reader that has had enough is none.
+func (c *Console) Finish() error {
+	c.stopProgress()
+	c.Flush()
+	if err := c.out.Flush(); !hangup.Is(err) {
+		return err
+	}
+	return nil
+}

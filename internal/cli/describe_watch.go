@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/cli/args"
+	"github.com/kgroups/kgroups/internal/cli/causes"
+	"github.com/kgroups/kgroups/internal/cli/connect"
+	"github.com/kgroups/kgroups/internal/cli/console"
+	"github.com/kgroups/kgroups/internal/cli/render"
+)
+
+var (
+	flagWatch = &args.Flag{Name: "watch",
+		Help: "Keep sampling until Ctrl-C: lag, rates, time to catch up, stalled members, joins and leaves."}
+	flagInterval = &args.Flag{Name: "interval", Arity: args.OneValue, Value: "DURATION",
+		Help: "Time between the samples of --watch. Default: 2s."}
+)
+
+// watchOptions are those of describe with --watch.
+type watchOptions struct {
+	selection
+	watch   kgroups.WatchOptions
+	summary bool
+}
+
+func parseWatch(line args.Line, groups selection) (options, error) {
+	interval, intervalErr := line.Duration(flagInterval, 2*time.Second)
+	window, windowErr := line.Duration(flagWindow, 0)
+	watch := kgroups.WatchOptions{Interval: interval, Window: window, TimeLag: line.Has(flagTimeLag)}
+	return &watchOptions{groups, watch, line.Has(flagSummary)}, cmp.Or(intervalErr, windowErr)
+}
+
+func (*watchOptions) needs() needs { return needs{endless: true, jsonAction: flagWatch.Name} }
+
+// run goes on after errors. It stops only if the first sample shows no group, which is more
+// likely a mistake than a fault.
+func (o *watchOptions) run(ctx context.Context, out *output, cl *connect.Cluster) error {
+	opts := o.watch
+	// Unless --timeout says otherwise, keep each step short: a view that stands still looks like a hang.
+	opts.Timeout = cmp.Or(cl.Connector.Options.Timeout, min(cl.Timeout, 10*time.Second))
+	view := &render.Watch{Partitions: !o.listed() && !o.summary, TimeLag: opts.TimeLag}
+	var live *console.Screen
+	first := true
+	out.Progress("Waiting for the cluster")
+	for sample, err := range cl.Client.Watch(ctx, o.groups, opts) {
+		if first && err != nil && !slices.ContainsFunc(sample.Groups, func(g kgroups.Group) bool {
+			return g.Err == nil
+		}) {
+			return out.report(ctx, cl, err)
+		}
+		if first && out.text() && out.CanRedraw(out.Out) {
+			view.Style = out.Style()
+			live = out.OpenScreen(view)
+			defer live.Close()
+		}
+		first = false
+		faults := cl.Messages(causes.Leaves(err))
+		if opts.TimeLag {
+			faults = append(faults, cl.Messages(unreadErrors(sample.Snapshot))...)
+		}
+		if live != nil {
+			live.Show(sample, faults)
+		} else if !appendSample(out, cl, view, sample, faults, err) {
+			break
+		}
+	}
+	if first {
+		return out.report(ctx, cl, errors.New("interrupted before the first sample"))
+	}
+	return nil
+}
+
+// appendSample prints a sample below the last, and reports whether anyone is still reading.
+func appendSample(
+	out *output, cl *connect.Cluster, view *render.Watch, sample kgroups.Sample, faults []string, err error,
+) bool {
+	view.Add(sample, faults)
+	for _, fault := range faults {
+		out.Errorf("%s", fault)
+	}
+	if out.text() {
+		fmt.Fprintf(out.Stdout(), "%s\n\n", strings.Join(view.Frame(render.Size{}), "\n"))
+	} else {
+		render.WriteJSON(out.Stdout(), flagWatch.Name, cl.Reference(), view.JSON(adviser(cl)), causes.Leaves(err), true)
+	}
+	return out.Flush()
+}
