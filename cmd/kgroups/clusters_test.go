@@ -200,13 +200,13 @@ func TestAnUndoWorksOnlyOnItsOwnCluster(t *testing.T) {
 	d := newOperator(t, map[string]string{"prod": "bootstrap.servers=" + prod.Bootstrap()})
 	reset := d.run(t, "kgroups --cluster prod --reset-offsets --group g --topic t --to-latest --execute --json")
 	undo := clitest.Decode[struct{ Undo string }](t, reset).Undo
-	if !strings.HasPrefix(undo, "kgroups --cluster prod --cluster-id=-P --undo ") {
+	if !strings.HasPrefix(undo, "kgroups --cluster prod --cluster-id=-P undo ") {
 		t.Fatal(undo)
 	}
 	newOperator(t, map[string]string{"prod": "bootstrap.servers=" + other.Bootstrap()}).run(t, undo).
 		Expect(t, 1, clitest.Stderr("wrong cluster"))
 	again := d.run(t, undo)
-	again.Expect(t, 0, clitest.Stderr("To undo: kgroups --cluster prod --cluster-id=-P --undo "))
+	again.Expect(t, 0, clitest.Stderr("To undo: kgroups --cluster prod --cluster-id=-P undo "))
 	if prod.Committed(t, "g", "t")[0] != 5 ||
 		other.Committed(t, "g", "t")[0] != 7 {
 		t.Error(again)

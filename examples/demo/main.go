@@ -63,7 +63,7 @@ func (s *shop) tell(ctx context.Context, binary string) error {
 	}
 
 	fmt.Printf("# Three static consumers of group '%s' keep up with topic '%s'.\n", group, topic)
-	if _, err := kgroups(0, "--describe", "--group", group, "--summary"); err != nil {
+	if _, err := kgroups(0, "describe", group, "--summary"); err != nil {
 		return err
 	}
 
@@ -71,29 +71,29 @@ func (s *shop) tell(ctx context.Context, binary string) error {
 	if err := s.crash(ctx); err != nil {
 		return err
 	}
-	if _, err := kgroups(0, "--describe", "--group", group); err != nil {
+	if _, err := kgroups(0, "describe", group); err != nil {
 		return err
 	}
 
 	fmt.Println("\n# Which member is it? On Kafka the coordinator's log tells at once. " +
 		"The embedded cluster has none, so kgroups watches.")
-	diagnosis, err := kgroups(3, "--diagnose", "--group", group, "--window", "5s")
+	diagnosis, err := kgroups(3, "diagnose", group, "--window", "5s")
 	if err != nil {
 		return err
 	}
-	_, suggested, found := strings.Cut(diagnosis, "--remove-members ")
+	_, suggested, found := strings.Cut(diagnosis, " remove ")
 	if !found {
 		return fmt.Errorf("the diagnosis names no member to remove")
 	}
 	suggested, _, _ = strings.Cut(suggested, "\n")
 
 	fmt.Println("\n# Is it a record that it cannot process? These are the next that it would have read.")
-	if _, err := kgroups(0, "--peek", "--group", group, "--topic", topic+":2", "--records", "2"); err != nil {
+	if _, err := kgroups(0, "peek", group, "--topic", topic+":2", "--records", "2"); err != nil {
 		return err
 	}
 
 	fmt.Println("\n# Remove it, and see who takes over.")
-	if _, err := kgroups(0, strings.Fields("--remove-members "+suggested+" --wait")...); err != nil {
+	if _, err := kgroups(0, strings.Fields("remove "+suggested+" --wait")...); err != nil {
 		return err
 	}
 
@@ -101,7 +101,7 @@ func (s *shop) tell(ctx context.Context, binary string) error {
 	if err := s.awaitLag(ctx, func(lags []int64) bool { return slices.Max(lags) < 10 }); err != nil {
 		return err
 	}
-	_, err = kgroups(0, "--describe", "--group", group)
+	_, err = kgroups(0, "describe", group)
 	return err
 }
 
@@ -112,8 +112,8 @@ func (s *shop) leaveRunning(ctx context.Context, binary string) error {
 	fmt.Printf(`A cluster is running, and one consumer of group '%[3]s' has crashed. In another terminal:
 
   export KGROUPS_BOOTSTRAP_SERVER=%[2]s
-  %[1]s --describe --group %[3]s --watch
-  %[1]s --diagnose --group %[3]s --window 5s
+  %[1]s describe %[3]s --watch
+  %[1]s diagnose %[3]s --window 5s
   %[1]s --remove-members --group %[3]s --stalled --window 5s --wait
   %[1]s --reset-offsets --group %[3]s --all-topics --shift-by -10 --force --dry-run
 

@@ -31,7 +31,7 @@ const commonCommands = `kgroups: ` + tagline + `
   Preview a rewind      kgroups reset GROUP --all-topics --to-commits-at 1h
   Take a change back    kgroups undo
 
-Each needs -b HOST:PORT, or --cluster NAME. For everything else: kgroups help
+Each needs -b HOST:PORT, or --cluster NAME. For everything else: kgroups --help
 `
 
 // helpTopic holds the word after "help". It cannot be typed as a flag.

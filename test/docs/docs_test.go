@@ -49,15 +49,18 @@ func TestTheDocsCommandsRun(t *testing.T) {
 	blocks := 0
 	for page, text := range pages(t) {
 		for i, block := range regexp.MustCompile("(?ms)^```sh\n(.*?)^```").FindAllStringSubmatch(text, -1) {
-			commands := regexp.MustCompile(`(?m)^kgroups .*`).FindAllString(strings.ReplaceAll(block[1], "\\\n", ""), -1)
+			commands := regexp.MustCompile(`(?m)^kgroups .*`).FindAllString(strings.ReplaceAll(block[1], "\\\n", ""),
+				-1)
 			if len(commands) == 0 {
 				continue
 			}
 			blocks++
 			t.Run(fmt.Sprintf("%s-%d", filepath.Base(page), i+1), func(t *testing.T) {
 				t.Parallel()
-				server, dir := startBilling(t, regexp.MustCompile("--history|--to-commits-at").MatchString(block[1])), t.TempDir()
-				if err := os.WriteFile(filepath.Join(dir, "client.properties"), []byte("bootstrap.servers="+server), 0o600); err != nil {
+				server, dir := startBilling(t,
+					regexp.MustCompile(" (--)?history |--to-commits-at").MatchString(block[1])), t.TempDir()
+				if err := os.WriteFile(filepath.Join(dir, "client.properties"), []byte("bootstrap.servers="+server),
+					0o600); err != nil {
 					t.Fatal(err)
 				}
 				for _, command := range commands {
@@ -77,7 +80,8 @@ func startBilling(t *testing.T, withLog bool) (server string) {
 	if withLog { // the embedded broker has none, and writes nothing to this one
 		written = time.Date(2026, time.March, 4, 9, 0, 0, 0, time.UTC)
 		c.CreateTopic(t, "__consumer_offsets", 1)
-		key, value := kmsg.OffsetCommitKey{Version: 1, Group: "billing", Topic: "orders"}, kmsg.OffsetCommitValue{Version: 3, Offset: 2}
+		key, value := kmsg.OffsetCommitKey{Version: 1, Group: "billing", Topic: "orders"},
+			kmsg.OffsetCommitValue{Version: 3, Offset: 2}
 		commit := &kgo.Record{Topic: "__consumer_offsets", Key: key.AppendTo(nil), Value: value.AppendTo(nil),
 			Timestamp: written.Add(time.Hour)}
 		if err := c.Client.ProduceSync(t.Context(), commit).FirstErr(); err != nil {
@@ -107,7 +111,7 @@ func startBilling(t *testing.T, withLog bool) (server string) {
 
 func paste(t *testing.T, dir, server, command string) {
 	t.Helper()
-	line := regexp.MustCompile(`--bootstrap-server \S+`).ReplaceAllString(command, "--bootstrap-server "+server)
+	line := regexp.MustCompile(` (-b|--bootstrap-server) \S+`).ReplaceAllString(command, " $1 "+server)
 	if strings.Contains(line, "--watch") {
 		line += " | head -n 3"
 	}
@@ -117,7 +121,7 @@ func paste(t *testing.T, dir, server, command string) {
 		"PATH=" + filepath.Dir(kafkatest.Binary(t)) + string(os.PathListSeparator) + os.Getenv("PATH")}
 	out, err := shell.CombinedOutput()
 	want := 0
-	if strings.Contains(line, "--diagnose") {
+	if regexp.MustCompile(` (--)?diagnose `).MatchString(line) {
 		want = 3
 	}
 	if shell.ProcessState == nil || shell.ProcessState.ExitCode() != want {

@@ -156,7 +156,7 @@ func (tr *trial) recordIsTrue() {
 		}
 	}
 	for i := range tr.changes {
-		if i.aspect == commit && !strings.HasSuffix(undoLineOf(tr.result), " --undo "+r.Path+" --execute") {
+		if i.aspect == commit && !strings.HasSuffix(undoLineOf(tr.result), " undo "+r.Path+" --execute") {
 			tr.lie("the %s was changed, and no line says how to undo that", i)
 		}
 		if i.aspect == commit && tr.json && tr.backup != r.Path {

@@ -34,7 +34,7 @@ const overviewFooter = `
 Paged? Start with these, which change nothing:
   kgroups -b HOST:PORT describe --all-groups --summary      Which groups lag?
   kgroups -b HOST:PORT diagnose GROUP                       Why, and what to do?
-Flags and examples: kgroups help ACTION. TLS, exit codes: kgroups help shared
+Flags and examples: kgroups ACTION --help. TLS, exit codes: kgroups help shared
 `
 
 // WriteOverview writes a line for each action, and where to start. It fits on one screen.
@@ -54,7 +54,7 @@ func (m Manual) WriteOverview(w io.Writer) {
 
 // WriteActionFlags is the overview for a program name under which there are no words.
 func (m Manual) WriteActionFlags(w io.Writer) {
-	fmt.Fprintf(w, "kgroups: %s\n\nActions, each of which takes --help:\n", m.Tagline)
+	fmt.Fprint(w, "Usage: kgroups --bootstrap-server HOST:PORT ACTION [FLAGS]\n\nActions, which each take --help:\n")
 	for _, a := range m.Actions {
 		writeEntry(w, Entry{a.Flag, cmp.Or(a.Summary, a.Meaning)})
 	}
