@@ -114,8 +114,8 @@ func (s *shop) leaveRunning(ctx context.Context, binary string) error {
   export KGROUPS_BOOTSTRAP_SERVER=%[2]s
   %[1]s describe %[3]s --watch
   %[1]s diagnose %[3]s --window 5s
-  %[1]s --remove-members --group %[3]s --stalled --window 5s --wait
-  %[1]s --reset-offsets --group %[3]s --all-topics --shift-by -10 --force --dry-run
+  %[1]s remove %[3]s --stalled --window 5s --wait
+  %[1]s reset %[3]s --all-topics --shift-by -10 --force --dry-run
 
 Ctrl-C stops it.
 `, binary, s.server(), group)

@@ -36,11 +36,12 @@ var actions = []*action{
 	helpAction,
 }
 
-// action is one thing that the command can do. export.go has a short one to start from.
+// action is one thing that the command can do. To add one, copy the top of export.go and add a row above.
+// Then run "make docs" and "go test ./test/api -update", and give it a line in words_test.go.
 type action struct {
 	// Action holds the word and the flag that choose it. The flag's name is also the "action" of the JSON.
 	args.Action
-	// operands shows in the help what may follow the word.
+	// operands shows in the help what may follow the word. If it ends in "...", completion offers more than one.
 	operands string
 	// summary is the action's line in the overview. Those without one share a line.
 	summary string

@@ -75,7 +75,8 @@ func (o *helpOptions) write(w io.Writer) error {
 	case o.topic == sharedTopic:
 		Manual().WriteShared(w)
 	case o.topic != "":
-		return args.Usage("there is no help on '%s'", o.topic).WithHint("%s", grammar().ActionHint(o.topic))
+		hint := cmp.Or(grammar().ActionHint(o.topic), "For connecting and the exit codes, see kgroups help shared.")
+		return args.Usage("there is no help on '%s'", o.topic).WithHint("%s", hint)
 	case len(o.actions) > 0:
 		for _, a := range o.actions {
 			a.help().Write(w)
@@ -122,24 +123,27 @@ func (a *action) help() help.Action {
 	return help.Action{
 		Entry:    help.Entry{Term: strings.TrimSpace(a.Word + " " + a.operands), Meaning: a.Flag.Help},
 		Summary:  a.summary,
-		Flag:     a.flagHelp(a.Flag).Term,
+		Flag:     a.spell(a.Flag),
 		Flags:    each.Map(a.flags, a.flagHelp),
 		Examples: a.examples,
 	}
 }
 
-// flagHelp shows a flag as it is typed with the action.
 func (a *action) flagHelp(f *args.Flag) help.Entry {
-	term := f.String()
+	entry := help.Entry{Term: a.spell(f), Meaning: a.helpOf(f)}
 	if f.Short != "" {
-		term = "-" + f.Short + ", " + term
+		entry.Term = "-" + f.Short + ", " + entry.Term
 	}
+	return entry
+}
+
+// spell shows a flag as it is typed with the action.
+func (a *action) spell(f *args.Flag) string {
 	switch a.ArityOf(f) {
 	case args.NoValue:
+		return f.String()
 	case args.OptionalValue:
-		term += " [" + f.Value + "]"
-	default:
-		term += " " + f.Value
+		return fmt.Sprintf("%s [%s]", f, f.Value)
 	}
-	return help.Entry{Term: term, Meaning: a.helpOf(f)}
+	return fmt.Sprintf("%s %s", f, f.Value)
 }

@@ -91,9 +91,11 @@ func (p *parser) checkOperands(a *Action, operands []Stray) error {
 			return p.surplus(s, fmt.Sprintf("%s takes one %s", a.Word, a.Operand.Value), "")
 		case a.Changes && (i > 0 || len(p.line.Values(a.Operand)) > 0):
 			// Otherwise "delete billing dry-run" would delete billing, and then look for a group named dry-run.
-			return p.surplus(s, fmt.Sprintf("%s takes only one %s as a plain word, and then no %s", a.Word,
-				a.Operand.Name, a.Operand),
-				fmt.Sprintf("For several, give each with %s.", a.Operand))
+			rule := fmt.Sprintf("%s takes only one %s as a plain word", a.Word, a.Operand.Name)
+			if i == 0 {
+				rule += ", and none beside " + a.Operand.String()
+			}
+			return p.surplus(s, rule, fmt.Sprintf("For several, give each with %s.", a.Operand))
 		case a.Changes && p.namesOption(bareName(s.Word)):
 			return Usage("'%s' is the name of a flag", s.Word).
 				WithHint("%s If it is the %s, write %s=%s", p.flagHint(s.Word), a.Operand.Value, a.Operand, s.Word)
