@@ -42,19 +42,19 @@ func (r *request) adaptToJava(line args.Line) error {
 		o.list.Kinds = consumerKind
 		return cmp.Or(statesErr, typesErr)
 	case *describeOptions:
-		o.selection.asJava()
+		o.takeConsumerGroupsOnly()
 	case *resetOptions:
-		o.selection.asJava()
-		o.changeOptions.asJava()
+		o.takeConsumerGroupsOnly()
+		o.askNothing()
 		o.reset.AllOrNothing = true
 		o.reset.PreviewRunning = false
 		o.javaCSV = true
 	case *deleteOptions:
-		o.selection.asJava()
-		o.changeOptions.asJava()
+		o.takeConsumerGroupsOnly()
+		o.askNothing()
 	case *deleteOffsetsOptions:
-		o.selection.asJava()
-		o.changeOptions.asJava()
+		o.takeConsumerGroupsOnly()
+		o.askNothing()
 	}
 	return nil
 }
@@ -62,13 +62,13 @@ func (r *request) adaptToJava(line args.Line) error {
 // The Java tool knows consumer groups only.
 var consumerKind = []kgroups.GroupKind{kgroups.KindConsumer}
 
-func (s *selection) asJava() {
+func (s *selection) takeConsumerGroupsOnly() {
 	s.kinds = consumerKind
 	s.groups = s.groups.OfKinds(consumerKind...)
 }
 
-// asJava accepts every hazard, since the Java tool asks nothing, and goes on without a folder for records.
-func (c *changeOptions) asJava() {
+// askNothing accepts every hazard, since the Java tool asks nothing, and goes on without a folder for records.
+func (c *changeOptions) askNothing() {
 	c.accept = kgroups.HazardKinds()
 	c.recordOptional = true
 }
