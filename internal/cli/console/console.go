@@ -49,7 +49,7 @@ func (l *lockedWriter) Write(p []byte) (int, error) {
 	return l.w.Write(p)
 }
 
-// Detach drops all later writes to Stderr. A dial that was given up can still log after the command has ended.
+// Detach drops all later writes to stderr. A dial that was given up can still log after the command has ended.
 func (c *Console) Detach() {
 	c.rawErr.mu.Lock()
 	defer c.rawErr.mu.Unlock()
@@ -110,7 +110,7 @@ func (c *Console) switchTo(stream, other *bufio.Writer) io.Writer {
 	return stream
 }
 
-// Notef writes a line to Stderr. Names in it stay text.
+// Notef writes a line to stderr. Names in it stay text.
 func (c *Console) Notef(format string, args ...any) {
 	fmt.Fprintln(c.Stderr(), render.Escape(fmt.Sprintf(format, args...)))
 }
@@ -130,7 +130,7 @@ func (c *Console) Warnf(format string, args ...any) { c.Notef("Warning: "+format
 // Errorf is Notef for an error.
 func (c *Console) Errorf(format string, args ...any) { c.Notef("Error: "+format, args...) }
 
-// Printf writes a line to Stdout. Names in it stay text.
+// Printf writes a line to stdout. Names in it stay text.
 func (c *Console) Printf(format string, args ...any) {
 	fmt.Fprintln(c.Stdout(), render.Escape(fmt.Sprintf(format, args...)))
 }
