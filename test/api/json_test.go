@@ -183,13 +183,13 @@ func errorCodes(t *testing.T) (codes []string) {
 }
 
 func TestJSONIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/json.md")
+	page, err := os.ReadFile("../../docs/scripting.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, term := range slices.Compact(slices.Sorted(slices.Values(readShapes(t).terms))) {
 		if !strings.Contains(string(page), "`"+term+"`") {
-			t.Errorf("docs/json.md does not mention `%s`", term)
+			t.Errorf("docs/scripting.md does not mention `%s`", term)
 		}
 	}
 }

@@ -1,6 +1,6 @@
 // Package compat runs Kafka's ConsumerGroupCommand and kgroups with the same
 // arguments on the same broker, and allows only the differences that
-// docs/compatibility.md lists.
+// docs/design/java-differences.md lists.
 package compat
 
 import (

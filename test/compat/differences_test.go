@@ -7,7 +7,7 @@ import (
 
 // difference is a command line on which the tools part, with what each does.
 type difference struct {
-	// id is a row of docs/compatibility.md.
+	// id is a row of docs/design/java-differences.md.
 	id   string
 	line string
 	// standIn is kgroups under the Java tool's name, and own under its own.

@@ -13,7 +13,7 @@ import (
 )
 
 func readPage(t *testing.T) string {
-	page, err := os.ReadFile(filepath.Join(kafkatest.RepoRoot(), "docs", "compatibility.md"))
+	page, err := os.ReadFile(filepath.Join(kafkatest.RepoRoot(), "docs", "design", "java-differences.md"))
 	must(t, err)
 	return string(page)
 }

@@ -19,6 +19,15 @@ import (
 	"github.com/kgroups/kgroups/internal/kafkatest"
 )
 
+var (
+	shellBlock  = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
+	commandLine = regexp.MustCompile(`(?m)^kgroups .*`)
+	serverFlag  = regexp.MustCompile(` (-b|--bootstrap-server) \S+`)
+	// These match an action both as a word and as a flag.
+	needsLog  = regexp.MustCompile(` (--)?history\b| --to-commits-at\b`)
+	diagnoses = regexp.MustCompile(` (--)?diagnose\b`)
+)
+
 func TestMain(m *testing.M) {
 	// The commands mostly wait for their windows to pass.
 	_ = flag.Set("test.parallel", "32")
@@ -29,7 +38,7 @@ func TestMain(m *testing.M) {
 func pages(t *testing.T) map[string]string {
 	t.Helper()
 	texts := map[string]string{}
-	for _, pattern := range []string{"*.md", "docs/*.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/design/*.md"} {
 		paths, _ := filepath.Glob(filepath.Join(kafkatest.RepoRoot(), pattern))
 		for _, path := range paths {
 			text, err := os.ReadFile(path)
@@ -48,19 +57,18 @@ func TestTheDocsCommandsRun(t *testing.T) {
 	t.Parallel()
 	blocks := 0
 	for page, text := range pages(t) {
-		for i, block := range regexp.MustCompile("(?ms)^```sh\n(.*?)^```").FindAllStringSubmatch(text, -1) {
-			commands := regexp.MustCompile(`(?m)^kgroups .*`).FindAllString(strings.ReplaceAll(block[1], "\\\n", ""),
-				-1)
+		for i, block := range shellBlock.FindAllStringSubmatch(text, -1) {
+			commands := commandLine.FindAllString(strings.ReplaceAll(block[1], "\\\n", ""), -1)
 			if len(commands) == 0 {
 				continue
 			}
 			blocks++
 			t.Run(fmt.Sprintf("%s-%d", filepath.Base(page), i+1), func(t *testing.T) {
 				t.Parallel()
-				server, dir := startBilling(t,
-					regexp.MustCompile(" (--)?history |--to-commits-at").MatchString(block[1])), t.TempDir()
-				if err := os.WriteFile(filepath.Join(dir, "client.properties"), []byte("bootstrap.servers="+server),
-					0o600); err != nil {
+				server := startBilling(t, needsLog.MatchString(block[1]))
+				dir := t.TempDir()
+				config := []byte("bootstrap.servers=" + server)
+				if err := os.WriteFile(filepath.Join(dir, "client.properties"), config, 0o600); err != nil {
 					t.Fatal(err)
 				}
 				for _, command := range commands {
@@ -76,12 +84,13 @@ func TestTheDocsCommandsRun(t *testing.T) {
 
 // startBilling starts the docs' example: group billing on topic orders, with billing-2 dead.
 func startBilling(t *testing.T, withLog bool) (server string) {
-	c, written := kafkatest.Fake(t), time.Now()
+	c := kafkatest.Fake(t)
+	written := time.Now()
 	if withLog { // the embedded broker has none, and writes nothing to this one
 		written = time.Date(2026, time.March, 4, 9, 0, 0, 0, time.UTC)
 		c.CreateTopic(t, "__consumer_offsets", 1)
-		key, value := kmsg.OffsetCommitKey{Version: 1, Group: "billing", Topic: "orders"},
-			kmsg.OffsetCommitValue{Version: 3, Offset: 2}
+		key := kmsg.OffsetCommitKey{Version: 1, Group: "billing", Topic: "orders"}
+		value := kmsg.OffsetCommitValue{Version: 3, Offset: 2}
 		commit := &kgo.Record{Topic: "__consumer_offsets", Key: key.AppendTo(nil), Value: value.AppendTo(nil),
 			Timestamp: written.Add(time.Hour)}
 		if err := c.Client.ProduceSync(t.Context(), commit).FirstErr(); err != nil {
@@ -111,7 +120,7 @@ func startBilling(t *testing.T, withLog bool) (server string) {
 
 func paste(t *testing.T, dir, server, command string) {
 	t.Helper()
-	line := regexp.MustCompile(` (-b|--bootstrap-server) \S+`).ReplaceAllString(command, " $1 "+server)
+	line := serverFlag.ReplaceAllString(command, " $1 "+server)
 	if strings.Contains(line, "--watch") {
 		line += " | head -n 3"
 	}
@@ -121,7 +130,7 @@ func paste(t *testing.T, dir, server, command string) {
 		"PATH=" + filepath.Dir(kafkatest.Binary(t)) + string(os.PathListSeparator) + os.Getenv("PATH")}
 	out, err := shell.CombinedOutput()
 	want := 0
-	if regexp.MustCompile(` (--)?diagnose `).MatchString(line) {
+	if diagnoses.MatchString(line) {
 		want = 3
 	}
 	if shell.ProcessState == nil || shell.ProcessState.ExitCode() != want {
@@ -132,20 +141,37 @@ func paste(t *testing.T, dir, server, command string) {
 func TestTheDemoRuns(t *testing.T) {
 	t.Parallel()
 	demo := exec.Command("go", "run", "./examples/demo", "-kgroups", kafkatest.Binary(t))
-	demo.Dir, demo.Env = kafkatest.RepoRoot(), append(os.Environ(), "CGO_ENABLED=0") // shares the binary's build cache
+	demo.Dir = kafkatest.RepoRoot()
+	demo.Env = append(os.Environ(), "CGO_ENABLED=0") // shares the binary's build cache
 	out, err := demo.CombinedOutput()
-	removed := regexp.MustCompile(`--member billing-2 --wait\nCluster: .*\nRecorded .*\nDeletion of requested member\(s\) .* was successful\.`)
+	removed := regexp.MustCompile(`--member billing-2 --wait\nCluster: .*\nRecorded .*\n` +
+		`Deletion of requested member\(s\) .* was successful\.`)
 	if err != nil || !removed.Match(out) {
 		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func TestEveryPageIsListed(t *testing.T) {
+	texts := pages(t)
+	design := filepath.Join("docs", "design")
+	for page := range texts {
+		if filepath.Dir(page) == "." {
+			continue
+		}
+		index := "README.md"
+		if filepath.Dir(page) == design && filepath.Base(page) != "README.md" {
+			index = filepath.Join(design, "README.md")
+		}
+		link, _ := filepath.Rel(filepath.Dir(index), page)
+		if !strings.Contains(texts[index], "("+filepath.ToSlash(link)+")") {
+			t.Errorf("%s does not list %s", index, page)
+		}
 	}
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	texts := pages(t)
 	for page, text := range texts {
-		if strings.HasPrefix(page, "docs") && !strings.Contains(texts["README.md"], "("+filepath.ToSlash(page)+")") {
-			t.Errorf("the README does not list %s", page)
-		}
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(text, -1) {
 			target := page
 			if link[1] != "" {

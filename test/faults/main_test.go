@@ -1,4 +1,4 @@
-// Package faults tests the promise of docs/guarantees.md on the embedded broker.
+// Package faults tests the promise of docs/design/requests.md on the embedded broker.
 package faults
 
 import (

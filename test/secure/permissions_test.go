@@ -9,7 +9,7 @@ import (
 	"github.com/kgroups/kgroups/internal/kafkatest"
 )
 
-// action is a row of docs/permissions.md. In args, NAME is the group and its topic.
+// action is a row of the permissions in docs/connecting.md. In args, NAME is the group and its topic.
 type action struct {
 	args string
 	// member is the protocol of a dead member, if the group is to have one.
