@@ -9,9 +9,8 @@ import (
 
 // DescribeOptions say what Describe reads. The zero value reads members only.
 type DescribeOptions struct {
+	// Detail is one of the Detail constants here or in package group, or several joined with |.
 	Detail Detail
-	// TimeLag is DetailTimeLag, LogStart DetailExpired, OnlyInUse DetailLagInUse, and CommitTimes DetailCommitTimes.
-	TimeLag, LogStart, OnlyInUse, CommitTimes bool
 }
 
 // Describe reads groups of any kind. A group or partition that cannot be read
@@ -24,19 +23,6 @@ func (c *Client) Describe(ctx context.Context, groups GroupSelection, opts Descr
 	}
 	r := c.route(ctx)
 	defer r.Close()
-	d := opts.Detail
-	if opts.TimeLag {
-		d |= DetailTimeLag
-	}
-	if opts.LogStart && d.Includes(DetailLag) {
-		d |= group.DetailExpired
-	}
-	if opts.CommitTimes {
-		d |= group.DetailCommitTimes
-	}
-	if opts.OnlyInUse {
-		d &^= DetailLag &^ group.DetailLagInUse
-	}
-	s, listErr := observe.Describe(ctx, r, groups.toRead(), d)
-	return s, observe.Errors(s, listErr, d.Includes(group.DetailLagInUse))
+	s, listErr := observe.Describe(ctx, r, groups.toRead(), opts.Detail)
+	return s, observe.Errors(s, listErr, opts.Detail.Includes(group.DetailLagInUse))
 }

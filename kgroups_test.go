@@ -315,7 +315,7 @@ func TestAFailedFetchFailsTimeLag(t *testing.T) {
 	cluster.Commit(t, "g", "t", map[int32]int64{0: 1})
 	cluster.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Topic: "t", Count: -1})
 	if _, err := client.Describe(kafkatest.Context(t), kgroups.Groups("g"),
-		kgroups.DescribeOptions{TimeLag: true}); !errors.Is(err, kerr.UnknownServerError) {
+		kgroups.DescribeOptions{Detail: kgroups.DetailTimeLag}); !errors.Is(err, kerr.UnknownServerError) {
 		t.Error(err)
 	}
 }

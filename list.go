@@ -2,7 +2,6 @@ package kgroups
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/kgroups/kgroups/internal/observe"
@@ -10,8 +9,6 @@ import (
 
 // ListOptions narrow a listing. An empty list does not narrow it.
 type ListOptions struct {
-	// States needs Kafka 2.6 or later.
-	States []GroupState
 	Types  []GroupType
 	Kinds  []GroupKind
 	Filter GroupFilter
@@ -28,11 +25,7 @@ func (c *Client) List(ctx context.Context, opts ListOptions) ([]Listing, error) 
 	r := c.route(ctx)
 	defer r.Close()
 	listings, err := observe.List(ctx, r, selection.toRead())
-	if len(opts.States) > 0 && slices.ContainsFunc(listings, func(l Listing) bool { return l.State == "" }) {
-		return nil, fmt.Errorf("%w: listing by state needs Kafka 2.6 or later", ErrBrokerTooOld)
-	}
 	return slices.DeleteFunc(listings, func(l Listing) bool {
-		return len(opts.States) > 0 && !slices.Contains(opts.States, l.State) ||
-			len(opts.Types) > 0 && !slices.Contains(opts.Types, l.Type)
+		return len(opts.Types) > 0 && !slices.Contains(opts.Types, l.Type)
 	}), err
 }

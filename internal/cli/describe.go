@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/cli/args"
 	"github.com/kgroups/kgroups/internal/cli/connect"
 	"github.com/kgroups/kgroups/internal/cli/render"
@@ -44,10 +45,10 @@ var describeAction = &action{
 
 type describeOptions struct {
 	selection
-	read kgroups.DescribeOptions
+	detail group.Detail
 	// Without members, state or summary, the view is that of offsets.
 	members, state, summary bool
-	verbose                 bool
+	verbose, timeLag        bool
 }
 
 func parseDescribe(line args.Line) (options, error) {
@@ -66,20 +67,10 @@ func parseDescribe(line args.Line) (options, error) {
 	case line.Has(flagWatch):
 		return parseWatch(line, groups)
 	}
-	opts := kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: line.Has(flagTimeLag),
-		LogStart: line.Has(flagJSON)}
-	opts.CommitTimes = opts.TimeLag && (line.Has(flagVerbose) || line.Has(flagJSON))
-	switch {
-	case line.Has(flagMembers) || line.Has(flagState):
-		opts.Detail = kgroups.DetailMembers
-	case line.Has(flagSummary):
-		opts.LogStart = true
-	case !line.Has(flagJSON):
-		opts.OnlyInUse = true // the Java tool's table, which has no total
-	}
 	o := &describeOptions{
 		selection: groups,
-		read:      opts,
+		detail:    parseDetail(line),
+		timeLag:   line.Has(flagTimeLag),
 		members:   line.Has(flagMembers),
 		state:     line.Has(flagState),
 		summary:   line.Has(flagSummary),
@@ -88,18 +79,36 @@ func parseDescribe(line args.Line) (options, error) {
 	return o, nil
 }
 
+// parseDetail returns as much as the view shows.
+func parseDetail(line args.Line) group.Detail {
+	detail := group.DetailLagInUse // the Java tool's table, which has no total
+	switch {
+	case line.Has(flagMembers) || line.Has(flagState):
+		return group.DetailMembers
+	case line.Has(flagSummary) || line.Has(flagJSON):
+		detail = group.DetailLag | group.DetailExpired
+	}
+	if line.Has(flagTimeLag) {
+		detail |= group.DetailUnread
+		if line.Has(flagVerbose) || line.Has(flagJSON) {
+			detail |= group.DetailCommitTimes
+		}
+	}
+	return detail
+}
+
 func (*describeOptions) needs() needs { return needs{} }
 
 func (o *describeOptions) run(ctx context.Context, out *output, cl *connect.Cluster) error {
-	s, err := cl.Client.Describe(ctx, o.groups, o.read)
+	s, err := cl.Client.Describe(ctx, o.groups, kgroups.DescribeOptions{Detail: o.detail})
 	o.noMatch(out, len(s.Groups), err)
 	switch {
 	case !out.text():
-		out.document = render.DescribeJSON(s, o.read)
+		out.document = render.DescribeJSON(s, o.detail)
 	case !o.summary:
 		o.printTables(out, s)
 	case len(s.Groups) > 0 || err == nil:
-		marks := render.Summary(out.Stdout(), s, o.read.TimeLag)
+		marks := render.Summary(out.Stdout(), s, o.timeLag)
 		if marks.Incomplete {
 			out.Notef(render.IncompleteLegend)
 		}
@@ -109,7 +118,7 @@ func (o *describeOptions) run(ctx context.Context, out *output, cl *connect.Clus
 	}
 	for _, g := range s.Groups {
 		for _, m := range g.Members {
-			if m.AssignmentUnreadable && o.read.Detail == kgroups.DetailMembers {
+			if m.AssignmentUnreadable && o.detail == kgroups.DetailMembers {
 				out.Warnf("group '%s': the assignment of member %s cannot be read, so its partitions are not shown",
 					g.Name, m.ID)
 			}
@@ -118,7 +127,7 @@ func (o *describeOptions) run(ctx context.Context, out *output, cl *connect.Clus
 	if s.LogErr != nil {
 		out.Warnf("no commit times, which take READ on the topic __consumer_offsets: %v", s.LogErr)
 	}
-	if o.read.TimeLag {
+	if o.timeLag {
 		forbidden := slices.DeleteFunc(unreadErrors(s), func(err error) bool {
 			return !errors.Is(err, kerr.TopicAuthorizationFailed)
 		})
@@ -136,7 +145,7 @@ var kindTitles = map[kgroups.GroupKind]string{kgroups.KindConsumer: "Consumer", 
 func (o *describeOptions) printTables(out *output, s kgroups.Snapshot) {
 	verbose := o.verbose
 	offsets := render.OffsetsView{Verbose: verbose}
-	if o.read.TimeLag {
+	if o.timeLag {
 		offsets.TimeLagAt = s.Time
 	}
 	for i := range s.Groups {

@@ -37,6 +37,8 @@ var listAction = &action{
 }
 
 type listOptions struct {
+	// states are those of --state, which narrow the listing further if the filter has states of its own.
+	states                        []kgroups.GroupState
 	list                          kgroups.ListOptions
 	filtered, showType, showState bool
 }
@@ -46,8 +48,12 @@ func parseList(line args.Line) (options, error) {
 	types, typesErr := args.Choices(line, flagType, listableTypes)
 	kinds, kindsErr := parseKinds(line)
 	filter, filterErr := parseFilter(line)
+	if len(filter.States) == 0 {
+		filter.States = states
+	}
 	o := &listOptions{
-		list:      kgroups.ListOptions{States: states, Types: types, Kinds: kinds, Filter: filter},
+		states:    states,
+		list:      kgroups.ListOptions{Types: types, Kinds: kinds, Filter: filter},
 		filtered:  hasFilter(line),
 		showType:  line.Has(flagType),
 		showState: line.Has(flagState),
@@ -59,6 +65,9 @@ func (*listOptions) needs() needs { return needs{} }
 
 func (o *listOptions) run(ctx context.Context, out *output, cl *connect.Cluster) error {
 	listings, err := cl.Client.List(ctx, o.list)
+	listings = slices.DeleteFunc(listings, func(l kgroups.Listing) bool {
+		return len(o.states) > 0 && !slices.Contains(o.states, l.State)
+	})
 	selection{filtered: o.filtered}.noMatch(out, len(listings), err)
 	out.document = render.ListJSON(listings)
 	if out.text() && (err == nil || len(listings) > 0) {

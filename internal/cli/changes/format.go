@@ -1,6 +1,6 @@
 // Package changes keeps a record of each change that the command makes: a file that lists
 // the plan before anything is sent, and gains each group's outcome as it becomes known.
-// docs/undo.md describes the format.
+// docs/scripting.md describes the format.
 package changes
 
 import (

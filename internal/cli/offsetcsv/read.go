@@ -1,5 +1,5 @@
 // Package offsetcsv reads and writes the offsets CSV of kafka-consumer-groups.sh,
-// also after a spreadsheet has saved it. docs/offsets-csv.md describes the format.
+// also after a spreadsheet has saved it. docs/scripting.md describes the format.
 package offsetcsv
 
 import (

@@ -111,8 +111,8 @@ type partitionJSON struct {
 	Error          *errorJSON `json:"error"`
 }
 
-// DescribeJSON returns the document of --describe. What opts did not read is null.
-func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDocument {
+// DescribeJSON returns the document of --describe. What the detail leaves out is null.
+func DescribeJSON(s kgroups.Snapshot, detail kgroups.Detail) *DescribeDocument {
 	return &DescribeDocument{Time: s.Time.UTC(), streamed: stream("groups", s.Groups, func(g kgroups.Group) groupJSON {
 		hasEpochs := g.State != "" && g.Type.HasEpochs()
 		doc := groupJSON{Group: g.Name, Type: nullIfEmpty(g.Type), State: nullIfEmpty(g.State),
@@ -125,7 +125,7 @@ func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDoc
 				return describedMemberJSON{memberOf(m), partitionsJSON(m.Target), nullUnless(m.Epoch, hasEpochs),
 					nullIfEmpty(m.Protocol), tasksOf(m.Tasks)}
 			})}
-		if opts.Detail >= kgroups.DetailLag {
+		if detail.Includes(kgroups.DetailLag) {
 			sum := g.TotalLag()
 			known := sum.Complete || sum.Counted > 0
 			doc.TotalLag, doc.LagComplete = nullUnless(sum.Lag, known), sum.Complete
@@ -133,7 +133,7 @@ func DescribeJSON(s kgroups.Snapshot, opts kgroups.DescribeOptions) *DescribeDoc
 			doc.Partitions = each.Map(g.Partitions, func(p kgroups.Partition) partitionJSON {
 				row := partitionOf(p)
 				age, known := p.TimeLag(s.Time)
-				row.TimeLagMs = nullUnless(age.Milliseconds(), known && opts.TimeLag)
+				row.TimeLagMs = nullUnless(age.Milliseconds(), known && detail.Includes(kgroups.DetailTimeLag))
 				return row
 			})
 		}
@@ -174,9 +174,12 @@ type eventJSON struct {
 
 // JSON returns the document of the latest sample. Its findings are null until the window is full.
 func (w *Watch) JSON(advise func(kgroups.Finding) Advice) *WatchDocument {
+	detail := kgroups.DetailLag
+	if w.TimeLag {
+		detail = kgroups.DetailTimeLag
+	}
 	doc := &WatchDocument{
-		DescribeDocument: *DescribeJSON(w.sample.Snapshot,
-			kgroups.DescribeOptions{Detail: kgroups.DetailLag, TimeLag: w.TimeLag}),
+		DescribeDocument: *DescribeJSON(w.sample.Snapshot, detail),
 		Events: each.Map(w.sample.Events, func(e kgroups.WatchEvent) eventJSON {
 			return eventJSON{e.Group, string(e.Kind), e.Detail}
 		}),
