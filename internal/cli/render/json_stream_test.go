@@ -48,7 +48,7 @@ func TestOutputForManyGroupsIsNeverHeldWhole(t *testing.T) {
 	resets := slices.Repeat([]kgroups.GroupReset{{Partitions: make([]kgroups.PartitionReset, 1)}}, groups)
 	for name, doc := range map[string]Document{
 		"reset":    ResetJSON(resets, Change{}),
-		"describe": DescribeJSON(kgroups.Snapshot{Groups: make([]kgroups.Group, groups)}, kgroups.DescribeOptions{}),
+		"describe": DescribeJSON(kgroups.Snapshot{Groups: make([]kgroups.Group, groups)}, kgroups.DetailMembers),
 		"diagnose": DiagnosisJSON(kgroups.Diagnosis{Findings: make([]kgroups.Finding, groups)},
 			func(kgroups.Finding) Advice { return Advice{} }),
 		"export": ExportJSON(make([]kgroups.GroupOffsets, groups)),
