@@ -11,7 +11,7 @@ type Timeline struct {
 	From time.Time
 	// Until is the time of the newest record in the group's part of the log, whichever group wrote it.
 	Until time.Time
-	// Regrouped is the time of the last record about its members, or zero if none was read.
+	// Regrouped is the time of the last record about the members, or zero if none was read.
 	Regrouped time.Time
 	// Partitions is sorted.
 	Partitions []CommitSeries

@@ -24,7 +24,7 @@ type Standing struct {
 	Commits []OffsetCommitted
 	// Lost holds the partitions, sorted, whose commit of then may have been taken from the log.
 	Lost []group.TopicPartition
-	// ProvenFrom is the earliest time from which none of Lost is. It is zero if there is no such time.
+	// ProvenFrom is the earliest time at which the log proves the commits of all of Lost, or zero if there is none.
 	ProvenFrom time.Time
 	// Compacted is set if records from after the time may be gone, so that a deleted commit may have left no trace.
 	Compacted bool
@@ -42,7 +42,7 @@ type Question struct {
 	Current []group.TopicPartition
 }
 
-const firstWindow, windowGrowth = 1 << 14, 16 // offsets
+const firstDistance = 1 << 14 // offsets
 
 var (
 	errCleanerAtWork = errors.New(OffsetsTopic + " was being compacted while it was read; try again")
@@ -51,60 +51,84 @@ var (
 
 // At answers each question with the commits that were in effect at a time, by the brokers' clock.
 func At(ctx context.Context, r *wire.Router, at time.Time, questions []Question) []Standing {
-	topic, err := lookUpLog(ctx, r, true)
+	asked := map[string]Question{}
+	for _, q := range questions {
+		asked[q.Group] = q
+	}
+	placed, _, err := locate(ctx, r, slices.Collect(maps.Keys(asked)), true)
 	if err != nil {
 		return each.Map(questions, func(Question) Standing { return Standing{Err: err} })
 	}
-	bounds, asked := logs.Set{}, map[group.TopicPartition][]Question{}
-	for _, q := range questions {
-		tp := partitionOf(q.Group, len(topic.Leaders))
-		bounds.Add(tp)
-		asked[tp] = append(asked[tp], q)
-	}
 	// A partition that keeps failing must leave time for the others.
-	boundsCtx, cancel := wire.Step(ctx)
+	openCtx, cancel := wire.Step(ctx)
 	defer cancel()
-	bounds.Read(boundsCtx, r, logs.Start, logs.End, logs.ByTime(at.Add(time.Millisecond)))
-
-	replays := map[group.TopicPartition]*replay{}
-	for window := int64(firstWindow); len(bounds) > 0; window *= windowGrowth {
-		var wants []logs.Want
-		for tp, b := range bounds {
-			replays[tp] = newReplay(asked[tp], *b, window)
-			if p := replays[tp]; p.err == nil {
-				wants = append(wants, logs.Want{TopicPartition: tp, From: p.next, Until: group.OffsetAt(p.until), Each: p.add})
-			}
-		}
-		for i, result := range logs.Read(ctx, r, logs.Raw, wants) {
-			replays[wants[i].TopicPartition].finish(result)
-		}
-		maps.DeleteFunc(bounds, func(tp group.TopicPartition, _ *logs.Bounds) bool { return replays[tp].settled() })
+	scanners := openScanners(openCtx, r, placed, at.Add(time.Millisecond))
+	searches := make([]*commitSearch, len(scanners))
+	var tasks sync.WaitGroup
+	for i, s := range scanners {
+		tasks.Go(func() { searches[i] = searchBack(ctx, s, asked) })
 	}
-	confirm(ctx, r, replays)
+	tasks.Wait()
+	readOn(ctx, r, searches)
+	confirm(ctx, r, searches)
+
 	keepsDeletions := sync.OnceValue(func() bool { return keepsDeletionsSince(ctx, r, at) })
-	return each.Map(questions, func(q Question) Standing {
-		p := replays[partitionOf(q.Group, len(topic.Leaders))]
-		s := p.standing(q)
-		s.Traceless = s.Compacted && (p.truncated || !keepsDeletions())
-		return s
+	standings := map[string]Standing{}
+	for _, search := range searches {
+		for name := range search.groups {
+			s := search.standing(name)
+			s.Traceless = s.Compacted && (search.truncated || !keepsDeletions())
+			standings[name] = s
+		}
+	}
+	return each.Map(questions, func(q Question) Standing { return standings[q.Group] })
+}
+
+// searchBack reads up to the time from as far back as it takes to find the partitions that are asked for.
+// A question about all partitions needs the log from its start, which is left to readOn.
+func searchBack(ctx context.Context, s *scanner, asked map[string]Question) *commitSearch {
+	search := newCommitSearch(s, asked, s.start)
+	if s.err != nil || slices.ContainsFunc(s.groups, func(name string) bool { return asked[name].Only == nil }) {
+		return search
+	}
+	err := s.widen(ctx, firstDistance, budget{}, func(from int64) attempt {
+		search = newCommitSearch(s, asked, from)
+		return attempt{each: search.add, finish: search.finish}
 	})
+	search.err = cmp.Or(search.err, err)
+	return search
+}
+
+// readOn reads as far as each search needs for its proof. The partitions share their fetches.
+func readOn(ctx context.Context, r *wire.Router, searches []*commitSearch) {
+	searches = slices.DeleteFunc(slices.Clone(searches), func(c *commitSearch) bool {
+		return c.err != nil || !c.needsMore()
+	})
+	wants := each.Map(searches, func(c *commitSearch) logs.Want { return c.scanner.want(c.next, c.scanner.end, c.add) })
+	for i, result := range logs.Read(ctx, r, logs.Raw, wants) {
+		searches[i].err = result.Err
+		searches[i].finish(result.Next)
+	}
 }
 
 // keepsDeletionsSince reports whether the cleaner must have left every tombstone since a time. In doubt it has not.
 func keepsDeletionsSince(ctx context.Context, r *wire.Router, at time.Time) bool {
-	const setting, patience, clockSlack = "delete.retention.ms", 2 * time.Second, time.Minute
-	ctx, cancel := wire.OptionalStep(ctx, patience)
+	const setting = "delete.retention.ms"
+	const clockSlack = time.Minute
+	ctx, cancel := wire.OptionalStep(ctx, 2*time.Second)
 	defer cancel()
 	resp, err := r.AskAny(ctx, func() kmsg.Request {
 		return &kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{
-			{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: OffsetsTopic, ConfigNames: []string{setting}}}}
+			{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: OffsetsTopic, ConfigNames: []string{setting}},
+		}}
 	})
 	if err != nil {
 		return false
 	}
 	for _, resource := range resp.(*kmsg.DescribeConfigsResponse).Resources {
 		for _, config := range resource.Configs {
-			if ms, err := strconv.ParseInt(wire.Text(config.Value), 10, 64); config.Name == setting && err == nil {
+			ms, err := strconv.ParseInt(wire.Text(config.Value), 10, 64)
+			if config.Name == setting && err == nil {
 				return (time.Since(at) + clockSlack).Milliseconds() < ms
 			}
 		}
@@ -114,24 +138,26 @@ func keepsDeletionsSince(ctx context.Context, r *wire.Router, at time.Time) bool
 
 // confirm looks again for each deciding record that has a gap after it. Had the cleaner
 // taken a newer record of its key ahead of the reader, it would have taken this one first.
-func confirm(ctx context.Context, r *wire.Router, replays map[group.TopicPartition]*replay) {
+func confirm(ctx context.Context, r *wire.Router, searches []*commitSearch) {
 	var wants []logs.Want
-	missing := map[group.TopicPartition]int{}
-	for tp, p := range replays {
-		for _, offset := range slices.Sorted(p.beforeGaps) {
-			missing[tp]++
-			wants = append(wants, logs.Want{TopicPartition: tp, From: offset, Until: group.OffsetAt(offset + 1), NoPayload: true,
-				Each: func(*logs.Record) bool { missing[tp]--; return false }})
+	var owners []*commitSearch
+	var found []bool
+	for _, search := range searches {
+		for _, offset := range slices.Sorted(search.beforeGaps) {
+			i := len(wants)
+			want := search.scanner.want(offset, offset+1, func(*logs.Record) bool {
+				found[i] = true
+				return false
+			})
+			want.NoPayload = true
+			wants = append(wants, want)
+			owners = append(owners, search)
+			found = append(found, false)
 		}
 	}
 	for i, result := range logs.Read(ctx, r, logs.Raw, wants) {
-		if tp := wants[i].TopicPartition; missing[tp] > 0 {
-			replays[tp].err = cmp.Or(replays[tp].err, result.Err)
-		}
-	}
-	for tp, count := range missing {
-		if count > 0 {
-			replays[tp].err = cmp.Or(replays[tp].err, errCleanerAtWork)
+		if !found[i] {
+			owners[i].err = cmp.Or(owners[i].err, result.Err, errCleanerAtWork)
 		}
 	}
 }

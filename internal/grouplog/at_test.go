@@ -23,31 +23,38 @@ func commitOn(partition int32, offset int64) logs.Record {
 // numbered gives each record its index as offset and time. One without a key stands for a gap.
 func numbered(records ...logs.Record) []logs.Record {
 	for i := range records {
-		records[i].Offset, records[i].Timestamp = int64(i), int64(i)
+		records[i].Offset = int64(i)
+		records[i].Timestamp = int64(i)
 	}
 	return slices.DeleteFunc(records, func(r logs.Record) bool { return r.Key == nil })
 }
 
-// standingAt answers as At does, from a log in memory and with a first window of two offsets.
+// standingAt answers as At does, from a log in memory and with a first distance of two offsets.
 func standingAt(log []logs.Record, start, end, at int64, q Question) Standing {
-	b := logs.Bounds{Log: group.Log{Start: group.OffsetAt(start), End: group.OffsetAt(end)},
-		ByTime: group.OffsetAt(-1)}
+	s := &scanner{groups: []string{q.Group}, start: start, origin: end, end: end}
 	if i := slices.IndexFunc(log, func(r logs.Record) bool { return r.Timestamp > at }); i >= 0 {
-		b.ByTime = group.OffsetAt(log[i].Offset)
+		s.origin = log[i].Offset
 	}
-	for window := int64(2); ; window *= 2 {
-		p := newReplay([]Question{q}, b, window)
-		result := logs.Result{Next: p.until}
+	read := func(c *commitSearch, until int64) demand {
 		for _, r := range log {
-			if r.Offset >= p.next && r.Offset < p.until && !p.add(&r) {
-				result.Next = r.Offset + 1
-				break
+			if r.Offset >= c.next && r.Offset < until && !c.add(&r) {
+				return c.finish(r.Offset + 1)
 			}
 		}
-		if p.finish(result); p.settled() {
-			return p.standing(q)
+		return c.finish(until)
+	}
+	asked := map[string]Question{q.Group: q}
+	c := newCommitSearch(s, asked, start)
+	for distance := int64(2); q.Only != nil; distance *= 2 {
+		c = newCommitSearch(s, asked, max(s.origin-distance, start))
+		if read(c, s.origin) == satisfied {
+			break
 		}
 	}
+	if c.needsMore() {
+		read(c, end)
+	}
+	return c.standing(q.Group)
 }
 
 func TestStandingAt(t *testing.T) {
@@ -57,21 +64,28 @@ func TestStandingAt(t *testing.T) {
 		start, at int64
 		want      string
 	}{
-		"the last one so far":  {log: numbered(commit(1), commitOn(1, 7), commit(2), commit(3)), at: 2, want: "0=2 1=7"},
-		"none yet":             {log: numbered(other, commit(1)), want: ""},
-		"deleted later":        {log: numbered(commit(1), tombstone(commit(0))), want: "0=1"},
-		"deleted by then":      {log: numbered(commit(1), tombstone(commit(0)), commit(2)), at: 1, want: ""},
-		"aborted":              {log: numbered(commit(1), inTransaction(1, commit(2)), marker(1, no)), at: 2, want: "0=1"},
-		"not yet committed":    {log: numbered(commit(1), inTransaction(1, commit(2)), marker(1, yes)), at: 1, want: "0=1"},
-		"committed":            {log: numbered(commit(1), inTransaction(1, commit(2)), marker(1, yes)), at: 2, want: "0=2"},
-		"overtaken":            {log: numbered(inTransaction(1, commit(2)), commit(1), marker(1, yes)), at: 2, want: "0=1"},
+		"the last one so far": {
+			log: numbered(commit(1), commitOn(1, 7), commit(2), commit(3)), at: 2, want: "0=2 1=7"},
+		"none yet":        {log: numbered(other, commit(1)), want: ""},
+		"deleted later":   {log: numbered(commit(1), tombstone(commit(0))), want: "0=1"},
+		"deleted by then": {log: numbered(commit(1), tombstone(commit(0)), commit(2)), at: 1, want: ""},
+		"aborted": {
+			log: numbered(commit(1), inTransaction(1, commit(2)), marker(1, no)), at: 2, want: "0=1"},
+		"not yet committed": {
+			log: numbered(commit(1), inTransaction(1, commit(2)), marker(1, yes)), at: 1, want: "0=1"},
+		"committed": {
+			log: numbered(commit(1), inTransaction(1, commit(2)), marker(1, yes)), at: 2, want: "0=2"},
+		"overtaken": {
+			log: numbered(inTransaction(1, commit(2)), commit(1), marker(1, yes)), at: 2, want: "0=1"},
 		"survived the cleaner": {log: numbered(gap, commit(1), gap, gap, other), at: 2, want: "0=1"},
 		"compacted":            {log: numbered(commitOn(1, 7), gap, gap, commit(3)), at: 1, want: "1=7 lost 0 until 3"},
 		"compacted deletion":   {log: numbered(gap, gap, tombstone(commit(0))), want: "lost 0 until 2"},
-		"compacted by an open": {log: numbered(gap, inTransaction(1, commit(2)), other, other, marker(1, yes)), at: 3, want: "lost 0 until 4"},
-		"past the cleaner":     {log: numbered(gap, other, other, commit(1)), at: 2, want: ""},
-		"cut by retention":     {log: numbered(gap, other, other, commit(1)), start: 1, at: 2, want: "lost 0 until 3"},
-		"unknown version":      {log: numbered(commit(1), commitOf("g", 9, 2)), at: 1, want: "error"},
+		"compacted by an open": {
+			log: numbered(gap, inTransaction(1, commit(2)), other, other, marker(1, yes)), at: 3,
+			want: "lost 0 until 4"},
+		"past the cleaner": {log: numbered(gap, other, other, commit(1)), at: 2, want: ""},
+		"cut by retention": {log: numbered(gap, other, other, commit(1)), start: 1, at: 2, want: "lost 0 until 3"},
+		"unknown version":  {log: numbered(commit(1), commitOf("g", 9, 2)), at: 1, want: "error"},
 	} {
 		s := standingAt(test.log, test.start, test.log[len(test.log)-1].Offset+1, test.at, Question{Group: "g"})
 		var words []string
@@ -107,27 +121,34 @@ func randomLog(random *rand.Rand) modelLog {
 		r := commitOn(partition, offset)
 		switch random.IntN(8) {
 		case 0:
-			r, decidedAt[partition] = tombstone(r), offset
+			r = tombstone(r)
+			decidedAt[partition] = offset
 			delete(state, partition)
 		case 1:
-			r, open[offset] = inTransaction(1, r), partition
+			r = inTransaction(1, r)
+			open[offset] = partition
 		case 2:
 			committed := random.IntN(2) == 0
-			if r = marker(1, no); committed {
+			r = marker(1, no)
+			if committed {
 				r = marker(1, yes)
 			}
 			for _, at := range slices.Sorted(maps.Keys(open)) {
-				if m.void[at] = !committed; committed && at >= decidedAt[open[at]] {
-					state[open[at]], decidedAt[open[at]] = at, at
+				m.void[at] = !committed
+				if committed && at >= decidedAt[open[at]] {
+					state[open[at]] = at
+					decidedAt[open[at]] = at
 				}
 			}
 			clear(open)
 		case 3, 4:
 			r = commitOf(fmt.Sprint("other", partition), 3, 0)
 		default:
-			state[partition], decidedAt[partition] = offset, offset
+			state[partition] = offset
+			decidedAt[partition] = offset
 		}
-		m.records, m.states = append(m.records, r), append(m.states, maps.Clone(state))
+		m.records = append(m.records, r)
+		m.states = append(m.states, maps.Clone(state))
 	}
 	m.records = numbered(m.records...)
 	m.stable = slices.Min(slices.AppendSeq([]int64{int64(len(m.records))}, maps.Keys(open)))
@@ -143,7 +164,8 @@ func (m modelLog) compacted(until int64, purgesTombstones bool) []logs.Record {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(m.records), func(r logs.Record) bool {
-		return r.Offset < until && !r.Control && (m.void[r.Offset] || newest[string(r.Key)] > r.Offset || purgesTombstones && r.Value == nil)
+		return r.Offset < until && !r.Control &&
+			(m.void[r.Offset] || newest[string(r.Key)] > r.Offset || purgesTombstones && r.Value == nil)
 	})
 }
 
@@ -171,7 +193,9 @@ func TestAStandingIsTrueOrLost(t *testing.T) {
 			_, found := got[partition]
 			_, exists := today[partition]
 			traceless := purges && s.Compacted && !found && !exists
-			return q.Only != nil && partition != 0 || traceless || slices.Contains(s.Lost, group.TopicPartition{Topic: "t", Partition: partition})
+			return q.Only != nil && partition != 0 || traceless || slices.Contains(s.Lost, group.TopicPartition{
+				Topic: "t", Partition: partition,
+			})
 		})
 		if !maps.Equal(got, want) {
 			t.Fatalf("seed %d: got %+v, want %v", seed, s, want)
@@ -182,7 +206,8 @@ func TestAStandingIsTrueOrLost(t *testing.T) {
 		}
 		lost++
 		from := s.ProvenFrom.UnixMilli()
-		if before, then := standingAt(log, 0, end, from-1, q), standingAt(log, 0, end, from, q); len(before.Lost) == 0 || len(then.Lost) > 0 {
+		before, then := standingAt(log, 0, end, from-1, q), standingAt(log, 0, end, from, q)
+		if len(before.Lost) == 0 || len(then.Lost) > 0 {
 			t.Fatalf("seed %d: around the earliest time, %d, got %+v and %+v", seed, from, before, then)
 		}
 	}

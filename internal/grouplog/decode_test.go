@@ -1,6 +1,7 @@
 package grouplog
 
 import (
+	"bytes"
 	"testing"
 	"time"
 
@@ -32,20 +33,24 @@ func commit(offset int64) logs.Record { return commitOf("g", 3, offset) }
 func tombstone(r logs.Record) logs.Record { return logs.Record{Key: r.Key} }
 
 func inTransaction(producer int64, r logs.Record) logs.Record {
-	r.Transactional, r.ProducerID = true, producer
+	r.Transactional = true
+	r.ProducerID = producer
 	return r
 }
 
 func marker(producer int64, verdict kmsg.ControlRecordKeyType) logs.Record {
-	return inTransaction(producer, logs.Record{Control: true, Key: (&kmsg.ControlRecordKey{Type: verdict}).AppendTo(nil)})
+	key := kmsg.ControlRecordKey{Type: verdict}
+	return inTransaction(producer, logs.Record{Control: true, Key: key.AppendTo(nil)})
 }
 
 // classicOf takes each member as a letter for its id and one for its assignment.
 func classicOf(version int16, generation int32, members ...string) logs.Record {
 	value := kmsg.GroupMetadataValue{Version: version, ProtocolType: "consumer", Generation: generation}
 	for _, m := range members {
-		value.Members = append(value.Members, kmsg.GroupMetadataValueMember{MemberID: m[:1], InstanceID: new("instance"),
-			ClientID: "client", ClientHost: "/host", SessionTimeoutMillis: 45000, Subscription: []byte("t"), Assignment: []byte(m[1:])})
+		value.Members = append(value.Members, kmsg.GroupMetadataValueMember{
+			MemberID: m[:1], InstanceID: new("instance"), ClientID: "client", ClientHost: "/host",
+			SessionTimeoutMillis: 45000, Subscription: []byte("t"), Assignment: []byte(m[1:]),
+		})
 	}
 	return logs.Record{Key: key(classicGroupKey, "g"), Value: value.AppendTo(nil)}
 }
@@ -55,7 +60,12 @@ func classic(generation int32, members ...string) logs.Record {
 }
 
 func memberOf(keyType int16, id, tags string) logs.Record {
-	const version, who, topics, rest = "\x00\x00", "\x09instance\x00\x07client\x06/host", "\x02\x02t", "\x00\x00\x00\x00\x01\x00"
+	const (
+		version = "\x00\x00"
+		who     = "\x09instance\x00\x07client\x06/host"
+		topics  = "\x02\x02t"
+		rest    = "\x00\x00\x00\x00\x01\x00"
+	)
 	return logs.Record{Key: key(keyType, "g", id), Value: []byte(version + who + topics + rest + tags)}
 }
 
@@ -66,44 +76,65 @@ func assigned(id string, epoch, previous int32) logs.Record {
 	return logs.Record{Key: key(consumerAssignmentKey, "g", id), Value: append(value, 0, 1, 1, 0)}
 }
 
+func shareMember(id string) logs.Record {
+	return logs.Record{Key: key(shareMemberKey, "g", id), Value: []byte("\x00\x00\x00\x02c\x02h\x01\x00")}
+}
+
+// decodeG decodes a marker, or a record of the group g.
+func decodeG(r *logs.Record) (event, error) {
+	_, e := newChunk(newDecoder([]string{"g"}, nil), 0).decode(r)
+	if unreadable, ok := e.(unreadableRecord); ok {
+		return nil, unreadable.Err
+	}
+	return e, nil
+}
+
 type sample struct {
 	record logs.Record
-	want   Event
+	want   event
 }
 
 func samples() []sample {
-	who := Member{ID: "a", InstanceID: "instance", ClientID: "client", Host: "/host"}
+	who := memberDescribed{ID: "a", InstanceID: "instance", ClientID: "client", Host: "/host"}
 	timed := who
 	timed.SessionTimeout = 45 * time.Second
 	all := []sample{
-		{tombstone(commit(1)), OffsetDeleted{t0}},
+		{tombstone(commit(1)), offsetDeleted{t0}},
 		{inTransaction(7, commit(1)), OffsetCommitted{t0, 1, "note", [16]byte{}, true, 7}},
-		{marker(7, kmsg.ControlRecordKeyTypeCommit), TransactionEnded{7, true}},
-		{marker(7, kmsg.ControlRecordKeyTypeAbort), TransactionEnded{7, false}},
+		{marker(7, kmsg.ControlRecordKeyTypeCommit), transactionEnded{7, true}},
+		{marker(7, kmsg.ControlRecordKeyTypeAbort), transactionEnded{7, false}},
 		{marker(7, 2), nil},
-		{tombstone(classic(1)), ClassicGroupDeleted{}},
+		{tombstone(classic(1)), groupDeleted{group.TypeClassic}},
 		{member("a"), who},
 		{memberOf(streamsMemberKey, "a", ""), who},
 		{memberOf(consumerMemberKey, "a", "\x02\x00\x07\x01\x00\x00\xaf\xc8\x01\x00\x05\x01x"), timed},
-		{assigned("a", -2, 4), MemberAssigned{"a", -2, 4}},
-		{logs.Record{Key: key(streamsAssignmentKey, "g", "a"), Value: assigned("a", 5, 4).Value}, MemberAssigned{"a", 5, 4}},
-		{tombstone(member("a")), MemberDeleted{"a"}},
-		{logs.Record{Key: key(99, "g"), Value: []byte{9}}, nil},
+		{assigned("a", -2, 4), memberAssigned{"a", -2, 4}},
+		{logs.Record{Key: key(streamsAssignmentKey, "g", "a"), Value: assigned("a", 5, 4).Value},
+			memberAssigned{"a", 5, 4}},
+		{tombstone(member("a")), memberDeleted{"a"}},
+		{logs.Record{Key: key(99, "g"), Value: []byte{9}}, unknownRecord{}},
+		{logs.Record{Key: key(6, "g")}, unusedRecord{}},
+		{commitOf("other", 3, 1), nil},
+		{epochOf(streamsGroupKey, 3), groupEpoch{group.TypeStreams, 3}},
+		{tombstone(epochOf(shareGroupKey, 3)), groupDeleted{group.TypeShare}},
+		{shareMember("a"), memberDescribed{ID: "a", ClientID: "c", Host: "h"}},
 	}
 	for version := range int16(5) {
-		m := ClassicMember{timed, []byte("1")}
+		m := timed
+		m.Assignment = []byte("1")
 		if version < 3 {
 			m.InstanceID = ""
 		}
-		all = append(all, sample{commitOf("g", version, 42), OffsetCommitted{TopicPartition: t0, Offset: 42, Metadata: "note"}},
-			sample{classicOf(version, 8, "a1", "a1"), ClassicGroup{8, []ClassicMember{m, m}}})
+		all = append(all, sample{commitOf("g", version, 42),
+			OffsetCommitted{TopicPartition: t0, Offset: 42, Metadata: "note"}},
+			sample{classicOf(version, 8, "a1", "a1"), classicGroup{8, []memberDescribed{m, m}}})
 	}
 	return all
 }
 
 func TestDecode(t *testing.T) {
 	for _, s := range samples() {
-		got, err := Decode(&s.record)
+		got, err := decodeG(&s.record)
 		// The reader uses a record's memory again.
 		clear(s.record.Key)
 		clear(s.record.Value)
@@ -122,7 +153,8 @@ func TestDecodeRefusesWhatItCannotRead(t *testing.T) {
 		}
 	}
 	for _, r := range bad {
-		if event, err := Decode(&r); err == nil {
+		// A key that is cut within the name of its group cannot be told from that of another group.
+		if event, err := decodeG(&r); err == nil && (event != unknownRecord{} || len(r.Key) >= len(key(0, "g"))) {
 			t.Errorf("%q %q gave %+v", r.Key, r.Value, event)
 		}
 	}
@@ -143,10 +175,16 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, key, value []byte, control bool) {
 		r := logs.Record{Key: key, Value: value, Control: control}
-		event, err := Decode(&r)
-		if _, named := GroupOf(&r); event != nil && (err != nil || !named && !control) {
-			t.Fatalf("%+v with error %v, named: %v", event, err, named)
+		event, err := decodeG(&r)
+		if event != nil && err != nil {
+			t.Fatalf("%+v with error %v", event, err)
 		}
-		_, _ = folded([]line{{0, 1, r}, {1, 2, r}}, 1).past("g")
+		_, unknown := event.(unknownRecord)
+		if event != nil && !unknown && !control && !bytes.HasPrefix(key[2:], []byte("\x00\x01g")) {
+			t.Fatalf("%+v is not of the group", event)
+		}
+		// Whatever the record is, nothing that follows the decoder may panic.
+		_, _ = recentOf([]line{{0, 1, r}, {1, 2, r}}, 1).timeline("g")
+		timelineOf(0, []request{{r}, {}, {r, r}})
 	})
 }

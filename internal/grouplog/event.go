@@ -6,10 +6,10 @@ import (
 	"github.com/kgroups/kgroups/group"
 )
 
-// Event is what one record says. It is one of the types in this file, and shares no memory with the record.
-type Event interface{ event() }
+// event is what one record says. It is one of the types in this file, and shares no memory with the record.
+type event interface{ isEvent() }
 
-// OffsetCommitted is a commit. In a transaction it waits for its producer's TransactionEnded.
+// OffsetCommitted is a commit. One in a transaction counts only from its producer's marker on.
 type OffsetCommitted struct {
 	group.TopicPartition
 	Offset   int64
@@ -20,52 +20,75 @@ type OffsetCommitted struct {
 	ProducerID    int64
 }
 
-// OffsetDeleted is the deletion or expiry of a partition's commit.
-type OffsetDeleted struct{ group.TopicPartition }
+// offsetDeleted is the deletion or expiry of a partition's commit.
+type offsetDeleted struct{ group.TopicPartition }
 
-// TransactionEnded is a producer's marker. It names no group.
-type TransactionEnded struct {
+// commitOvertaken stands for a commit that had no effect, since its partition was written again while its
+// transaction was open.
+type commitOvertaken struct{ group.TopicPartition }
+
+// transactionEnded is a producer's marker. It names no group.
+type transactionEnded struct {
 	ProducerID int64
 	Committed  bool
 }
 
-// ClassicGroup is the whole state of a classic group.
-type ClassicGroup struct {
+// classicGroup is the whole state of a classic group.
+type classicGroup struct {
 	Generation int32
-	Members    []ClassicMember
+	Members    []memberDescribed
 }
 
-// ClassicMember is a member of a ClassicGroup.
-type ClassicMember struct {
-	Member
-	// Assignment is in the encoding of the group's protocol.
-	Assignment []byte
+// groupEpoch is a new epoch of a group that is not classic. Every join and leave brings one.
+type groupEpoch struct {
+	Type  group.Type
+	Epoch int32
 }
 
-// ClassicGroupDeleted is a classic group's end, or its conversion to another kind.
-type ClassicGroupDeleted struct{}
+// groupDeleted is a group's end, or its conversion to another type.
+type groupDeleted struct{ Type group.Type }
 
-// Member says who a member is. As an Event, it is one of a KIP-848 or streams group.
-type Member struct {
+// memberDescribed says who a member is. Outside a classic group, it is a record of its own.
+type memberDescribed struct {
 	ID, InstanceID, ClientID, Host string
 	// SessionTimeout is zero unless the member speaks the classic protocol.
 	SessionTimeout time.Duration
+	// Assignment is set in a classic group, in the encoding of the group's protocol.
+	Assignment []byte
 }
 
-// MemberAssigned is a new epoch or assignment for a member of a KIP-848 or streams group.
-type MemberAssigned struct {
+// memberAssigned is a new epoch or assignment for a member of a group that is not classic.
+type memberAssigned struct {
 	ID                   string
 	Epoch, PreviousEpoch int32
 }
 
-// MemberDeleted is the end of a member of a KIP-848 or streams group. It comes once for each of the member's keys.
-type MemberDeleted struct{ ID string }
+// memberDeleted is the end of such a member. It comes once for each of the member's keys.
+type memberDeleted struct{ ID string }
 
-func (OffsetCommitted) event()     {}
-func (OffsetDeleted) event()       {}
-func (TransactionEnded) event()    {}
-func (ClassicGroup) event()        {}
-func (ClassicGroupDeleted) event() {}
-func (Member) event()              {}
-func (MemberAssigned) event()      {}
-func (MemberDeleted) event()       {}
+// unusedRecord is of a known type that tells nothing of commits or members.
+type unusedRecord struct{}
+
+// unknownRecord has a key that Kafka 4.3 does not write.
+type unknownRecord struct{}
+
+// unreadableRecord is of a known type, but has an unknown version or is malformed.
+type unreadableRecord struct {
+	// MemberID is set if the key names a member.
+	MemberID string
+	Err      error
+}
+
+func (OffsetCommitted) isEvent()  {}
+func (offsetDeleted) isEvent()    {}
+func (commitOvertaken) isEvent()  {}
+func (transactionEnded) isEvent() {}
+func (classicGroup) isEvent()     {}
+func (groupEpoch) isEvent()       {}
+func (groupDeleted) isEvent()     {}
+func (memberDescribed) isEvent()  {}
+func (memberAssigned) isEvent()   {}
+func (memberDeleted) isEvent()    {}
+func (unusedRecord) isEvent()     {}
+func (unknownRecord) isEvent()    {}
+func (unreadableRecord) isEvent() {}

@@ -3,24 +3,21 @@ package grouplog
 import (
 	"cmp"
 	"context"
-	"errors"
+	"maps"
+	"math"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kbin"
-
-	"github.com/kgroups/kgroups/group"
-	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // Joins is who has come into one group since some time, by member id.
 type Joins struct {
-	// Written holds when each member was first written down since then. A classic group writes all its members
+	// Written holds when each member was first written to the log since then. A classic group writes all its members
 	// at the end of each rebalance. Any other writes one when it joins, or changes what it subscribes to.
 	Written map[string]time.Time
-	// Before holds the members that a classic group last wrote down before then. It is nil if that is out of reach.
+	// Before holds the members that a classic group last wrote before then. It is nil if that is out of reach.
 	Before map[string]bool
 	// Blank is set if the group's partition of the log has no record at all.
 	Blank bool
@@ -28,161 +25,107 @@ type Joins struct {
 	Err error
 }
 
-const (
-	// The search of one partition ends at joinBytes, and once it has passed the time that was asked for, at joinPatience too.
-	joinBytes    = 128 << 20
-	joinPatience = time.Second
-	// largestJoinStep is in offsets.
-	largestJoinStep = 64 << 10
-)
-
-// ownMemberKeys are the types of key that name one member: of a KIP-848, a share and a streams group.
-var ownMemberKeys = []int16{consumerMemberKey, 10, streamsMemberKey}
-
-// ErrTooFarBack is a time since which more was written than ReadJoins reads.
-var ErrTooFarBack = errors.New("too much was written to " + OffsetsTopic + " since then")
+// joinsBudget has no total, since the search of each partition must get back to the time.
+var joinsBudget = budget{partitionBytes: 128 << 20, totalBytes: math.MaxInt64, time: time.Second}
 
 // ReadJoins returns the Joins of each key of isClassic. since is by the brokers' clock.
 func ReadJoins(ctx context.Context, r *wire.Router, isClassic map[string]bool, since time.Time) map[string]*Joins {
-	topic, err := lookUpLog(ctx, r, true)
-	all, searches := map[string]*Joins{}, map[group.TopicPartition]*joinSearch{}
-	for name, classic := range isClassic {
-		if all[name] = (&Joins{Written: map[string]time.Time{}, Err: err}); err != nil {
-			continue
-		}
-		tp := partitionOf(name, len(topic.Leaders))
-		if searches[tp] == nil {
-			searches[tp] = &joinSearch{TopicPartition: tp, since: since.UnixMilli(), groups: map[string]*Joins{}, beforeAt: map[string]int64{}}
-		}
-		if searches[tp].groups[name] = all[name]; classic {
-			searches[tp].beforeAt[name] = -1
-		}
+	placed, _, err := locate(ctx, r, slices.Collect(maps.Keys(isClassic)), true)
+	search := joinSearch{all: map[string]*Joins{}, isClassic: isClassic, since: since.UnixMilli()}
+	for name := range isClassic {
+		search.all[name] = &Joins{Written: map[string]time.Time{}, Err: err}
 	}
-	var searching sync.WaitGroup
-	for _, s := range searches {
-		searching.Go(func() {
-			err := s.run(ctx, r)
-			for _, joins := range s.groups {
-				joins.Err = cmp.Or(err, joins.Err)
+	var tasks sync.WaitGroup
+	for tp, groups := range placed {
+		tasks.Go(func() { search.run(ctx, openScanners(ctx, r, placement{tp: groups}, time.Time{})[0]) })
+	}
+	tasks.Wait()
+	return search.all
+}
+
+type joinSearch struct {
+	all       map[string]*Joins
+	isClassic map[string]bool
+	since     int64
+}
+
+// run goes back from the end of one partition until it has passed the time, and then to each classic group's record.
+func (j joinSearch) run(ctx context.Context, s *scanner) {
+	lacksBefore := func(name string) bool { return j.isClassic[name] && j.all[name].Before == nil }
+	describesMembers := func(t recordType) bool { return t.content == holdsClassicGroup || t.content == holdsMember }
+	passed, reached, err := false, s.end, s.err
+	if err == nil {
+		err = s.backward(ctx, newDecoder(s.groups, describesMembers), joinsBudget, func(c *chunk) demand {
+			j.add(c)
+			reached = c.begin
+			passed = passed || c.oldest < j.since
+			switch {
+			case !passed:
+				return moreRequired
+			case slices.ContainsFunc(s.groups, lacksBefore):
+				return moreIfCheap
 			}
+			return satisfied
 		})
 	}
-	searching.Wait()
-	return all
+	for _, name := range s.groups {
+		joins := j.all[name]
+		joins.Blank = s.err == nil && s.start == s.end
+		if !passed {
+			joins.Err = cmp.Or(err, joins.Err)
+		}
+		if err == nil && reached == s.start && lacksBefore(name) {
+			joins.Before = map[string]bool{}
+		}
+	}
 }
 
-// joinSearch goes backwards through one partition of the log.
-type joinSearch struct {
-	group.TopicPartition
-	since  int64
-	groups map[string]*Joins
-	// beforeAt holds, for each classic group, the offset of the record that Before is from, or -1.
-	beforeAt map[string]int64
-	// passed is set once a record older than since was seen.
-	passed bool
-}
-
-func (s *joinSearch) run(ctx context.Context, r *wire.Router) error {
-	set := logs.Set{}
-	bounds := set.Add(s.TopicPartition)
-	set.Read(ctx, r, logs.Start, logs.End)
-	if err := cmp.Or(bounds.Start.Err, bounds.End.Err); err != nil {
-		return err
-	}
-	for _, joins := range s.groups {
-		joins.Blank = bounds.End.At == bounds.Start.At
-	}
-	patient, cancel := context.WithTimeout(ctx, joinPatience)
-	defer cancel()
-	until, left := bounds.End.At, int64(joinBytes)
-	for step := int64(firstStep); until > bounds.Start.At; step = min(step*stepGrowth, largestJoinStep) {
-		covered := s.passed
-		if covered {
-			if !s.lacksBefore() {
-				return nil
+// add takes a chunk's records, newest first.
+func (j joinSearch) add(c *chunk) {
+	for _, r := range slices.Backward(c.runs) {
+		joins, recent := j.all[r.group], r.time >= j.since
+		if joins == nil {
+			continue
+		}
+		var ids []string
+		wholeGroup, err := true, error(nil)
+		switch e := r.event.(type) {
+		case classicGroup:
+			for _, m := range e.Members {
+				ids = append(ids, m.ID)
 			}
-			ctx = patient
-		}
-		from := max(until-step, bounds.Start.At)
-		want := logs.Want{TopicPartition: s.TopicPartition, From: from, Until: group.OffsetAt(until), Budget: max(left, 1), Each: s.add}
-		result := logs.Read(ctx, r, logs.Raw, []logs.Want{want})[0]
-		if result.Err != nil || result.Next < until {
-			if !covered {
-				return cmp.Or(result.Err, ErrTooFarBack)
+		case groupDeleted:
+		case memberDescribed:
+			ids, wholeGroup = []string{e.ID}, false
+		case unreadableRecord:
+			// A member's key is enough to tell that it was written.
+			if e.MemberID != "" {
+				ids, wholeGroup = []string{e.MemberID}, false
+			} else {
+				err = e.Err
 			}
-			s.forgetBefore(until)
-			return nil
+		default:
+			continue
 		}
-		until, left = from, left-result.Bytes
-	}
-	for name := range s.beforeAt {
-		if joins := s.groups[name]; joins.Before == nil {
-			joins.Before = map[string]bool{} // the whole log was read
-		}
-	}
-	return nil
-}
-
-func (s *joinSearch) lacksBefore() bool {
-	for _, at := range s.beforeAt {
-		if at < 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// forgetBefore drops what a step that was cut short has found, since a newer record may lie in the part that it missed.
-func (s *joinSearch) forgetBefore(offset int64) {
-	for group, at := range s.beforeAt {
-		if at < offset {
-			s.groups[group].Before = nil
+		switch {
+		case wholeGroup && !j.isClassic[r.group]:
+		case recent:
+			joins.Err = cmp.Or(joins.Err, err)
+			joins.noteWritten(ids, time.UnixMilli(r.time))
+		case wholeGroup && joins.Before == nil:
+			joins.Err = cmp.Or(joins.Err, err)
+			joins.Before = map[string]bool{}
+			for _, id := range ids {
+				joins.Before[id] = true
+			}
 		}
 	}
 }
 
-// add takes the records in any order.
-func (s *joinSearch) add(r *logs.Record) bool {
-	recent := r.Timestamp >= s.since
-	s.passed = s.passed || !recent
-	name, ok := GroupOf(r)
-	joins := s.groups[string(name)]
-	if !ok || joins == nil {
-		return true
-	}
-	key := kbin.Reader{Src: r.Key}
-	switch keyType := key.Int16(); {
-	case keyType == classicGroupKey:
-		s.addClassic(string(name), r, recent)
-	case recent && r.Value != nil && slices.Contains(ownMemberKeys, keyType):
-		key.Span(int(key.Int16())) // the group
-		joins.write(key.String(), r.Timestamp)
-	}
-	return true
-}
-
-func (s *joinSearch) addClassic(group string, r *logs.Record, recent bool) {
-	joins := s.groups[group]
-	if at, classic := s.beforeAt[group]; !classic || r.Offset < at && !recent {
-		return
-	}
-	event, err := Decode(r)
-	joins.Err = cmp.Or(joins.Err, err)
-	if !recent {
-		s.beforeAt[group], joins.Before = r.Offset, map[string]bool{}
-	}
-	state, _ := event.(ClassicGroup) // a group that was deleted has no members
-	for _, m := range state.Members {
-		if recent {
-			joins.write(m.ID, r.Timestamp)
-		} else {
-			joins.Before[m.ID] = true
+func (j *Joins) noteWritten(ids []string, at time.Time) {
+	for _, id := range ids {
+		if first, seen := j.Written[id]; !seen || at.Before(first) {
+			j.Written[id] = at
 		}
-	}
-}
-
-func (j *Joins) write(id string, millis int64) {
-	if first, seen := j.Written[id]; !seen || millis < first.UnixMilli() {
-		j.Written[id] = time.UnixMilli(millis)
 	}
 }

@@ -54,16 +54,21 @@ func TestJoinsOfShareAndStreamsGroups(t *testing.T) {
 	kafkatest.SkipUnlessItRunsAllKinds(t)
 	for kind, join := range map[string]func(s *subject, id string){
 		"share": func(s *subject, id string) {
-			beat := &kmsg.ShareGroupHeartbeatRequest{GroupID: s.group, MemberID: id, SubscribedTopicNames: []string{s.topic}}
+			beat := &kmsg.ShareGroupHeartbeatRequest{
+				GroupID: s.group, MemberID: id, SubscribedTopicNames: []string{s.topic},
+			}
 			resp, err := s.AskCoordinator(s.t, s.group, beat)
 			must(s.t, err)
 			must(s.t, kerr.ErrorForCode(resp.(*kmsg.ShareGroupHeartbeatResponse).ErrorCode))
 		},
 		"streams": func(s *subject, id string) {
 			none := []kmsg.TaskIDs{}
-			beat := &kmsg.StreamsGroupHeartbeatRequest{Group: s.group, MemberID: id, ProcessID: &id, RebalanceTimeoutMillis: 60_000,
-				ActiveTasks: none, StandbyTasks: none, WarmupTasks: none, Topology: &kmsg.StreamsGroupHeartbeatRequestTopology{
-					Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{{SubtopologyID: "0", SourceTopics: []string{s.topic}}},
+			beat := &kmsg.StreamsGroupHeartbeatRequest{Group: s.group, MemberID: id, ProcessID: &id,
+				RebalanceTimeoutMillis: 60_000,
+				ActiveTasks:            none, StandbyTasks: none, WarmupTasks: none,
+				Topology: &kmsg.StreamsGroupHeartbeatRequestTopology{
+					Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{{SubtopologyID: "0",
+						SourceTopics: []string{s.topic}}},
 				}}
 			resp, err := s.AskCoordinator(s.t, s.group, beat)
 			must(s.t, err)

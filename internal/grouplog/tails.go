@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -19,7 +22,7 @@ type Need struct {
 	// Commits is how many to find on each of Partitions.
 	Partitions []group.TopicPartition
 	Commits    int
-	// Span is the time to cover, back from Past.Until. If it is positive, the last record of the members
+	// Span is the time to cover, back from Timeline.Until. If it is positive, the last record of the members
 	// is sought too, unless OnlyCommits is set.
 	Span        time.Duration
 	OnlyCommits bool
@@ -27,7 +30,7 @@ type Need struct {
 
 // Tails remembers the ends of the log that it has read. Its zero value is ready. It is for one goroutine at a time.
 type Tails struct {
-	// budget is defaultBudget if it is zero.
+	// budget is tailsBudget if it is zero.
 	budget budget
 	// partitions is the topic's count, or 0 before it is known.
 	partitions int
@@ -38,113 +41,181 @@ type Tails struct {
 	refusal error
 }
 
-var errNotRead = errors.New("the group's part of " + OffsetsTopic + " was not read")
+// tail follows one partition of the log for some groups.
+type tail struct {
+	needs map[string]timedNeed
+	// recent is nil until the first reading, and again when a group is added.
+	recent *recentLog
+	err    error
+}
+
+// timedNeed is a group's latest Need, and when it was asked for.
+type timedNeed struct {
+	Need
+	asked time.Time
+}
+
+// tailsBudget bounds one Read. Its time is for each partition, and they are read side by side.
+var tailsBudget = budget{partitionBytes: 32 << 20, totalBytes: 128 << 20, time: time.Second}
+
+var (
+	errNotRead = errors.New("the group's part of " + OffsetsTopic + " was not read")
+	errNoEnd   = errors.New("the newest records of " + OffsetsTopic + " are too large to read")
+)
 
 // Read goes back through the log as far as the needs ask and the budget allows. For a group that
-// it has read before it only adds what is new. Past tells of any failure.
+// it has read before it only adds what is new. Timeline tells of any failure.
 func (t *Tails) Read(ctx context.Context, r *wire.Router, needs []Need) {
 	if len(needs) == 0 || t.refusal != nil {
 		return
 	}
-	topic, err := t.lookUp(ctx, r, needs)
-	if t.err = err; err != nil {
-		if wire.IsDenied(err) || errors.Is(err, wire.ErrNoSuchPartition) {
-			t.refusal = err
-		}
+	first := t.partitions == 0
+	placed, topic, err := locate(ctx, r, each.Map(needs, func(n Need) string { return n.Group }), first)
+	if err == nil && first && topic.Allowed <= 0 && len(needs) > 1 {
+		err = checkAccess(ctx, r, placed)
+	}
+	t.err = err
+	if wire.IsDenied(err) || errors.Is(err, wire.ErrNoSuchPartition) {
+		t.refusal = err
+	}
+	if err != nil {
 		return
 	}
 	if t.partitions != len(topic.Leaders) {
-		t.partitions, t.tails = len(topic.Leaders), map[group.TopicPartition]*tail{}
+		t.partitions = len(topic.Leaders)
+		t.tails = map[group.TopicPartition]*tail{}
 	}
-	due := t.enrol(needs)
+	t.noteNeeds(placed, needs)
+	t.update(ctx, r, placed, topic)
+	for tp := range placed {
+		if err := t.tails[tp].err; wire.IsDenied(err) {
+			t.refusal = err
+		}
+	}
+}
+
+// checkAccess sends one fetch ahead of the many, for a broker whose metadata does not tell the permissions.
+func checkAccess(ctx context.Context, r *wire.Router, placed placement) error {
+	ctx, cancel := context.WithTimeout(ctx, tailsBudget.time)
+	defer cancel()
+	tp := slices.MinFunc(slices.Collect(maps.Keys(placed)), group.TopicPartition.Compare)
+	want := logs.Want{TopicPartition: tp, Budget: 1, NoPayload: true, Each: func(*logs.Record) bool { return false }}
+	if err := logs.Read(ctx, r, logs.Raw, []logs.Want{want})[0].Err; wire.IsDenied(err) {
+		return err
+	}
+	return nil
+}
+
+// noteNeeds gives each need to its tail, and drops the groups that nobody asks for any more.
+func (t *Tails) noteNeeds(placed placement, needs []Need) {
+	now, tailOf := time.Now(), make(map[string]*tail, len(needs))
+	for tp, groups := range placed {
+		if t.tails[tp] == nil {
+			t.tails[tp] = &tail{needs: map[string]timedNeed{}}
+		}
+		for _, name := range groups {
+			tailOf[name] = t.tails[tp]
+		}
+	}
+	for _, need := range needs {
+		tail := tailOf[need.Group]
+		if !tail.follows(need.Group) {
+			tail.recent = nil // The group's records were passed over.
+		}
+		tail.needs[need.Group] = timedNeed{need, now}
+	}
+	for _, tail := range t.tails {
+		maps.DeleteFunc(tail.needs, func(_ string, n timedNeed) bool { return now.Sub(n.asked) > tailLength })
+		if tail.recent != nil {
+			maps.DeleteFunc(tail.recent.groups, func(name string, _ *recentGroup) bool { return !tail.follows(name) })
+		}
+	}
+}
+
+func (t *Tails) update(ctx context.Context, r *wire.Router, placed placement, topic wire.Topic) {
 	// Each broker is asked on its own, so that one that is down holds up no other's groups.
-	byLeader := map[int32]logs.Set{}
-	for tp := range due {
+	byLeader := map[int32]placement{}
+	for tp, groups := range placed {
 		leader := topic.Leaders[tp.Partition]
 		if byLeader[leader] == nil {
-			byLeader[leader] = logs.Set{}
+			byLeader[leader] = placement{}
 		}
-		byLeader[leader].Add(tp)
+		byLeader[leader][tp] = groups
 	}
-	rd := &reading{router: r, budget: cmp.Or(t.budget, defaultBudget)}
-	share := min(rd.partitionBytes, rd.totalBytes/int64(len(due)))
+	limit := cmp.Or(t.budget, tailsBudget)
+	share := min(limit.partitionBytes, limit.totalBytes/int64(len(placed)))
+	var spent atomic.Int64
 	var tasks sync.WaitGroup
-	for _, set := range byLeader {
+	for _, led := range byLeader {
 		tasks.Go(func() {
-			set.Read(ctx, r, logs.Start, logs.End)
-			for tp, bounds := range set {
-				tail := due[tp]
-				if tail.err = cmp.Or(bounds.Start.Err, bounds.End.Err); tail.err == nil {
-					tasks.Go(func() { tail.err = rd.update(ctx, tail, bounds.Start.At, bounds.End.At, share) })
-				}
+			for _, s := range openScanners(ctx, r, led, time.Time{}) {
+				s.spent = &spent
+				tail := t.tails[s.partition]
+				tasks.Go(func() { tail.err = tail.update(ctx, s, limit, share) })
 			}
 		})
 	}
 	tasks.Wait()
-	for _, tail := range due {
-		if wire.IsDenied(tail.err) {
-			t.refusal = tail.err
-		}
-	}
 }
 
-// lookUp returns the topic, and at first makes sure that it may be read.
-func (t *Tails) lookUp(ctx context.Context, r *wire.Router, needs []Need) (wire.Topic, error) {
-	first := t.partitions == 0
-	topic, err := lookUpLog(ctx, r, first)
+func (t *tail) follows(name string) bool {
+	_, ok := t.needs[name]
+	return ok
+}
+
+// update brings a tail up to the log's end. It reads at most catchUpBytes to go on from where it was.
+func (t *tail) update(ctx context.Context, s *scanner, limit budget, catchUpBytes int64) error {
+	if s.err != nil {
+		return s.err
+	}
+	d := newDecoder(slices.Collect(maps.Keys(t.needs)), usedByTails)
+	if t.recent != nil && t.recent.next <= s.end {
+		t.recent.decoder = d
+		result := s.forward(ctx, t.recent.next, s.end, catchUpBytes, t.recent.add)
+		t.recent.forgetOld()
+		if result.Err != nil || result.Next >= s.end {
+			return result.Err
+		}
+	}
+	// If the log was cut back, or has run too far ahead, its end matters more than what was known.
+	t.recent = newRecentLog(s.end, nil)
+	var chunks []*chunk
+	err := s.backward(ctx, d, limit, func(c *chunk) demand {
+		chunks = slices.Insert(chunks, 0, c)
+		t.recent = newRecentLog(c.begin, chunks)
+		if !t.recent.started {
+			return moreRequired
+		}
+		for _, need := range t.needs {
+			if !t.recent.meets(need.Need) {
+				return moreIfCheap
+			}
+		}
+		return satisfied
+	})
 	if err != nil {
-		return topic, err
+		t.recent = nil
 	}
-	if first && topic.Allowed <= 0 && len(needs) > 1 {
-		// The metadata did not tell, so one fetch goes ahead of the many.
-		ctx, cancel := context.WithTimeout(ctx, defaultBudget.time)
-		defer cancel()
-		want := logs.Want{TopicPartition: partitionOf(needs[0].Group, len(topic.Leaders)), Budget: 1, NoPayload: true,
-			Each: func(*logs.Record) bool { return false }}
-		if err := logs.Read(ctx, r, logs.Raw, []logs.Want{want})[0].Err; wire.IsDenied(err) {
-			return topic, err
-		}
+	if errors.Is(err, ErrTooFarBack) {
+		return errNoEnd
 	}
-	return topic, nil
+	return err
 }
 
-// enrol notes the needs, and returns the tails that they are in. Groups that nobody asks for any more are dropped.
-func (t *Tails) enrol(needs []Need) map[group.TopicPartition]*tail {
-	due, now := map[group.TopicPartition]*tail{}, time.Now()
-	for _, need := range needs {
-		tp := partitionOf(need.Group, t.partitions)
-		if t.tails[tp] == nil {
-			t.tails[tp] = &tail{TopicPartition: tp, groups: map[string]*asked{}}
-		}
-		tail := t.tails[tp]
-		if tail.groups[need.Group] == nil {
-			tail.fold = nil // its records were passed over
-		}
-		tail.groups[need.Group], due[tp] = &asked{need, now}, tail
-	}
-	for _, tail := range t.tails {
-		maps.DeleteFunc(tail.groups, func(_ string, a *asked) bool { return now.Sub(a.at) > memory })
-		if tail.fold != nil {
-			maps.DeleteFunc(tail.fold.groups, func(name string, _ *groupFold) bool { return tail.groups[name] == nil })
-		}
-	}
-	return due
-}
-
-// Timeline returns a group's past as of the last Read of its partition, or why that failed. Later Reads do not change it.
+// Timeline returns a group's past as of the last Read of its partition, or why that failed.
+// Later Reads do not change it.
 func (t *Tails) Timeline(name string) (*group.Timeline, error) {
 	if err := cmp.Or(t.refusal, t.err); err != nil {
 		return nil, err
 	}
-	if t.partitions == 0 {
-		return nil, errNotRead
+	for _, tail := range t.tails {
+		switch {
+		case !tail.follows(name):
+		case tail.err != nil:
+			return nil, tail.err
+		default:
+			return tail.recent.timeline(name)
+		}
 	}
-	switch tail := t.tails[partitionOf(name, t.partitions)]; {
-	case tail == nil || tail.groups[name] == nil:
-		return nil, errNotRead
-	case tail.err != nil:
-		return nil, tail.err
-	default:
-		return tail.fold.past(name)
-	}
+	return nil, errNotRead
 }

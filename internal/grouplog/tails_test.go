@@ -72,7 +72,8 @@ func newSubject(t *testing.T, c *kafkatest.Cluster, partitions int32) *subject {
 func (s *subject) first() group.TopicPartition { return group.TopicPartition{Topic: s.topic} }
 
 func (s *subject) past() *group.Timeline {
-	read(s.t, s.Addrs, &s.tails, Need{Group: s.group, Partitions: []group.TopicPartition{s.first()}, Commits: 9, Span: time.Minute})
+	read(s.t, s.Addrs, &s.tails, Need{Group: s.group, Partitions: []group.TopicPartition{s.first()}, Commits: 9,
+		Span: time.Minute})
 	past, err := s.tails.Timeline(s.group)
 	must(s.t, err)
 	return past
@@ -82,7 +83,8 @@ func (s *subject) past() *group.Timeline {
 func (s *subject) await(wanted func(*group.Timeline) bool) (past *group.Timeline) {
 	s.t.Helper()
 	kafkatest.Eventually(s.t, func() error {
-		if past = s.past(); !wanted(past) {
+		past = s.past()
+		if !wanted(past) {
 			return fmt.Errorf("the past is %+v", past)
 		}
 		return nil
@@ -95,14 +97,18 @@ func (s *subject) offsets(p *group.Timeline) []int64 {
 }
 
 func (s *subject) join(protocol kafkatest.Protocol, instance string) *kafkatest.Consumer {
-	return s.Consume(s.t, kafkatest.ConsumerOptions{Protocol: protocol, Group: s.group, Topic: s.topic, InstanceID: instance})
+	return s.Consume(s.t, kafkatest.ConsumerOptions{
+		Protocol: protocol, Group: s.group, Topic: s.topic, InstanceID: instance,
+	})
 }
 
 // fill commits on so many partitions, so many times, with metadata of a size.
 func (s *subject) fill(group string, partitions int32, times, size int) {
 	var offsets kadm.Offsets
 	for p := range partitions {
-		offsets.Add(kadm.Offset{Topic: s.topic, Partition: p, At: 1, LeaderEpoch: -1, Metadata: strings.Repeat("m", size)})
+		offsets.Add(kadm.Offset{
+			Topic: s.topic, Partition: p, At: 1, LeaderEpoch: -1, Metadata: strings.Repeat("m", size),
+		})
 	}
 	for range times {
 		must(s.t, s.Admin.CommitAllOffsets(kafkatest.Context(s.t), group, offsets))
@@ -112,7 +118,8 @@ func (s *subject) fill(group string, partitions int32, times, size int) {
 // neighbour returns another group in the same partition of the log.
 func (s *subject) neighbour() string {
 	for {
-		if name := kafkatest.Name("neighbour"); partitionOf(name, s.tails.partitions) == partitionOf(s.group, s.tails.partitions) {
+		name := kafkatest.Name("neighbour")
+		if partitionOf(name, s.tails.partitions) == partitionOf(s.group, s.tails.partitions) {
 			return name
 		}
 	}
@@ -133,13 +140,19 @@ func TestMembersOnKafka(t *testing.T) {
 			s.join(protocol, "stays")
 			s.AwaitStable(t, s.group, 1, 50)
 			// franz-go's KIP-848 member leaves no record when it goes away.
-			java := kafkatest.ConsumerOptions{Library: kafkatest.Java, Protocol: protocol, Group: s.group, Topic: s.topic, InstanceID: "restarts"}
+			java := kafkatest.ConsumerOptions{
+				Library: kafkatest.Java, Protocol: protocol, Group: s.group, Topic: s.topic, InstanceID: "restarts",
+			}
 			restarts := s.Consume(t, java)
 			described, _ := s.AwaitStable(t, s.group, 2, 50).Member("restarts")
-			before := s.await(func(p *group.Timeline) bool { return len(p.Members) == 2 && slices.Contains(s.offsets(p), 3) })
+			before := s.await(func(p *group.Timeline) bool {
+				return len(p.Members) == 2 && slices.Contains(s.offsets(p), 3)
+			})
 			m := before.Members[1]
-			if m.ID != described.ID || m.InstanceID != "restarts" || m.ClientID != "restarts" || m.Host == "" || m.Joined.IsZero() ||
-				m.Changed.Before(m.Joined) || !m.Left.IsZero() || (m.SessionTimeout == 30*time.Minute) != (protocol == kafkatest.Classic) {
+			if m.ID != described.ID || m.InstanceID != "restarts" || m.ClientID != "restarts" || m.Host == "" ||
+				m.Joined.IsZero() ||
+				m.Changed.Before(m.Joined) || !m.Left.IsZero() ||
+				(m.SessionTimeout == 30*time.Minute) != (protocol == kafkatest.Classic) {
 				t.Errorf("got %+v", m)
 			}
 
@@ -152,7 +165,8 @@ func TestMembersOnKafka(t *testing.T) {
 			s.Consume(t, java)
 			after := s.await(func(p *group.Timeline) bool { return len(p.Members) == 3 })
 			stays, old, fresh := after.Members[0], after.Members[1], after.Members[2]
-			if !stays.Left.IsZero() || old.Left.IsZero() || fresh.Joined.Before(old.Left) || fresh.InstanceID != "restarts" {
+			if !stays.Left.IsZero() || old.Left.IsZero() || fresh.Joined.Before(old.Left) ||
+				fresh.InstanceID != "restarts" {
 				t.Errorf("got %+v", after.Members)
 			}
 			if before.Members[1] != m {
@@ -178,7 +192,8 @@ func TestConversionsOnKafka(t *testing.T) {
 	downgraded := s.await(func(p *group.Timeline) bool { return !p.Members[1].Left.IsZero() })
 	for _, p := range []*group.Timeline{upgraded, downgraded} {
 		m := p.Members[0]
-		if len(p.Members) != 2 || !m.Left.IsZero() || m.Joined != first.Joined || m.SessionTimeout != first.SessionTimeout ||
+		if len(p.Members) != 2 || !m.Left.IsZero() || m.Joined != first.Joined ||
+			m.SessionTimeout != first.SessionTimeout ||
 			!m.Changed.After(first.Changed) {
 			t.Errorf("%+v became %+v", first, p.Members)
 		}
@@ -231,7 +246,8 @@ func TestBudgetOnKafka(t *testing.T) {
 		fetched := read(t, s.Addrs, &tails, near, far)
 		past, err := tails.Timeline(s.group)
 		must(t, err)
-		if len(past.Partitions) == 1 != test.reaches || past.From.After(committed) == test.reaches || !test.reaches && fetched > 4<<20 {
+		if len(past.Partitions) == 1 != test.reaches || past.From.After(committed) == test.reaches ||
+			!test.reaches && fetched > 4<<20 {
 			t.Errorf("%s: fetched %d bytes for %+v", name, fetched, past)
 		}
 		if again := read(t, s.Addrs, &tails, near, far); again > 100<<10 {
@@ -295,11 +311,13 @@ func TestRefusalsAreAskedOnce(t *testing.T) {
 			if c.Key == kmsg.Fetch {
 				deny(c)
 			} else if c.Key == kmsg.Metadata && len(c.Request().(*kmsg.MetadataRequest).Topics) > 0 {
-				if lookUps.Add(1); c.Request().(*kmsg.MetadataRequest).AllowAutoTopicCreation {
+				lookUps.Add(1)
+				if c.Request().(*kmsg.MetadataRequest).AllowAutoTopicCreation {
 					t.Error("it may create the topic")
 				}
 				topic := &c.Forward().(*kmsg.MetadataResponse).Topics[0]
-				topic.ErrorCode, topic.AuthorizedOperations = test.code, test.allowed
+				topic.ErrorCode = test.code
+				topic.AuthorizedOperations = test.allowed
 			}
 		})
 		var tails Tails
@@ -307,7 +325,8 @@ func TestRefusalsAreAskedOnce(t *testing.T) {
 		first := lookUps.Load()
 		read(t, proxy.Addrs, &tails, needs...)
 		_, err := tails.Timeline("7")
-		if fetches := proxy.Requests()[kmsg.Fetch]; !errors.Is(err, test.want) || fetches != test.fetches || lookUps.Load() != first {
+		fetches := proxy.Requests()[kmsg.Fetch]
+		if !errors.Is(err, test.want) || fetches != test.fetches || lookUps.Load() != first {
 			t.Errorf("%s: %v after %d fetches and %d look-ups", name, err, fetches, lookUps.Load())
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
 )
 
@@ -34,25 +35,29 @@ func dynamicClassic(generation int32, ids ...string) logs.Record {
 // request is records that share a time. An empty one stands for a gap.
 type request []logs.Record
 
-func ledgerOf(from int64, requests []request) (told []string, l *ledger) {
-	l = newLedger("g", from, func(m Moment) { told = append(told, tell(m)) })
+func timelineOf(from int64, requests []request) (told []string, l *timeline) {
+	l = newTimeline("g", from, func(m group.TimelineEntry) { told = append(told, tell(m)) })
 	offset := from
 	for i, records := range requests {
 		if len(records) == 0 {
 			offset++
 		}
 		for _, r := range records {
-			r.Offset, r.Timestamp = offset, int64(i+1)
+			r.Offset = offset
+			r.Timestamp = int64(i + 1)
 			l.add(&r)
 			offset++
 		}
 	}
-	l.settle()
+	l.flush()
 	return told, l
 }
 
-func tell(m Moment) string {
-	words := []string{fmt.Sprintf("%d%c", m.Time.UnixMilli(), "?-+"[m.Attendance])}
+// skipped counts the records that were not used.
+type skipped struct{ Unknown, Unreadable, Aborted, Open int }
+
+func tell(m group.TimelineEntry) string {
+	words := []string{fmt.Sprintf("%d%c", m.Time.UnixMilli(), "?-+"[m.Occupancy])}
 	add := func(holds bool, word string) {
 		if holds {
 			words = append(words, word)
@@ -63,8 +68,8 @@ func tell(m Moment) string {
 	}
 	add(!m.Written.Equal(m.Time), fmt.Sprint("written@", m.Written.UnixMilli()))
 	add(len(m.Deleted) > 0, "offsets-gone")
-	if t := m.Turnover; t != nil {
-		for i, members := range [][]Member{t.Joined, t.Found, t.Left, t.Away} {
+	if t := m.Change; t != nil {
+		for i, members := range [][]group.Membership{t.Joined, t.Found, t.Left, t.Away} {
 			for _, member := range members {
 				add(true, []string{"joined:", "found:", "left:", "away:"}[i]+member.ID)
 			}
@@ -76,11 +81,11 @@ func tell(m Moment) string {
 		add(t.Emptied, "emptied")
 		add(t.Deleted, "deleted")
 	}
-	add(m.Era > 0, fmt.Sprint("era:", m.Era))
+	add(m.Gaps > 0, fmt.Sprint("gaps:", m.Gaps))
 	return strings.Join(words, " ")
 }
 
-func TestLedger(t *testing.T) {
+func TestTimelineEntries(t *testing.T) {
 	epoch := func(n int32) logs.Record { return epochOf(consumerGroupKey, n) }
 	joins := func(who logs.Record, id string, n int32) request { return request{who, epoch(n), assigned(id, n, 0)} }
 	leaves := func(id string, n int32) request {
@@ -89,63 +94,72 @@ func TestLedger(t *testing.T) {
 	gap := request{}
 	// In want, the time is followed by - for an empty group, + for one with members, and ? if that is unknown.
 	for name, test := range map[string]struct {
-		from  int64
-		log   []request
-		want  []string
-		tally Tally
+		from    int64
+		log     []request
+		want    []string
+		skipped skipped
 	}{
 		"a classic group's life": {
-			log: []request{{dynamicClassic(0)}, {dynamicClassic(1, "a")}, {commit(5)}, {dynamicClassic(2, "b")}, {dynamicClassic(3)},
+			log: []request{{dynamicClassic(0)}, {dynamicClassic(1, "a")}, {commit(5)}, {dynamicClassic(2, "b")},
+				{dynamicClassic(3)},
 				{tombstone(commit(0)), tombstone(classic(0))}},
-			want: []string{"1-", "2+ joined:a epoch:1", "3+ 5", "4+ joined:b left:a epoch:2", "5- left:b emptied", "6- offsets-gone deleted"}},
+			want: []string{"1-", "2+ joined:a epoch:1", "3+ 5", "4+ joined:b left:a epoch:2", "5- left:b emptied",
+				"6- offsets-gone deleted"}},
 		"a classic group that was there before": {from: 9,
 			log:  []request{{commit(5)}, {classic(4, "a1")}, {classic(4, "b1")}},
 			want: []string{"1? 5", "2+ found:a", "3+ a>b"}},
 		"a KIP-848 group's life": {
 			log: []request{joins(member("a"), "a", 2), {assigned("a", -2, 2)},
-				{tombstone(assigned("a", 0, 0)), tombstone(member("a")), member("b"), assigned("b", 0, 0)}, leaves("b", 3), {tombstone(epoch(0))}},
+				{tombstone(assigned("a", 0, 0)), tombstone(member("a")), member("b"), assigned("b", 0, 0)},
+				leaves("b", 3), {tombstone(epoch(0))}},
 			want: []string{"1+ joined:a epoch:2", "2+ away:a", "3+ a>b", "4- left:b emptied", "5- deleted"}},
 		"a KIP-848 group that was there before is not known to be empty": {from: 9,
-			log:  []request{{assigned("a", 7, 6)}, joins(dynamic("b"), "b", 8), leaves("a", 9), leaves("b", 10), leaves("c", 11), {commit(1)}},
-			want: []string{"1+ found:a", "2+ joined:b epoch:8", "3+ left:a epoch:9", "4? left:b epoch:10", "5? left:c epoch:11", "6? 1"}},
+			log: []request{{assigned("a", 7, 6)}, joins(dynamic("b"), "b", 8), leaves("a", 9), leaves("b", 10),
+				leaves("c", 11), {commit(1)}},
+			want: []string{"1+ found:a", "2+ joined:b epoch:8", "3+ left:a epoch:9", "4? left:b epoch:10",
+				"5? left:c epoch:11", "6? 1"}},
 		"conversions change no member": {
-			log: []request{{dynamicClassic(1, "a")}, {tombstone(classic(0)), dynamic("a"), epoch(1), assigned("a", 1, 1)},
+			log: []request{{dynamicClassic(1, "a")},
+				{tombstone(classic(0)), dynamic("a"), epoch(1), assigned("a", 1, 1)},
 				{tombstone(member("a")), tombstone(epoch(0)), dynamicClassic(1, "a")}},
 			want: []string{"1+ joined:a epoch:1", "2+", "3+"}},
 		"a conversion that compaction has cut is no deletion": {
-			log: []request{gap, {tombstone(classic(0))}, gap, {commit(1)}}, want: []string{"2? era:1", "4? 1 era:2"}},
+			log: []request{gap, {tombstone(classic(0))}, gap, {commit(1)}}, want: []string{"2? gaps:1", "4? 1 gaps:2"}},
 		"a commit that outlived its members' record is not from outside": {
 			log:  []request{gap, {commit(5)}, {dynamicClassic(2)}, gap, {commit(6)}},
-			want: []string{"2? 5 era:1", "3- emptied era:1", "5- 6 era:2"}},
+			want: []string{"2? 5 gaps:1", "3- emptied gaps:1", "5- 6 gaps:2"}},
 		"a repeated key shows that compaction has ended": {
-			log: []request{gap, {commit(5)}, {commit(6)}}, want: []string{"2? 5 era:1", "3- 6 era:1"}},
+			log: []request{gap, {commit(5)}, {commit(6)}}, want: []string{"2? 5 gaps:1", "3- 6 gaps:1"}},
 		"a compacted KIP-848 group is known from its own record on": {
 			log:  []request{gap, {dynamic("a")}, gap, {epoch(5)}, gap, leaves("a", 6)},
-			want: []string{"2+ found:a era:1", "4+ epoch:5 era:2", "6- left:a emptied era:3"}},
+			want: []string{"2+ found:a gaps:1", "4+ epoch:5 gaps:2", "6- left:a emptied gaps:3"}},
 		"a share group": {
-			log: []request{{{Key: key(shareMemberKey, "g", "a"), Value: []byte("\x00\x00\x00\x02c\x02h\x01\x00")}, epochOf(shareGroupKey, 2)},
+			log: []request{{shareMember("a"), epochOf(shareGroupKey, 2)},
 				{{Key: key(shareMemberKey, "g", "a")}, epochOf(shareGroupKey, 3)}},
 			want: []string{"1+ joined:a epoch:2", "2- left:a emptied"}},
 		"transactions": {
-			log: []request{{inTransaction(7, commit(1))}, {marker(7, no)}, {inTransaction(7, commit(2))}, {marker(8, yes)}, {marker(7, yes)},
+			log: []request{{inTransaction(7, commit(1))}, {marker(7, no)}, {inTransaction(7, commit(2))},
+				{marker(8, yes)}, {marker(7, yes)},
 				{inTransaction(7, commit(3))}},
-			want: []string{"5- 2 written@3"}, tally: Tally{Aborted: 1, Open: 1}},
+			want: []string{"5- 2 written@3"}, skipped: skipped{Aborted: 1, Open: 1}},
 		"a transaction that was overtaken": {
 			log: []request{{inTransaction(7, commit(1))}, {commit(2)}, {marker(7, yes)}}, want: []string{"2- 2"}},
 		"two commits in a millisecond": {
 			log: []request{{commit(9), commit(1)}}, want: []string{"1- 9", "1- 1"}},
 		"other groups, unknown types and versions": {
-			log: []request{{commitOf("other", 3, 1), {Key: key(99, "other")}, {Key: key(99, "g")}, {Key: key(6, "g")}, commit(2)},
+			log: []request{{commitOf("other", 3, 1), {Key: key(99, "other")}, {Key: key(99, "g")},
+				{Key: key(6, "g")}, commit(2)},
 				{commitOf("g", 5, 3)}, {commit(4)}},
-			want: []string{"1- 2", "3? 4 era:1"}, tally: Tally{Unknown: 1, Unreadable: 1}},
+			want: []string{"1- 2", "3? 4 gaps:1"}, skipped: skipped{Unknown: 1, Unreadable: 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			have, l := ledgerOf(test.from, test.log)
+			have, l := timelineOf(test.from, test.log)
 			if diff := cmp.Diff(test.want, have); diff != "" {
 				t.Error(diff)
 			}
-			if l.counts() != test.tally {
-				t.Errorf("counted %+v", l.counts())
+			open, _ := l.transactions.waiting()
+			if counts := (skipped{l.unknown, l.unreadable, l.transactions.aborted, open}); counts != test.skipped {
+				t.Errorf("counted %+v", counts)
 			}
 		})
 	}

@@ -1,16 +1,18 @@
-package kgroups
+package history
 
 import (
 	"slices"
 	"time"
+
+	"github.com/kgroups/kgroups/group"
 )
 
 // openEvent is an event about offsets that may still grow.
 type openEvent struct {
-	HistoryEvent
+	Event
 	// index finds a partition in Offsets.
-	index map[TopicPartition]int
-	// known is on how many partitions the group had a commit before. If narrowed, that leaves out some topics.
+	index map[group.TopicPartition]int
+	// known counts the partitions that had a commit before. If narrowed is set, it leaves out some topics.
 	known    int
 	narrowed bool
 }
@@ -26,32 +28,39 @@ func (e *openEvent) take(at time.Time, moves []judgedMove) {
 func (e *openEvent) merge(move *OffsetMove) {
 	if i, has := e.index[move.TopicPartition]; has {
 		sum := &e.Offsets[i]
-		sum.To, sum.AcrossGap = move.To, sum.AcrossGap || move.AcrossGap
-		sum.Commits, sum.Advance = sum.Commits+move.Commits, sum.Advance+move.Advance
+		sum.To = move.To
+		sum.AcrossGap = sum.AcrossGap || move.AcrossGap
+		sum.Commits += move.Commits
+		sum.Advance += move.Advance
 		return
 	}
 	if e.index == nil {
-		e.index = map[TopicPartition]int{}
+		e.index = map[group.TopicPartition]int{}
 	}
-	e.index[move.TopicPartition], e.Offsets = len(e.Offsets), append(e.Offsets, *move)
+	e.index[move.TopicPartition] = len(e.Offsets)
+	e.Offsets = append(e.Offsets, *move)
 }
 
-// raiseTo names the event after the gravest of its moves.
-func (e *openEvent) raiseTo(kind HistoryEventKind) {
-	if kind == HistoryJumpBack || kind == HistoryJumpAhead && e.Kind != HistoryJumpBack {
+// raiseTo names the event after the most serious of its moves.
+func (e *openEvent) raiseTo(kind Kind) {
+	if kind == JumpBack || kind == JumpAhead && e.Kind != JumpBack {
 		e.Kind = kind
 	}
 }
 
 func (e *openEvent) deletes() bool {
-	return e.Kind == HistoryDeleted || e.Kind == HistoryOffsetsDeleted
+	return e.Kind == Deleted || e.Kind == OffsetsDeleted
 }
 
 // continuedBy reports whether next does the same to other partitions, soon after.
 func (e *openEvent) continuedBy(next *openEvent) bool {
 	alike := e.Kind == next.Kind || !e.deletes() && !next.deletes()
-	return alike && e.Outside == next.Outside && e.Remnant == next.Remnant && next.Time.Sub(e.Until) <= burstGap &&
-		!slices.ContainsFunc(next.Offsets, func(move OffsetMove) bool { _, has := e.index[move.TopicPartition]; return has })
+	overlaps := func(move OffsetMove) bool {
+		_, has := e.index[move.TopicPartition]
+		return has
+	}
+	return alike && e.Outside == next.Outside && e.Remnant == next.Remnant &&
+		next.Time.Sub(e.Until) <= burstGap && !slices.ContainsFunc(next.Offsets, overlaps)
 }
 
 func (e *openEvent) absorb(next *openEvent) {
@@ -62,7 +71,7 @@ func (e *openEvent) absorb(next *openEvent) {
 	}
 }
 
-// skipOver has a run begin after jumps that went into the event before it. e may be nil.
+// skipOver makes a run begin after the jumps that went into the event before it. e may be nil.
 func (e *openEvent) skipOver(jumps []judgedMove) {
 	if e == nil {
 		return
@@ -74,11 +83,11 @@ func (e *openEvent) skipOver(jumps []judgedMove) {
 	}
 }
 
-func (e *openEvent) close() HistoryEvent {
+func (e *openEvent) close() Event {
 	sortMoves(e.Offsets)
 	had := 0
 	for _, move := range e.Offsets {
-		if move.From != (Offset{}) {
+		if move.From != (group.Offset{}) {
 			had++
 		}
 	}
@@ -86,8 +95,8 @@ func (e *openEvent) close() HistoryEvent {
 	if len(e.Offsets) == 0 || had == 0 && !e.deletes() {
 		e.Before = time.Time{}
 	}
-	e.AllOffsets = !e.Before.IsZero() && !e.narrowed && (e.Kind == HistoryDeleted || had > 0 && had >= e.known)
-	return e.HistoryEvent
+	e.AllOffsets = !e.Before.IsZero() && !e.narrowed && (e.Kind == Deleted || had > 0 && had >= e.known)
+	return e.Event
 }
 
 func sortMoves(moves []OffsetMove) {

@@ -1,0 +1,163 @@
+// Package history tells what happened to a group. It takes the entries of the group's timeline, and gives events:
+// joins and leaves, runs of ordinary commits, and the jumps, pauses and deletions that stand out from them.
+//
+// It reads nothing and has no clock. To read a history from a cluster, use Client.History of package kgroups.
+package history
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/each"
+)
+
+// Options say which part of a group's past is told.
+type Options struct {
+	// Since is the start of the window, which ends now. Zero means an hour ago.
+	Since time.Time
+	// Topics, if set, leaves out the offsets of all others. Events about members stay.
+	Topics []group.TopicSelection
+	// EachCommit makes an event of every commit, in place of runs.
+	EachCommit bool
+	// Progress, unless nil, is told now and then what share of the window has been read, from 0 to 1.
+	Progress func(share float64)
+}
+
+// Builder turns the entries of a group's timeline into events. Its memory grows only with the group's partitions.
+type Builder struct {
+	opts Options
+	emit func(Event)
+	// groupType is the last that is known.
+	groupType group.Type
+
+	partitions map[group.TopicPartition]*partitionPace
+	cadence    cadence
+	// outsideCommits counts the recent commits into the empty group.
+	outsideCommits int
+
+	// held holds the events that stand out and may still grow, or turn out to be the start of a run. run began after
+	// them.
+	held []*openEvent
+	run  *openEvent
+	// moves is used again for each entry.
+	moves []judgedMove
+}
+
+type judgedMove struct {
+	OffsetMove
+	jump Kind
+}
+
+// NewBuilder returns a Builder that hands its events to emit, oldest first. It learns the group's usual pace from
+// start, and at once tells who was there at opts.Since. presentType stands in until the timeline tells a type.
+func NewBuilder(opts Options, presentType group.Type, start group.TimelineStart, emit func(Event)) *Builder {
+	b := &Builder{
+		opts: opts, emit: func(Event) {}, groupType: cmp.Or(start.Type, presentType),
+		partitions: map[group.TopicPartition]*partitionPace{},
+	}
+	for _, entry := range start.Recent {
+		b.Add(entry)
+	}
+	b.Flush()
+	b.emit = emit
+	first := group.TimelineEntry{Time: opts.Since}
+	if !start.AllMembers {
+		emit(b.event(MembersUnknown, first))
+	}
+	b.tellMembers(Present, first, start.Members)
+	return b
+}
+
+// Type returns the group's last known type. It is empty after the group's deletion.
+func (b *Builder) Type() group.Type { return b.groupType }
+
+// LastCommit returns the time of the last commit on the chosen topics, or zero. It may lie before the window.
+func (b *Builder) LastCommit() time.Time { return b.cadence.last }
+
+func (b *Builder) event(kind Kind, entry group.TimelineEntry) Event {
+	return Event{Kind: kind, Time: entry.Time, Until: entry.Time, Type: b.groupType, Remnant: entry.Compacted}
+}
+
+// tell emits an event after all that came before it.
+func (b *Builder) tell(e Event) {
+	b.Flush()
+	b.emit(e)
+}
+
+// Flush emits the events that are held back. Call it after the last entry.
+func (b *Builder) Flush() {
+	for _, e := range b.held {
+		b.emit(e.close())
+	}
+	if b.run != nil {
+		b.emit(b.run.close())
+	}
+	b.held = nil
+	b.run = nil
+}
+
+// Add takes the next entry. An event that may still grow is held back.
+func (b *Builder) Add(entry group.TimelineEntry) {
+	b.groupType = cmp.Or(entry.Type, b.groupType)
+	if !entry.CompactedUntil.IsZero() {
+		e := b.event(Compacted, entry)
+		e.Until = entry.CompactedUntil
+		b.tell(e)
+	}
+	if len(entry.Commits) > 0 {
+		b.addCommits(entry)
+	}
+	if entry.Change != nil {
+		b.addChange(entry)
+	}
+	if len(entry.Deleted) > 0 || entry.Change != nil && entry.Change.Deleted {
+		b.addDeletion(entry)
+	}
+}
+
+func (b *Builder) wants(tp group.TopicPartition) bool {
+	return len(b.opts.Topics) == 0 ||
+		slices.ContainsFunc(b.opts.Topics, func(s group.TopicSelection) bool { return s.Contains(tp) })
+}
+
+func (b *Builder) addChange(entry group.TimelineEntry) {
+	change := entry.Change
+	b.tellMembers(Present, entry, change.Found)
+	b.tellMembers(Left, entry, change.Left)
+	b.tellMembers(Away, entry, change.Away)
+	if len(change.Replaced) > 0 {
+		e := b.event(Replaced, entry)
+		for _, r := range change.Replaced {
+			e.Members = append(e.Members, loggedMember(r.New))
+			e.Replaced = append(e.Replaced, loggedMember(r.Old))
+		}
+		b.tell(e)
+	}
+	b.tellMembers(Joined, entry, change.Joined)
+	if change.Rebalanced {
+		e := b.event(Rebalanced, entry)
+		e.Epoch = change.Epoch
+		e.Size = max(change.Size, 0)
+		b.tell(e)
+	}
+	if change.Emptied {
+		b.tell(b.event(Empty, entry))
+	}
+	if entry.Occupancy == group.HasMembers {
+		b.outsideCommits = 0
+	}
+}
+
+func (b *Builder) tellMembers(kind Kind, entry group.TimelineEntry, members []group.Membership) {
+	if len(members) > 0 {
+		e := b.event(kind, entry)
+		e.Members = each.Map(members, loggedMember)
+		b.tell(e)
+	}
+}
+
+func loggedMember(m group.Membership) group.Member {
+	return group.Member{ID: m.ID, InstanceID: m.InstanceID, ClientID: m.ClientID, Host: m.Host}
+}
