@@ -15,13 +15,13 @@ import (
 
 // Options say which part of a group's past is told.
 type Options struct {
-	// Since is the start of the window, which ends now. Zero means an hour ago.
+	// Since is the start of the window, which ends now. Client.History takes zero for an hour ago.
 	Since time.Time
 	// Topics, if set, leaves out the offsets of all others. Events about members stay.
 	Topics []group.TopicSelection
 	// EachCommit makes an event of every commit, in place of runs.
 	EachCommit bool
-	// Progress, unless nil, is told now and then what share of the window has been read, from 0 to 1.
+	// Progress, unless nil, is told by Client.History now and then what share of the window is read, from 0 to 1.
 	Progress func(share float64)
 }
 
@@ -37,8 +37,8 @@ type Builder struct {
 	// outsideCommits counts the recent commits into the empty group.
 	outsideCommits int
 
-	// held holds the events that stand out and may still grow, or turn out to be the start of a run. run began after
-	// them.
+	// held holds the events that stand out and may still grow, or turn out to be the start of a run.
+	// run began after them.
 	held []*openEvent
 	run  *openEvent
 	// moves is used again for each entry.
@@ -53,15 +53,13 @@ type judgedMove struct {
 // NewBuilder returns a Builder that hands its events to emit, oldest first. It learns the group's usual pace from
 // start, and at once tells who was there at opts.Since. presentType stands in until the timeline tells a type.
 func NewBuilder(opts Options, presentType group.Type, start group.TimelineStart, emit func(Event)) *Builder {
-	b := &Builder{
-		opts: opts, emit: func(Event) {}, groupType: cmp.Or(start.Type, presentType),
-		partitions: map[group.TopicPartition]*partitionPace{},
-	}
+	b := &Builder{opts: opts, emit: func(Event) {}, partitions: map[group.TopicPartition]*partitionPace{}}
 	for _, entry := range start.Recent {
 		b.Add(entry)
 	}
 	b.Flush()
 	b.emit = emit
+	b.groupType = cmp.Or(start.Type, presentType)
 	first := group.TimelineEntry{Time: opts.Since}
 	if !start.AllMembers {
 		emit(b.event(MembersUnknown, first))

@@ -223,3 +223,11 @@ func TestEvents(t *testing.T) {
 		})
 	}
 }
+
+func TestTheTypeIsThatOfTheWindowsStart(t *testing.T) {
+	beforeUpgrade := edited(working(), func(m *group.TimelineEntry) { m.Type = group.TypeClassic })
+	start := group.TimelineStart{Type: group.TypeConsumer, AllMembers: true, Recent: beforeUpgrade}
+	if got := NewBuilder(Options{}, "", start, func(Event) {}).Type(); got != group.TypeConsumer {
+		t.Errorf("got %q", got)
+	}
+}

@@ -73,6 +73,8 @@ var errMalformed = errors.New("it is malformed")
 type decoder struct {
 	// groups maps each name to itself, so that a record's name need not be copied.
 	groups map[string]string
+	// only is the name if there is just one. Comparing with it is quicker than a look-up.
+	only string
 	// wants, unless nil, says which types of record to decode.
 	wants func(recordType) bool
 }
@@ -82,6 +84,9 @@ func newDecoder(groups []string, wants func(recordType) bool) decoder {
 	for _, name := range groups {
 		d.groups[name] = name
 	}
+	if len(groups) == 1 {
+		d.only = groups[0]
+	}
 	return d
 }
 
@@ -90,8 +95,12 @@ func (d *decoder) decode(r *logs.Record) (name string, e event) {
 	// Every key begins with its type and its group.
 	key := fields{Reader: kbin.Reader{Src: r.Key}}
 	number := int(key.Int16())
-	name, wanted := d.groups[string(key.Span(int(key.Int16())))]
-	if !wanted && key.Ok() {
+	named := key.Span(int(key.Int16()))
+	if key.Ok() && d.only != "" && string(named) != d.only {
+		return "", nil
+	}
+	name, wanted := d.groups[string(named)]
+	if key.Ok() && !wanted {
 		return "", nil
 	}
 	kind := recordType{content: holdsUnknown}

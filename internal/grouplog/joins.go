@@ -53,7 +53,8 @@ type joinSearch struct {
 func (j joinSearch) run(ctx context.Context, s *scanner) {
 	lacksBefore := func(name string) bool { return j.isClassic[name] && j.all[name].Before == nil }
 	describesMembers := func(t recordType) bool { return t.content == holdsClassicGroup || t.content == holdsMember }
-	passed, reached, err := false, s.end, s.err
+	var passed bool
+	reached, err := s.end, s.err
 	if err == nil {
 		err = s.backward(ctx, newDecoder(s.groups, describesMembers), joinsBudget, func(c *chunk) demand {
 			j.add(c)
@@ -88,7 +89,8 @@ func (j joinSearch) add(c *chunk) {
 			continue
 		}
 		var ids []string
-		wholeGroup, err := true, error(nil)
+		var err error
+		wholeGroup := true
 		switch e := r.event.(type) {
 		case classicGroup:
 			for _, m := range e.Members {

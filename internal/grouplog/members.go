@@ -36,6 +36,7 @@ type memberTracker struct {
 	complete, groupRecordSeen bool
 	// fromStart is set if every record that the log has left was seen.
 	fromStart bool
+	gaps      int
 	request   memberRequest
 }
 
@@ -43,6 +44,8 @@ type trackedMember struct {
 	group.Membership
 	assignment []byte
 	assigned   bool
+	// gapsAtLeave is the count of gaps when the member left.
+	gapsAtLeave int
 	// These hold for the current request only.
 	touched, wasPresent, wentAway bool
 }
@@ -64,7 +67,10 @@ func newMemberTracker(fromStart bool) memberTracker {
 }
 
 // passGap notes that compaction has taken records here.
-func (t *memberTracker) passGap() { t.complete = t.complete && t.groupRecordSeen }
+func (t *memberTracker) passGap() {
+	t.complete = t.complete && t.groupRecordSeen
+	t.gaps++
+}
 
 // loseTrack notes that any record may be missing here.
 func (t *memberTracker) loseTrack() {
@@ -166,7 +172,8 @@ func (t *memberTracker) enter(id string) *trackedMember {
 		m.Changed = t.request.time
 		t.present++
 	default:
-		wasAbsent := t.request.wasComplete || m != nil
+		// A gap after its deletion may hide that a conversion wrote it again at once.
+		wasAbsent := t.request.wasComplete || m != nil && m.gapsAtLeave == t.gaps
 		m = t.begin(id)
 		if wasAbsent {
 			m.Joined = t.request.time
@@ -192,6 +199,7 @@ func (t *memberTracker) leave(m *trackedMember) {
 	if m.isPresent() {
 		t.touch(m)
 		m.Left = t.request.time
+		m.gapsAtLeave = t.gaps
 		t.present--
 	}
 }

@@ -41,7 +41,7 @@ func newReader(d decoder, begin int64, apply func(r record, effective position))
 	return reader{decoder: d, transactions: newTransactions(apply), begin: begin, next: begin}
 }
 
-// add takes the next record. It returns true, so that it can be a scanner's callback.
+// add takes the next record. It always returns true, so that it can be a scanner's callback.
 func (rd *reader) add(r *logs.Record) bool {
 	at := position{r.Offset, r.Timestamp}
 	rd.advance(at, r.LeaderEpoch)

@@ -43,7 +43,7 @@ const (
 var ErrTooFarBack = errors.New("too much was written to " + OffsetsTopic + " since then")
 
 // backward hands take the log before the origin in chunks, newest first, until it is satisfied, the log's start is
-// reached or the budget is spent. The last is ErrTooFarBack if more was still required.
+// reached or the budget is spent. If it is spent while more is required, it fails with ErrTooFarBack.
 func (s *scanner) backward(ctx context.Context, d decoder, limit budget, take func(*chunk) demand) error {
 	timed, cancel := context.WithTimeout(ctx, limit.time)
 	defer cancel()

@@ -110,8 +110,7 @@ func TestRecentTimeline(t *testing.T) {
 		"deleted meanwhile": {run(0, inTransaction(1, commit(5)), tombstone(commit(0)), marker(1, yes)), "1..3"},
 		"thinned": {
 			[]line{{0, 1, commit(1)}, {1, 1.125, commit(2)}, {2, 1.25, commit(3)}, {3, 1.375, commit(4)},
-				{4, 1.5, commit(5)},
-				{5, 1.625, commit(6)}, {6, 9, commit(7)}}, "1..9 1@1 3@1.25 5@1.5 6@1.625 7@9"},
+				{4, 1.5, commit(5)}, {5, 1.625, commit(6)}, {6, 9, commit(7)}}, "1..9 1@1 3@1.25 5@1.5 6@1.625 7@9"},
 		"clock set back": {[]line{{0, 1, other}, {1, 5, commit(1)}, {2, 4, commit(2)}}, "1..5 1@5 2@5"},
 		"compacted": {
 			[]line{{0, 1, commit(1)}, {1, 2, classic(1, "a1")}, {4, 3, commit(2)}, {9, 4, other}, {10, 5, commit(3)}},
@@ -145,7 +144,10 @@ func TestRecentTimeline(t *testing.T) {
 		"downgrade": {
 			inOneRequest(2, 5, run(0, member("a"), member("b"), gone("a"), gone("b"), classic(5, "a1"))),
 			"1..5 a(1 5 -) b(2 2 5)"},
-		"downgrade, tail": {inOneRequest(0, 2, run(9, gone("a"), classic(5, "a1"))), "2..2 a(- 2 -)"},
+		"a downgrade that compaction has cut is no join": {
+			[]line{{9, 1, gone("a")}, {11, 2, classic(6, "a1")}}, "2..2 a(- 2 -)"},
+		"a join after the group's deletion": {run(9, tombstone(classic(0)), classic(1, "a1")), "1..2 a(2 2 -)"},
+		"downgrade, tail":                   {inOneRequest(0, 2, run(9, gone("a"), classic(5, "a1"))), "2..2 a(- 2 -)"},
 	} {
 		for cut := range test.log {
 			for _, recent := range []*recentLog{recentOf(test.log, cut), followed(test.log, cut)} {

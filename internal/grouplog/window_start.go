@@ -14,6 +14,7 @@ const (
 	firstLookBack = 4096 // offsets
 	// recentCommits is enough to show a partition's pace.
 	recentCommits = 16
+	trimInterval  = 2048 // commits
 )
 
 // findStart reads as much of the log before the window as the budget allows.
@@ -27,7 +28,9 @@ func (w *Window) findStart(ctx context.Context, limit budget) error {
 				t.members.passGap()
 			}
 			// Only what is skipped within the window is counted.
-			t.unknown, t.unreadable, t.transactions.aborted = 0, 0, 0
+			t.unknown = 0
+			t.unreadable = 0
+			t.transactions.aborted = 0
 			w.timeline = t
 			w.Start = group.TimelineStart{
 				Members: t.members.current(), AllMembers: t.members.complete,
@@ -67,6 +70,6 @@ func (l *lastCommits) trim() []group.TimelineEntry {
 		}
 	}
 	l.entries = slices.DeleteFunc(l.entries, func(e group.TimelineEntry) bool { return len(e.Commits) == 0 })
-	l.untilTrim = max(recordsPerBatch, recentCommits*len(newer))
+	l.untilTrim = max(trimInterval, recentCommits*len(newer))
 	return l.entries
 }

@@ -98,10 +98,10 @@ func TestOnlyTheLastCommitsBeforeAWindowAreKept(t *testing.T) {
 	var recent lastCommits
 	recent.add(group.TimelineEntry{Commits: []group.PartitionCommit{{TopicPartition: quiet},
 		{TopicPartition: deleted}}})
-	const commits = 5 * recordsPerBatch
+	const commits = 5 * trimInterval
 	for i := range int64(commits) {
 		recent.add(group.TimelineEntry{Commits: []group.PartitionCommit{{TopicPartition: t0, Offset: i}}})
-		if len(recent.entries) > 2*recordsPerBatch {
+		if len(recent.entries) > 2*trimInterval {
 			t.Fatalf("%d entries are held", len(recent.entries))
 		}
 	}
