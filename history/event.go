@@ -27,8 +27,8 @@ const (
 	Empty      Kind = "empty"
 	// Deleted is the group's deletion or expiry, with the offsets that went with it.
 	Deleted Kind = "deleted"
-	// Compacted is a part of the log of which only the last record of each key is left. Anything may have happened in
-	// it.
+	// Compacted is a part of the log of which only the last record of each key is left.
+	// Anything may have happened in it.
 	Compacted Kind = "compacted"
 )
 
