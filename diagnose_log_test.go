@@ -1,6 +1,7 @@
 package kgroups
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ type night struct {
 	// skew is how far this machine's clock is ahead.
 	skew    time.Duration
 	arrived int64
+	// window is the user's own, and has passed. Without one, the second sample has just been taken.
+	window time.Duration
 }
 
 func second(n float64) time.Time { return time.Unix(1e9, int64(n*1e9)) }
@@ -71,15 +74,25 @@ func (n *night) diedTwice() {
 	n.group.Type, n.past.Members[2].InstanceID, n.past.Members[3].InstanceID = TypeConsumer, "c", "c"
 }
 
-func (n *night) judge() Diagnosis {
+// verdict judges the group, and answers the questions of a first pass.
+func (n *night) verdict() verdict {
 	at := second(300).Add(n.skew)
-	e := evidence{Window: defaultWindow, Logs: map[string]*loggedPast{"g": &n.past}, Arrivals: []arrival{},
-		Snapshots: []Snapshot{{Time: at.Add(-secondLook), Groups: []Group{n.group}}, {Time: at, Groups: []Group{n.group}}}}
-	for _, q := range e.verdicts()[0].questions {
-		e.Arrivals = append(e.Arrivals, arrival{q.TopicPartition, q.At, n.arrived})
+	first := at.Add(-cmp.Or(n.window, 200*time.Millisecond))
+	e := evidence{
+		Snapshots: []Snapshot{{Time: first, Groups: []Group{n.group}}, {Time: at, Groups: []Group{n.group}}},
+		Window:    cmp.Or(n.window, 15*time.Second),
+		Chosen:    n.window > 0,
+		Logs:      map[string]*loggedPast{"g": &n.past},
+		Arrivals:  []arrival{},
 	}
-	return diagnosisOf(e.verdicts(), 0, 0)
+	for _, q := range e.verdicts()[0].questions {
+		q.End = n.arrived
+		e.Arrivals = append(e.Arrivals, q)
+	}
+	return e.verdicts()[0]
 }
+
+func (n *night) judge() Diagnosis { return diagnosisOf([]verdict{n.verdict()}, 0, 0) }
 
 func newNight() *night {
 	n := &night{group: Group{Name: "g", Type: TypeClassic, State: StateStable, Members: []Member{{ID: "a"}, {ID: "b"}}},
