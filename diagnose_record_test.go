@@ -13,15 +13,18 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/kgroups/kgroups/clientconfig"
+	"github.com/kgroups/kgroups/diagnose"
 )
 
 var (
-	recordBootstrap = flag.String("record.bootstrap", "", "record the evidence of a diagnosis on this cluster; the diagnosis trial does with -record")
-	recordConfig    = flag.String("record.config", "", "a client.properties for it")
-	recordGroup     = flag.String("record.group", "", "the group")
-	recordOut       = flag.String("record.out", "", "the file to write")
+	recordBootstrap = flag.String("record.bootstrap", "",
+		"record the evidence of a diagnosis on this cluster; the diagnosis trial does with -record")
+	recordConfig = flag.String("record.config", "", "a client.properties for it")
+	recordGroup  = flag.String("record.group", "", "the group")
+	recordOut    = flag.String("record.out", "", "the file to write")
 )
 
+// TestRecordEvidence writes down evidence for the recordings in diagnose/testdata.
 func TestRecordEvidence(t *testing.T) {
 	if *recordBootstrap == "" {
 		t.Skip("the diagnosis trial runs it")
@@ -29,7 +32,8 @@ func TestRecordEvidence(t *testing.T) {
 	config := &clientconfig.Config{}
 	if *recordConfig != "" {
 		var err error
-		if config, err = clientconfig.Load(*recordConfig, clientconfig.Options{}); err != nil {
+		config, err = clientconfig.Load(*recordConfig, clientconfig.Options{})
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -42,7 +46,8 @@ func TestRecordEvidence(t *testing.T) {
 	defer cancel()
 	var last []byte
 	var encodeErr error
-	_, err = New(cl).diagnose(ctx, Groups(*recordGroup), DiagnoseOptions{}, func(e *evidence) { last, encodeErr = json.Marshal(e) })
+	record := func(e *diagnose.Evidence) { last, encodeErr = json.Marshal(e) }
+	_, err = New(cl).diagnose(ctx, Groups(*recordGroup), DiagnoseOptions{}, record)
 	if err := errors.Join(err, encodeErr, os.WriteFile(*recordOut, last, 0o644)); err != nil {
 		t.Fatal(err)
 	}

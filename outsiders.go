@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/grouplog"
 	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
@@ -95,7 +96,7 @@ func (o *outsiderSearch) readLog(ctx context.Context, names []string) {
 	for i, name := range names {
 		needs[i] = grouplog.Need{Group: name, Span: 6 * group.UsualCommitInterval, OnlyCommits: true}
 		if o.snapshot.Group(name).ProtocolType == "" {
-			needs[i].Span = rhythmSpan // checkpoints can be minutes apart
+			needs[i].Span = observe.RhythmSpan
 		}
 	}
 	ctx, cancel := wire.OptionalStep(ctx, observe.OptionalTimeout)
@@ -153,7 +154,8 @@ func outsiderRhythm(commits []group.TimedCommit, lastHasEpoch bool, now time.Tim
 // latestOutsideCommits returns, of the partition that was committed last, the commits that are later than any member
 // and than since.
 func latestOutsideCommits(past *group.Timeline, since time.Time) (tp TopicPartition, commits []group.TimedCommit) {
-	since, last := latest(since, past.Regrouped), time.Time{}
+	since = each.Latest(since, past.Regrouped)
+	var last time.Time
 	for _, p := range past.Partitions {
 		first := slices.IndexFunc(p.Commits, func(c group.TimedCommit) bool { return c.Time.After(since) })
 		if first >= 0 && p.Commits[len(p.Commits)-1].Time.After(last) {

@@ -11,7 +11,8 @@ func (s Selector) diagnoses() bool { return s.Stalled > 0 || s.Silent > 0 }
 // spared returns the findings that keep members of a group from being removed.
 func (s Selector) spared(group string, d Diagnosis) (spared []Finding) {
 	for _, f := range d.Findings {
-		if f.Group == group && (f.Kind == FindingUndecided || f.Kind == FindingMemberSilent && f.Alive && s.Silent > 0) {
+		silentButAlive := s.Silent > 0 && f.Kind == FindingMemberSilent && f.Alive
+		if f.Group == group && (f.Kind == FindingUndecided || silentButAlive) {
 			spared = append(spared, f)
 		}
 	}
@@ -26,13 +27,16 @@ func (s Selector) sickIn(group string, d Diagnosis) (func(Member) bool, error) {
 		switch {
 		case f.Group != group:
 		case f.Kind == FindingGroupStalled || f.Kind == FindingNeverCommits:
-			return nil, fmt.Errorf("%w: the whole group is stalled, so no member stands out: %s", ErrRefused, f.Evidence)
+			return nil, fmt.Errorf("%w: the whole group is stalled, so no member stands out: %s",
+				ErrRefused, f.Evidence)
 		case f.Kind == FindingMemberStalled:
 			stalled[f.Members[0].ID] = true
 		case f.Kind == FindingMemberSilent || f.Kind == FindingMemberAway:
 			silent[f.Members[0].ID] = true
 			// A member that is away with a backlog is stalled beyond doubt.
-			stalled[f.Members[0].ID] = stalled[f.Members[0].ID] || f.Kind == FindingMemberAway && totalLag(f.Partitions) > 0
+			if f.Kind == FindingMemberAway && f.Lag() > 0 {
+				stalled[f.Members[0].ID] = true
+			}
 		case f.Kind == FindingEndlessRebalance:
 			// Whoever is behind the epoch may only be working through a long batch.
 			unclear = fmt.Errorf("%w: no member stands out as stalled: %s", ErrRefused, f.Evidence)
@@ -40,7 +44,8 @@ func (s Selector) sickIn(group string, d Diagnosis) (func(Member) bool, error) {
 	}
 	for _, f := range s.spared(group, d) {
 		for _, m := range f.Members {
-			stalled[m.ID], silent[m.ID] = false, false
+			delete(stalled, m.ID)
+			delete(silent, m.ID)
 		}
 	}
 	sick := func(m Member) bool { return (s.Stalled == 0 || stalled[m.ID]) && (s.Silent == 0 || silent[m.ID]) }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/kgroups/kgroups/diagnose"
 	"github.com/kgroups/kgroups/internal/observe"
 )
 
@@ -31,12 +32,6 @@ type Sample struct {
 	Events []WatchEvent
 }
 
-const (
-	defaultWindow = 15 * time.Second
-	// samplesPerWindow bounds what a watch remembers, however short its interval.
-	samplesPerWindow = 10
-)
-
 // Watch reads groups again and again, until ctx ends or the loop breaks. An
 // error comes with whatever could be read, as from Describe, and ends the watch
 // only if it is ErrInvalidOptions. Memory does not grow with time.
@@ -46,12 +41,20 @@ func (c *Client) Watch(ctx context.Context, groups GroupSelection, opts WatchOpt
 			yield(Sample{}, err)
 			return
 		}
-		for r := range c.newWatcher(groups, opts).readings(ctx) {
-			sample := Sample{Snapshot: r.Snapshot, Events: r.events}
-			if r.full {
-				sample.Diagnosis = new(diagnosisOf(r.verdicts, r.span, r.count))
+		what := observe.Sampling{
+			Route:    c.route,
+			Groups:   groups.toRead(),
+			Interval: opts.Interval,
+			Window:   opts.Window,
+			Timeout:  opts.Timeout,
+			TimeLag:  opts.TimeLag,
+		}
+		for read := range observe.Watch(ctx, what) {
+			sample := Sample{Snapshot: read.Snapshot, Events: eventsBetween(read.Previous, read.Snapshot)}
+			if read.WindowFull {
+				sample.Diagnosis = new(diagnose.Summarize(read.Verdicts, read.Span, read.Count))
 			}
-			if !yield(sample, observe.Errors(r.Snapshot, r.listErr, true)) {
+			if !yield(sample, observe.Errors(read.Snapshot, read.ListErr, true)) {
 				return
 			}
 		}

@@ -28,12 +28,13 @@ func eventsBetween(earlier, later Snapshot) (events []WatchEvent) {
 			continue
 		}
 		if before.State != now.State {
-			events = append(events, WatchEvent{now.Name, WatchEventState, fmt.Sprintf("%s -> %s", before.State, now.State)})
+			detail := fmt.Sprintf("%s -> %s", before.State, now.State)
+			events = append(events, WatchEvent{Group: now.Name, Kind: WatchEventState, Detail: detail})
 		}
 		onlyIn := func(one, other *Group, kind WatchEventKind) {
 			for _, m := range one.Members {
 				if other.Member(m.ID) == nil {
-					events = append(events, WatchEvent{now.Name, kind, m.Name()})
+					events = append(events, WatchEvent{Group: now.Name, Kind: kind, Detail: m.Name()})
 				}
 			}
 		}

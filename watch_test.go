@@ -22,7 +22,8 @@ func TestFindingsOutliveAFailedListing(t *testing.T) {
 		}
 	})
 	// With the shortest window, each sample is judged against the one before.
-	opts, n := kgroups.WatchOptions{Interval: time.Millisecond, Window: time.Nanosecond, Timeout: kafkatest.Patience}, 0
+	opts := kgroups.WatchOptions{Interval: time.Millisecond, Window: time.Nanosecond, Timeout: kafkatest.Patience}
+	n := 0
 	for sample, err := range client.Watch(kafkatest.Context(t), kgroups.AllGroups(), opts) {
 		switch d := sample.Diagnosis; {
 		case n == 0:
@@ -32,7 +33,8 @@ func TestFindingsOutliveAFailedListing(t *testing.T) {
 			t.Errorf("sample %d: %+v, %v", n, d, err)
 		}
 		n++
-		if failing.Store(n == 2); n == 5 {
+		failing.Store(n == 2)
+		if n == 5 {
 			break
 		}
 	}

@@ -4,6 +4,7 @@ package each
 import (
 	"iter"
 	"slices"
+	"time"
 )
 
 // Map converts each item. It never returns nil, so JSON shows an empty result as [].
@@ -30,3 +31,11 @@ func All[T any](items []T, holds func(T) bool) bool {
 
 // Once returns each name once, sorted.
 func Once(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+// Latest returns the latest of the times, or the zero time if there is none.
+func Latest(times ...time.Time) time.Time {
+	if len(times) == 0 {
+		return time.Time{}
+	}
+	return slices.MaxFunc(times, time.Time.Compare)
+}

@@ -1,32 +1,14 @@
-package kgroups
+package diagnose
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/kgroups/kgroups/group"
-	"github.com/kgroups/kgroups/internal/each"
 )
 
-// expectFindings compares kinds and members, as in "member-silent[b]! undecided[a]". The mark is for Alive.
-func expectFindings(t *testing.T, d Diagnosis, want string) {
-	t.Helper()
-	have := each.Map(d.Findings, func(f Finding) string {
-		text := fmt.Sprint(f.Kind, each.Map(f.Members, Member.Name))
-		if f.Alive {
-			text += "!"
-		}
-		return text
-	})
-	if strings.Join(have, " ") != want {
-		t.Errorf("want %q, have %q: %q", want, have, each.Map(d.Findings, func(f Finding) string { return f.Evidence }))
-	}
-}
-
 func TestAPartitionIsNotStuckIfItsOwnerHasOnlyJustCaughtUpOnAnother(t *testing.T) {
-	expectFindings(t, Judge(story(func(i int64, g *Group) {
+	expectFindings(t, Judge(story(func(i int64, g *group.Group) {
 		standStill(g, 1)
 		if i < 10 {
 			g.Partitions[0].Commit = group.OffsetAt(10 * i)
@@ -36,7 +18,7 @@ func TestAPartitionIsNotStuckIfItsOwnerHasOnlyJustCaughtUpOnAnother(t *testing.T
 
 func TestTheLogShowsWhetherAnOwnerKeptUpWithItsOtherPartition(t *testing.T) {
 	for step, want := range map[int64]string{10: "partition-stuck[b]", 100: "undecided[b]"} {
-		n := newNight()
+		n := newLoggedGroup()
 		n.group.Partitions[0].Owner = &n.group.Members[1]
 		n.group.Members, n.past.Members = n.group.Members[1:], n.past.Members[1:]
 		n.commits(0, 0, 250, 10)
@@ -48,7 +30,7 @@ func TestTheLogShowsWhetherAnOwnerKeptUpWithItsOtherPartition(t *testing.T) {
 }
 
 func TestAPeersIdleTimeBeforeAnExplicitWindowExcusesNobody(t *testing.T) {
-	n := newNight()
+	n := newLoggedGroup()
 	n.window = 30 * time.Second
 	n.commits(0, 0, 100, 10)
 	n.commits(0, 200, 300, 10)
@@ -58,13 +40,14 @@ func TestAPeersIdleTimeBeforeAnExplicitWindowExcusesNobody(t *testing.T) {
 }
 
 func TestResetsBeforeTheFirstJoinAreNoCommitInterval(t *testing.T) {
-	n := newNight()
+	n := newLoggedGroup()
 	n.window = 30 * time.Second
 	n.commits(0, 215, 300, 10)
 	n.commits(1, 0, 0, 10)
 	n.commits(1, 200, 200, 10)
 	for i := range n.past.Members {
-		n.past.Members[i].Joined, n.past.Members[i].Changed = second(210), second(210)
+		n.past.Members[i].Joined = second(210)
+		n.past.Members[i].Changed = second(210)
 	}
 	n.waits(50, 100)
 	expectFindings(t, n.judge(), "member-stalled[b]")
@@ -80,13 +63,14 @@ func TestAMemberWithRecordsAndNoCommitIsWatchedForTheWindow(t *testing.T) {
 		"its log is empty":      {},
 		"the window has passed": {records: 50, window: 15 * time.Second},
 	} {
-		n := newNight()
+		n := newLoggedGroup()
 		n.window = c.window
 		n.commits(0, 0, 300, 0)
 		p := &n.group.Partitions[1]
-		p.Commit = Offset{}
-		p.Log.Stable, p.Log.End = group.OffsetAt(c.records), group.OffsetAt(c.records)
-		if v := n.verdict(); v.open != c.want {
+		p.Commit = group.Offset{}
+		p.Log.Stable = group.OffsetAt(c.records)
+		p.Log.End = group.OffsetAt(c.records)
+		if v := n.verdict(); v.NeedsMoreSamples != c.want {
 			t.Errorf("%s: %s", name, describeVerdict(v))
 		}
 	}
@@ -94,11 +78,12 @@ func TestAMemberWithRecordsAndNoCommitIsWatchedForTheWindow(t *testing.T) {
 
 func TestAGroupIsAbandonedAnHourAfterItsLastMemberLeft(t *testing.T) {
 	for emptyFor, want := range map[time.Duration]bool{59 * time.Minute: false, 61 * time.Minute: true} {
-		n := newNight()
+		n := newLoggedGroup()
 		n.commits(0, 0, 0, 10)
 		n.commits(1, 0, 0, 10)
 		n.waits(50, 100)
-		n.group.State, n.group.Members = StateEmpty, nil
+		n.group.State = group.StateEmpty
+		n.group.Members = nil
 		for i := range n.past.Members {
 			n.group.Partitions[i].Owner = nil
 			n.past.Members[i].Left = second(300).Add(-emptyFor)

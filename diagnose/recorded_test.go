@@ -1,4 +1,4 @@
-package kgroups
+package diagnose
 
 import (
 	"bytes"
@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
 )
 
@@ -28,7 +29,7 @@ const (
 
 // recording is the evidence of one cell of the diagnosis trial, and what was true there.
 type recording struct {
-	Evidence evidence
+	Evidence Evidence
 	// Sick holds the members that may be named. Named is set if one must be.
 	Sick  []string
 	Named bool
@@ -84,16 +85,17 @@ func readRecordings(t *testing.T) map[string]*recording {
 }
 
 // describeVerdict writes down all that the judge says of a group.
-func describeVerdict(v verdict) string {
+func describeVerdict(v Verdict) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "needs more samples: %t, error: %v\n", v.open, v.group.Err)
-	for _, q := range v.questions {
+	fmt.Fprintf(&text, "needs more samples: %t, error: %v\n", v.NeedsMoreSamples, v.Group.Err)
+	for _, q := range v.Questions {
 		fmt.Fprintf(&text, "asks where %s ended at %s, and assumes %d\n",
 			q.Name(), q.At.UTC().Format(time.RFC3339Nano), q.End)
 	}
-	for _, f := range diagnosisOf([]verdict{v}, 0, 0).Findings {
+	for _, f := range Summarize([]Verdict{v}, 0, 0).Findings {
 		fmt.Fprintf(&text, "%s in %s (%s): members %v, partitions %v, window %s, alive %t, abandoned %t\n  %s\n",
-			f.Kind, f.Group, f.Type, each.Map(f.Members, Member.Name), each.Map(f.Partitions, Partition.Name),
+			f.Kind, f.Group, f.Type,
+			each.Map(f.Members, group.Member.Name), each.Map(f.Partitions, group.Partition.Name),
 			f.Window, f.Alive, f.Abandoned, f.Evidence)
 	}
 	return text.String()
@@ -104,10 +106,10 @@ func TestRecordedEvidenceGivesTheGoldenFindings(t *testing.T) {
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(recordings)) {
 		e := recordings[name].Evidence
-		answered := strings.Join(each.Map(e.verdicts(), describeVerdict), "")
+		answered := strings.Join(each.Map(e.Verdicts(), describeVerdict), "")
 		fmt.Fprintf(&text, "== %s\n%s", name, answered)
-		e.Arrivals = []arrival{}
-		if first := strings.Join(each.Map(e.verdicts(), describeVerdict), ""); first != answered {
+		e.Answers = []LogEnd{}
+		if first := strings.Join(each.Map(e.Verdicts(), describeVerdict), ""); first != answered {
 			fmt.Fprintf(&text, "== %s, before its questions were answered\n%s", name, first)
 		}
 	}
@@ -131,9 +133,9 @@ func TestRecordedEvidenceGivesTheGoldenFindings(t *testing.T) {
 // This holds the golden findings to what was true in the trial, so that -update cannot bless a false alarm.
 func TestRecordedEvidenceNamesTheSickAndNobodyElse(t *testing.T) {
 	for name, r := range readRecordings(t) {
-		healthy := func(m Member) bool { return !slices.Contains(r.Sick, m.ID) }
+		healthy := func(m group.Member) bool { return !slices.Contains(r.Sick, m.ID) }
 		named := false
-		for _, f := range diagnosisOf(r.Evidence.verdicts(), 0, 0).Findings {
+		for _, f := range Summarize(r.Evidence.Verdicts(), 0, 0).Findings {
 			if !f.Kind.Problem() {
 				continue
 			}
