@@ -15,7 +15,7 @@ import (
 type partitionState struct {
 	// Partition is as last seen.
 	group.Partition
-	// err says why it could not be checked.
+	// err says why it could not be checked. If it is nil, Log is set.
 	err error
 	// readsUncommitted is set if the group is known not to wait for open transactions.
 	readsUncommitted bool
