@@ -50,7 +50,7 @@ func ownersOf(f *facts) (owners []owner) {
 		if len(owned[m.ID]) == 0 || m.Away() {
 			continue
 		}
-		o := owner{Member: m, membership: f.past.membership(m.ID), partitions: owned[m.ID]}
+		o := owner{Member: m, membership: f.past.membership(m.ID), partitions: owned[m.ID], progress: notJudged}
 		o.waiting = filter(o.partitions, func(p partitionState) bool { return p.backlog })
 		o.commits = f.past.rhythmOf(topicPartitionsOf(o.partitions), o.membership.Changed)
 		o.allCommits = f.past.rhythmOf(topicPartitionsOf(o.partitions), time.Time{})
