@@ -39,7 +39,8 @@ func connectToLogOfCommits(offsets ...int64) (ctx context.Context, client *kgrou
 	cluster := check(kfake.NewCluster(kfake.SeedTopics(1, "__consumer_offsets")))
 	cl := check(kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.DefaultProduceTopic("__consumer_offsets")))
 	for _, offset := range offsets {
-		key, value := kmsg.OffsetCommitKey{Version: 1, Group: "billing", Topic: "orders"}, kmsg.OffsetCommitValue{Version: 3, Offset: offset}
+		key := kmsg.OffsetCommitKey{Version: 1, Group: "billing", Topic: "orders"}
+		value := kmsg.OffsetCommitValue{Version: 3, Offset: offset}
 		check(cl.ProduceSync(ctx, &kgo.Record{Key: key.AppendTo(nil), Value: value.AppendTo(nil)}).First())
 	}
 	return ctx, kgroups.New(cl), func() {

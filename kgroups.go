@@ -1,6 +1,16 @@
-// Package kgroups inspects and repairs Kafka consumer groups: it removes
-// members, finds the one that is stuck, and reads, resets and deletes offsets.
-// Classic and KIP-848 groups are told apart without being asked.
+// Package kgroups inspects and repairs Kafka groups: it finds the member that is stuck, removes members, and resets
+// offsets in a way that can be undone. It tells classic, KIP-848, share and streams groups apart by itself.
+//
+// Make a [Client] with [New], and choose groups with [Groups] or [AllGroups]. Each operation is one method, with a
+// struct of options and a result:
+//
+//   - To look: [Client.List], [Client.Describe], [Client.Watch], [Client.Peek] and [Client.ExportOffsets].
+//   - To find out what is wrong: [Client.Diagnose], [Client.Check] and [Client.History].
+//   - To remove members: [Client.RemoveMembers] or [Client.RemoveMembersFromGroups], then [Client.WaitForRemoval].
+//   - To change offsets: [Client.ResetOffsets], [Client.DeleteOffsets], [Client.DeleteGroups] and [Client.Undo].
+//
+// A change that would probably do harm stops at a [Hazard], and its DryRun option shows the plan. What is read is
+// declared in package group. Packages diagnose, check and history judge that data without a broker.
 //
 // # Conventions
 //

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/kgroups/kgroups/internal/observe"
@@ -38,9 +37,6 @@ type RemoveMembersOptions struct {
 
 // ErrTooManyRemovals is a removal beyond MaxRemovals. It matches ErrRefused.
 var ErrTooManyRemovals = fmt.Errorf("%w: too many removals", ErrRefused)
-
-// UntilSettled is a value for Selector.Stalled or Silent, which then watch as long as Diagnose does without a window.
-const UntilSettled time.Duration = math.MaxInt64
 
 // Removal is the result of removing members from one group.
 type Removal struct {
@@ -124,12 +120,9 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 	defer r.Close()
 
 	var diagnosis Diagnosis
-	if window := max(opts.Selector.Stalled, opts.Selector.Silent); window > 0 {
-		if window == UntilSettled {
-			window = 0
-		}
+	if opts.Selector.diagnoses() {
 		var err error
-		diagnosis, err = c.diagnose(ctx, groups, DiagnoseOptions{Window: window}, nil)
+		diagnosis, err = c.diagnose(ctx, groups, DiagnoseOptions{Window: opts.Selector.Window}, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -14,7 +14,8 @@ var errBlankLog = errors.New("the cluster keeps no members in " + grouplog.Offse
 
 // readJoins asks the coordinator's log about the groups that would lose a member. It comes
 // after the snapshot, so that no member of the snapshot has joined later than the log's end.
-func readJoins(ctx context.Context, r *wire.Router, s Snapshot, removals []Removal, since time.Time) map[string]*grouplog.Joins {
+func readJoins(ctx context.Context, r *wire.Router, s Snapshot, removals []Removal,
+	since time.Time) map[string]*grouplog.Joins {
 	isClassic := map[string]bool{}
 	for _, removal := range removals {
 		if len(removal.Members) > 0 {
@@ -36,7 +37,8 @@ func (r *Removal) keepNewcomers(g *Group, joins *grouplog.Joins) {
 	case wire.IsDenied(joins.Err) || errors.Is(joins.Err, wire.ErrNoSuchPartition):
 		r.LogErr = joins.Err
 	case errors.Is(joins.Err, grouplog.ErrTooFarBack):
-		r.fail(fmt.Errorf("%w: the list is too old to tell who has joined after it, as %w; make a new one", ErrRefused, joins.Err))
+		r.fail(fmt.Errorf("%w: the list is too old to tell who has joined after it, as %w; make a new one",
+			ErrRefused, joins.Err))
 	case joins.Err != nil:
 		r.fail(fmt.Errorf("reading the coordinator's log, to tell who has just joined: %w", joins.Err))
 	case joins.Blank && !g.StoppedToRebalance():

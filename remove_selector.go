@@ -23,12 +23,13 @@ type Selector struct {
 	// OwnersOf takes the last owners in a classic group that is rebalancing, and
 	// fails with ErrRefused if the broker shows none.
 	OwnersOf []TopicSelection
-	// Stalled, if positive, takes the members that Diagnose would call stalled, with that window or UntilSettled.
-	// A member that is undecided stays. A group that is stalled as a whole, or rebalances throughout
-	// with no member stalled, fails with ErrRefused and loses nobody.
-	Stalled time.Duration
+	// Stalled takes the members that Diagnose would call stalled. A member that is undecided stays. A group that is
+	// stalled as a whole, or rebalances throughout with no member stalled, fails with ErrRefused and loses nobody.
+	Stalled bool
 	// Silent is Stalled for the members that are silent or away. It also leaves those that are known to be alive.
-	Silent time.Duration
+	Silent bool
+	// Window is the DiagnoseOptions.Window of Stalled and Silent.
+	Window time.Duration
 	// NotIn, if not nil, takes the members that it does not list.
 	NotIn *Roster
 }
@@ -38,7 +39,7 @@ func (s Selector) isSet() bool {
 }
 
 func (s Selector) validate() error {
-	if slices.Contains(s.Patterns, nil) || !each.All(s.Hosts, netip.Prefix.IsValid) || min(s.Stalled, s.Silent) < 0 {
+	if slices.Contains(s.Patterns, nil) || !each.All(s.Hosts, netip.Prefix.IsValid) || s.Window < 0 {
 		return invalid("the Selector holds a nil pattern, an invalid range or a negative duration")
 	}
 	return cmp.Or(validateTopics(s.OwnersOf), s.NotIn.validate())

@@ -6,12 +6,12 @@ import (
 	"slices"
 )
 
-func (s Selector) diagnoses() bool { return s.Stalled > 0 || s.Silent > 0 }
+func (s Selector) diagnoses() bool { return s.Stalled || s.Silent }
 
 // spared returns the findings that keep members of a group from being removed.
 func (s Selector) spared(group string, d Diagnosis) (spared []Finding) {
 	for _, f := range d.Findings {
-		silentButAlive := s.Silent > 0 && f.Kind == FindingMemberSilent && f.Alive
+		silentButAlive := s.Silent && f.Kind == FindingMemberSilent && f.Alive
 		if f.Group == group && (f.Kind == FindingUndecided || silentButAlive) {
 			spared = append(spared, f)
 		}
@@ -48,7 +48,7 @@ func (s Selector) sickIn(group string, d Diagnosis) (func(Member) bool, error) {
 			delete(silent, m.ID)
 		}
 	}
-	sick := func(m Member) bool { return (s.Stalled == 0 || stalled[m.ID]) && (s.Silent == 0 || silent[m.ID]) }
+	sick := func(m Member) bool { return (!s.Stalled || stalled[m.ID]) && (!s.Silent || silent[m.ID]) }
 	g := Snapshot{Groups: d.Groups}.Group(group)
 	if g == nil {
 		return func(Member) bool { return !s.diagnoses() }, nil

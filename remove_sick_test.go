@@ -25,8 +25,8 @@ func TestSickMembersAreChosenWithTheirGuards(t *testing.T) {
 	}
 	now := &Group{Name: "g", Members: []Member{away, {ID: "back", Epoch: 7}, dead, leaving, stuck}}
 	for want, s := range map[string]Selector{
-		"[away dead]": {Silent: UntilSettled},
-		"[stuck]":     {Stalled: UntilSettled},
+		"[away dead]": {Silent: true},
+		"[stuck]":     {Stalled: true},
 	} {
 		if chosen, err := s.choose(now, d); err != nil || fmt.Sprint(each.Map(chosen, Member.Name)) != want {
 			t.Errorf("want %s, have %v, %v", want, chosen, err)

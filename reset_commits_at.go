@@ -12,20 +12,21 @@ import (
 	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/grouplog"
 	"github.com/kgroups/kgroups/internal/wire"
-	"github.com/kgroups/kgroups/internal/words"
 )
 
 // ToCommitsAt targets the commits that were in effect at t, by the brokers' clock, with their metadata. It takes the
 // partitions that had one, narrowed by ResetOptions.Topics, and so restores a deleted group. Those that had none are
 // left alone, and named in GroupReset.NoCommitThen. A group without any fails with ErrNoOffsets.
 //
-// If the coordinator's log cannot prove the answer for a partition, the group fails with an [*UnprovenCommitsError] and is
-// not changed. It needs READ on the topic __consumer_offsets. A share group fails with ErrRefused.
+// If the coordinator's log cannot prove the answer for a partition, the group fails with an [*UnprovenCommitsError] and
+// is not changed. It needs READ on the topic __consumer_offsets. A share group fails with ErrRefused.
 func ToCommitsAt(t time.Time) Target {
-	target := resolvedBy(func(ctx context.Context, r *wire.Router, groups []*Group, scope topicScope) map[string]resolution {
+	target := resolvedBy(func(ctx context.Context, r *wire.Router, groups []*Group,
+		scope topicScope) map[string]resolution {
 		return commitsAt(ctx, r, t, groups, scope)
 	})
-	if target.time = t; t.IsZero() {
+	target.time = t
+	if t.IsZero() {
 		target.err = invalid("the target is the zero time")
 	}
 	return target
@@ -48,13 +49,16 @@ func (e *UnprovenCommitsError) Error() string {
 	if !e.Earliest.IsZero() {
 		earliest = "the earliest time that it can prove is " + e.Earliest.UTC().Format(instantLayout)
 	}
-	return fmt.Sprintf("nothing was changed: the coordinator's log was compacted, and cannot prove where the group stood on %s; %s",
-		words.Some(each.Map(e.Partitions, TopicPartition.Name)), earliest)
+	return fmt.Sprintf("nothing was changed: the coordinator's log was compacted, "+
+		"and cannot prove where the group stood on %s; %s",
+		group.SomePartitions(e.Partitions), earliest)
 }
 
-var errProgressNotInLog = fmt.Errorf("%w: a share group's past offsets are not in %s", ErrRefused, grouplog.OffsetsTopic)
+var errProgressNotInLog = fmt.Errorf("%w: a share group's past offsets are not in %s",
+	ErrRefused, grouplog.OffsetsTopic)
 
-func commitsAt(ctx context.Context, r *wire.Router, at time.Time, groups []*Group, scope topicScope) map[string]resolution {
+func commitsAt(ctx context.Context, r *wire.Router, at time.Time, groups []*Group,
+	scope topicScope) map[string]resolution {
 	found := map[string]resolution{}
 	only, err := scope.partitions(ctx, r)
 	var questions []grouplog.Question
@@ -99,29 +103,30 @@ func (s topicScope) partitions(ctx context.Context, r *wire.Router) ([]group.Top
 }
 
 func resolutionOf(s grouplog.Standing, current []group.TopicPartition, at time.Time) resolution {
-	public := func(tp group.TopicPartition) TopicPartition { return tp }
 	switch {
 	case errors.Is(s.Err, context.DeadlineExceeded):
 		return resolution{err: s.Err}
 	case s.Err != nil:
 		return resolution{err: fmt.Errorf("nothing was changed, and no time can be proved: %w", explainLogError(s.Err))}
 	case len(s.Lost) > 0:
-		return resolution{err: &UnprovenCommitsError{each.Map(s.Lost, public), s.ProvenFrom}}
+		return resolution{err: &UnprovenCommitsError{s.Lost, s.ProvenFrom}}
 	case len(s.Commits) == 0 && s.Compacted:
-		return resolution{err: failure.Reword("the coordinator's log has no such commit from "+at.UTC().Format(instantLayout)+
-			" or before; it was compacted, which leaves nothing of offsets that were deleted more than a day ago", ErrNoOffsets)}
+		return resolution{
+			err: failure.Reword("the coordinator's log has no such commit from "+at.UTC().Format(instantLayout)+
+				" or before; it was compacted, which leaves nothing of offsets that were deleted more than a day ago",
+				ErrNoOffsets)}
 	case len(s.Commits) == 0:
 		return resolution{err: failure.Reword("it had no such commit at "+at.UTC().Format(instantLayout), ErrNoOffsets)}
 	}
 	return resolution{
 		commits: each.Map(s.Commits, func(c grouplog.OffsetCommitted) wantedCommit {
-			return wantedCommit{public(c.TopicPartition), StoredCommit{true, -1, c.Offset, c.Metadata}, c.TopicID}
+			return wantedCommit{c.TopicPartition, StoredCommit{true, -1, c.Offset, c.Metadata}, c.TopicID}
 		}),
 		compacted: s.Traceless,
 		annotate: func(g *GroupReset) {
 			for _, tp := range current {
 				if _, had := slices.BinarySearchFunc(s.Commits, tp, grouplog.OffsetCommitted.Compare); !had {
-					g.NoCommitThen = append(g.NoCommitThen, public(tp))
+					g.NoCommitThen = append(g.NoCommitThen, tp)
 				}
 			}
 		},

@@ -10,6 +10,7 @@
 // Write rule_NAME.go with the constant for its kind and a function from *facts to a result, as rule_idle_members.go
 // does. Give it a row in rules.go, at its rank, and a test: story in scenario_test.go builds a healthy group to spoil.
 // Any threshold goes to thresholds.go, with its reason. What two rules need to know is a fact, in facts.go.
+// Then "make docs" lists the rule in the manual, and "go test ./test/api -update" records its kind.
 //
 // Every rule runs on every group, so a rule itself leaves out those that it does not fit: see facts.crashing,
 // facts.judgedAsShareGroup and facts.progressIsJudged. It may also run before the window is full. If it cannot

@@ -10,6 +10,8 @@ import (
 type Rule struct {
 	Kind     FindingKind
 	Severity Severity
+	// Label, if set, is the one word that marks a problem in a table.
+	Label string
 	// Meaning is one line for a list of the findings.
 	Meaning string
 	// Advice is tried in order, and the last has no condition. See [Finding.Advice].
@@ -39,20 +41,28 @@ func Rules() []Rule {
 	})
 }
 
+// Label returns the label of the kind's rule, if it has one.
+func (k FindingKind) Label() string {
+	if i := k.rank(); i >= 0 {
+		return rules[i].Label
+	}
+	return ""
+}
+
 // rules is the one table of findings. Its order is their rank.
 var rules = []Rule{
 	{
-		Kind: RecordsLost, Severity: Problem, find: findRecordsLost,
+		Kind: RecordsLost, Severity: Problem, Label: "LOST", find: findRecordsLost,
 		Meaning: "The commit lies below the log's start, so records were deleted unread",
 		Advice:  []Advice{{When: "To go on from the oldest record that is left", Step: StepResetToEarliest}},
 	},
 	{
-		Kind: GroupStalled, Severity: Problem, find: findGroupStalled,
+		Kind: GroupStalled, Severity: Problem, Label: "STALLED", find: findGroupStalled,
 		Meaning: "Commits are overdue, and no member of the group has made any",
 		Advice:  []Advice{showTimeLag},
 	},
 	{
-		Kind: CrashLoop, Severity: Problem, find: findCrashLoops,
+		Kind: CrashLoop, Severity: Problem, Label: "CRASHING", find: findCrashLoops,
 		Meaning: "A process keeps joining and going again",
 		Advice:  []Advice{{If: IfNoPartitions, When: "Its own log will say why. To follow it", Step: StepWatch}, peek},
 	},
@@ -62,12 +72,12 @@ var rules = []Rule{
 		Advice:  []Advice{showMembersIfNoneNamed, restartIfAlive, removeIfDead},
 	},
 	{
-		Kind: MemberAway, Severity: Problem, find: findMembersAway,
+		Kind: MemberAway, Severity: Problem, Label: "AWAY", find: findMembersAway,
 		Meaning: "A static KIP-848 member has shut down, and its partitions are held for it",
 		Advice:  []Advice{{When: "If it is not coming back", Step: StepRemoveMembers}},
 	},
 	{
-		Kind: MemberStalled, Severity: Problem, find: findStalledMembers,
+		Kind: MemberStalled, Severity: Problem, Label: "STALLED", find: findStalledMembers,
 		Meaning: "A member has a backlog, and has gone too long without a commit while others go on",
 		Advice:  []Advice{showMembersIfNoneNamed, restartIfAlive, removeIfDead},
 	},
@@ -82,12 +92,12 @@ var rules = []Rule{
 		Advice:  []Advice{watch},
 	},
 	{
-		Kind: PartitionStuck, Severity: Problem, find: findStuckPartitions,
+		Kind: PartitionStuck, Severity: Problem, Label: "STUCK", find: findStuckPartitions,
 		Meaning: "One partition stands still, although its owner goes on committing and keeps up with its others",
 		Advice:  []Advice{peek},
 	},
 	{
-		Kind: UnownedBacklog, Severity: Problem, find: findUnownedBacklog,
+		Kind: UnownedBacklog, Severity: Problem, Label: "UNOWNED", find: findUnownedBacklog,
 		Meaning: "No member owns a partition with a backlog, and nobody committed on it",
 		Advice:  []Advice{showTimeLag},
 	},

@@ -63,7 +63,8 @@ func TestAGroupIsCopiedWithinACluster(t *testing.T) {
 		expectCommits(t, c, s.group, s.topic, map[int32]int64{0: 4, 1: 7})
 		expectCommits(t, c, s.group, other, map[int32]int64{0: 0})
 		fetched, err := c.Admin.FetchOffsets(t.Context(), s.group)
-		if must(t, err); fetched[s.topic][0].Metadata != "kept" {
+		must(t, err)
+		if fetched[s.topic][0].Metadata != "kept" {
 			t.Errorf("the metadata is lost: %+v", fetched[s.topic][0])
 		}
 		newOperator(t, nil).run(t, clitest.Decode[struct{ Undo string }](t, copied).Undo).Expect(t, 0)
@@ -252,7 +253,8 @@ func TestTheSourceIsOnlyReadAndKeepsItsOwnSettings(t *testing.T) {
 	}](t, r).Groups[0].Partitions[0]
 	same(t, "the source of partition 0", moved.Source,
 		source{Topic: "t", Basis: "same-record", Offset: 2, Lag: 1, NewLag: 1, TimestampMs: 1741084203000})
-	if expectCommits(t, mirror, "g", "old.t", map[int32]int64{0: 1, 1: 1}); strings.Contains(r.Stderr, "Cluster: old") {
+	expectCommits(t, mirror, "g", "old.t", map[int32]int64{0: 1, 1: 1})
+	if strings.Contains(r.Stderr, "Cluster: old") {
 		t.Error(r)
 	}
 	reads := []kmsg.Key{kmsg.ApiVersions, kmsg.Metadata, kmsg.FindCoordinator, kmsg.DescribeGroups,

@@ -37,7 +37,8 @@ func (s scene) awaitInstances(t *testing.T, want ...string) {
 		for _, m := range s.Describe(t, s.group).Members {
 			have = append(have, m.InstanceID)
 		}
-		if slices.Sort(have); !slices.Equal(have, want) {
+		slices.Sort(have)
+		if !slices.Equal(have, want) {
 			return fmt.Errorf("the instances are %q", have)
 		}
 		return nil

@@ -100,7 +100,8 @@ func TestALiveMemberComesBack(t *testing.T) {
 			// A starved client can outstay the grace; the next removal finds it back all the same.
 			kafkatest.Eventually(t, func() error {
 				r := s.kgroups(t, "--remove-members", "--all-members", "--wait")
-				if s.awaitMembers(t, 1); r.Exit == 0 {
+				s.awaitMembers(t, 1)
+				if r.Exit == 0 {
 					return fmt.Errorf("the return went unnoticed: %s", r)
 				}
 				r.Expect(t, 3, clitest.Stdout(removalSucceeded), clitest.Stderr(c.phrase, "on host /127.0.0.1"))

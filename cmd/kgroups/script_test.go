@@ -185,7 +185,8 @@ func (s *script) members(want []string) {
 	for _, m := range s.Describe(s.t, s.group).Members {
 		have = append(have, m.ClientID)
 	}
-	if slices.Sort(have); fmt.Sprint(have) != fmt.Sprint(want) {
+	slices.Sort(have)
+	if fmt.Sprint(have) != fmt.Sprint(want) {
 		s.Fatalf("the members are %v", have)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/diagnose"
 	"github.com/kgroups/kgroups/internal/cli/args"
 	"github.com/kgroups/kgroups/internal/cli/connect"
 	"github.com/kgroups/kgroups/internal/cli/render"
@@ -80,57 +81,35 @@ func adviser(cl *connect.Cluster) func(kgroups.Finding) render.Advice {
 	return func(f kgroups.Finding) render.Advice { return advise(cl, f) }
 }
 
-// advise returns a command for a finding. Those that would move offsets are previews.
+// advise turns the advice of a finding's rule into a command. One that would move offsets is a preview.
 func advise(cl *connect.Cluster, f kgroups.Finding) render.Advice {
-	describe := func(when string, flags ...*args.Flag) render.Advice {
-		return render.Advice{When: when, Command: groupCommand(cl, describeAction, f.Group,
-			each.Map(flags, (*args.Flag).String)...)}
+	advice := f.Advice()
+	command := func(a *action, words ...string) render.Advice {
+		return render.Advice{When: advice.When, Command: groupCommand(cl, a, f.Group, words...)}
 	}
 	partitions := each.Map(f.Partitions, func(p kgroups.Partition) kgroups.TopicPartition { return p.TopicPartition })
 	topics := topicWords(partitions)
-	preview := func(when string, target *args.Flag) render.Advice {
-		words := previewWords(f.Type.Kind(), append(topics, target.String()))
-		return render.Advice{When: when + " (a preview; --execute does it)",
-			Command: groupCommand(cl, resetAction, f.Group, words...)}
-	}
 
-	switch f.Kind {
-	case kgroups.FindingMemberStalled, kgroups.FindingMemberSilent, kgroups.FindingMemberAway,
-		kgroups.FindingEndlessRebalance:
-		if len(f.Members) == 0 {
-			return describe("To compare the members with the processes that are alive", flagMembers)
-		}
-		if f.Alive {
-			return render.Advice{When: "Restart it: a removal would not mend it. " +
-				"To see the records that it may be stuck on",
-				Command: groupCommand(cl, peekAction, f.Group, topics...)}
-		}
+	switch advice.Step {
+	case diagnose.StepRemoveMembers:
 		var words []string
 		for _, m := range f.Members {
 			words = append(words, flagMember.With(m.Name())...)
 		}
-		when := "If the process is dead or hung"
-		if f.Kind == kgroups.FindingMemberAway {
-			when = "If it is not coming back"
-		}
-		return render.Advice{When: when, Command: groupCommand(cl, removeAction, f.Group, words...)}
-	case kgroups.FindingPartitionStuck, kgroups.FindingCrashLoop:
-		if len(f.Partitions) == 0 {
-			return describe("Its own log will say why. To follow it", flagWatch)
-		}
-		return render.Advice{When: "To see the records that come next",
-			Command: groupCommand(cl, peekAction, f.Group, topics...)}
-	case kgroups.FindingUndecided:
-		return render.Advice{When: "To decide it",
-			Command: groupCommand(cl, diagnoseAction, f.Group, flagWindow.String(), f.Window.String())}
-	case kgroups.FindingRecordsLost:
-		return preview("To go on from the oldest record that is left", flagToEarliest)
-	case kgroups.FindingCommitBeyondEnd:
-		return preview("To read the log from its start", flagToEarliest)
-	case kgroups.FindingChurn, kgroups.FindingLagGrowing:
-		return describe("To follow it", flagWatch)
-	case kgroups.FindingIdleMembers, kgroups.FindingNeverCommits:
-		return describe("To see who owns what", flagMembers, flagVerbose)
+		return command(removeAction, words...)
+	case diagnose.StepPeek:
+		return command(peekAction, topics...)
+	case diagnose.StepResetToEarliest:
+		advice.When += " (a preview; --execute does it)"
+		return command(resetAction, previewWords(f.Type.Kind(), append(topics, flagToEarliest.String()))...)
+	case diagnose.StepDiagnoseLonger:
+		return command(diagnoseAction, flagWindow.String(), f.Window.String())
+	case diagnose.StepWatch:
+		return command(describeAction, flagWatch.String())
+	case diagnose.StepShowMembers:
+		return command(describeAction, flagMembers.String())
+	case diagnose.StepShowAssignments:
+		return command(describeAction, flagMembers.String(), flagVerbose.String())
 	}
-	return describe("To see the partitions, and how old their backlog is", flagTimeLag)
+	return command(describeAction, flagTimeLag.String())
 }

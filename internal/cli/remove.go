@@ -203,7 +203,7 @@ func (o *removeOptions) warnOfOtherKinds(
 	// A second diagnosis would take as long as the first, so those selectors count every member.
 	does := "match"
 	if timeToDiagnose(selector) > 0 {
-		selector.Stalled, selector.Silent = 0, 0
+		selector.Stalled, selector.Silent = false, false
 		does = "were not judged"
 		if len(selector.Patterns) == 0 {
 			selector.Patterns = []*regexp.Regexp{regexp.MustCompile("(?s).*")}

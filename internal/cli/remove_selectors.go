@@ -52,11 +52,10 @@ func checkWhomToRemove(line args.Line, groups selection) error {
 }
 
 func timeToDiagnose(s kgroups.Selector) time.Duration {
-	window := max(s.Stalled, s.Silent)
-	if window == kgroups.UntilSettled {
-		return timeToWatch(0)
+	if s.Stalled || s.Silent {
+		return timeToWatch(s.Window)
 	}
-	return window
+	return 0
 }
 
 func parseSelector(line args.Line) (s kgroups.Selector, err error) {
@@ -73,15 +72,10 @@ func parseSelector(line args.Line) (s kgroups.Selector, err error) {
 	if err != nil {
 		return s, err
 	}
-	window, err := line.Duration(flagWindow, 0)
+	s.Stalled, s.Silent = line.Has(flagStalled), line.Has(flagSilent)
+	s.Window, err = line.Duration(flagWindow, 0)
 	if err != nil {
 		return s, err
-	}
-	if line.Has(flagStalled) {
-		s.Stalled = cmp.Or(window, kgroups.UntilSettled)
-	}
-	if line.Has(flagSilent) {
-		s.Silent = cmp.Or(window, kgroups.UntilSettled)
 	}
 	s.OwnersOf, err = line.Topics(flagOwnerOf)
 	return s, err

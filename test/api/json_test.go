@@ -23,8 +23,9 @@ import (
 type shapes struct {
 	lines []string
 	// terms are the fields, error codes and fixed values, which the docs have to name.
-	terms   []string
-	library *types.Package
+	terms    []string
+	library  *types.Package
+	packages map[string]*types.Package
 }
 
 // load returns a package as the compiler sees it.
@@ -47,7 +48,7 @@ func load(t *testing.T, path string) *types.Package {
 }
 
 func readShapes(t *testing.T) *shapes {
-	s := &shapes{library: load(t, module)}
+	s := &shapes{library: load(t, module), packages: map[string]*types.Package{}}
 	scope := load(t, module+"/internal/cli/render").Scope()
 	for _, name := range scope.Names() {
 		object, isType := scope.Lookup(name).(*types.TypeName)
@@ -92,7 +93,7 @@ func (s *shapes) add(t *testing.T, path string, typ types.Type, orNull string) {
 	}
 	switch {
 	case info&types.IsString != 0:
-		record(s.addValues(typ))
+		record(s.addValues(t, typ))
 	case info&types.IsBoolean != 0:
 		record("boolean")
 	case info&types.IsInteger != 0:
@@ -125,7 +126,7 @@ func (s *shapes) addFields(t *testing.T, path string, fields *types.Struct) {
 }
 
 // addValues records the library's constants of a string type, and returns what to call the type.
-func (s *shapes) addValues(typ types.Type) string {
+func (s *shapes) addValues(t *testing.T, typ types.Type) string {
 	kind, scope := "string", s.library.Scope()
 	is := func(o types.Object) bool {
 		return o.Exported() && types.Unalias(o.Type()).String() == types.Unalias(typ).String()
@@ -135,8 +136,17 @@ func (s *shapes) addValues(typ types.Type) string {
 			kind = name
 		}
 	}
+	if kind == "string" {
+		return kind
+	}
+	// The root need not repeat the constants of a type that it has an alias for.
+	path := types.Unalias(typ).(*types.Named).Obj().Pkg().Path()
+	if s.packages[path] == nil {
+		s.packages[path] = load(t, path)
+	}
+	scope = s.packages[path].Scope()
 	for _, name := range scope.Names() {
-		if c, ok := scope.Lookup(name).(*types.Const); ok && is(c) && kind != "string" {
+		if c, ok := scope.Lookup(name).(*types.Const); ok && is(c) {
 			value := constant.StringVal(c.Val())
 			s.lines, s.terms = append(s.lines, fmt.Sprintf("value of %s %s", kind, value)), append(s.terms, value)
 		}
@@ -183,9 +193,13 @@ func errorCodes(t *testing.T) (codes []string) {
 }
 
 func TestJSONIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/scripting.md")
-	if err != nil {
-		t.Fatal(err)
+	var page []byte
+	for _, name := range []string{"scripting.md", "diagnosing.md"} {
+		text, err := os.ReadFile("../../docs/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		page = append(page, text...)
 	}
 	for _, term := range slices.Compact(slices.Sorted(slices.Values(readShapes(t).terms))) {
 		if !strings.Contains(string(page), "`"+term+"`") {

@@ -173,7 +173,8 @@ func (a *ambush) watch(t *testing.T) func(*testing.T) {
 	return func(t *testing.T) {
 		awaitSample(t, false)
 		stop()
-		if watcher.Wait(); r.Exit != 0 {
+		watcher.Wait()
+		if r.Exit != 0 {
 			t.Errorf("exit %d: %s", r.Exit, r.Stderr)
 		}
 	}

@@ -68,7 +68,8 @@ var (
 func (g generator) command(w *world, rng *rand.Rand) *command {
 	c := &command{name: g.name, json: oneIn(rng, 2), goals: state{},
 		requests: []kmsg.Key{kmsg.ApiVersions, kmsg.Metadata}}
-	if g.generate(c, w, rng); w.share {
+	g.generate(c, w, rng)
+	if w.share {
 		c.forShareGroups()
 	}
 	if c.json {
@@ -187,7 +188,8 @@ func check(c *command, w *world, rng *rand.Rand) {
 	c.judges, c.shows = true, []aspect{size, totalLag}
 	c.add("--check", "--min-members", fmt.Sprint(rng.IntN(2)))
 	c.onSome(w, rng)
-	if c.sends(kmsg.OffsetFetch, kmsg.ListOffsets); oneIn(rng, 2) {
+	c.sends(kmsg.OffsetFetch, kmsg.ListOffsets)
+	if oneIn(rng, 2) {
 		c.add("--max-lag", pick(rng, "0", "1000"))
 		return
 	}
@@ -286,7 +288,8 @@ func resetOffsets(c *command, w *world, rng *rand.Rand) {
 	aim := func(int64) int64 { return n }
 	target := pick(rng, "--to-earliest", "--to-latest", "--to-offset", "--shift-by", "--shift-by", "--to-current",
 		"--from-file")
-	switch c.add(target); target {
+	c.add(target)
+	switch target {
 	case "--to-earliest":
 		n = logStart
 	case "--to-latest":
@@ -328,7 +331,8 @@ func (c *command) resetTo(rng *rand.Rand, scope []partition, goal func(item) int
 	c.sends(kmsg.OffsetFetch, kmsg.ListOffsets)
 	c.resets, c.writes = true, []kmsg.Key{kmsg.OffsetCommit, kmsg.OffsetCommit}
 	groups := c.takeOver(rng)
-	if c.maybeDryRun(rng); c.dryRun { // members do not stand in the way of a preview
+	c.maybeDryRun(rng)
+	if c.dryRun { // members do not stand in the way of a preview
 		groups, c.refused = c.groups, false
 	}
 	for _, g := range groups {

@@ -28,7 +28,8 @@ func (w *world) atOnce(gate kmsg.Key, line func(n int) string) []result {
 			return
 		}
 		mu.Lock()
-		if arrived++; arrived == crowd {
+		arrived++
+		if arrived == crowd {
 			close(open)
 		}
 		mu.Unlock()

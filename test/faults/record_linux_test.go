@@ -64,7 +64,8 @@ func (w *world) startAt(p *process, key kmsg.Key, nth int32, f func(*kafkatest.C
 	started := make(chan struct{})
 	defer close(started)
 	w.proxy.Intercept(func(call *kafkatest.Call) {
-		if <-started; call.Key == key && seen.Add(1) == nth {
+		<-started
+		if call.Key == key && seen.Add(1) == nth {
 			f(call)
 		}
 	})
@@ -141,7 +142,8 @@ func (c killCase) killAt(t *testing.T, key kmsg.Key, nth int32) (requests map[km
 	if len(changed) > 0 && !strings.Contains(r.Stderr, records[0].ID) {
 		t.Errorf("the record was not named before the change: %s", r)
 	}
-	if w.expectTrue(records[0], before); c.goesOn {
+	w.expectTrue(records[0], before)
+	if c.goesOn {
 		w.expectUndo("--undo "+records[1].ID+" --execute", first)
 	} else {
 		w.expectUndo("--undo --execute --grace 1ms", before)
@@ -210,7 +212,8 @@ func TestUnwritableFolder(t *testing.T) {
 		t.Run(strings.Fields(line)[0], func(t *testing.T) {
 			w := newWorld(t)
 			before := w.state()
-			if w.process(line).finish().Expect(t, 1, clitest.Stderr("--no-backup")); !maps.Equal(before, w.state()) {
+			w.process(line).finish().Expect(t, 1, clitest.Stderr("--no-backup"))
+			if !maps.Equal(before, w.state()) {
 				t.Fatalf("%v was left without a record", w.state())
 			}
 
@@ -218,7 +221,8 @@ func TestUnwritableFolder(t *testing.T) {
 			r := w.process(line + " --backup " + filepath.Join(dir, "old.csv")).finish()
 			r.Expect(t, 0)
 			beside, err := filepath.Glob(filepath.Join(dir, "old.*.jsonl"))
-			if must(t, err); len(beside) != 1 || !strings.Contains(undoLineOf(r), beside[0]) {
+			must(t, err)
+			if len(beside) != 1 || !strings.Contains(undoLineOf(r), beside[0]) {
 				t.Fatalf("the records beside the backup are %v: %s", beside, r)
 			}
 			w.expectTrue(w.changesJSON(beside[0])[0], before)

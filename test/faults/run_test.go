@@ -22,7 +22,8 @@ type countdown struct {
 }
 
 func (c *countdown) Write(p []byte) (int, error) {
-	if c.left--; c.left == 0 {
+	c.left--
+	if c.left == 0 {
 		c.stop()
 	}
 	return c.Builder.Write(p)

@@ -74,7 +74,8 @@ func (s *saboteur) intercept(call *kafkatest.Call) {
 		if !f.struck.IsZero() || f.trigger != call.Key {
 			continue
 		}
-		if f.skip--; f.skip < 0 && striking == nil {
+		f.skip--
+		if f.skip < 0 && striking == nil {
 			striking, f.struck, f.node = f, time.Now(), call.Node
 			entry += "[" + string(f.kind) + "]"
 		}
@@ -127,7 +128,8 @@ func (s *saboteur) strike(f *fault, call *kafkatest.Call) {
 		s.serve(call)
 		call.Shorten()
 	case errorAfterActing:
-		if s.serve(call); slices.Contains(writeKeys, call.Key) {
+		s.serve(call)
+		if slices.Contains(writeKeys, call.Key) {
 			s.forward(call, kfake.Fault{Err: f.err})
 		}
 	case throttled:

@@ -76,7 +76,8 @@ func runCase(t *testing.T, seed uint64) *trial {
 		s := newSchedule(c, rng)
 		timeouts := s.timeouts()
 		tr := w.play(c, s, timeouts[try])
-		if tr.judge(); len(tr.lies) > 0 || len(tr.shortfalls) == 0 || try == len(timeouts)-1 {
+		tr.judge()
+		if len(tr.lies) > 0 || len(tr.shortfalls) == 0 || try == len(timeouts)-1 {
 			return tr
 		}
 	}

@@ -82,7 +82,8 @@ func (c *command) undoSince(w *world, rng *rand.Rand, read int64) {
 	}
 	w.writeRecord(c.groups, scope, old, left)
 
-	if c.add("--undo"); oneIn(rng, 2) {
+	c.add("--undo")
+	if oneIn(rng, 2) {
 		c.add(undoneID)
 	}
 	for _, g := range c.groups {

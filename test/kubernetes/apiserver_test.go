@@ -71,7 +71,8 @@ func (a *apiServer) start(t *testing.T, program string, args ...string) *kafkate
 	must(t, err)
 	t.Cleanup(func() {
 		exited := process.Exited()
-		if process.Kill(); exited {
+		process.Kill()
+		if exited {
 			t.Logf("%s wrote:\n%s", program, log.String()[max(0, log.Len()-4000):])
 		}
 	})

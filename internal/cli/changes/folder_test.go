@@ -71,7 +71,8 @@ func TestWritersShareAPrivateFolder(t *testing.T) {
 	}
 	for path, want := range map[string]fs.FileMode{state: 0o700, string(folder): 0o700, entries[0].Path: 0o600} {
 		info, err := os.Stat(path)
-		if must(t, err); info.Mode().Perm() != want && runtime.GOOS != "windows" {
+		must(t, err)
+		if info.Mode().Perm() != want && runtime.GOOS != "windows" {
 			t.Errorf("%s has the mode %s", path, info.Mode())
 		}
 	}

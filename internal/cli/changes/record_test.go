@@ -102,7 +102,8 @@ func TestVersion1OpensWhole(t *testing.T) {
 		"without the last line end": bytes.TrimSpace(stored),
 	} {
 		have, err := Read(bytes.NewReader(file))
-		if must(t, err); !cmp.Equal(&want, have) {
+		must(t, err)
+		if !cmp.Equal(&want, have) {
 			t.Errorf("%s (-want +have):\n%s", name, cmp.Diff(&want, have))
 		}
 	}

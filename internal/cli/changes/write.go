@@ -40,7 +40,8 @@ func Create(path string, h Header, plan iter.Seq[kgroups.GroupChange]) (*Writer,
 		w.put(out, line{Header: &h})
 		for g := range plan {
 			w.planned[g.Group] = w.hash(g)
-			if w.put(out, line{Plan: encodeGroup(g)}); w.err != nil {
+			w.put(out, line{Plan: encodeGroup(g)})
+			if w.err != nil {
 				break
 			}
 		}

@@ -1,14 +1,18 @@
-// Gendocs writes the man page and the flag reference from the command's help.
+// Gendocs writes the man page and the flag reference from the command's help,
+// and the manual's list of findings from the table of rules.
 // `make docs` runs it, from the root of the repository.
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"log"
 	"os"
 	"regexp"
 	"strings"
 
+	"github.com/kgroups/kgroups/diagnose"
 	"github.com/kgroups/kgroups/internal/cli"
 	"github.com/kgroups/kgroups/internal/cli/help"
 )
@@ -37,7 +41,11 @@ var environment = []help.Entry{
 }
 
 func main() {
-	for path, text := range pages() {
+	all, err := pages(os.DirFS("."))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for path, text := range all {
 		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			log.Fatal(err)
 		}
@@ -45,9 +53,32 @@ func main() {
 }
 
 // pages returns the text of each generated file, by its path in the repository.
-func pages() map[string]string {
+func pages(repository fs.FS) (map[string]string, error) {
+	const diagnosing = "docs/diagnosing.md"
+	page, err := fs.ReadFile(repository, diagnosing)
+	if err != nil {
+		return nil, err
+	}
+	withList, err := withFindings(string(page))
 	manual := cli.Manual()
-	return map[string]string{"docs/kgroups.1": manPage(manual), "docs/flags.md": flagReference(manual)}
+	return map[string]string{
+		"docs/kgroups.1": manPage(manual), "docs/flags.md": flagReference(manual), diagnosing: withList,
+	}, err
+}
+
+// withFindings replaces the list of findings in a page.
+func withFindings(page string) (string, error) {
+	const begin, end = "<!-- findings -->\n", "<!-- /findings -->"
+	before, rest, _ := strings.Cut(page, begin)
+	_, after, found := strings.Cut(rest, end)
+	if !found {
+		return "", errors.New("the page has no place marked for the findings")
+	}
+	table := "| Kind | Severity | Meaning |\n| --- | --- | --- |\n"
+	for _, rule := range diagnose.Rules() {
+		table += fmt.Sprintf("| `%s` | %s | %s |\n", rule.Kind, rule.Severity, rule.Meaning)
+	}
+	return before + begin + table + end + after, nil
 }
 
 func meaningOf(a help.Action) string { return a.Meaning + " As a flag: " + a.Flag + "." }

@@ -8,7 +8,11 @@ import (
 )
 
 func TestCommittedPagesAreCurrent(t *testing.T) {
-	for path, want := range pages() {
+	all, err := pages(os.DirFS("../../.."))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range all {
 		got, err := os.ReadFile("../../../" + path)
 		if err != nil {
 			t.Fatal(err)

@@ -39,7 +39,8 @@ func Check(w io.Writer, r kgroups.CheckResult) {
 			t.add(g.Group, conditionWithLimit(m), string(m.Verdict), orMissing(m.Evidence))
 		}
 	}
-	if t.write(w); len(r.Groups) > 1 {
+	t.write(w)
+	if len(r.Groups) > 1 {
 		fmt.Fprintf(w, "\nPassed: %d of %d groups.\n", countPassing(r), len(r.Groups))
 	}
 }

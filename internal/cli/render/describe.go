@@ -118,7 +118,8 @@ func streamsMembers(w io.Writer, g *kgroups.Group, verbose bool) {
 	}
 	for _, m := range g.Members {
 		t.addMember(g.Name, m)
-		if t.add(m.Tasks.ProcessID, tasks(m.Tasks.Active), tasks(m.Tasks.Standby), tasks(m.Tasks.WarmUp)); verbose {
+		t.add(m.Tasks.ProcessID, tasks(m.Tasks.Active), tasks(m.Tasks.Standby), tasks(m.Tasks.WarmUp))
+		if verbose {
 			t.add(number(m.Epoch), Partitions(m.Assignment))
 		}
 	}

@@ -84,7 +84,8 @@ func TestPeekJSONHoldsNoCopyOfARecord(t *testing.T) {
 	value := bytes.Repeat([]byte(`"`), size)
 	var out heapWatcher
 	before := heapInUse()
-	if writePeek(&out, "g", kgroups.Record{Value: value}); out.written < 3*size || out.most > before+size/2 {
+	writePeek(&out, "g", kgroups.Record{Value: value})
+	if out.written < 3*size || out.most > before+size/2 {
 		t.Errorf("writing %d bytes took the heap from %d to %d", out.written, before, out.most)
 	}
 }

@@ -55,7 +55,8 @@ func TestOutputForManyGroupsIsNeverHeldWhole(t *testing.T) {
 	} {
 		var largest largestWrite
 		var out bytes.Buffer
-		if WriteJSON(io.MultiWriter(&largest, &out), name, nil, doc, nil, false); largest > mostAtOnce ||
+		WriteJSON(io.MultiWriter(&largest, &out), name, nil, doc, nil, false)
+		if largest > mostAtOnce ||
 			out.Len() < 10*mostAtOnce {
 			t.Errorf("%s: %d of %d bytes were written at once", name, largest, out.Len())
 		}

@@ -67,17 +67,11 @@ func (w *Watch) marks() map[trendKey]string {
 		if !f.Kind.Problem() {
 			continue
 		}
-		word := map[kgroups.FindingKind]string{
-			kgroups.FindingMemberStalled: "STALLED", kgroups.FindingGroupStalled: "STALLED",
-			kgroups.FindingPartitionStuck: "STUCK",
-			kgroups.FindingUnownedBacklog: "UNOWNED", kgroups.FindingRecordsLost: "LOST",
-			kgroups.FindingMemberAway: "AWAY", kgroups.FindingCrashLoop: "CRASHING",
-		}[f.Kind]
 		keys := each.Map(f.Partitions, func(p kgroups.Partition) trendKey {
 			return trendKey{f.Group, p.TopicPartition}
 		})
 		for _, key := range append(keys, trendKey{group: f.Group}) {
-			marks[key] = cmp.Or(marks[key], word, "PROBLEM")
+			marks[key] = cmp.Or(marks[key], f.Kind.Label(), "PROBLEM")
 		}
 	}
 	return marks
