@@ -9,7 +9,7 @@ import (
 	"github.com/kgroups/kgroups/group"
 )
 
-var errNoTimestamp = errors.New("the oldest unread record has no timestamp")
+var errNoTimestamp = errors.New("the oldest unread record has no timestamp, or one in the future")
 
 func (g *meter) lag(m *Measurement) {
 	total := g.group.TotalLag()

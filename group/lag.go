@@ -77,6 +77,9 @@ func (p Partition) HoldsNothing() bool {
 	return p.Err() == nil && p.Log != nil && p.Log.End.Valid && p.Log.End.At == p.Log.Start.At
 }
 
+// clockTolerance is how far clocks may differ. A record that is dated further ahead tells nothing of its age.
+const clockTolerance = time.Minute
+
 // TimeLag returns how old the oldest unread record is at a time, which is zero if there
 // is none. Where there is lag it needs Unread, which DetailTimeLag reads.
 func (p Partition) TimeLag(now time.Time) (age time.Duration, known bool) {
@@ -88,7 +91,7 @@ func (p Partition) TimeLag(now time.Time) (age time.Duration, known bool) {
 		return 0, false
 	case !p.Unread.Offset.Valid:
 		return 0, true
-	case p.Unread.Time.UnixMilli() < 0:
+	case p.Unread.Time.UnixMilli() < 0 || p.Unread.Time.Sub(now) > clockTolerance:
 		return 0, false
 	}
 	return max(now.Sub(p.Unread.Time), 0), true

@@ -104,7 +104,8 @@ func (l *Log) Err() error { return cmp.Or(l.End.Err, l.Start.Err, l.Stable.Err) 
 // and has no error. From Log.Stable on, only a read_uncommitted consumer can read it yet.
 type Unread struct {
 	Offset Offset
-	Time   time.Time
+	// Time is its timestamp. If that lies in the future, it is the first one after it that does not, if there is one.
+	Time time.Time
 	// Transactional is set if the record was written in a transaction.
 	Transactional bool
 }

@@ -4,10 +4,12 @@ package logs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/group"
@@ -15,13 +17,23 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-const partitionsPerRequest = 5000
+const (
+	partitionsPerRequest = 5000
+	// searchesPerRequest keeps within the broker's queue of 100 remote reads. On a tiered topic each search by time
+	// takes a place there, and a connection's requests are served one after another.
+	searchesPerRequest = 50
+)
 
 // Bounds holds the answers to the queries about one partition.
 type Bounds struct {
 	group.Log
 	// ByTime is the first record at or after a time, if there is one.
 	ByTime group.Offset
+
+	// newest is the record with the latest timestamp. Brokers tell it from Kafka 3.0 on, as tellsNewest shows.
+	newest          group.Offset
+	newestTimestamp int64
+	tellsNewest     bool
 }
 
 // Query is one question about a partition, and the field of Bounds that takes the answer.
@@ -33,7 +45,8 @@ type Query struct {
 }
 
 const (
-	latest, earliest               = -1, -2
+	latest, earliest, maxTimestamp = -1, -2, -3
+	firstWithMaxTimestamp          = 7
 	readUncommitted, readCommitted = 0, 1
 )
 
@@ -48,7 +61,11 @@ var (
 	}
 )
 
-// ByTime asks for the first record at or after t.
+var newest = Query{timestamp: maxTimestamp, optional: true, field: func(b *Bounds) *group.Offset { return &b.newest }}
+
+func (q Query) isByTime() bool { return q.timestamp >= 0 }
+
+// ByTime asks for the first record at or after t. If the broker finds none, Read checks that answer.
 func ByTime(t time.Time) Query {
 	// Kafka reads a negative timestamp as a special value, such as earliest or latest.
 	return Query{timestamp: max(0, t.UnixMilli()), field: func(b *Bounds) *group.Offset { return &b.ByTime }}
@@ -73,18 +90,34 @@ func (s Set) Add(tp group.TopicPartition) *Bounds {
 	return b
 }
 
-// Read sends the queries to each partition's leader, in the order given.
+// Read sends the queries to each partition's leader, in the order given. At most one of them is ByTime.
 func (s Set) Read(ctx context.Context, r *wire.Router, queries ...Query) {
+	s.ask(ctx, r, queries...)
+	if i := slices.IndexFunc(queries, Query.isByTime); i >= 0 {
+		s.checkNothingLater(ctx, r, queries[i].timestamp)
+	}
+}
+
+func (s Set) ask(ctx context.Context, r *wire.Router, queries ...Query) {
 	send := func(ctx context.Context, node int32, partitions []group.TopicPartition) map[group.TopicPartition]error {
 		errs := map[group.TopicPartition]error{}
-		r.Send(ctx, node, each.Map(queries, func(q Query) wire.Call {
-			return q.Call(partitions, func(tp group.TopicPartition, offset group.Offset) {
-				*q.field(s[tp]) = offset
-				if offset.Err != nil && !q.optional {
-					errs[tp] = offset.Err
+		var calls []wire.Call
+		for _, q := range queries {
+			take := func(tp group.TopicPartition, a answer) {
+				s[tp].take(q, a)
+				if a.Err != nil && !q.optional {
+					errs[tp] = a.Err
 				}
-			})
-		})...)
+			}
+			size := len(partitions)
+			if q.isByTime() {
+				size = searchesPerRequest
+			}
+			for chunk := range slices.Chunk(partitions, size) {
+				calls = append(calls, q.call(chunk, take))
+			}
+		}
+		r.Send(ctx, node, calls...)
 		return errs
 	}
 	for tp, err := range r.AtLeaders(ctx, slices.Collect(maps.Keys(s)), partitionsPerRequest, send) {
@@ -94,8 +127,28 @@ func (s Set) Read(ctx context.Context, r *wire.Router, queries ...Query) {
 	}
 }
 
+// answer is what ListOffsets says of one partition.
+type answer struct {
+	group.Offset
+	timestamp int64
+	version   int16
+}
+
+func (b *Bounds) take(q Query, a answer) {
+	*q.field(b) = a.Offset
+	b.tellsNewest = a.version >= firstWithMaxTimestamp
+	if q.timestamp == maxTimestamp {
+		b.newestTimestamp = a.timestamp
+	}
+}
+
 // Call asks one broker about the partitions, which must be sorted. It calls found once for each.
+// It is not for ByTime, whose answer it does not check.
 func (q Query) Call(partitions []group.TopicPartition, found func(group.TopicPartition, group.Offset)) wire.Call {
+	return q.call(partitions, func(tp group.TopicPartition, a answer) { found(tp, a.Offset) })
+}
+
+func (q Query) call(partitions []group.TopicPartition, found func(group.TopicPartition, answer)) wire.Call {
 	req := kmsg.NewPtrListOffsetsRequest()
 	req.ReplicaID, req.IsolationLevel = -1, q.isolation
 	for topic, run := range wire.ByTopic(partitions, func(tp *group.TopicPartition) string { return tp.Topic }) {
@@ -111,28 +164,32 @@ func (q Query) Call(partitions []group.TopicPartition, found func(group.TopicPar
 		offsets := parseOffsets(a.Resp, len(partitions))
 		for _, tp := range partitions {
 			offset, answered := offsets[tp]
-			// Only a search by time may find nothing.
-			if !answered || offset == (group.Offset{}) && q.timestamp < 0 {
+			isBound := q.timestamp == latest || q.timestamp == earliest
+			switch {
+			case !answered || isBound && offset.Offset == (group.Offset{}):
 				offset.Err = cmp.Or(a.Err, wire.ErrUnanswered)
+			case q.isByTime() && errors.Is(offset.Err, kerr.UnknownServerError):
+				offset.Err = wire.RetryBriefly(offset.Err) // others may have filled the queue of remote reads
 			}
 			found(tp, offset)
 		}
 	})
 }
 
-func parseOffsets(raw kmsg.Response, asked int) map[group.TopicPartition]group.Offset {
+func parseOffsets(raw kmsg.Response, asked int) map[group.TopicPartition]answer {
 	resp, ok := raw.(*kmsg.ListOffsetsResponse)
 	if !ok {
 		return nil
 	}
-	offsets := make(map[group.TopicPartition]group.Offset, asked)
+	offsets := make(map[group.TopicPartition]answer, asked)
 	for _, t := range resp.Topics {
 		for _, p := range t.Partitions {
 			offset := group.OffsetAt(p.Offset)
 			if err := wire.ToDescribe.CheckAtLeader(p.ErrorCode); err != nil {
 				offset = group.Offset{Err: err}
 			}
-			offsets[group.TopicPartition{Topic: t.Topic, Partition: p.Partition}] = offset
+			offsets[group.TopicPartition{Topic: t.Topic, Partition: p.Partition}] =
+				answer{offset, p.Timestamp, resp.Version}
 		}
 	}
 	return offsets

@@ -2,6 +2,7 @@ package logs
 
 import (
 	"context"
+	"time"
 
 	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/wire"
@@ -29,7 +30,9 @@ func FirstRecords(ctx context.Context, r *wire.Router, positions []Position) map
 	for _, mode := range []Mode{Committed, Raw} {
 		blocked := 0
 		for i, result := range Read(ctx, r, mode, wants) {
-			firsts[i].Offset.Err = result.Err
+			if result.Err != nil {
+				firsts[i].Offset = group.Offset{Err: result.Err}
+			}
 			if result.Blocked {
 				wants[i].From = result.Next
 				wants[blocked], firsts[blocked] = wants[i], firsts[i]
@@ -41,11 +44,23 @@ func FirstRecords(ctx context.Context, r *wire.Router, positions []Position) map
 	return found
 }
 
+// mostDatedAhead bounds the search for a record whose time can be true.
+const mostDatedAhead = 10_000
+
+// takeFirst takes the first record. If its producer has dated it ahead, it has waited at least as long as
+// any record after it, so the time is that of the first one that is not in the future.
 func takeFirst(into *group.Unread) func(*Record) (more bool) {
+	datedAhead := 0
 	return func(r *Record) bool {
-		if !r.Control {
+		switch {
+		case r.Control:
+			return true
+		case !into.Offset.Valid:
 			*into = group.Unread{Offset: group.OffsetAt(r.Offset), Time: r.Time(), Transactional: r.Transactional}
+		case r.Timestamp >= 0 && r.Time().Before(into.Time):
+			into.Time = r.Time()
 		}
-		return r.Control
+		datedAhead++
+		return into.Time.After(time.Now()) && datedAhead < mostDatedAhead
 	}
 }
