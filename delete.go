@@ -197,6 +197,9 @@ func (t *deleteTask) prepare() (wire.Call, func(before, after kind.Commits) erro
 
 func (t *deleteTask) conclude(ctx context.Context, err error) {
 	if t.emptying != nil {
+		if err == nil || t.unsure {
+			t.emptying.removal.earlierCommits = nil // they were meant to go
+		}
 		t.emptying.removal.conclude(ctx, err)
 	}
 	if err == nil && t.mayHaveOutsider {

@@ -23,6 +23,8 @@ const (
 	outsiderReadTimeout = 2 * time.Second
 	// outsiderWatch covers a default commit interval, with a margin. No watch is longer than longestOutsiderWatch.
 	outsiderWatch, longestOutsiderWatch = group.UsualCommitInterval * 3 / 2, 10 * time.Second
+	// ownRecommitWithin covers the commit that kgroups makes when it has removed the last member of a group.
+	ownRecommitWithin = time.Second
 	// outsiderClockSlack is how far our clock may be ahead of the broker's.
 	outsiderClockSlack = 10 * time.Second
 )
@@ -154,7 +156,7 @@ func outsiderRhythm(commits []group.TimedCommit, lastHasEpoch bool, now time.Tim
 // latestOutsideCommits returns, of the partition that was committed last, the commits that are later than any member
 // and than since.
 func latestOutsideCommits(past *group.Timeline, since time.Time) (tp TopicPartition, commits []group.TimedCommit) {
-	since = each.Latest(since, past.Regrouped)
+	since = each.Latest(since, past.Regrouped.Add(ownRecommitWithin))
 	var last time.Time
 	for _, p := range past.Partitions {
 		first := slices.IndexFunc(p.Commits, func(c group.TimedCommit) bool { return c.Time.After(since) })

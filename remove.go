@@ -58,6 +58,8 @@ type Removal struct {
 	// Before holds the id of every member that was seen before the removal, by which
 	// WaitForRemoval tells newcomers. It is empty if the group could not be described.
 	Before []string
+	// ExpiryErr says why the offsets of a group that has lost its last member may expire early. It is no failure.
+	ExpiryErr error
 	// Err is a failure of the group as a whole.
 	Err error
 }
@@ -84,7 +86,8 @@ func (c *Client) RemoveMembers(ctx context.Context, group string, memberIDs ...s
 }
 
 // RemoveMembersFromConsumerGroup evicts members, so that their partitions move
-// at once rather than when their sessions time out. It never touches offsets.
+// at once rather than when their sessions time out. It moves no offset, but commits those of a KIP-848 or
+// streams group again when its last member goes, since Kafka would otherwise delete the old ones at once.
 // Removal is no ban: a live client joins again. See WaitForRemoval.
 //
 // All members leave in one request, which causes one rebalance. A static member

@@ -38,6 +38,8 @@ type removeTask struct {
 	// describeDenied is set if the user may not describe the group.
 	describeDenied bool
 	sent           bool
+	// earlierCommits is set if the removal empties the group, and returns its commits from just before.
+	earlierCommits func() kind.Commits
 }
 
 func newRemoveTask(r *wire.Router, removal *Removal, g *Group, opts RemoveMembersOptions) *removeTask {
@@ -71,6 +73,7 @@ func (t *removeTask) conclude(ctx context.Context, err error) {
 	for _, d := range t.unsettled {
 		d.Outcome, d.Err = giveUp(d.unsure, err)
 	}
+	t.restartRetention(ctx)
 }
 
 func (t *removeTask) report(f *failure.List) {
@@ -106,7 +109,11 @@ func (t *removeTask) try(ctx context.Context, node int32) error {
 
 func (t *removeTask) send(ctx context.Context, node int32) (retry error) {
 	verdicts := make([]kind.Verdict, len(t.unsettled))
-	t.router.Send(ctx, node,
+	var read wire.Call
+	if !t.sent && t.emptiesGroup() {
+		read, t.earlierCommits = readCommits(t.Offsets(), t.Group)
+	}
+	t.router.Send(ctx, node, read,
 		t.Leave(each.Map(t.unsettled, func(d *memberRemoval) group.Member { return d.Member }), verdicts))
 	t.sent = true
 	for i, d := range t.unsettled {

@@ -87,12 +87,17 @@ type GroupReset struct {
 	Streams bool
 	// Source is set for a FromGroup target, once the source has been read.
 	Source *ResetSourceGroup
+	// ExpiryErr says why the offsets may expire before a full retention period has passed. It is no failure.
+	ExpiryErr error
 	// Err is a failure of the group as a whole.
 	Err error
 }
 
 // ResetOffsets commits new offsets for groups, within the range of each log,
 // and reads them back. It needs READ on the groups and topics.
+//
+// It joins and leaves a stopped classic group, since Kafka counts the retention of its offsets from when it became
+// Empty. That takes the broker's group.initial.rebalance.delay.ms, by default 3 seconds.
 //
 // A named topic or partition that does not exist fails the call before anything
 // is changed. A partition without a leader spoils only itself, and a group that

@@ -25,7 +25,8 @@ type resetTask struct {
 	grace  time.Duration
 	began  time.Time
 	// deletesGroup is set for the undo of a change that created the group.
-	deletesGroup bool
+	deletesGroup        bool
+	expiresFromEmptying bool
 	// toleratesOutsiders is set if their hazard is accepted, and mayHaveOutsider if it could not be ruled out.
 	toleratesOutsiders, mayHaveOutsider bool
 	// sent and verdicts are of the try that is under way.
@@ -44,6 +45,7 @@ func newResetTask(r *wire.Router, result *GroupReset, before *Group, opts ResetO
 	t := &resetTask{takeover: newTakeover(r, before, force, "offsets reset by kgroups"),
 		result: result, before: noMembers, target: Target{kind: opts.To.kind, amount: opts.To.amount},
 		grace: cmp.Or(opts.Grace, DefaultResetGrace)}
+	t.expiresFromEmptying = kind.ExpiresFromEmptying(before)
 	t.toleratesOutsiders = accepted(opts.Accept).has(HazardOverwritten)
 	t.deletesGroup = opts.To.undone != nil && opts.To.undone.group(result.Group).Created
 	if len(before.Members) > 0 {
@@ -76,6 +78,7 @@ func (t *resetTask) account() GroupChange {
 func (t *resetTask) try(ctx context.Context, node int32) error { return t.run(ctx, node, t.commit) }
 
 func (t *resetTask) conclude(ctx context.Context, err error) {
+	defer t.restartRetention(ctx)
 	defer t.hold.Release()
 	t.result.Removed = t.removed
 	if err == nil {

@@ -100,7 +100,26 @@ func parseCommits(g kmsg.OffsetFetchResponseGroup) Commits {
 	return c.sorted()
 }
 
+// bytesPerCommit keeps well within one batch of the coordinator's log, which takes 1 MiB by default.
+// The coordinator writes a request as one batch, and fails a larger one with UNKNOWN_SERVER_ERROR.
+const bytesPerCommit = 512 << 10
+
+// WriteOffsets sends as many requests as it takes, in one round trip.
 func (committed) WriteOffsets(name string, hold *Hold, commits []Commit, verdicts []Verdict) wire.Call {
+	const recordOverhead = 80
+	var calls []wire.Call
+	first, size := 0, 0
+	for i := range commits {
+		size += len(name) + len(commits[i].Topic) + len(commits[i].Metadata) + recordOverhead
+		if size >= bytesPerCommit || i == len(commits)-1 {
+			calls = append(calls, commitOffsets(name, hold, commits[first:i+1], verdicts[first:i+1]))
+			first, size = i+1, 0
+		}
+	}
+	return wire.Join(calls...)
+}
+
+func commitOffsets(name string, hold *Hold, commits []Commit, verdicts []Verdict) wire.Call {
 	req := kmsg.NewPtrOffsetCommitRequest()
 	req.Group, req.Generation = name, -1
 	if hold.Held() {
