@@ -75,3 +75,9 @@ func noteLeftBehind(out *output, group string, groupType kgroups.GroupType, inte
 	}
 	out.Notef("Group '%s' is a streams group. %s left untouched.", group, left)
 }
+
+func warnOfExpiry(out *output, name string, err error) {
+	if err != nil {
+		out.Warnf("group '%s': %v", name, err)
+	}
+}

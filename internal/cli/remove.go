@@ -144,6 +144,7 @@ func (o *removeOptions) run(ctx context.Context, out *output, cl *connect.Cluste
 			out.Notef("%s: %s", advice.When, advice.Command)
 		}
 		hazards.add(removal.Group, removal.Hazards)
+		warnOfExpiry(out, removal.Group, removal.ExpiryErr)
 		isMissing := removal.State == "" || removal.State == kgroups.StateDead // as Kafka calls it before 4.0
 		if opts.IfExists && isMissing && removal.Err == nil && !slices.ContainsFunc(removal.Members, wasThere) {
 			out.Warnf("group '%s' does not exist, which %s lets pass", removal.Group, flagIfExists)

@@ -159,6 +159,7 @@ func (c changeOptions) commentOnReset(out *output, g kgroups.GroupReset, forced 
 		}
 	}
 	warnOfNoCommitThen(out, g)
+	warnOfExpiry(out, g.Group, g.ExpiryErr)
 	if g.Err == nil {
 		noteLeftBehind(out, g.Group, g.Type, g.InternalTopics)
 	}
