@@ -106,10 +106,11 @@ func probe(ctx context.Context, r *wire.Router, searches []*search, at func(*sea
 	firsts := make([]*Record, len(searches))
 	wants := make([]Want, len(searches))
 	for i, x := range searches {
-		wants[i] = Want{TopicPartition: x.TopicPartition, From: at(x), NoPayload: true, Each: func(record *Record) bool {
+		takeOne := func(record *Record) (more bool) {
 			firsts[i] = &Record{Offset: record.Offset, Timestamp: record.Timestamp}
 			return false
-		}}
+		}
+		wants[i] = Want{TopicPartition: x.TopicPartition, From: at(x), NoPayload: true, Each: takeOne}
 	}
 	for i, result := range Read(ctx, r, Raw, wants) {
 		switch x, first := searches[i], firsts[i]; {
