@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -243,11 +244,17 @@ func TestAResetWaitsForTheGroupToStop(t *testing.T) {
 		if call.Key == kmsg.DescribeGroups && looks.Add(1) == 3 {
 			member.Stop()
 		}
+		if call.Key == kmsg.LeaveGroup {
+			leaving := call.Request().(*kmsg.LeaveGroupRequest).Members[0]
+			if leaving.InstanceID == nil || !strings.HasPrefix(*leaving.InstanceID, "kgroups-hold-") {
+				t.Errorf("the reset removed %s", leaving.MemberID)
+			}
+		}
 	})
 	opts := kgroups.ResetOptions{To: kgroups.ToOffset(7), Topics: []kgroups.TopicSelection{{Topic: "t"}},
 		Wait: kafkatest.Patience / 2}
 	_, err := client.ResetOffsets(kafkatest.Context(t), kgroups.Groups("g"), opts)
-	if have := cluster.Committed(t, "g", "t")[0]; err != nil || have != 7 || proxy.Requests()[kmsg.LeaveGroup] > 0 {
+	if have := cluster.Committed(t, "g", "t")[0]; err != nil || have != 7 {
 		t.Errorf("the commit is %d after %v: %v", have, proxy.Requests(), err)
 	}
 }
