@@ -38,14 +38,15 @@ import (
 
 // Client operates on the groups of one cluster. It is safe for concurrent use.
 type Client struct {
-	kafka *kgo.Client
+	kafka   *kgo.Client
+	contact *wire.Contact
 	// pin is nil if any cluster will do.
 	pin *pin
 }
 
 // New returns a Client that borrows cl. The caller keeps cl and closes it.
 func New(cl *kgo.Client) *Client {
-	return &Client{kafka: cl}
+	return &Client{kafka: cl, contact: new(wire.Contact)}
 }
 
 // route starts an operation.
@@ -54,6 +55,7 @@ func (c *Client) route(ctx context.Context) *wire.Router {
 		Broker:   func(addr string, err error) error { return &BrokerError{Addr: addr, Err: err} },
 		Deadline: func(done, total int, needed time.Duration) error { return &DeadlineError{done, total, needed} },
 	})
+	r.Contact = c.contact
 	if c.pin != nil {
 		r.Admit, r.AdmitEach = c.pin.admit, c.pin.EachBroker
 	}

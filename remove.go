@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/kgroups/kgroups/internal/nearest"
 	"github.com/kgroups/kgroups/internal/observe"
 )
 
@@ -76,6 +77,7 @@ type MemberResult struct {
 	// left by itself meanwhile, or is absent under IfExists.
 	Err error
 	// Nearest holds the group's most similar ids, if Requested named no member.
+	// The search has a limit, so with many ids or members only the first ids have them.
 	Nearest []string
 }
 
@@ -142,6 +144,7 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 		return removals, errors.Join(err)
 	}
 	addRemovalHazards(snapshot, groups, removals)
+	var hints nearest.Budget
 	tasks := make([]*removeTask, len(removals))
 	for i := range removals {
 		g := snapshot.Group(removals[i].Group)
@@ -149,6 +152,9 @@ func (c *Client) RemoveMembersFromGroups(ctx context.Context, groups GroupSelect
 			g.Type = groups.kinds[0].Type()
 		}
 		tasks[i] = newRemoveTask(r, &removals[i], g, opts)
+		if len(opts.Members) > 0 {
+			tasks[i].suggest = func() { removals[i].suggestMembers(g.Members, &hints) }
+		}
 	}
 	return removals, carryOut(ctx, r, tasks, safeguards{dryRun: opts.DryRun, accept: opts.Accept, record: opts.Record})
 }

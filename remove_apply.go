@@ -40,6 +40,8 @@ type removeTask struct {
 	sent           bool
 	// earlierCommits is set if the removal empties the group, and returns its commits from just before.
 	earlierCommits func() kind.Commits
+	// suggest, if set, adds hints to the result. It is called last, so that it delays no removal.
+	suggest func()
 }
 
 func newRemoveTask(r *wire.Router, removal *Removal, g *Group, opts RemoveMembersOptions) *removeTask {
@@ -77,6 +79,9 @@ func (t *removeTask) conclude(ctx context.Context, err error) {
 }
 
 func (t *removeTask) report(f *failure.List) {
+	if t.suggest != nil {
+		t.suggest()
+	}
 	f.Group(t.Group, t.result.Err)
 	said := map[string]bool{}
 	for _, m := range t.result.Members {
@@ -156,7 +161,7 @@ func (t *removeTask) settleUndescribed(d *memberRemoval) {
 		d.Outcome, d.Err = giveUp(true,
 			fmt.Errorf("an answer was lost; '%s' is no member now, but may never have been one", d.Requested))
 	default:
-		*d.MemberResult = absentMember(d.Requested, nil, t.ifExists)
+		*d.MemberResult = absentMember(d.Requested, t.ifExists)
 	}
 }
 

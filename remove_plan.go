@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kgroups/kgroups/internal/each"
@@ -125,11 +126,15 @@ func plannedRemovals(members []Member) []MemberResult {
 func chooseByID(g *Group, ids []string, ifExists bool) []MemberResult {
 	var results []MemberResult
 	chosen := map[*Member]bool{}
+	instances := make(map[string]*Member, len(g.Members))
+	for i := range g.Members {
+		instances[g.Members[i].InstanceID] = &g.Members[i]
+	}
 	for _, id := range ids {
-		byMemberID, byInstanceID := g.Member(id), g.Instance(id)
+		byMemberID, byInstanceID := g.Member(id), instances[id]
 		switch m := cmp.Or(byMemberID, byInstanceID); {
 		case m == nil:
-			results = append(results, absentMember(id, g.Members, ifExists))
+			results = append(results, absentMember(id, ifExists))
 		case byInstanceID != nil && byInstanceID != m:
 			err := fmt.Errorf("%w: '%s' is one member's id and the instance id of another, %s",
 				ErrRefused, id, byInstanceID.ID)
@@ -142,21 +147,27 @@ func chooseByID(g *Group, ids []string, ifExists bool) []MemberResult {
 	return results
 }
 
-func absentMember(id string, members []Member, ifExists bool) MemberResult {
+func absentMember(id string, ifExists bool) MemberResult {
 	result := MemberResult{Requested: id, Outcome: OutcomeAbsent}
-	if ifExists {
-		return result
-	}
-	// Each member is offered once, under whichever of its ids is nearer.
-	candidates := each.Map(members, func(m Member) string {
-		return nearest.Closest(id, []string{m.Name(), m.ID}, 1)[0]
-	})
-	result.Nearest = nearest.Closest(id, candidates, 3)
-	result.Err = fmt.Errorf("%w '%s'", ErrMemberNotFound, id)
-	if len(result.Nearest) > 0 {
-		result.Err = fmt.Errorf("%w (nearest: %s)", result.Err, strings.Join(result.Nearest, ", "))
+	if !ifExists {
+		result.Err = fmt.Errorf("%w '%s'", ErrMemberNotFound, id)
 	}
 	return result
+}
+
+// suggestMembers adds the nearest members to each id that named nobody, as far as the budget goes.
+func (r *Removal) suggestMembers(members []Member, budget *nearest.Budget) {
+	candidates := each.Map(members, func(m Member) []string { return slices.Compact([]string{m.Name(), m.ID}) })
+	for i := range r.Members {
+		m := &r.Members[i]
+		if !errors.Is(m.Err, ErrMemberNotFound) {
+			continue
+		}
+		m.Nearest = budget.Closest(m.Requested, candidates, 3)
+		if len(m.Nearest) > 0 {
+			m.Err = fmt.Errorf("%w (nearest: %s)", m.Err, strings.Join(m.Nearest, ", "))
+		}
+	}
 }
 
 func memberIDs(g *Group) []string { return each.Map(g.Members, func(m Member) string { return m.ID }) }

@@ -89,7 +89,7 @@ func (r *Roster) validate() error {
 	case len(r.Names)+len(r.Addresses) == 0:
 		return errEmptyRoster
 	}
-	return nil
+	return validateEncoding("live instance", r.Names...)
 }
 
 // rosterIndex is a Roster, ready for look-ups.

@@ -42,7 +42,7 @@ func (s Selector) validate() error {
 	if slices.Contains(s.Patterns, nil) || !each.All(s.Hosts, netip.Prefix.IsValid) || s.Window < 0 {
 		return invalid("the Selector holds a nil pattern, an invalid range or a negative duration")
 	}
-	return cmp.Or(validateTopics(s.OwnersOf), s.NotIn.validate())
+	return cmp.Or(validateTopics(s.OwnersOf), validateEncoding("client id", s.ClientIDs...), s.NotIn.validate())
 }
 
 // choose returns the members that match all but NotIn. The zero Selector matches all.

@@ -89,6 +89,8 @@ type GroupReset struct {
 	Source *ResetSourceGroup
 	// ExpiryErr says why the offsets may expire before a full retention period has passed. It is no failure.
 	ExpiryErr error
+	// HolderErr is a [*HolderError] if Force could not take its own member out of the group again.
+	HolderErr error
 	// Err is a failure of the group as a whole.
 	Err error
 }

@@ -79,7 +79,7 @@ func (t *resetTask) try(ctx context.Context, node int32) error { return t.run(ct
 
 func (t *resetTask) conclude(ctx context.Context, err error) {
 	defer t.restartRetention(ctx)
-	defer t.hold.Release()
+	defer t.release()
 	t.result.Removed = t.removed
 	if err == nil {
 		t.verify(ctx)
@@ -92,9 +92,18 @@ func (t *resetTask) conclude(ctx context.Context, err error) {
 	}
 }
 
+// release takes our own member out of the group, or says in the result that it is still there.
+func (t *resetTask) release() {
+	t.result.HolderErr = nil
+	if instanceID, err := t.hold.Release(); err != nil {
+		t.result.HolderErr = &HolderError{InstanceID: instanceID, Session: kind.HolderSession, Cause: err}
+	}
+}
+
 func (t *resetTask) report(f *failure.List) {
 	f.Group(t.Group, t.result.Err)
 	f.Group(t.Group, unknownRemovals(t.result.Removed))
+	f.Group(t.Group, t.result.HolderErr)
 	for _, p := range t.result.Partitions {
 		if t.result.Err == nil || p.Err != nil && !errors.Is(p.Err, t.result.Err) {
 			f.Partition(t.Group, p.TopicPartition, p.Err)

@@ -1,6 +1,7 @@
 package kgroups
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -39,7 +40,8 @@ type ResetSource struct {
 func FromGroup(source ResetSource) Target {
 	t := resolvedBy(source.resolve)
 	t.source = &source
-	t.err = Groups(source.Group).OfKinds(source.Kinds...).validate()
+	t.err = cmp.Or(Groups(source.Group).OfKinds(source.Kinds...).validate(),
+		validateEncoding("topic prefix", source.MirrorPrefix))
 	if source.MirrorPrefix != "" && source.Cluster == nil {
 		t.err = invalid("a MirrorPrefix needs the source's Cluster")
 	}

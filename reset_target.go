@@ -78,6 +78,7 @@ func ToOffsets(offsets []GroupOffsets) Target {
 		maps.Copy(t.topicIDs, g.TopicIDs)
 	}
 	for group, commits := range t.offsets {
+		t.err = cmp.Or(t.err, validateEncoding("group name", group))
 		slices.SortFunc(commits, func(a, b Commit) int { return a.Compare(b.TopicPartition) })
 		commits = slices.Compact(commits)
 		for i, c := range commits {

@@ -98,7 +98,7 @@ func (w *resetWatch) run(ctx context.Context) error {
 			return fmt.Errorf("%w: %w", errUnwatched, err)
 		}
 	}
-	w.hold.Release()
+	w.release()
 	if len(w.last.Members) == 0 {
 		return w.doubt(false)
 	}

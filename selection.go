@@ -2,6 +2,7 @@ package kgroups
 
 import (
 	"slices"
+	"unicode/utf8"
 
 	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
@@ -103,6 +104,17 @@ func validateNames(what string, names []string) error {
 	for _, name := range names {
 		if name == "" || len(name) > maxNameLen {
 			return invalid("a %s must be 1 to %d bytes long", what, maxNameLen)
+		}
+	}
+	return validateEncoding(what, names...)
+}
+
+// validateEncoding refuses bytes that Kafka would replace with U+FFFD.
+func validateEncoding(what string, names ...string) error {
+	for _, name := range names {
+		if !utf8.ValidString(name) {
+			return invalid("the %s %q is not valid UTF-8, so Kafka would read it as another name; "+
+				"check the encoding of the terminal or file that it came from", what, name)
 		}
 	}
 	return nil

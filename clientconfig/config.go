@@ -54,6 +54,8 @@ type Config struct {
 	canonical bool
 	// loginHint is a likely reason for a refused login.
 	loginHint string
+	// tokenRetry is nil unless the login gets its tokens from an endpoint.
+	tokenRetry *tokenRetry
 	// clientCertExpiry is when the last client certificate ends; zero without one.
 	clientCertExpiry time.Time
 }

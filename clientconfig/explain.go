@@ -32,6 +32,9 @@ func (c *Config) Explain(err error) error {
 		}
 		return fmt.Errorf("%w%s", err, c.loginHint)
 	}
+	if failure := c.tokenRetry.pendingFailure(); failure != nil && errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("time ran out while the %s login was retried: %s (%w)", c.mechanism, failure.Error(), err)
+	}
 	cause := cmp.Or(c.loginCause(err), c.certificateCause(err), c.protocolCause(err), c.addressCause(err))
 	if cause == "" {
 		return err

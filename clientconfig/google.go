@@ -26,19 +26,16 @@ const (
 // googleTokens logs in to Google's managed Kafka with the application default credentials.
 func googleTokens(s *settings) tokenSource {
 	principal, cache := s.getenv(googlePrincipalVariable), new(tokenCache)
-	return func(ctx context.Context) (string, error) {
-		return cache.get(ctx, func(ctx context.Context) (string, time.Duration, error) {
-			return googleToken(ctx, principal)
-		})
-	}
+	fetch := s.retryTokens(func(ctx context.Context) (string, time.Duration, error) {
+		return googleToken(ctx, principal)
+	})
+	return func(ctx context.Context) (string, error) { return cache.get(ctx, fetch) }
 }
 
 // googleToken wraps an access token in the shape of a JWT, as the service expects.
 func googleToken(ctx context.Context, principal string) (string, time.Duration, error) {
-	ctx = context.WithValue(ctx, oauth2.HTTPClient, &http.Client{
-		Timeout:   defaultTokenTimeout,
-		Transport: statusOnly{&http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}},
-	})
+	transport := &statusOnly{RoundTripper: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}}
+	ctx = context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: defaultTokenTimeout, Transport: transport})
 	found, err := google.FindDefaultCredentials(ctx, "https://www.googleapis.com/auth/cloud-platform")
 	if err != nil {
 		// The library's error is dropped: it quotes the variable, where people paste the key itself.
@@ -46,7 +43,7 @@ func googleToken(ctx context.Context, principal string) (string, time.Duration, 
 	}
 	access, err := found.TokenSource.Token()
 	if err != nil {
-		return "", 0, fmt.Errorf("no token from Google: %w", withoutURL(err))
+		return "", 0, transientIf(transport.transient, fmt.Errorf("no token from Google: %w", withoutURL(err)))
 	}
 	if principal == "" {
 		principal = googleAccount(ctx, found, access)
@@ -85,13 +82,21 @@ func googleAccount(ctx context.Context, found *google.Credentials, access *oauth
 
 // statusOnly ends a request that did not succeed. The library would follow a
 // redirect, or quote the answer, which may echo a secret.
-type statusOnly struct{ http.RoundTripper }
+type statusOnly struct {
+	http.RoundTripper
+	// transient says whether the last request is worth repeating. The library keeps only the text of its error.
+	transient bool
+}
 
-func (t statusOnly) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t *statusOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.RoundTripper.RoundTrip(request)
+	t.transient = isTransientFault(err) || err == nil && isTransientStatus(response.StatusCode)
 	if err != nil || response.StatusCode/100 == 2 {
 		return response, err
 	}
 	_ = response.Body.Close()
+	if t.transient {
+		return nil, fmt.Errorf("%s answered with status %d", request.URL.Host, response.StatusCode)
+	}
 	return nil, fmt.Errorf("%s refused with status %d; %s", request.URL.Host, response.StatusCode, googleRemedy)
 }

@@ -26,6 +26,7 @@ var honouredKeys = []string{
 	"sasl.mechanism", "sasl.mechanisms", "sasl.jaas.config", "sasl.username", "sasl.password",
 	"sasl.login.class", "sasl.login.callback.handler.class", "sasl.client.callback.handler.class",
 	"sasl.login.connect.timeout.ms", "sasl.login.read.timeout.ms",
+	"sasl.login.retry.backoff.ms", "sasl.login.retry.backoff.max.ms",
 	"sasl.kerberos.service.name", "sasl.kerberos.principal", "sasl.kerberos.keytab",
 	"sasl.oauthbearer.token.endpoint.url", "sasl.oauthbearer.scope", "sasl.oauthbearer.header.urlencode",
 	"sasl.oauthbearer.client.credentials.client.id", "sasl.oauthbearer.client.credentials.client.secret",
@@ -42,7 +43,6 @@ var needlessKeys = []string{
 	"sasl.kerberos.ticket.renew.jitter", "sasl.kerberos.ticket.renew.window.factor",
 	"sasl.login.refresh.buffer.seconds", "sasl.login.refresh.min.period.seconds",
 	"sasl.login.refresh.window.factor", "sasl.login.refresh.window.jitter",
-	"sasl.login.retry.backoff.ms", "sasl.login.retry.backoff.max.ms",
 	"sasl.oauthbearer.scope.claim.name", "sasl.oauthbearer.sub.claim.name",
 }
 

@@ -118,6 +118,7 @@ func (c *Config) configureSASL(s *settings) error {
 	if err != nil {
 		return err
 	}
+	c.tokenRetry = s.tokenRetry
 	c.loginHint = s.encodingHint("sasl.jaas.config", "sasl.password", "sasl.username",
 		"sasl.oauthbearer.client.secret", "sasl.oauthbearer.client.credentials.client.secret")
 	c.opts = append(c.opts, kgo.SASL(mechanism))

@@ -14,6 +14,9 @@ import (
 
 // settings is a properties file while it is being interpreted.
 type settings struct {
+	// tokenRetry is set if the login gets its tokens from an endpoint.
+	tokenRetry *tokenRetry
+
 	entries map[string]properties.Entry
 	// latin1 is set if the file was read as Latin-1.
 	latin1 bool

@@ -27,9 +27,10 @@ type tokenCache struct {
 	renewAt time.Time
 }
 
-func (c *tokenCache) get(
-	ctx context.Context, fetch func(context.Context) (string, time.Duration, error),
-) (string, error) {
+// tokenFetch gets a new token, and says how long it lasts.
+type tokenFetch func(context.Context) (token string, lifetime time.Duration, err error)
+
+func (c *tokenCache) get(ctx context.Context, fetch tokenFetch) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := time.Now()
@@ -79,18 +80,19 @@ func (e *tokenEndpoint) source(
 		// A redirect could carry the secret to another host, or out of TLS.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	cache := new(tokenCache)
-	return func(ctx context.Context) (string, error) {
-		token, err := cache.get(ctx, e.fetch)
+	fetch := s.retryTokens(func(ctx context.Context) (string, time.Duration, error) {
+		token, lifetime, err := e.fetch(ctx)
 		if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok && !errtext.InsecureSignature.In(err) {
 			err = fmt.Errorf("%w; name its authority with the JAAS option %sssl.truststore.location", err, tlsPrefix)
 		}
 		if err != nil {
 			// The user and query parts of the URL may be secret.
-			return "", fmt.Errorf("token endpoint %s://%s%s: %w", e.url.Scheme, e.url.Host, e.url.EscapedPath(), err)
+			err = fmt.Errorf("token endpoint %s://%s%s: %w", e.url.Scheme, e.url.Host, e.url.EscapedPath(), err)
 		}
-		return token, nil
-	}, nil
+		return token, lifetime, err
+	})
+	cache := new(tokenCache)
+	return func(ctx context.Context) (string, error) { return cache.get(ctx, fetch) }, nil
 }
 
 func (e *tokenEndpoint) fetch(ctx context.Context) (token string, lifetime time.Duration, err error) {
@@ -110,7 +112,7 @@ func (e *tokenEndpoint) fetch(ctx context.Context) (token string, lifetime time.
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response, err := e.client.Do(request)
 	if err != nil {
-		return "", 0, withoutURL(err)
+		return "", 0, transientIf(isTransientFault(err), withoutURL(err))
 	}
 	defer response.Body.Close()
 
@@ -121,13 +123,13 @@ func (e *tokenEndpoint) fetch(ctx context.Context) (token string, lifetime time.
 		Error       string      `json:"error"`
 	}
 	// A body that is not JSON leaves the fields empty, which is reported below.
-	_ = json.NewDecoder(io.LimitReader(response.Body, maxTextSize)).Decode(&answer)
+	readErr := json.NewDecoder(io.LimitReader(response.Body, maxTextSize)).Decode(&answer)
 	if response.StatusCode/100 != 2 {
-		return "", 0, refusal(response.StatusCode, answer.Error)
+		return "", 0, transientIf(isTransientStatus(response.StatusCode), refusal(response.StatusCode, answer.Error))
 	}
 	token = trim(cmp.Or(answer.AccessToken, answer.IDToken))
 	if token == "" {
-		return "", 0, errors.New("its answer has no access_token")
+		return "", 0, transientIf(isTransientFault(readErr), errors.New("its answer has no access_token"))
 	}
 	return token, tokenLifetime(token, answer.ExpiresIn), nil
 }

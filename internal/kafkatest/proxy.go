@@ -182,7 +182,7 @@ func (p *Proxy) serve(client net.Conn, node int32, target string) {
 
 	for request := range requests {
 		time.Sleep(time.Until(request.due))
-		call := newCall(p, node, broker, request.frame)
+		call := newCall(clientIsThere, p, node, broker, request.frame)
 		p.mu.Lock()
 		p.requests[call.Key]++
 		intercept := p.intercept
@@ -195,16 +195,9 @@ func (p *Proxy) serve(client net.Conn, node int32, target string) {
 			}
 			return
 		}
-		// A join is answered when its rebalance ends, which may be never.
-		stop := context.AfterFunc(clientIsThere, func() {
-			if call.Key == kmsg.JoinGroup {
-				broker.Close()
-			}
-		})
 		if frame := call.answer(); frame != nil {
 			answers <- delayed{frame, time.Now().Add(p.delay)}
 		}
-		stop()
 		if call.cut {
 			return
 		}

@@ -1,6 +1,7 @@
 package kafkatest
 
 import (
+	"context"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -20,6 +21,8 @@ type Call struct {
 	frame   []byte
 	request kmsg.Request
 	reply   kmsg.Response
+	// clientIsThere ends when the client closes its connection.
+	clientIsThere context.Context
 
 	cut, silent, truncated, shortened bool
 }
@@ -49,13 +52,15 @@ func readFrame(r io.Reader) ([]byte, error) {
 	return frame, err
 }
 
-func newCall(p *Proxy, node int32, broker net.Conn, frame []byte) *Call {
+func newCall(clientIsThere context.Context, p *Proxy, node int32, broker net.Conn, frame []byte) *Call {
 	return &Call{
 		Node:   node,
 		Key:    kmsg.Key(binary.BigEndian.Uint16(frame[requestKeyAt:])),
 		proxy:  p,
 		broker: broker,
 		frame:  frame,
+
+		clientIsThere: clientIsThere,
 	}
 }
 
@@ -77,7 +82,7 @@ func (c *Call) Request() kmsg.Request {
 }
 
 // Forward has the broker act on the request now and returns its answer, which
-// the caller may edit. It returns nil if the broker is gone. Not for ApiVersions.
+// the caller may edit. It returns nil if the broker is gone.
 func (c *Call) Forward() kmsg.Response {
 	frame := c.exchange()
 	if frame == nil {
@@ -85,7 +90,7 @@ func (c *Call) Forward() kmsg.Response {
 	}
 	resp := c.Request().ResponseKind()
 	r := kbin.Reader{Src: frame[sizeLen+correlationLen:]}
-	if resp.IsFlexible() {
+	if resp.IsFlexible() && c.Key != kmsg.ApiVersions {
 		kmsg.SkipTags(&r)
 	}
 	if err := resp.ReadFrom(r.Src); err != nil {
@@ -94,6 +99,17 @@ func (c *Call) Forward() kmsg.Response {
 	c.proxy.advertise(resp)
 	c.reply = resp
 	return resp
+}
+
+// Response is Forward, unless the call already has its answer. It returns nil if the client will get none.
+func (c *Call) Response() kmsg.Response {
+	switch {
+	case c.cut || c.silent:
+		return nil
+	case c.reply != nil:
+		return c.reply
+	}
+	return c.Forward()
 }
 
 // Reply answers in the broker's place.
@@ -112,6 +128,10 @@ func (c *Call) Truncate() { c.truncated = true }
 func (c *Call) Shorten() { c.shortened = true }
 
 func (c *Call) exchange() []byte {
+	if c.Key == kmsg.JoinGroup {
+		// A join is answered when its rebalance ends, which may be never.
+		defer context.AfterFunc(c.clientIsThere, func() { c.broker.Close() })()
+	}
 	_, err := c.broker.Write(c.frame)
 	if err == nil {
 		var frame []byte

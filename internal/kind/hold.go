@@ -19,8 +19,8 @@ import (
 
 const (
 	holderPrefix = "kgroups-hold-"
-	// holderSession is our member's session timeout. If kgroups is killed, the group waits that long.
-	holderSession = 10 * time.Second
+	// HolderSession is our member's session timeout. If kgroups is killed, the group waits that long.
+	HolderSession = 10 * time.Second
 	// joinTimeout is long enough for the delay of a group's first rebalance, or for a heartbeat interval.
 	joinTimeout = 7 * time.Second
 )
@@ -99,7 +99,6 @@ func (h *Hold) Seize(ctx context.Context, node int32, evict func(others, placeho
 	if err := h.Leave(ctx, node); err != nil {
 		return err
 	}
-	h.instances = append(h.instances, holderPrefix+rand.Text()[:8])
 
 	var joiner sync.WaitGroup
 	defer joiner.Wait()
@@ -114,6 +113,7 @@ func (h *Hold) Seize(ctx context.Context, node int32, evict func(others, placeho
 	if err := h.reservePlaceholder(joinCtx, node); err != nil {
 		return failure(err)
 	}
+	h.instances = append(h.instances, holderPrefix+rand.Text()[:8])
 	evictFrom := func(g *group.Group) error {
 		if g.Err != nil {
 			return g.Err
@@ -233,10 +233,15 @@ func (h *Hold) Leave(ctx context.Context, node int32) error {
 	return nil
 }
 
-// Release is Leave with retries, and also runs after an interruption. If it fails, Kafka removes our member when
-// its session times out.
-func (h *Hold) Release() {
-	if h != nil && len(h.instances) > 0 {
-		h.router.CleanUp(holderSession, func(ctx context.Context) { _ = h.router.AtCoordinator(ctx, h.group, h.Leave) })
+// Release is Leave with retries, and also runs after an interruption. If it fails, it returns the instance id that
+// may still be a member. Kafka removes that after HolderSession.
+func (h *Hold) Release() (instanceID string, err error) {
+	if h == nil || len(h.instances) == 0 {
+		return "", nil
 	}
+	h.router.CleanUp(HolderSession, func(ctx context.Context) { err = h.router.AtCoordinator(ctx, h.group, h.Leave) })
+	if err != nil {
+		return *h.instance(), err
+	}
+	return "", nil
 }

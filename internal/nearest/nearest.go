@@ -9,41 +9,75 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// longest bounds the quadratic cost of comparing two names.
-const longest = 256
+const (
+	// longest bounds the quadratic cost of comparing two names.
+	longest = 256
+	// A comparison costs the product of the two lengths, plus overhead. mostCost is about a fifth of a second.
+	mostCost, overhead = 200_000_000, 500
+)
+
+// Budget bounds the work of any number of searches together. Once it is spent they find nothing, since a hint is
+// not worth waiting for. The zero value is a full budget.
+type Budget struct{ spent int }
 
 type match struct {
 	name     string
 	distance int
 }
 
-// Closest returns up to limit candidates, nearest to typed first, however far they are.
-func Closest(typed string, candidates []string, limit int) []string {
-	return names(rank(typed, candidates), limit)
+// Closest returns up to limit candidates, nearest to typed first, however far they are. A candidate may have several
+// names, and is returned under the nearest.
+func (b *Budget) Closest(typed string, candidates [][]string, limit int) []string {
+	return names(b.rank(typed, candidates), limit)
 }
 
-// Likely is Closest among the candidates that are near enough to be a typing mistake.
-func Likely(typed string, candidates []string, limit int) []string {
+// Likely returns up to limit names that are near enough to be a typing mistake, nearest first.
+func Likely(typed string, known []string, limit int) []string {
 	tolerance := max(2, len(typed)/4)
 	tooFar := func(m match) bool { return m.distance > tolerance }
-	return names(slices.DeleteFunc(rank(typed, candidates), tooFar), limit)
+	matches := new(Budget).rank(typed, slices.Collect(slices.Chunk(known, 1)))
+	return names(slices.DeleteFunc(matches, tooFar), limit)
 }
 
-func rank(typed string, candidates []string) []match {
-	fold := func(s string) string { return strings.ToLower(s[:min(len(s), longest)]) }
+func (b *Budget) rank(typed string, candidates [][]string) []match {
 	typed = fold(typed)
-	matches := make([]match, len(candidates))
-	for i, name := range candidates {
-		distance := levenshtein.ComputeDistance(typed, fold(name))
-		if len(typed) >= 3 && strings.HasPrefix(fold(name), typed) {
-			distance = min(distance, 1) // a name cut short while copying
-		}
-		matches[i] = match{name, distance}
+	if !b.pay(typed, candidates) {
+		return nil
 	}
-	slices.SortFunc(matches, func(a, b match) int {
-		return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.name, b.name))
-	})
+	matches := make([]match, len(candidates))
+	for i, candidate := range candidates {
+		for j, name := range candidate {
+			if m := (match{name, distance(typed, fold(name))}); j == 0 || compare(m, matches[i]) < 0 {
+				matches[i] = m
+			}
+		}
+	}
+	slices.SortFunc(matches, compare)
 	return slices.Compact(matches)
+}
+
+// pay takes the cost of a search from the budget, and reports whether there was enough.
+func (b *Budget) pay(typed string, candidates [][]string) bool {
+	for i := 0; i < len(candidates) && b.spent <= mostCost; i++ {
+		for _, name := range candidates[i] {
+			b.spent += len(typed)*min(len(name), longest) + overhead
+		}
+	}
+	return b.spent <= mostCost
+}
+
+func fold(name string) string { return strings.ToLower(name[:min(len(name), longest)]) }
+
+func distance(typed, name string) int {
+	edits := levenshtein.ComputeDistance(typed, name)
+	if len(typed) >= 3 && strings.HasPrefix(name, typed) {
+		return min(edits, 1) // a name cut short while copying
+	}
+	return edits
+}
+
+func compare(a, b match) int {
+	return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.name, b.name))
 }
 
 func names(matches []match, limit int) []string {

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -126,16 +125,18 @@ func (r *Router) findCoordinators(
 			{Key: groups[0], NodeID: resp.NodeID, Host: resp.Host, Port: resp.Port, ErrorCode: resp.ErrorCode},
 		}
 	}
-	for _, c := range resp.Coordinators {
-		if err := ToDescribe.Check(c.ErrorCode); err != nil {
-			errs[c.Key] = err
-		} else {
-			found[c.Key] = group.Broker{ID: c.NodeID, Host: c.Host, Port: c.Port}
-		}
+	answers := make(map[string]*kmsg.FindCoordinatorResponseCoordinator, len(groups))
+	for i, c := range resp.Coordinators {
+		answers[c.Key] = &resp.Coordinators[i]
 	}
-	for _, group := range groups {
-		if _, ok := found[group]; !ok {
-			errs[group] = cmp.Or(errs[group], ErrUnanswered)
+	for _, name := range groups {
+		c := answers[name]
+		if c == nil {
+			errs[name] = ErrUnanswered
+		} else if err := ToDescribe.Check(c.ErrorCode); err != nil {
+			errs[name] = err
+		} else {
+			found[name] = group.Broker{ID: c.NodeID, Host: c.Host, Port: c.Port}
 		}
 	}
 	return len(groups), nil

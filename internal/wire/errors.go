@@ -53,7 +53,7 @@ func (r *Router) brokerError(addr string, err error) error {
 	case saysUnsupported(err):
 		return failure.Reword(fmt.Sprintf("%v: %s does not know the request", ErrBrokerTooOld, addr), ErrBrokerTooOld)
 	}
-	return r.errorFor.Broker(addr, brokerFailure{err})
+	return r.errorFor.Broker(addr, brokerFailure{r.Contact.plainHangUp(err)})
 }
 
 // Permission is what a request needs on its group and on its topics.

@@ -6,8 +6,6 @@ import (
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/kgroups/kgroups/internal/hangup"
 )
 
 // Answer is the response to one request, or its error.
@@ -75,9 +73,9 @@ func (r *Router) pipeline(ctx context.Context, node int32, reqs ...kmsg.Request)
 			resp, err := conn.Request(ctx, withBrokerTimeout(ctx, out))
 			answers[i] = Answer{Resp: resp, sent: IsClosed(out.written)}
 			if err != nil {
-				answers[i].Resp, answers[i].Err = nil, r.brokerError(r.Broker(node).Addr(), r.plainHangUp(err))
+				answers[i].Resp, answers[i].Err = nil, r.brokerError(r.Broker(node).Addr(), err)
 			} else {
-				r.reached.Store(true)
+				r.noteReached()
 			}
 		})
 		select {
@@ -117,17 +115,6 @@ type outgoing struct {
 func (o *outgoing) AppendTo(dst []byte) []byte {
 	o.once.Do(func() { close(o.written) })
 	return o.Request.AppendTo(dst)
-}
-
-var errHungUp = errors.New("the broker closed the connection")
-
-// plainHangUp turns the error of a closed connection into errHungUp, once any broker has answered. franz-go and our
-// callers would otherwise suggest that TLS or a login is missing, although the settings are known to work.
-func (r *Router) plainHangUp(err error) error {
-	if r.reached.Load() && (hangup.Is(err) || saysConnectionDied(err)) {
-		return errHungUp
-	}
-	return err
 }
 
 // IsClosed reports whether c is closed, without waiting.

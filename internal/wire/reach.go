@@ -46,7 +46,7 @@ func (r *Router) probeOthers(asked int32) {
 func (r *Router) ping(node int32) error {
 	_, err := r.connection(node).Request(r.operation, VersionsRequest())
 	if err == nil {
-		r.reached.Store(true)
+		r.noteReached()
 	}
 	return err
 }

@@ -150,7 +150,7 @@ func TestAddressesThatAllHangUpAreNotWaitedFor(t *testing.T) {
 			call.Cut()
 		}
 	})
-	if err := b.askCoordinator(t); err == nil || IsContextError(err) || errors.Is(err, errHungUp) {
-		t.Errorf("want franz-go's own error before the deadline, got %v", err)
+	if err := b.askCoordinator(t); !errors.Is(err, errOnlyBootstrapAnswers) || IsContextError(err) {
+		t.Errorf("want a word on the advertised addresses before the deadline, got %v", err)
 	}
 }

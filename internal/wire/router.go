@@ -28,6 +28,8 @@ type Router struct {
 	Admit         Admit
 	AdmitEach     bool
 	admittedNodes sync.Map
+	// Contact may be replaced before the first request, with one that earlier operations have used.
+	Contact *Contact
 
 	kafka    *kgo.Client
 	errorFor Blame
@@ -36,7 +38,7 @@ type Router struct {
 	operation context.Context
 	stop      context.CancelFunc
 	tasks     sync.WaitGroup
-	// reached is set once a broker has answered at its advertised address.
+	// reached is set once a broker has answered at its advertised address in this operation.
 	reached             atomic.Bool
 	warmOnce, probeOnce sync.Once
 
@@ -55,6 +57,7 @@ type Router struct {
 func NewRouter(ctx context.Context, kafka *kgo.Client, errorFor Blame) *Router {
 	operation, stop := context.WithCancel(ctx)
 	return &Router{
+		Contact:      new(Contact),
 		kafka:        kafka,
 		errorFor:     errorFor,
 		timings:      timings{started: time.Now(), lastSuccess: map[int32]time.Time{}, failing: map[int32]bool{}},
@@ -128,6 +131,7 @@ func (r *Router) Discover(ctx context.Context, topics ...string) error {
 	if err != nil {
 		return r.noBrokerAnswered(err)
 	}
+	r.Contact.answered.Store(true)
 	resp := shard.Resp.(*kmsg.MetadataResponse)
 	if err := r.admitted(resp); err != nil {
 		return err
@@ -142,7 +146,7 @@ func (r *Router) Discover(ctx context.Context, topics ...string) error {
 		r.brokers[b.NodeID] = group.Broker{ID: b.NodeID, Host: b.Host, Port: b.Port}
 		if b.Host == shard.Meta.Host && b.Port == shard.Meta.Port {
 			r.seeds[b.NodeID] = shard.Meta.NodeID
-			r.reached.Store(true)
+			r.noteReached()
 		}
 	}
 	if len(r.brokers) == 0 {
@@ -172,6 +176,10 @@ func (r *Router) AskAny(ctx context.Context, build func() kmsg.Request) (kmsg.Re
 	})
 	if err != nil {
 		return nil, r.noBrokerAnswered(err)
+	}
+	// A broker answers ApiVersions before the login.
+	if resp.Key() != kmsg.ApiVersions.Int16() {
+		r.Contact.answered.Store(true)
 	}
 	return resp, nil
 }

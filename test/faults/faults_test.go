@@ -97,6 +97,8 @@ type schedule struct {
 	passing []*fault
 	// disturbance is a lasting fault, a member's doing, or nil.
 	disturbance *fault
+	// alteration is nil if the answers are left as the broker gave them.
+	alteration *alteration
 }
 
 func (s schedule) all() []*fault {

@@ -53,6 +53,9 @@ func (tr *trial) judge() {
 // conclude fails the test if the promise was broken.
 func (tr *trial) conclude() {
 	if breaches := slices.Concat(tr.lies, tr.shortfalls); len(breaches) > 0 {
+		if tr.alteration != nil {
+			tr.t.Log(tr.alteration)
+		}
 		tr.t.Errorf("%s\ncommand: %s\nfaults: %v\nrequests: %v\n%s",
 			strings.Join(breaches[:min(6, len(breaches))], "\n"),
 			strings.Join(tr.args, " "), tr.all(), tr.victim.trail[:min(80, len(tr.victim.trail))], tr.result)

@@ -50,7 +50,10 @@ func (w *world) sabotage(s schedule, interrupt func()) *saboteur {
 	if s.disturbance.is(brokerDown) {
 		w.proxy.Refuse(w.t, s.disturbance.node)
 	}
-	w.proxy.Intercept(sab.intercept)
+	w.proxy.Intercept(func(call *kafkatest.Call) {
+		sab.intercept(call)
+		s.alteration.apply(call)
+	})
 	return sab
 }
 

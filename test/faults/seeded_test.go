@@ -17,7 +17,7 @@ import (
 const defaultCases = 360
 
 var (
-	cases = flag.Int("cases", defaultCases, "how many cases TestSeededFaults runs")
+	cases = flag.Int("cases", defaultCases, "how many cases each seeded test runs")
 	seed  = flag.Uint64("seed", 1, "the seed of the first case; -seed N -cases 1 repeats case N")
 )
 
@@ -25,6 +25,13 @@ var (
 const casesAtOnce = 64
 
 func TestSeededFaults(t *testing.T) {
+	if seen := runCases(t, runCase); seen["cases"] >= defaultCases {
+		requireCoverage(t, seen)
+	}
+}
+
+// runCases runs a case for each seed, and counts their labels.
+func runCases(t *testing.T, runCase func(*testing.T, uint64) *trial) map[string]int {
 	earlier := goleak.IgnoreCurrent()
 	var mu sync.Mutex
 	seen := map[string]int{}
@@ -49,9 +56,7 @@ func TestSeededFaults(t *testing.T) {
 	kafkatest.Eventually(t, func() error { return goleak.Find(earlier) })
 
 	t.Logf("%d cases: %v", *cases, seen)
-	if seen["cases"] >= defaultCases {
-		requireCoverage(t, seen)
-	}
+	return seen
 }
 
 // runCase gives a case its next timeout if it only fell short, since a busy
@@ -59,20 +64,7 @@ func TestSeededFaults(t *testing.T) {
 func runCase(t *testing.T, seed uint64) *trial {
 	for try := 0; ; try++ {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		w := newWorld(t, rng)
-		// What changes something gets most of the cases.
-		generators := slices.Concat(readers, readers[1:2], writers, writers, writers[:2], writers[:2],
-			[]generator{copier})
-		generators = slices.Concat(generators, guarded, guarded[:1])
-		// The embedded broker has no streams groups.
-		w.share = seed%5 == 0
-		if w.share {
-			w.populate(rng, features{})
-		} else {
-			w.populate(rng, everyFeature)
-			generators = slices.Concat(generators, forConsumers, forConsumers)
-		}
-		c := pick(rng, generators...).command(w, rng)
+		w, c := newCase(t, seed, rng)
 		s := newSchedule(c, rng)
 		timeouts := s.timeouts()
 		tr := w.play(c, s, timeouts[try])
@@ -83,6 +75,23 @@ func runCase(t *testing.T, seed uint64) *trial {
 	}
 }
 
+func newCase(t *testing.T, seed uint64, rng *rand.Rand) (*world, *command) {
+	w := newWorld(t, rng)
+	// What changes something gets most of the cases.
+	generators := slices.Concat(readers, readers[1:2], writers, writers, writers[:2], writers[:2],
+		[]generator{copier})
+	generators = slices.Concat(generators, guarded, guarded[:1])
+	// The embedded broker has no streams groups.
+	w.share = seed%5 == 0
+	if w.share {
+		w.populate(rng, features{})
+	} else {
+		w.populate(rng, everyFeature)
+		generators = slices.Concat(generators, forConsumers, forConsumers)
+	}
+	return w, pick(rng, generators...).command(w, rng)
+}
+
 // labels says what a case has exercised.
 func (tr *trial) labels() []string {
 	labels := []string{"cases", fmt.Sprintf("%s json=%t", tr.name, tr.json), fmt.Sprint("exit ", tr.Exit)}
@@ -91,6 +100,7 @@ func (tr *trial) labels() []string {
 			labels = append(labels, string(f.kind))
 		}
 	}
+	labels = append(labels, tr.alteration.labels()...)
 	for _, c := range tr.claims {
 		labels = append(labels, "outcome "+c.outcome)
 	}
