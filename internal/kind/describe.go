@@ -132,21 +132,48 @@ func describeAs(groups []*group.Group, permissions bool, kindsToTry int, kinds .
 			return g.Type != t && (g.Type != "" || i >= kindsToTry)
 		})
 		if len(candidates) > 0 {
-			d.calls = append(d.calls, k.describe(names(candidates), permissions, d.add))
+			asked := names(candidates)
+			d.calls = append(d.calls, k.describe(asked, permissions, func(found []group.Group, err error) {
+				d.add(asked, found, err)
+			}))
 		}
 	}
 	return d
 }
 
-func (d *descriptions) add(groups []group.Group, err error) {
-	if err != nil && !errors.Is(err, wire.ErrBrokerTooOld) {
-		d.err = err
+// add takes in the answer for one kind. A group that it leaves out may be of that kind, so the other kinds' "not
+// found" must not stand for it.
+func (d *descriptions) add(asked []string, found []group.Group, err error) {
+	if err != nil {
+		if !errors.Is(err, wire.ErrBrokerTooOld) {
+			d.err = err
+		}
+		return
 	}
-	for i := range groups {
-		if g := &groups[i]; d.best[g.Name] == nil || answerRank(g) > answerRank(d.best[g.Name]) {
-			d.best[g.Name] = g
+	answers := make(map[string]*group.Group, len(found))
+	for i := range found {
+		answers[found[i].Name] = &found[i]
+	}
+	for _, name := range asked {
+		g := answers[name]
+		if g == nil {
+			g = &group.Group{Name: name, Err: wire.ErrUnanswered}
+		} else if isMisnumbered(g) {
+			g = &group.Group{Name: name, Err: wire.ErrMisnumbered}
+		}
+		if d.best[name] == nil || answerRank(g) > answerRank(d.best[name]) {
+			d.best[name] = g
 		}
 	}
+}
+
+// isMisnumbered reports whether the broker assigns a negative partition. In a classic group a client assigns them, so
+// such a number is shown as it is.
+func isMisnumbered(g *group.Group) bool {
+	isNegative := func(tp group.TopicPartition) bool { return tp.Partition < 0 }
+	return g.Type != group.TypeClassic && slices.ContainsFunc(g.Members, func(m group.Member) bool {
+		return slices.ContainsFunc(m.Assignment, isNegative)
+	})
 }
 
 func (d *descriptions) fill(groups []*group.Group) {
@@ -154,6 +181,7 @@ func (d *descriptions) fill(groups []*group.Group) {
 		if described := d.best[g.Name]; described != nil && d.err == nil {
 			*g = *described
 			slices.SortFunc(g.Members, func(a, b group.Member) int { return cmp.Compare(a.ID, b.ID) })
+			g.Members = slices.CompactFunc(g.Members, func(a, b group.Member) bool { return a.ID == b.ID })
 		} else {
 			*g = group.Group{Name: g.Name, Err: cmp.Or(d.err, wire.ErrUnanswered)}
 		}

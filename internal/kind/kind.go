@@ -133,8 +133,12 @@ func (v Verdict) Occupied() bool {
 func DeleteGroup(name string, verdict *Verdict) wire.Call {
 	return wire.One(&kmsg.DeleteGroupsRequest{Groups: []string{name}}, func(a wire.Answer) {
 		*verdict = unanswered(a)
-		if resp, ok := a.Resp.(*kmsg.DeleteGroupsResponse); ok && len(resp.Groups) == 1 {
-			verdict.Err = check(wire.ToDelete, resp.Groups[0].ErrorCode)
+		if resp, ok := a.Resp.(*kmsg.DeleteGroupsResponse); ok {
+			for _, g := range resp.Groups {
+				if g.Group == name {
+					verdict.Err = check(wire.ToDelete, g.ErrorCode)
+				}
+			}
 		}
 	})
 }

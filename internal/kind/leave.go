@@ -91,21 +91,43 @@ func (l *Leaver) leaveGroup(members []group.Member, verdicts []Verdict) wire.Cal
 	})
 	return wire.One(req, func(a wire.Answer) {
 		resp, ok := a.Resp.(*kmsg.LeaveGroupResponse)
-		for i := range members {
-			switch {
+		codes := leaveCodesOf(resp)
+		for i, m := range members {
+			switch code, answered := codes.of(m); {
 			case !ok:
 				verdicts[i] = unanswered(a)
 			case resp.Version < firstBatchedLeave:
 				verdicts[i] = Verdict{Err: errLeaveTooOld}
 			case resp.ErrorCode != 0:
 				verdicts[i] = verdictOnLeave(resp.ErrorCode)
-			case i >= len(resp.Members):
+			case !answered:
 				verdicts[i] = Verdict{Err: wire.ErrUnanswered, Lost: true}
 			default:
-				verdicts[i] = verdictOnLeave(resp.Members[i].ErrorCode)
+				verdicts[i] = verdictOnLeave(code)
 			}
 		}
 	})
+}
+
+// leaveCodes holds the error codes of a LeaveGroup response, by the ids that it repeats from the request.
+type leaveCodes struct{ byMemberID, byInstanceID map[string]int16 }
+
+func leaveCodesOf(resp *kmsg.LeaveGroupResponse) leaveCodes {
+	codes := leaveCodes{map[string]int16{}, map[string]int16{}}
+	for i := 0; resp != nil && i < len(resp.Members); i++ {
+		m := resp.Members[i]
+		codes.byMemberID[m.MemberID] = m.ErrorCode
+		codes.byInstanceID[wire.Text(m.InstanceID)] = m.ErrorCode
+	}
+	return codes
+}
+
+func (c leaveCodes) of(m group.Member) (code int16, answered bool) {
+	if code, ok := c.byMemberID[m.ID]; ok && m.ID != "" {
+		return code, true
+	}
+	code, ok := c.byInstanceID[m.InstanceID]
+	return code, ok && m.InstanceID != ""
 }
 
 func verdictOnLeave(code int16) Verdict {

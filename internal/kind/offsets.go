@@ -89,13 +89,19 @@ func (c *Commits) add(commit Commit, code int16) {
 		!wire.IsAny(commit.Err, kerr.UnknownTopicOrPartition, kerr.UnstableOffsetCommit) {
 		c.Err = commit.Err
 	}
+	if commit.Partition < 0 {
+		c.Err = wire.ErrMisnumbered
+		return
+	}
 	c.Partitions = append(c.Partitions, commit)
 }
 
+// sorted also drops a partition that a response names twice.
 func (c Commits) sorted() Commits {
 	for i := 1; i < len(c.Partitions); i++ {
-		if c.Partitions[i-1].Compare(c.Partitions[i].TopicPartition) > 0 {
+		if c.Partitions[i-1].Compare(c.Partitions[i].TopicPartition) >= 0 {
 			slices.SortFunc(c.Partitions, compareCommits)
+			c.Partitions = slices.CompactFunc(c.Partitions, func(a, b Commit) bool { return compareCommits(a, b) == 0 })
 			break
 		}
 	}

@@ -17,6 +17,8 @@ var (
 	ErrNoSuchPartition = failure.Reword("no such topic or partition", kerr.UnknownTopicOrPartition)
 	// ErrUnanswered is the error of a group, topic or partition that the broker's response left out.
 	ErrUnanswered = RetryBriefly(errors.New("the broker's answer does not mention it"))
+	// ErrMisnumbered is the error of a group or topic for which a response names partitions that cannot exist.
+	ErrMisnumbered = RetryBriefly(errors.New("the broker's answer numbers its partitions wrongly"))
 
 	errNoLeader = RetryBriefly(failure.Reword("the partition has no leader", kerr.LeaderNotAvailable))
 )

@@ -59,14 +59,30 @@ func ParseTopics(resp *kmsg.MetadataResponse) map[string]Topic {
 		case kerr.LeaderNotAvailable.Code:
 			parsed.Err = errNoLeader
 		}
-		for _, p := range t.Partitions {
-			if p.Partition >= 0 && int(p.Partition) < len(parsed.Leaders) {
+		if isNumberedFromZero(t.Partitions) {
+			for _, p := range t.Partitions {
 				parsed.Leaders[p.Partition] = p.Leader
 			}
+		} else {
+			parsed.Leaders = nil
+			parsed.Err = cmp.Or(parsed.Err, ErrMisnumbered)
 		}
 		topics[Text(t.Topic)] = parsed
 	}
 	return topics
+}
+
+// isNumberedFromZero reports whether the partitions are 0 and those that follow it, each once and in any order.
+func isNumberedFromZero(partitions []kmsg.MetadataResponseTopicPartition) bool {
+	seen := make([]bool, len(partitions))
+	for i := range partitions {
+		number := int(partitions[i].Partition)
+		if number < 0 || number >= len(seen) || seen[number] {
+			return false
+		}
+		seen[number] = true
+	}
+	return len(partitions) > 0
 }
 
 // KnownTopic returns a topic as last seen, without asking.
@@ -169,7 +185,7 @@ func (r *Router) AwaitTopics(ctx context.Context, names []string, permissions bo
 		}
 		topics = found
 		for _, t := range topics {
-			if !errors.Is(t.Err, ErrNoSuchPartition) && kerr.IsRetriable(t.Err) {
+			if !errors.Is(t.Err, ErrNoSuchPartition) && r.IsTransient(t.Err) {
 				err = cmp.Or(err, t.Err)
 			}
 		}
