@@ -32,11 +32,20 @@ func TestNamesThatAreNotUTF8AreWrongUsage(t *testing.T) {
 		"--delete-offsets --group g --topic NAME",
 		"--remove-members --group g --member NAME",
 		"--remove-members --group g --client-id NAME",
-		"--remove-members --group g --not-in - --max-removals 1",
 	} {
-		c := &command{args: strings.Fields(strings.ReplaceAll(line, "NAME", "caf\xe9")), stdin: "caf\xe9\n"}
+		c := &command{args: strings.Fields(strings.ReplaceAll(line, "NAME", "caf\xe9"))}
 		if got := w.run(t.Context(), c, kafkatest.Patience); got.Exit != 2 || !strings.Contains(got.Stderr, "UTF-8") {
 			t.Errorf("%s: %s", line, got)
+		}
+	}
+	// These names come from files.
+	_, rosterErr := w.library().RemoveMembersFromConsumerGroup(t.Context(), "g",
+		kgroups.RemoveMembersOptions{Selector: kgroups.Selector{NotIn: &kgroups.Roster{Names: []string{"caf\xe9"}}}})
+	_, offsetsErr := w.library().ResetOffsets(t.Context(), kgroups.AllGroups(),
+		kgroups.ResetOptions{To: kgroups.ToOffsets([]kgroups.GroupOffsets{{Group: "caf\xe9"}})})
+	for _, err := range []error{rosterErr, offsetsErr} {
+		if !errors.Is(err, kgroups.ErrInvalidOptions) || !strings.Contains(err.Error(), "UTF-8") {
+			t.Errorf("want invalid options, got %v", err)
 		}
 	}
 	if sent := w.proxy.Requests(); len(sent) > 0 {
