@@ -37,9 +37,9 @@ func runAlteredCase(t *testing.T, seed uint64) *trial {
 	if c.source.takesTheFaults() {
 		victim = c.asSeenBySource()
 	}
-	keys := slices.Concat(victim.requests, victim.writes)
-	if victim.fetches > 0 {
-		keys = append(keys, kmsg.DescribeConfigs)
+	keys := slices.Concat(victim.requests, victim.writes, victim.writes)
+	if c.name == "diagnose" {
+		keys = append(keys, kmsg.DescribeConfigs, kmsg.DescribeConfigs)
 	}
 	a := &alteration{key: pick(rng, keys...), edit: pick(rng, edits...), skip: pick(rng, 0, 0, 0, 1, 2),
 		lasting: oneIn(rng, 3), rng: rng}

@@ -3,6 +3,10 @@ package faults
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -140,13 +144,40 @@ func TestHolderThatCannotLeaveIsReportedWithItsRemoval(t *testing.T) {
 	})
 	got := w.runLine(forcedReset)
 	got.Expect(t, 1, clitest.Stderr("own member kgroups-hold-", "drops it, 10s after", "reset 6 of 6 partitions"))
-	printed := regexp.MustCompile(`To remove it now: kgroups --bootstrap-server \S+ (.*)`).FindStringSubmatch(got.Stderr)
+	printed := regexp.MustCompile(`To remove it now: kgroups (.*)`).FindStringSubmatch(got.Stderr)
 	if printed == nil {
 		t.Fatal(got)
 	}
 	w.proxy.Intercept(nil)
-	w.runLine(printed[1]).Expect(t, 0)
+	// runLine adds the servers itself.
+	w.runLine(regexp.MustCompile(`--bootstrap-server \S+`).ReplaceAllString(printed[1], "")).Expect(t, 0)
 	if w.isHeld("billing") {
 		t.Errorf("%s left the group held", printed[1])
 	}
+}
+
+func TestTokenRetriesEndWithTheCommand(t *testing.T) {
+	t.Parallel()
+	w := plainWorld(t)
+	w.proxy.Intercept(func(call *kafkatest.Call) {
+		if call.Key == kmsg.SASLHandshake {
+			call.Reply(&kmsg.SASLHandshakeResponse{})
+		}
+	})
+	var requests atomic.Int32
+	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	defer endpoint.Close()
+	path := filepath.Join(t.TempDir(), "client.properties")
+	must(t, os.WriteFile(path, []byte("security.protocol=SASL_PLAINTEXT\nsasl.mechanism=OAUTHBEARER\n"+
+		"sasl.oauthbearer.client.id=id\nsasl.oauthbearer.client.secret=s\nsasl.login.retry.backoff.max.ms=3600000\n"+
+		"sasl.oauthbearer.token.endpoint.url="+endpoint.URL), 0o600))
+	var got result
+	for timeout := time.Second; requests.Load() < 2 && timeout < kafkatest.Patience; timeout *= 3 {
+		requests.Store(0)
+		got = w.run(t.Context(), &command{args: []string{"--list", "--command-config", path}}, timeout)
+	}
+	got.Expect(t, 1, clitest.Stderr("time ran out while the OAUTHBEARER login was retried", "answered 503"))
 }
