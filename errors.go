@@ -56,23 +56,8 @@ func (e *BrokerError) Error() string {
 
 func (e *BrokerError) Unwrap() error { return e.Err }
 
-// HolderError means that the member as which a forced reset joined a group may still be in it. That member keeps the
-// others from getting their partitions. It says nothing about the offsets, which have their own outcomes.
-type HolderError struct {
-	// InstanceID is what RemoveMembers takes to remove the member at once.
-	InstanceID string
-	// Session is how long Kafka waits for the member before it drops it.
-	Session time.Duration
-	// Cause is why the member could not leave.
-	Cause error
-}
-
-func (e *HolderError) Error() string {
-	return fmt.Sprintf("kgroups' own member %s may still be in the group, and hold up the others until Kafka "+
-		"drops it, %s after the rebalance that it began; it could not leave: %v", e.InstanceID, e.Session, e.Cause)
-}
-
-func (e *HolderError) Unwrap() error { return e.Cause }
+// HolderError means that the member as which a reset joined a group may still be in it.
+type HolderError = group.HolderError
 
 // DeadlineError is a context that ended although no broker had fallen silent. It matches context.DeadlineExceeded.
 type DeadlineError struct {

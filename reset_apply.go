@@ -93,12 +93,7 @@ func (t *resetTask) conclude(ctx context.Context, err error) {
 }
 
 // release takes our own member out of the group, or says in the result that it is still there.
-func (t *resetTask) release() {
-	t.result.HolderErr = nil
-	if instanceID, err := t.hold.Release(); err != nil {
-		t.result.HolderErr = &HolderError{InstanceID: instanceID, Session: kind.HolderSession, Cause: err}
-	}
-}
+func (t *resetTask) release() { t.result.HolderErr = t.hold.Release() }
 
 func (t *resetTask) report(f *failure.List) {
 	f.Group(t.Group, t.result.Err)

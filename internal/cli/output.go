@@ -81,19 +81,20 @@ func hint(ctx context.Context, out *output, cl *connect.Cluster, errs []error) {
 		}
 		out.Notef("To check: %s", command(cl, describeAction, named, view...))
 	}
-	suggestHolderRemovals(out, cl, errs)
+	for _, err := range errs {
+		if e, ok := errors.AsType[*kgroups.GroupError](err); ok {
+			suggestHolderRemoval(out, cl, e.Group, e.Err)
+		}
+	}
 	suggestKinds(out, cl, errs)
 	suggestGroups(ctx, out, cl, slices.Compact(missing))
 }
 
-// suggestHolderRemovals prints the command that removes our own member from each group that it could not leave.
-func suggestHolderRemovals(out *output, cl *connect.Cluster, errs []error) {
-	for _, err := range errs {
-		e, ofGroup := errors.AsType[*kgroups.GroupError](err)
-		if holder, ok := errors.AsType[*kgroups.HolderError](err); ok && ofGroup {
-			out.Notef("To remove it now: %s", groupCommand(cl, removeAction, e.Group,
-				flagMember.String(), holder.InstanceID, flagIfExists.String()))
-		}
+// suggestHolderRemoval prints the command that removes our own member, if err says that it could not leave.
+func suggestHolderRemoval(out *output, cl *connect.Cluster, group string, err error) {
+	if holder, ok := errors.AsType[*kgroups.HolderError](err); ok {
+		out.Notef("To remove it now: %s", groupCommand(cl, removeAction, group,
+			flagMember.String(), holder.InstanceID, flagIfExists.String()))
 	}
 }
 

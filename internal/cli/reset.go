@@ -171,7 +171,7 @@ func (o *resetOptions) run(ctx context.Context, out *output, cl *connect.Cluster
 
 	o.commentOnSource(out, from, resets)
 	for _, g := range resets {
-		o.commentOnReset(out, g, o.needs().holdsGroups)
+		o.commentOnReset(out, cl, g, o.needs().holdsGroups)
 	}
 	leaderless := out.java.Leaderless(resets)
 	ofTarget := o.reportSource(ctx, out, from, err)

@@ -143,7 +143,7 @@ func printBlockingMembers(out *output, group string, members []kgroups.Member) {
 }
 
 // commentOnReset says on stderr what the table does not show.
-func (c changeOptions) commentOnReset(out *output, g kgroups.GroupReset, forced bool) {
+func (c changeOptions) commentOnReset(out *output, cl *connect.Cluster, g kgroups.GroupReset, forced bool) {
 	outcomes := map[kgroups.Outcome]int{}
 	for _, p := range g.Partitions {
 		outcomes[p.Outcome]++
@@ -160,6 +160,7 @@ func (c changeOptions) commentOnReset(out *output, g kgroups.GroupReset, forced 
 	}
 	warnOfNoCommitThen(out, g)
 	warnOfExpiry(out, g.Group, g.ExpiryErr)
+	suggestHolderRemoval(out, cl, g.Group, g.ExpiryErr)
 	if g.Err == nil {
 		noteLeftBehind(out, g.Group, g.Type, g.InternalTopics)
 	}

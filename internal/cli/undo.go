@@ -86,7 +86,7 @@ func (o *undoOptions) run(ctx context.Context, out *output, cl *connect.Cluster)
 	recording.close(err)
 
 	for _, g := range resets {
-		o.commentOnReset(out, g, !o.dryRun)
+		o.commentOnReset(out, cl, g, !o.dryRun)
 	}
 	_ = out.report(ctx, cl, err)
 	hasPartitions := slices.ContainsFunc(resets, func(g kgroups.GroupReset) bool { return len(g.Partitions) > 0 })

@@ -30,11 +30,11 @@ func ExpiresFromCommits(t group.Traits) bool { return t.Epochs && !t.SharedParti
 
 // JoinAndLeave has an Empty classic group become Empty anew. It returns once the group is Empty again or has real
 // members, which takes the broker's group.initial.rebalance.delay.ms.
-func JoinAndLeave(ctx context.Context, r *wire.Router, name string) error {
+func JoinAndLeave(ctx context.Context, r *wire.Router, name string) (err error) {
 	h := NewHold(r, &group.Group{Name: name}, 0)
 	// An application that starts in this moment is refused unless it shares an assignor with us.
 	h.protocols = append(h.protocols, kmsg.JoinGroupRequestProtocol{Name: "stream", Metadata: h.protocols[0].Metadata})
-	defer h.Release()
+	defer func() { err = cmp.Or(h.Release(), err) }()
 	if err := r.AtCoordinator(ctx, name, h.joinAndLeave); err != nil {
 		return err
 	}

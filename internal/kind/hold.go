@@ -19,8 +19,8 @@ import (
 
 const (
 	holderPrefix = "kgroups-hold-"
-	// HolderSession is our member's session timeout. If kgroups is killed, the group waits that long.
-	HolderSession = 10 * time.Second
+	// holderSession is our member's session timeout. If kgroups is killed, the group waits that long.
+	holderSession = 10 * time.Second
 	// joinTimeout is long enough for the delay of a group's first rebalance, or for a heartbeat interval.
 	joinTimeout = 7 * time.Second
 )
@@ -233,15 +233,14 @@ func (h *Hold) Leave(ctx context.Context, node int32) error {
 	return nil
 }
 
-// Release is Leave with retries, and also runs after an interruption. If it fails, it returns the instance id that
-// may still be a member. Kafka removes that after HolderSession.
-func (h *Hold) Release() (instanceID string, err error) {
+// Release is Leave with retries, and also runs after an interruption. Its error is a *group.HolderError.
+func (h *Hold) Release() (err error) {
 	if h == nil || len(h.instances) == 0 {
-		return "", nil
+		return nil
 	}
-	h.router.CleanUp(HolderSession, func(ctx context.Context) { err = h.router.AtCoordinator(ctx, h.group, h.Leave) })
+	h.router.CleanUp(holderSession, func(ctx context.Context) { err = h.router.AtCoordinator(ctx, h.group, h.Leave) })
 	if err != nil {
-		return *h.instance(), err
+		return &group.HolderError{InstanceID: *h.instance(), Session: holderSession, Cause: err}
 	}
-	return "", nil
+	return nil
 }

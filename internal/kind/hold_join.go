@@ -18,7 +18,7 @@ import (
 func (h *Hold) reservePlaceholder(ctx context.Context, node int32) error {
 	resp, err := h.joinAs(ctx, node, "", nil)
 	if resp == nil {
-		h.lostIDExpires = time.Now().Add(HolderSession)
+		h.lostIDExpires = time.Now().Add(holderSession)
 		return err
 	}
 	if err != nil && resp.ErrorCode != kerr.MemberIDRequired.Code {
@@ -43,7 +43,7 @@ func (h *Hold) joinAs(
 		ProtocolType:           "consumer",
 		Protocols:              h.protocols,
 		Reason:                 new("held by kgroups for a reset of offsets"),
-		SessionTimeoutMillis:   int32(HolderSession.Milliseconds()),
+		SessionTimeoutMillis:   int32(holderSession.Milliseconds()),
 		RebalanceTimeoutMillis: int32(min(h.longest+time.Minute, time.Hour).Milliseconds()),
 	}
 	a := h.router.Pipeline(ctx, node, req)[0]

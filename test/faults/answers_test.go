@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kgroups/kgroups/test/clitest"
 )
 
 // TestSeededAnswers gives each command answers with a list that is wrong. The command may fail, but it must not
@@ -38,9 +40,6 @@ func runAlteredCase(t *testing.T, seed uint64) *trial {
 		victim = c.asSeenBySource()
 	}
 	keys := slices.Concat(victim.requests, victim.writes, victim.writes)
-	if c.name == "diagnose" {
-		keys = append(keys, kmsg.DescribeConfigs, kmsg.DescribeConfigs)
-	}
 	a := &alteration{key: pick(rng, keys...), edit: pick(rng, edits...), skip: pick(rng, 0, 0, 0, 1, 2),
 		lasting: oneIn(rng, 3), rng: rng}
 
@@ -74,4 +73,31 @@ func (a *alteration) isNoticeable() bool {
 		return a.edit != entryMissing
 	}
 	return !slices.ContainsFunc(unrequestedLists, func(list string) bool { return strings.HasPrefix(a.path, list) })
+}
+
+// These answers are too rare to be left to the seeds.
+func TestWrongAnswersAreNoticed(t *testing.T) {
+	t.Parallel()
+	const unanswered, misnumbered = "does not mention it", "numbers its partitions wrongly"
+	for _, c := range []struct {
+		line, path string
+		key        kmsg.Key
+		edit       edit
+		says       string
+	}{
+		{"--describe", "Coordinators", kmsg.FindCoordinator, entryRenamed, unanswered},
+		{"--remove-members --member x --if-exists", "Groups", kmsg.ConsumerGroupDescribe, entriesMissing, unanswered},
+		{"--export-offsets", "Groups.Topics.Partitions", kmsg.OffsetFetch, numberNegative, misnumbered},
+		{"--describe", "Topics.Partitions", kmsg.Metadata, entriesMissing, misnumbered},
+	} {
+		t.Run(c.key.Name(), func(t *testing.T) {
+			t.Parallel()
+			w := plainWorld(t)
+			w.addRunning("billing")
+			a := &alteration{key: c.key, edit: c.edit, path: c.key.Name() + "." + c.path, lasting: true,
+				rng: rand.New(rand.NewPCG(0, 0))}
+			w.proxy.Intercept(a.apply)
+			w.runLine(c.line+" --group billing").Expect(t, 1, clitest.Stderr(c.says))
+		})
+	}
 }

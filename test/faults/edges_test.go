@@ -156,6 +156,20 @@ func TestHolderThatCannotLeaveIsReportedWithItsRemoval(t *testing.T) {
 	}
 }
 
+func TestHolderThatRestartsTheRetentionIsReportedToo(t *testing.T) {
+	t.Parallel()
+	w := plainWorld(t)
+	w.addRunning("billing")
+	w.runLine("--remove-members --group billing --all-members").Expect(t, 0)
+	w.proxy.Intercept(func(call *kafkatest.Call) {
+		if call.Key == kmsg.LeaveGroup {
+			call.Reply(&kmsg.LeaveGroupResponse{ErrorCode: kerr.UnknownServerError.Code})
+		}
+	})
+	w.runLine("--reset-offsets --group billing --all-topics --to-earliest --execute").
+		Expect(t, 0, clitest.Stderr("own member kgroups-hold-", "To remove it now: "))
+}
+
 func TestTokenRetriesEndWithTheCommand(t *testing.T) {
 	t.Parallel()
 	w := plainWorld(t)
