@@ -13,7 +13,6 @@ import (
 	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/grouplog"
 	"github.com/kgroups/kgroups/internal/kind"
-	"github.com/kgroups/kgroups/internal/observe"
 	"github.com/kgroups/kgroups/internal/wire"
 	"github.com/kgroups/kgroups/internal/words"
 )
@@ -74,7 +73,7 @@ func (v *emptying) checkAbsentMembers(ctx context.Context) error {
 	if len(owners) == 0 {
 		return nil
 	}
-	ctx, cancel := wire.OptionalStep(ctx, observe.OptionalTimeout)
+	ctx, cancel := wire.Step(ctx) // the outcome depends on it, so it waits out a broker's restart
 	defer cancel()
 	var tails grouplog.Tails
 	tails.Read(ctx, r.router, []grouplog.Need{need})

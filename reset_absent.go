@@ -30,7 +30,7 @@ func (w *resetWatch) checkAbsentMembers(ctx context.Context) error {
 		return returned[m.ID] || m.Away()
 	})
 
-	logCtx, cancel := wire.OptionalStep(ctx, observe.OptionalTimeout)
+	logCtx, cancel := wire.Step(ctx) // the outcome depends on it, so it waits out a broker's restart
 	defer cancel()
 	before := []Group{{Name: w.Group, Partitions: slices.Clone(w.before.Partitions)}}
 	logErr := observe.ReadCommitTimes(logCtx, w.router, before)

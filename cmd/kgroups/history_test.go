@@ -143,11 +143,15 @@ func TestHistoryOfAGroupThatWasResetAndDeleted(t *testing.T) {
 		nextMillisecond(t)
 		s.deleteGroup(t)
 
-		same(t, "the events", s.history(t).kinds("rebalanced", "commits"), "joined left empty jump-back deleted")
+		afterRemoval := " left empty jump-back deleted"
+		if s.protocol == kafkatest.KIP848 { // the removal has committed the offsets again, to keep them from expiring
+			afterRemoval = " left empty outside-commit jump-back deleted"
+		}
+		same(t, "the events", s.history(t).kinds("rebalanced", "commits"), "joined"+afterRemoval)
 		joined := s.awaitHistory(t, "joined").Members[0]
 		same(t, "who joined", joined, pastMember{first.ID, "dead", "/127.0.0.1"})
 		later := s.history(t, "--since", since)
-		same(t, "the later events", later.kinds("commits"), "present left empty jump-back deleted")
+		same(t, "the later events", later.kinds("commits"), "present"+afterRemoval)
 		same(t, "who was there", later.Events[0].Members[0], joined)
 
 		jump, deletion := s.awaitHistory(t, "jump-back"), s.awaitHistory(t, "deleted")
