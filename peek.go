@@ -73,6 +73,8 @@ type PartitionPeek struct {
 	Log    Log
 	// Owner is the member that the partition is assigned to, or nil.
 	Owner *Member
+	// OtherOwners holds the members after Owner that it is assigned to as well, by the fault of an assignor.
+	OtherOwners []*Member
 	// Share is set in a share group. Commit is then the start offset, and records beyond it may be finished already.
 	Share *SharePartition
 	// Standing is empty if the commit or the log's offsets could not be read.
@@ -173,7 +175,7 @@ func readPeekedLogs(ctx context.Context, r *wire.Router, groups []Group, selecti
 
 func planPeek(p Partition) PartitionPeek {
 	peek := PartitionPeek{TopicPartition: p.TopicPartition, Commit: p.Commit, Log: *p.Log, Owner: p.Owner,
-		Share: p.Share, Err: p.Err()}
+		OtherOwners: p.OtherOwners, Share: p.Share, Err: p.Err()}
 	switch {
 	case peek.Err != nil:
 	case p.Commit.Negative():

@@ -42,6 +42,8 @@ type Handover struct {
 	TopicPartition
 	// Owner is nil if nobody is seen to own the partition.
 	Owner *Member
+	// OtherOwners holds the members after Owner that own it too.
+	OtherOwners []*Member
 }
 
 // Return is a removed member that has joined again.
@@ -176,11 +178,11 @@ func (back Return) err() error {
 // holds the ids of all its former members, sorted.
 func assessRecovery(g *Group, removed []Member, before []string) Recovery {
 	recovery := Recovery{Group: g.Name, State: g.State}
-	owners := map[TopicPartition]*Member{}
+	owners := map[TopicPartition][]*Member{}
 	var newcomers []Member
 	for i, m := range g.Members {
 		for _, tp := range m.Assignment {
-			owners[tp] = &g.Members[i]
+			owners[tp] = append(owners[tp], &g.Members[i])
 		}
 		if _, stayed := slices.BinarySearch(before, m.ID); !stayed && m.InstanceID == "" {
 			newcomers = append(newcomers, m)
@@ -201,7 +203,12 @@ func assessRecovery(g *Group, removed []Member, before []string) Recovery {
 		}
 	}
 	recovery.Partitions = each.Map(group.SortPartitions(freed), func(tp TopicPartition) Handover {
-		return Handover{tp, owners[tp]}
+		handover := Handover{TopicPartition: tp}
+		if len(owners[tp]) > 0 {
+			handover.Owner = owners[tp][0]
+			handover.OtherOwners = append(handover.OtherOwners, owners[tp][1:]...)
+		}
+		return handover
 	})
 	return recovery
 }

@@ -66,7 +66,7 @@ func hazardOn(kind HazardKind, partitions []*PartitionReset, format string, args
 	return []Hazard{{Kind: kind, Harm: fmt.Sprintf(format, args...), Partitions: names}}
 }
 
-// effectOn words what a reset does, as in "replay 5 records on 2 partitions".
+// effectOn words what a reset does, as in "replay 5 offsets on 2 partitions".
 func effectOn(partitions []*PartitionReset) string {
 	var replayed, skipped int64
 	var effects []string
@@ -74,10 +74,10 @@ func effectOn(partitions []*PartitionReset) string {
 		replayed, skipped = replayed+max(-p.Moves, 0), skipped+max(p.Moves, 0)
 	}
 	if replayed > 0 {
-		effects = append(effects, "replay "+words.Plural(replayed, "record"))
+		effects = append(effects, "replay "+words.Plural(replayed, "offset"))
 	}
 	if skipped > 0 {
-		effects = append(effects, "skip "+words.Plural(skipped, "record"))
+		effects = append(effects, "skip "+words.Plural(skipped, "offset"))
 	}
 	if len(effects) == 0 {
 		effects = []string{"change the commit"}

@@ -35,18 +35,25 @@ func (g *meter) owned(m *Measurement) {
 			owned[tp] = owned[tp] || !member.Away() && !g.group.StoppedToRebalance()
 		}
 	}
+	var unowned, contested []group.TopicPartition
 	for _, p := range g.group.Partitions {
 		if !owned[p.TopicPartition] {
-			m.Partitions = append(m.Partitions, p.TopicPartition)
+			unowned = append(unowned, p.TopicPartition)
+		} else if len(p.OtherOwners) > 0 {
+			contested = append(contested, p.TopicPartition)
 		}
 	}
+	m.Partitions = group.SortPartitions(slices.Concat(unowned, contested))
 	m.Measured = m.Limit - int64(len(m.Partitions))
 	evidence := fmt.Sprintf("%d of %d", m.Measured, m.Limit)
 	switch {
 	case m.Limit == 0:
 		evidence = "no partition is assigned"
-	case m.Measured > 0 && m.Measured < m.Limit:
-		evidence += "; unowned: " + group.SomePartitions(m.Partitions)
+	case len(unowned) > 0 && len(unowned) < len(g.group.Partitions):
+		evidence += "; unowned: " + group.SomePartitions(unowned)
+	}
+	if len(contested) > 0 {
+		evidence += "; several owners: " + group.SomePartitions(contested)
 	}
 	m.decide(m.Limit > 0 && m.Measured == m.Limit, evidence+g.awayNote())
 	g.doubt(m, func(group.Partition) error { return nil })

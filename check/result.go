@@ -14,7 +14,8 @@ const (
 	// ConditionStable wants StateStable. It has no numbers.
 	ConditionStable Condition = "stable"
 	// ConditionOwned wants an owner, who is not away, for each partition of the topics on which
-	// the group has an assignment or a commit. It measures how many of them have one.
+	// the group has an assignment or a commit. Only a share group's may have several.
+	// It measures how many partitions meet that.
 	ConditionOwned      Condition = "owned"
 	ConditionMinMembers Condition = "min-members"
 	ConditionMaxLag     Condition = "max-lag"

@@ -12,6 +12,6 @@ func findRecordsLost(f *facts) (r result) {
 		gone += p.Log.Start.At - p.FinishedTo()
 	}
 	r.reportPartitions(below,
-		fmt.Sprintf("%d records were deleted unread; the commit lies below the log's start", gone))
+		fmt.Sprintf("%d offsets were deleted unread; the commit lies below the log's start", gone))
 	return r
 }

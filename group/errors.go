@@ -23,6 +23,7 @@ var (
 
 	errNoPartitions = noCommitError("no commit and no assignment, so the lag is unknown; " +
 		"Kafka hides topics that the user may not describe")
+	errOmitted = noCommitError("partitions without an owner or a commit were not read, so the lag is unknown")
 )
 
 type noCommitError string

@@ -28,6 +28,9 @@ type Group struct {
 	// Partitions holds, sorted, each partition that is assigned or has a commit,
 	// and from DetailLag on the other partitions of their topics.
 	Partitions []Partition
+	// Omitted holds, sorted, the partitions of those topics that Partitions leaves out, as it does at DetailLagInUse.
+	// They have neither an owner nor a commit, and can hide any lag. It is nil unless logs were read.
+	Omitted []TopicPartition
 	// InternalTopics holds, sorted, the changelog and repartition topics of a streams group.
 	InternalTopics []string
 	// Err says why the group, or all its commits, could not be read.

@@ -38,11 +38,15 @@ func (g Group) TotalLag() LagTotal {
 
 // LagErr says why the group may have lag on partitions that it does not list, or is nil.
 func (g *Group) LagErr() error {
-	err := cmp.Or(g.Err, g.OwnersErr())
-	if err == nil && len(g.Partitions) == 0 {
+	switch err := cmp.Or(g.Err, g.OwnersErr()); {
+	case err != nil:
+		return err
+	case len(g.Partitions) == 0:
 		return errNoPartitions
+	case len(g.Omitted) > 0:
+		return errOmitted
 	}
-	return err
+	return nil
 }
 
 // LagErr says why the partition may hide lag, or is nil.
@@ -61,7 +65,7 @@ func (p Partition) LagErr() error {
 	return ErrNeverBegun
 }
 
-// countedLag returns Lag, and whether it is a number of records that may go into a sum.
+// countedLag returns Lag, and whether it is a number of offsets that may go into a sum.
 func (p Partition) countedLag() (lag int64, counts bool) {
 	lag, known := p.Lag()
 	return lag, known && p.LagErr() == nil

@@ -17,6 +17,9 @@ type Partition struct {
 	CommitTime time.Time
 	// Owner points into the group's Members, or is nil.
 	Owner *Member
+	// OtherOwners holds the members after Owner that are assigned the partition too. That is the fault of an
+	// assignor, which Kafka does not check in a classic group.
+	OtherOwners []*Member
 	// Share is set in a share group. Commit is then the start offset, before which all records are
 	// finished, and Owner is nil.
 	Share *SharePartition
@@ -45,6 +48,7 @@ type SharePartition struct {
 }
 
 // Lag returns the log's end less the commit, if both are known, or in a share group the broker's own figure.
+// It counts offsets, of which compacted records and transaction markers take some too.
 // It is negative for a commit beyond the log's end, as in Kafka's tables. Group.TotalLag takes that for unknown.
 func (p Partition) Lag() (lag int64, known bool) {
 	if p.Share != nil {
@@ -69,15 +73,15 @@ func (p Partition) FinishedTo() int64 {
 // are deleted. It needs Log.Start. A single offset counts only if Unread shows a log
 // without transactions: an idle consumer's commit lies one before the last marker.
 // In a share group it is the lag beyond what the log still holds, and more may be gone.
-func (p Partition) Expired() (records int64, known bool) {
+func (p Partition) Expired() (offsets int64, known bool) {
 	if p.Log == nil || !p.Commit.Valid || !p.Log.Start.Valid {
 		return 0, false
 	}
-	records = max(p.Log.Start.At-p.FinishedTo(), 0)
-	if records == 1 && (p.Unread == nil || !p.Unread.Offset.Valid || p.Unread.Transactional) {
+	offsets = max(p.Log.Start.At-p.FinishedTo(), 0)
+	if offsets == 1 && (p.Unread == nil || !p.Unread.Offset.Valid || p.Unread.Transactional) {
 		return 0, true
 	}
-	return records, true
+	return offsets, true
 }
 
 // Err returns why the commit or the log's offsets could not be read, or nil.

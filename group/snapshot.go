@@ -54,7 +54,7 @@ const (
 	// DetailCommits adds Group.Partitions, with the committed offsets.
 	DetailCommits = commits
 	// DetailLagInUse adds the end of each log. Like Kafka's own table it leaves out the partitions that have neither
-	// an owner nor a commit, so Group.TotalLag and Group.TimeLag cannot tell that they are incomplete.
+	// an owner nor a commit, and names them in Group.Omitted. Any of those makes the group's totals incomplete.
 	DetailLagInUse = DetailCommits | logEnd
 	// DetailLag adds the other partitions of the group's topics, and where one has no commit the logs' starts.
 	DetailLag = DetailLagInUse | wholeTopics

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/internal/kafkatest"
 	"github.com/kgroups/kgroups/test/clitest"
@@ -82,35 +80,4 @@ func TestCheckOfStoppedShareAndStreamsGroups(t *testing.T) {
 		clitest.Verdicts("fails", "holds", "fails", "fails", "holds", "fails"))
 	s.do("--check --group G-done-share --group-type streams --wait --json", 1,
 		clitest.ErrorCodes("not-a-consumer-group"))
-}
-
-// A topology that merges two topics has a task for each partition of the larger.
-func TestATaskImpliesNoPartitionThatDoesNotExist(t *testing.T) {
-	t.Parallel()
-	kafkatest.SkipUnlessItRunsAllKinds(t)
-	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 2).asLines(t)
-	s.CreateTopic(t, s.topic+"-small", 1)
-	beat := kmsg.NewPtrStreamsGroupHeartbeatRequest()
-	beat.Group, beat.MemberID, beat.ProcessID, beat.RebalanceTimeoutMillis = s.group, "merger", new("merger"), 60_000
-	beat.ActiveTasks, beat.StandbyTasks, beat.WarmupTasks = []kmsg.TaskIDs{}, []kmsg.TaskIDs{}, []kmsg.TaskIDs{}
-	beat.Topology = &kmsg.StreamsGroupHeartbeatRequestTopology{
-		Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{
-			{SubtopologyID: "0", SourceTopics: []string{s.topic, s.topic + "-small"}},
-		},
-	}
-	kafkatest.Eventually(t, func() error {
-		raw, err := s.AskCoordinator(t, s.group, beat)
-		if err != nil {
-			return err
-		}
-		resp := raw.(*kmsg.StreamsGroupHeartbeatResponse)
-		if err := kerr.ErrorForCode(resp.ErrorCode); err != nil || len(resp.ActiveTasks) > 0 {
-			return err
-		}
-		beat.MemberEpoch, beat.Topology = resp.MemberEpoch, nil
-		return fmt.Errorf("no task at epoch %d", resp.MemberEpoch)
-	})
-	s.do("--check --group G --json", 0, clitest.Verdicts("holds", "holds"), clitest.Measured(nil, 3))
-	s.do("--check --group G --caught-up --max-lag 0", 0)
-	s.do("--describe --group G", 0, clitest.Stdout("T-small 0"))
 }

@@ -17,8 +17,8 @@ import (
 var (
 	flagCheck = &args.Flag{Name: "check",
 		Help: "A gate for scripts and probes. With no condition, each group must be Stable with every partition " +
-			"owned; conditions replace that. Exits 0 if all hold, 3 if one does not, and 1 if one cannot be told. " +
-			"Changes nothing."}
+			"owned, and by one member unless it is a share group; conditions replace that. " +
+			"Exits 0 if all hold, 3 if one does not, and 1 if one cannot be told. Changes nothing."}
 	flagMinMembers = &args.Flag{Name: "min-members", Arity: args.OneValue, Value: "N",
 		Help: "Condition: at least N members. A dead one counts until its session ends; " +
 			"a static one that is away does not."}

@@ -107,6 +107,7 @@ func (o *describeOptions) run(ctx context.Context, out *output, cl *connect.Clus
 		out.document = render.DescribeJSON(s, o.detail)
 	case !o.summary:
 		o.printTables(out, s)
+		noteOmitted(out, s)
 	case len(s.Groups) > 0 || err == nil:
 		marks := render.Summary(out.Stdout(), s, o.timeLag)
 		if marks.Incomplete {
@@ -168,6 +169,25 @@ func (o *describeOptions) printTables(out *output, s kgroups.Snapshot) {
 		default:
 			offsets.Write(out.Stdout(), g)
 		}
+	}
+}
+
+// noteOmitted tells of the partitions for which the Java tool's table has no row. It takes one line for all groups.
+func noteOmitted(out *output, s kgroups.Snapshot) {
+	var names []string
+	for _, g := range s.Groups {
+		if len(g.Omitted) > 0 {
+			names = append(names, g.Name)
+		}
+	}
+	switch {
+	case out.java.StandsIn || len(names) == 0:
+	case len(names) == 1:
+		out.Notef("Not shown: %s has neither an owner nor a commit on %s. %s lists every partition.",
+			nameGroups(names), group.SomePartitions(s.Group(names[0]).Omitted), flagJSON)
+	default:
+		out.Notef("Not shown: %s have partitions with neither an owner nor a commit. %s lists every partition.",
+			nameGroups(names), flagJSON)
 	}
 }
 

@@ -25,7 +25,8 @@ type Reading struct {
 }
 
 // Read fills in the groups from their coordinator. That takes one round trip, unless a group is missing or turns
-// out to be a share or streams group. The caller sets each group's Name, and its Type if a listing gave it.
+// out to be a share or streams group, or is a streams group whose topics have yet to be looked up. The caller sets
+// each group's Name, and its Type if a listing gave it.
 func Read(ctx context.Context, r *wire.Router, node int32, groups []*group.Group, what Reading) {
 	first := describeAs(groups, what.Permissions, 2, consumer{}, classic{}, share{}, streams{})
 	calls := first.calls
@@ -53,6 +54,8 @@ func Read(ctx context.Context, r *wire.Router, node int32, groups []*group.Group
 	r.Send(ctx, node, commits.read(slices.DeleteFunc(missing, func(g *group.Group) bool {
 		return what.Commits && g.Err != nil || !what.Commits && g.State != group.StateDead
 	}))...)
+
+	dropImplied(ctx, r, groups)
 
 	coordinator := r.Broker(node)
 	for _, g := range groups {

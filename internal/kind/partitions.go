@@ -1,9 +1,10 @@
 package kind
 
 import (
-	"slices"
+	"sort"
 
 	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/each"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -11,29 +12,41 @@ import (
 func setPartitions(g *group.Group, c Commits) {
 	g.Partitions = c.AsPartitions()
 	var uncommitted []group.Partition
-	for i := range g.Members {
-		owner := &g.Members[i]
-		for _, tp := range owner.Assignment {
-			if p := g.Partition(tp); p != nil {
-				p.Owner = owner
-				continue
+	for _, m := range g.Members {
+		for _, tp := range m.Assignment {
+			if g.Partition(tp) == nil {
+				p := group.BlankPartition(tp)
+				p.Commit.Err = c.Err
+				uncommitted = append(uncommitted, p)
 			}
-			p := group.BlankPartition(tp)
-			p.Commit.Err, p.Owner = c.Err, owner
-			uncommitted = append(uncommitted, p)
 		}
 	}
 	g.AddPartitions(uncommitted)
 	if g.Traits().SharedPartitions {
 		sharePartitions(g, c.Lags)
+	} else {
+		setOwners(g)
 	}
 }
 
-// sharePartitions gives each partition all its owners in place of one, and the broker's lag.
+func setOwners(g *group.Group) {
+	for i := range g.Members {
+		m := &g.Members[i]
+		for _, tp := range m.Assignment {
+			if p := g.Partition(tp); p.Owner == nil {
+				p.Owner = m
+			} else {
+				p.OtherOwners = append(p.OtherOwners, m)
+			}
+		}
+	}
+}
+
+// sharePartitions gives each partition the members that read it, and the broker's lag.
 func sharePartitions(g *group.Group, lags map[group.TopicPartition]int64) {
 	for i := range g.Partitions {
 		p := &g.Partitions[i]
-		p.Owner, p.Share = nil, &group.SharePartition{}
+		p.Share = &group.SharePartition{}
 		p.Share.Lag, p.Share.LagKnown = lags[p.TopicPartition]
 	}
 	for _, m := range g.Members {
@@ -44,39 +57,36 @@ func sharePartitions(g *group.Group, lags map[group.TopicPartition]int64) {
 	}
 }
 
-// AddMissing adds the partitions of the named topics that have neither an owner nor a commit.
-func AddMissing(g *group.Group, topics map[string]wire.Topic, names []string) {
+// Unused returns the partitions of the group's topics that have neither an owner nor a commit. It goes by what is
+// known of the topics, and sends no request.
+func Unused(r *wire.Router, g *group.Group) (unused []group.TopicPartition) {
 	if g.Err != nil {
-		return
+		return nil
 	}
-	var missing []group.Partition
-	for _, name := range names {
-		for partition := range int32(len(topics[name].Leaders)) {
-			p := group.BlankPartition(group.TopicPartition{Topic: name, Partition: partition})
-			if g.Partition(p.TopicPartition) != nil {
-				continue
+	for rest := g.Partitions; len(rest) > 0; {
+		topic := rest[0].Topic
+		count := sort.Search(len(rest), func(i int) bool { return rest[i].Topic != topic })
+		listed := rest[:count]
+		rest = rest[count:]
+		for partition := range int32(len(r.KnownTopic(topic).Leaders)) {
+			for len(listed) > 0 && listed[0].Partition < partition {
+				listed = listed[1:]
 			}
-			if g.Traits().SharedPartitions {
-				p.Share = &group.SharePartition{}
+			if len(listed) == 0 || listed[0].Partition != partition {
+				unused = append(unused, group.TopicPartition{Topic: topic, Partition: partition})
 			}
-			missing = append(missing, p)
 		}
 	}
-	g.AddPartitions(missing)
+	return unused
 }
 
-// DropImplied drops the partitions that a streams group's tasks imply but that do not exist. They arise when a
-// topology merges two topics, since it has as many tasks as the larger topic has partitions. The topics must have
-// been looked up.
-func DropImplied(r *wire.Router, g *group.Group) {
-	if !slices.ContainsFunc(g.Members, func(m group.Member) bool { return m.Tasks != nil }) {
-		return
-	}
-	g.Partitions = slices.DeleteFunc(g.Partitions, func(p group.Partition) bool {
-		if p.Owner == nil || p.Owner.Tasks == nil || p.Commit != (group.Offset{}) {
-			return false
+// AddUnused adds the partitions that Unused returns to the group's.
+func AddUnused(r *wire.Router, g *group.Group) {
+	g.AddPartitions(each.Map(Unused(r, g), func(tp group.TopicPartition) group.Partition {
+		p := group.BlankPartition(tp)
+		if g.Traits().SharedPartitions {
+			p.Share = &group.SharePartition{}
 		}
-		leaders := r.KnownTopic(p.Topic).Leaders
-		return len(leaders) > 0 && int(p.Partition) >= len(leaders)
-	})
+		return p
+	}))
 }

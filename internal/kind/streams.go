@@ -2,7 +2,9 @@ package kind
 
 import (
 	"cmp"
+	"context"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -87,6 +89,40 @@ func parseStreamsGroup(d kmsg.StreamsGroupDescribeResponseGroup) group.Group {
 		})
 	}
 	return g
+}
+
+// widthsTimeout bounds the look-up of dropImplied, so that it cannot hold up a removal.
+const widthsTimeout = 3 * time.Second
+
+// dropImplied takes from the assignments of streams members the partitions that their tasks imply but that do not
+// exist. A subtopology that reads several topics has as many tasks as the widest has partitions.
+func dropImplied(ctx context.Context, r *wire.Router, groups []*group.Group) {
+	var members []*group.Member
+	var names []string
+	for _, g := range groups {
+		if g.Type != group.TypeStreams {
+			continue
+		}
+		if assigned := g.AssignedTopics(); len(assigned) > 1 {
+			names = append(names, assigned...)
+			for i := range g.Members {
+				members = append(members, &g.Members[i])
+			}
+		}
+	}
+	if len(names) == 0 {
+		return
+	}
+	ctx, cancel := wire.OptionalStep(ctx, widthsTimeout)
+	defer cancel()
+	// A topic that cannot be looked up keeps all its partitions.
+	topics, _ := r.AwaitTopics(ctx, each.Once(names), false)
+	for _, m := range members {
+		m.Assignment = slices.DeleteFunc(m.Assignment, func(tp group.TopicPartition) bool {
+			width := len(topics[tp.Topic].Leaders)
+			return width > 0 && int(tp.Partition) >= width
+		})
+	}
 }
 
 func tasksOf(ids []kmsg.TaskIDs) (tasks []group.StreamsTask) {

@@ -26,9 +26,6 @@ func Describe(ctx context.Context, r *wire.Router, selection Selection, d group.
 	if what.LogsFollow {
 		describeLogs(ctx, r, s.Groups, d)
 	}
-	for i := range s.Groups {
-		kind.DropImplied(r, &s.Groups[i])
-	}
 	if d.Includes(group.DetailCommitTimes) {
 		timesCtx, cancel := wire.OptionalStep(ctx, OptionalTimeout)
 		defer cancel()
@@ -58,6 +55,10 @@ func describeLogs(ctx context.Context, r *wire.Router, groups []group.Group, d g
 		AttachLogs(ctx, r, groups, logs.Start, logs.End)
 	default:
 		AttachLogs(ctx, r, groups, logs.End)
+	}
+	// Finding the logs' leaders has shown how wide the topics are, even if CompleteTopics could not tell.
+	for i := range groups {
+		groups[i].Omitted = kind.Unused(r, &groups[i])
 	}
 }
 

@@ -26,8 +26,7 @@ func CompleteTopics(ctx context.Context, r *wire.Router, groups []group.Group) m
 				errs[name] = cmp.Or(err, topics[name].Err)
 			}
 		}
-		kind.AddMissing(&groups[i], topics, used[i])
-		kind.DropImplied(r, &groups[i])
+		kind.AddUnused(r, &groups[i])
 	}
 	return errs
 }

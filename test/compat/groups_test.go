@@ -58,6 +58,9 @@ var fixtures = map[string]fixture{
 	"stranded": {kind: "classic Empty", commits: []commit{{"offline", 0, 1, -1, ""}, {"offline", 1, 1, -1, ""}},
 		onRequest: true},
 	"orphaned": {kind: "classic Stable", build: buildOrphaned, commits: onOne, onRequest: true},
+	"doubled":  {kind: "classic Stable", build: buildDoubled, commits: onOne, onRequest: true},
+	"negative": {kind: "classic Empty", onRequest: true,
+		commits: []commit{{"orders", 0, -1, 0, ""}, {"orders", 1, -2, 0, ""}, {"orders", 2, 7, 0, ""}}},
 }
 
 // buildClassic has a static member, a dynamic one, and one without partitions.
@@ -76,6 +79,16 @@ func buildClassic(t *testing.T, w *world, group string) member {
 // buildDynamic leaves two of its topic's partitions without an owner.
 func buildDynamic(t *testing.T, w *world, group string) member {
 	return w.joinAlone(t, group, "consumer", assignment{"orders": {1}})
+}
+
+// buildDoubled gives two partitions to both its members, as a faulty assignor does.
+func buildDoubled(t *testing.T, w *world, group string) member {
+	request := joinRequest(group, "consumer", nil, "orders")
+	w.join(t, "first", request)
+	second := w.knock(t, "second-with-a-longer-id", joinRequest(group, "consumer", nil, "orders"))
+	leader := w.join(t, "first", request)
+	w.sync(t, leader, map[string]assignment{leader.id: {"orders": {0, 1, 2}}, second: {"orders": {0, 1}}})
+	return leader
 }
 
 func buildOrphaned(t *testing.T, w *world, group string) member {

@@ -90,8 +90,9 @@ func Recovery(w io.Writer, r kgroups.Recovery) {
 	fmt.Fprintf(w, "\nGroup '%s' is %s.\n", Escape(r.Group), r.State)
 	t := ownTable("TOPIC", "PARTITION", "OWNER", "HOST", "CLIENT-ID")
 	for _, p := range r.Partitions {
-		owner := cmp.Or(p.Owner, &kgroups.Member{})
-		t.add(p.Topic, number(p.Partition), orMissing(owner.Name()), orMissing(owner.Host), orMissing(owner.ClientID))
+		for _, m := range allOwners(cmp.Or(p.Owner, &kgroups.Member{}), p.OtherOwners) {
+			t.add(p.Topic, number(p.Partition), orMissing(m.Name()), orMissing(m.Host), orMissing(m.ClientID))
+		}
 	}
 	if len(t.cells) > 0 {
 		t.writeSpaced(w)
@@ -134,7 +135,7 @@ func Resets(w io.Writer, resets []kgroups.GroupReset) {
 
 // ResetPreview writes what a reset replays or skips on each partition, and whom it removes.
 func ResetPreview(w io.Writer, resets []kgroups.GroupReset) {
-	ownTable("GROUP", "TOPIC", "PARTITION", "CURRENT-OFFSET", "NEW-OFFSET", "RECORDS").writeRows(w,
+	ownTable("GROUP", "TOPIC", "PARTITION", "CURRENT-OFFSET", "NEW-OFFSET", "OFFSETS").writeRows(w,
 		func(add func(...string)) {
 			for _, g := range resets {
 				for _, p := range g.Partitions {
@@ -161,7 +162,8 @@ func effectOf(p kgroups.PartitionReset) string {
 	return "unchanged"
 }
 
-// ResetEffect returns a sentence on how many records the resets replay and skip, or nothing if none holds.
+// ResetEffect returns a sentence on how many offsets the resets replay and skip, or nothing if none holds.
+// After compaction, or with transactions, there are fewer records than that.
 func ResetEffect(resets []kgroups.GroupReset) string {
 	var replayed, skipped int64
 	var unmeasured int
@@ -186,9 +188,9 @@ func ResetEffect(resets []kgroups.GroupReset) string {
 		return ""
 	case unmeasured > 0:
 		return fmt.Sprintf(format+", not counting %s without a position before or after.",
-			Count(replayed, "record"), skipped, Count(unmeasured, "partition"))
+			Count(replayed, "offset"), skipped, Count(unmeasured, "partition"))
 	}
-	return fmt.Sprintf(format+".", Count(replayed, "record"), skipped)
+	return fmt.Sprintf(format+".", Count(replayed, "offset"), skipped)
 }
 
 func resetRemovals(w io.Writer, resets []kgroups.GroupReset) {

@@ -49,7 +49,8 @@ type recoveryJSON struct {
 
 type handoverJSON struct {
 	topicPartitionJSON
-	Owner *memberJSON `json:"owner"`
+	Owner     *memberJSON `json:"owner"`
+	MemberIDs []string    `json:"memberIds"`
 }
 
 type returnJSON struct {
@@ -75,7 +76,8 @@ func RemovalJSON(removals []kgroups.Removal, recoveries map[string]kgroups.Recov
 func recoveryOf(r kgroups.Recovery) recoveryJSON {
 	return recoveryJSON{nullIfEmpty(r.State),
 		each.Map(r.Partitions, func(p kgroups.Handover) handoverJSON {
-			handover := handoverJSON{topicPartitionJSON: topicPartitionJSON(p.TopicPartition)}
+			handover := handoverJSON{topicPartitionJSON: topicPartitionJSON(p.TopicPartition),
+				MemberIDs: ownerIDs(allOwners(p.Owner, p.OtherOwners), nil)}
 			if p.Owner != nil {
 				handover.Owner = new(memberOf(*p.Owner))
 			}

@@ -36,6 +36,7 @@ type partitionPeekJSON struct {
 	LogStartOffset *int64                `json:"logStartOffset"`
 	LogEndOffset   *int64                `json:"logEndOffset"`
 	MemberID       *string               `json:"memberId"`
+	MemberIDs      []string              `json:"memberIds"`
 	Records        []recordJSON          `json:"records"`
 	MoreAborted    int                   `json:"moreAborted"`
 	SkipCommand    *string               `json:"skipCommand"`
@@ -73,6 +74,7 @@ func PeekJSON(peeks []kgroups.GroupPeek, skip SkipCommand) *PeekDocument {
 				Offset: offsetJSON(p.Commit), NegativeOffset: nullUnless(p.Commit.At, p.Commit.At < 0),
 				LogStartOffset: offsetJSON(p.Log.Start), LogEndOffset: offsetJSON(p.Log.End),
 				Records: each.Map(p.Records, d.recordOf), MoreAborted: p.MoreAborted, Error: errorOf(p.Err)}
+			doc.MemberIDs = ownerIDs(allOwners(p.Owner, p.OtherOwners), p.Share)
 			if p.Owner != nil {
 				doc.MemberID = &p.Owner.ID
 			}

@@ -87,13 +87,6 @@ func tasksOf(t *kgroups.StreamsTasks) *tasksJSON {
 		each.Map(t.WarmUp, convert)}
 }
 
-func ownersOf(p kgroups.Partition) []string {
-	if p.Owner != nil {
-		return []string{p.Owner.ID}
-	}
-	return append([]string{}, cmp.Or(p.Share, &kgroups.SharePartition{}).Owners...)
-}
-
 type partitionJSON struct {
 	topicPartitionJSON
 	Offset         *int64     `json:"offset"`
@@ -148,7 +141,8 @@ func partitionOf(p kgroups.Partition) partitionJSON {
 		NegativeOffset: nullUnless(p.Commit.At, p.Commit.At < 0), LogStart: offsetJSON(logOf(p).Start),
 		ExpiredLag: nullUnless(p.Expired()),
 		Metadata:   nullUnless(p.Metadata, p.Commit.Valid || p.Commit.At < 0), CommitTime: timeJSON(p.CommitTime),
-		MemberIDs: ownersOf(p), MemberID: nullIfEmpty(cmp.Or(p.Owner, &kgroups.Member{}).ID), Error: errorOf(p.Err())}
+		MemberIDs: ownerIDs(allOwners(p.Owner, p.OtherOwners), p.Share),
+		MemberID:  nullIfEmpty(cmp.Or(p.Owner, &kgroups.Member{}).ID), Error: errorOf(p.Err())}
 }
 
 // WatchDocument is one line of --describe --watch.

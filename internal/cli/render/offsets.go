@@ -18,39 +18,49 @@ type OffsetsView struct {
 	layout layout
 }
 
-// Write writes a group's table, unless it has no partitions.
+// Write writes a group's table, unless it has no partitions. A partition has a row for each of its owners.
 func (v *OffsetsView) Write(w io.Writer, g *kgroups.Group) {
 	if len(g.Partitions) == 0 {
 		return
 	}
-	l, timeLag := v.layOut(g), !v.TimeLagAt.IsZero()
+	l := v.layOut(g)
 	l.startSpaced(w)
 	for i := range g.Partitions {
 		p := &g.Partitions[i]
 		if i == 0 || p.Topic != g.Partitions[i-1].Topic {
 			l.lead(g.Name, p.Topic)
 		}
-		l.putNumber(int64(p.Partition), true)
-		if v.Verbose {
-			l.putNumber(int64(p.LeaderEpoch), p.LeaderEpoch >= 0)
+		v.putRow(p, p.Owner)
+		for _, owner := range p.OtherOwners {
+			v.putRow(p, owner)
 		}
-		l.putNumber(p.Commit.At, p.Commit.Valid)
-		l.putNumber(p.Log.End.At, p.Log.End.Valid)
-		l.putNumber(p.Lag())
-		if timeLag {
-			l.put(spanIf(p.TimeLag(v.TimeLagAt)))
-		}
-		if v.Verbose && timeLag {
-			l.put(instant(p.CommitTime))
-		}
-		switch {
-		case p.Share != nil:
-			l.put(orMissing(strings.Join(p.Share.Owners, ",")))
-		case p.Owner != nil:
-			l.put(p.Owner.ID, p.Owner.Host, p.Owner.ClientID)
-		default:
-			l.put(missing, missing, missing)
-		}
+	}
+}
+
+// putRow writes a partition with one of its owners, or with none.
+func (v *OffsetsView) putRow(p *kgroups.Partition, owner *kgroups.Member) {
+	l, timeLag := &v.layout, !v.TimeLagAt.IsZero()
+	l.putNumber(int64(p.Partition), true)
+	if v.Verbose {
+		// The Java tool takes a negative commit for none, and so shows no epoch with it.
+		l.putNumber(int64(p.LeaderEpoch), p.LeaderEpoch >= 0 && p.Commit.Valid)
+	}
+	l.putNumber(p.Commit.At, p.Commit.Valid)
+	l.putNumber(p.Log.End.At, p.Log.End.Valid)
+	l.putNumber(p.Lag())
+	if timeLag {
+		l.put(spanIf(p.TimeLag(v.TimeLagAt)))
+	}
+	if v.Verbose && timeLag {
+		l.put(instant(p.CommitTime))
+	}
+	switch {
+	case p.Share != nil:
+		l.put(orMissing(strings.Join(p.Share.Owners, ",")))
+	case owner != nil:
+		l.put(owner.ID, owner.Host, owner.ClientID)
+	default:
+		l.put(missing, missing, missing)
 	}
 }
 
@@ -87,6 +97,9 @@ func (v *OffsetsView) layOut(g *kgroups.Group) *layout {
 		}
 		if p.Owner != nil {
 			l.widen(owners, p.Owner.ID, p.Owner.Host)
+		}
+		for _, owner := range p.OtherOwners {
+			l.widen(owners, owner.ID, owner.Host)
 		}
 	}
 	return l

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
 )
 
 // SkipCommand returns the reset that skips records of a partition, which is given as --topic takes it.
@@ -85,9 +87,13 @@ func partitionToFillIn(sorted []kgroups.TopicPartition) string {
 
 func (v PeekView) writePartition(w io.Writer, p kgroups.PartitionPeek) (cut bool) {
 	position, owner := "commit", "no owner"
-	if p.Share != nil {
+	switch {
+	case p.Share != nil:
 		position, owner = "start offset", Count(len(p.Share.Owners), "owner")
-	} else if p.Owner != nil {
+	case len(p.OtherOwners) > 0:
+		names := each.Map(allOwners(p.Owner, p.OtherOwners), (*kgroups.Member).Name)
+		owner = "owners " + Escape(strings.Join(names, ", "))
+	case p.Owner != nil:
 		owner = "owner " + Escape(p.Owner.Name())
 	}
 	fmt.Fprintf(w, "%s  %s %s, log end %s, %s\n", v.Style.paint(bold, Escape(p.Name())), position, offset(p.Commit),

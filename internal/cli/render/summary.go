@@ -27,7 +27,7 @@ const IncompleteLegend = "A total that ends in + is incomplete: some partitions 
 	"have one beyond the log's end, or could not be read."
 
 // ExpiredLegend explains the mark on a lag that counts deleted records.
-const ExpiredLegend = "A lag marked * counts records that are already deleted."
+const ExpiredLegend = "A lag marked * counts offsets that are already deleted."
 
 func markExpired(lag string, expired int64) string {
 	if expired > 0 {

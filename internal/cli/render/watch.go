@@ -221,14 +221,9 @@ func (w *Watch) rows(width int) (lines []string, marked []bool) {
 			return strings.Compare(marks[trendKey{g.Name, b.TopicPartition}], marks[trendKey{g.Name, a.TopicPartition}])
 		})
 		for _, p := range partitions {
-			owner := cmp.Or(p.Owner, &kgroups.Member{})
-			if p.Share != nil && len(p.Share.Owners) > 0 {
-				owner.ID = Count(len(p.Share.Owners), "member")
-			}
 			expired, _ := p.Expired()
 			add(trendKey{g.Name, p.TopicPartition}, "  "+p.Name(), markExpired(numberIf(p.Lag()), expired),
-				spanIf(p.TimeLag(w.sample.Time)),
-				orMissing(strings.TrimSpace(owner.Name()+" "+owner.Host)))
+				spanIf(p.TimeLag(w.sample.Time)), ownersWithHosts(p))
 		}
 	}
 	return t.lines(), marked

@@ -1,0 +1,39 @@
+package render
+
+import (
+	"strings"
+
+	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/each"
+)
+
+// allOwners joins a partition's Owner, which may be nil, and its OtherOwners.
+func allOwners(first *kgroups.Member, others []*kgroups.Member) []*kgroups.Member {
+	if first == nil {
+		return nil
+	}
+	return append([]*kgroups.Member{first}, others...)
+}
+
+// ownerIDs returns the member ids of all who read a partition. It is never nil, which JSON would show as null.
+func ownerIDs(owners []*kgroups.Member, share *kgroups.SharePartition) []string {
+	if share != nil {
+		return append([]string{}, share.Owners...)
+	}
+	return each.Map(owners, func(m *kgroups.Member) string { return m.ID })
+}
+
+// ownersWithHosts is a partition's last cell in a watch.
+func ownersWithHosts(p kgroups.Partition) string {
+	if p.Share != nil && len(p.Share.Owners) > 0 {
+		return Count(len(p.Share.Owners), "member")
+	}
+	owners := each.Map(allOwners(p.Owner, p.OtherOwners), func(m *kgroups.Member) string {
+		return strings.TrimSpace(m.Name() + " " + m.Host)
+	})
+	// The count comes first, since a narrow window cuts the end.
+	if len(owners) > 1 {
+		return Count(len(owners), "owner") + ": " + strings.Join(owners, ", ")
+	}
+	return orMissing(strings.Join(owners, ""))
+}
