@@ -219,7 +219,7 @@ func TestJudgeCountsTheRecordsThatAreGone(t *testing.T) {
 	if !slices.Equal(kinds, []FindingKind{RecordsLost, MemberStalled}) {
 		t.Fatalf("the findings are %v", kinds)
 	}
-	if evidence := d.Findings[0].Evidence; !strings.HasPrefix(evidence, "42 records") {
+	if evidence := d.Findings[0].Evidence; !strings.HasPrefix(evidence, "42 offsets") {
 		t.Error(evidence)
 	}
 }

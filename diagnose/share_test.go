@@ -116,7 +116,7 @@ func TestOnlyUnfinishedRecordsOfAShareGroupExpire(t *testing.T) {
 	if expired, known := p.Expired(); expired != 7 || !known {
 		t.Errorf("20 of the 27 deleted records were finished, and %d count as expired", expired)
 	}
-	if f := Judge(snapshots).Findings[0]; !strings.HasPrefix(f.Evidence, "7 records") {
+	if f := Judge(snapshots).Findings[0]; !strings.HasPrefix(f.Evidence, "7 offsets") {
 		t.Errorf("%s: %s", f.Kind, f.Evidence)
 	}
 	for _, s := range snapshots {
