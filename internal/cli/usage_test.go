@@ -10,6 +10,7 @@ import (
 
 func TestWrongUsageSendsNothing(t *testing.T) {
 	proxy := kafkatest.Fake(t).Proxy(t, 0)
+	hugePattern := strings.Repeat("(.?){1000}", 300)
 	// "" stands for an empty word.
 	for line, want := range map[string]string{
 		``:                                   "Evict a dead member",
@@ -53,6 +54,10 @@ func TestWrongUsageSendsNothing(t *testing.T) {
 		`--delete --group ""`:                                     "give --unnamed-group",
 		`--delete --group g --unnamed-group`:                      "exclude each other",
 		`--delete --all-groups --unnamed-group`:                   "exclude each other",
+
+		`--list --group-regex ` + hugePattern:                      "limit of 200,000",
+		`--list --exclude-group-regex ` + hugePattern:              "limit of 200,000",
+		`--remove-members --group g --member-regex ` + hugePattern: "limit of 200,000",
 
 		`--diagnose --group g --window 15`:       "--window",
 		`--describe --group g --members --watch`: "exclude each other",

@@ -2,7 +2,6 @@ package args
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,18 +60,6 @@ func (l Line) Topics(f *Flag) ([]kgroups.TopicSelection, error) {
 		selections = append(selections, selection)
 	}
 	return selections, nil
-}
-
-// Patterns compiles each value as a regular expression.
-func (l Line) Patterns(f *Flag) (patterns []*regexp.Regexp, err error) {
-	for _, value := range l.values[f] {
-		pattern, err := regexp.Compile(value)
-		if err != nil {
-			return nil, Usage("%s: %v", f, err)
-		}
-		patterns = append(patterns, pattern)
-	}
-	return patterns, nil
 }
 
 // Choices reads a list of names, in any case, from among the valid ones.
