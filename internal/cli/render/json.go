@@ -3,7 +3,6 @@ package render
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 
@@ -85,12 +84,6 @@ func WriteJSON(w io.Writer, action string, cluster *ClusterReference, doc Docume
 // outlined is a document that is encoded without its bulk, and adds that as it is written.
 type outlined interface {
 	fillIn(w io.Writer, outline *bytes.Buffer, indent string)
-}
-
-func newEncoder(w io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder
 }
 
 // errorCodes is ordered from the most telling cause to the least.
