@@ -78,8 +78,8 @@ func Members(w io.Writer, g *kgroups.Group, verbose bool) {
 	}
 	t.columns = append(t.columns, fitted("HOST", 15), fitted("CLIENT-ID", 15), fixed("#PARTITIONS", 15))
 	if verbose {
-		t.columns = append(t.columns, fixed("CURRENT-EPOCH", 15), fitted("CURRENT-ASSIGNMENT", 20),
-			fixed("TARGET-EPOCH", 15), fitted("TARGET-ASSIGNMENT", 20))
+		t.columns = append(t.columns, fixed("CURRENT-EPOCH", 15), fittedList("CURRENT-ASSIGNMENT", 20),
+			fixed("TARGET-EPOCH", 15), fittedList("TARGET-ASSIGNMENT", 20))
 	} else {
 		t.columns = append(t.columns, fixed("", 0)) // the Java tool ends these lines with a space
 	}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"io"
+	"math"
 	"strconv"
 	"unicode/utf16"
 
@@ -11,13 +12,23 @@ import (
 type column struct {
 	title string
 	// width is the least width. A cell that is wider pushes its row to the
-	// right, unless fit widens the column.
-	width int
-	fit   bool
+	// right, unless the column widens for it, which it does for cells up to widest.
+	width, widest int
 }
 
-func fixed(title string, width int) column  { return column{title: title, width: width} }
-func fitted(title string, width int) column { return column{title: title, width: width, fit: true} }
+// widestName has room for any topic, and keeps a freak name from padding every row.
+const widestName = 300
+
+func fixed(title string, width int) column { return column{title: title, width: width} }
+
+func fitted(title string, width int) column {
+	return column{title: title, width: width, widest: widestName}
+}
+
+// fittedList widens for any cell, as the Java tool does: ordinary names can make a long list of partitions.
+func fittedList(title string, width int) column {
+	return column{title: title, width: width, widest: math.MaxInt}
+}
 
 // layout writes rows as they come and keeps none, so its columns must be widened before it starts.
 type layout struct {
@@ -48,8 +59,11 @@ func (l *layout) shown(cell string) (string, int) {
 // widen makes room for cells, in the columns from first on.
 func (l *layout) widen(first int, cells ...string) {
 	for i, cell := range cells {
-		if c := &l.columns[(first+i)%len(l.columns)]; c.fit {
-			_, width := l.shown(cell)
+		c := &l.columns[(first+i)%len(l.columns)]
+		if c.widest == 0 {
+			continue
+		}
+		if _, width := l.shown(cell); width <= c.widest {
 			c.width = max(c.width, width)
 		}
 	}
