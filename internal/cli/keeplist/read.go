@@ -60,11 +60,17 @@ func Read(r io.Reader) (list kgroups.Roster, whole bool, err error) {
 		return list, false, errors.New("the list is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
 	}
 	number := 0
+	entries := map[string]string{"": ""} // a line that is repeated costs no memory
 	for line := range strings.Lines(text) {
 		number++
-		entry, err := add(&list, line)
-		if err != nil {
-			return kgroups.Roster{}, false, fmt.Errorf("line %d: %w", number, err)
+		word := bare(line)
+		entry, seen := entries[word]
+		if !seen {
+			entry, err = add(&list, word)
+			if err != nil {
+				return kgroups.Roster{}, false, fmt.Errorf("line %d: %w", number, err)
+			}
+			entries[word] = entry
 		}
 		if !strings.HasSuffix(line, "\n") {
 			list.Unfinished = entry
@@ -74,8 +80,8 @@ func Read(r io.Reader) (list kgroups.Roster, whole bool, err error) {
 	return list, true, nil
 }
 
-// add returns the name or address that it has added, if any.
-func add(list *kgroups.Roster, line string) (entry string, err error) {
+// bare returns a line without its padding, comment and quotes.
+func bare(line string) string {
 	// Lists that were joined with cat have a byte-order mark each.
 	line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
 	if before, _, commented := strings.Cut(line, "#"); commented &&
@@ -86,7 +92,12 @@ func add(list *kgroups.Roster, line string) (entry string, err error) {
 	if len(line) >= 2 && line[0] == '"' && line[len(line)-1] == '"' {
 		line = line[1 : len(line)-1]
 	}
-	if line == "" || line == "<none>" { // kubectl's word for the address of a pod that has none yet
+	return line
+}
+
+// add returns the name or address that it has added, if any.
+func add(list *kgroups.Roster, line string) (entry string, err error) {
+	if line == "<none>" { // kubectl's word for the address of a pod that has none yet
 		return "", nil
 	}
 	if addr, ok := parseAddress(line); ok {

@@ -84,3 +84,11 @@ func TestALastLineWithoutABreak(t *testing.T) {
 		}
 	}
 }
+
+func TestRepeatedLinesAreKeptOnce(t *testing.T) {
+	list, whole, err := Read(strings.NewReader(strings.Repeat(clean, 1000) + "app-0 # again\napp-1"))
+	if have := fmt.Sprint(list.Names, list.Addresses); err != nil || whole || list.Unfinished != "app-1" ||
+		have != "[app-0 app-1] [10.0.0.1 fd00::1]" {
+		t.Errorf("%.80s, unfinished %q, whole %t, %v", have, list.Unfinished, whole, err)
+	}
+}
