@@ -129,6 +129,9 @@ func (o *resetOptions) run(ctx context.Context, out *output, cl *connect.Cluster
 	if o.fromFile != "" {
 		var err error
 		plan, opts.To, err = o.readOffsetsFile(ctx, out)
+		if err == nil {
+			err = plan.checkSpelling(ctx, out, cl.Client)
+		}
 		if err != nil {
 			return out.report(ctx, cl, err)
 		}

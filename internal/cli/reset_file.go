@@ -29,8 +29,9 @@ type offsetsFile struct {
 	name  string
 	index offsetcsv.Index
 	// groups are in the file's order.
-	groups    []string
-	hasGroups bool
+	groups     []string
+	hasGroups  bool
+	lookAlikes []offsetcsv.LookAlike
 	// savedAt is zero for a pipe.
 	savedAt time.Time
 }
@@ -66,6 +67,7 @@ func (o *resetOptions) readOffsetsFile(ctx context.Context, out *output) (*offse
 		groups[0].Group = o.firstName()
 	}
 	plan.index, plan.hasGroups = file.Index, file.HasGroups
+	plan.lookAlikes = file.LookAlikes
 	plan.savedAt = o.offsetsFileModTime(out)
 	plan.groups = each.Map(groups, func(g kgroups.GroupOffsets) string { return g.Group })
 	return plan, kgroups.ToOffsets(groups), nil
@@ -126,13 +128,19 @@ type meteredReader struct {
 	from    io.Reader
 	stopped func() error
 	count   atomic.Int64
+	// ended is kept, since a terminal would wait for a second end.
+	ended bool
 }
 
 func (r *meteredReader) Read(p []byte) (int, error) {
 	if err := r.stopped(); err != nil {
 		return 0, err
 	}
+	if r.ended {
+		return 0, io.EOF
+	}
 	n, err := r.from.Read(p)
+	r.ended = errors.Is(err, io.EOF)
 	r.count.Add(int64(n))
 	return n, err
 }

@@ -54,13 +54,17 @@ func TestOnlyTheRowsInUseCostMemory(t *testing.T) {
 		fromStdin = "--reset-offsets --dry-run --from-file - "
 		// Each row has a group of its own, which is the most that a row can cost.
 		tooMany = `awk 'BEGIN { for (i = 0; i <= 2000000; i++) print i ",orders,0,1"; print "billing,orders,0,1" }'`
+		// Each row has a topic of its own.
+		manyTopics = `awk 'BEGIN { for (i = 0; i <= 2000000; i++) print "billing," i ",0,1" }'`
 	)
 	w := plainWorld(t)
 	w.process(fromStdin, fedBy(tooMany, 768)...).finish().
-		Expect(t, 1, clitest.Stderr("line 2000001: more than 2,000,000 rows are too much for one run; narrow it "+
+		Expect(t, 1, clitest.Stderr("line 500001: more than 500,000 groups are too much for one run; narrow it "+
 			"with --group"))
+	w.process(fromStdin, fedBy(manyTopics, 768)...).finish().
+		Expect(t, 1, clitest.Stderr("line 2000001: more than 2,000,000 rows are too much for one run"))
 	// The cap is real: the rows do not fit under it.
-	w.process(fromStdin, fedBy(tooMany, 192)...).finish().Expect(t, 2, clitest.Stderr("fatal error: "))
+	w.process(fromStdin, fedBy(manyTopics, 192)...).finish().Expect(t, 2, clitest.Stderr("fatal error: "))
 	if sent := w.proxy.Requests(); len(sent) > 0 {
 		t.Errorf("requests were sent: %v", sent)
 	}

@@ -52,8 +52,10 @@ func Open(path string) (*Record, error) {
 
 // Begins reports whether the input starts as a record does. It takes nothing from it.
 func Begins(in *bufio.Reader) bool {
-	start, _ := in.Peek(len(linePrefix))
-	return string(start) == linePrefix
+	const enough = 64 // for the prefix in UTF-16, after a mark and some empty lines
+	start, _ := in.Peek(enough)
+	start, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), start)
+	return bytes.HasPrefix(bytes.TrimSpace(start), []byte(linePrefix))
 }
 
 // Read refuses a record that was changed, or cut before the end of its plan. After the plan, its last line may be cut.

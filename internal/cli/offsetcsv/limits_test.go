@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -66,6 +67,19 @@ func TestRowLimitIsExact(t *testing.T) {
 	}
 	if err := add(MaxRows); !errors.Is(err, ErrTooMuch) || len(kept.runs) != 1 {
 		t.Errorf("got %v, with the lines in %d runs", err, len(kept.runs))
+	}
+}
+
+func TestGroupLimitIsExact(t *testing.T) {
+	kept := newRowSet()
+	for i := range maxGroups {
+		if err := kept.add(Row{Group: strconv.Itoa(i), Topic: "t"}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	known, another := kept.add(Row{Group: "0", Topic: "u"}), kept.add(Row{Group: "another", Topic: "t"})
+	if known != nil || !errors.Is(another, ErrTooMuch) {
+		t.Errorf("got %v at the limit, and %v over it", known, another)
 	}
 }
 

@@ -19,6 +19,11 @@ type table struct {
 	titles  []title
 }
 
+// isEdited reports whether the table has a form that no export has.
+func (t table) isEdited() bool {
+	return t.layout.header != nil || len(t.titles) > 0 || t.scanner.separator != ','
+}
+
 // title is a line above the table that is not yet known to be harmless.
 type title struct {
 	scanner

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 )
 
 // Row is the offset of one partition. Group is empty in a three-column file.
@@ -22,8 +23,10 @@ type File struct {
 	HasGroups bool
 	// FirstNegative is the first row with a negative offset, of any group, or nil.
 	FirstNegative *Row
-	Index         Index
-	offsets       []int64
+	// LookAlikes are groups that may be misspelt.
+	LookAlikes []LookAlike
+	Index      Index
+	offsets    []int64
 }
 
 // Rows yields the rows that were kept, in the file's order. Identical rows count once.
@@ -40,7 +43,12 @@ func (f File) Rows() iter.Seq[Row] {
 	}
 }
 
-var errNoRows = errors.New("the file has no rows; expected topic,partition,offset or group,topic,partition,offset")
+var (
+	errNoRows = errors.New("the file has no rows; expected topic,partition,offset or group,topic,partition,offset")
+
+	errCommentedRow = errors.New("the row starts with #, but a CSV has no comments; " +
+		"remove the line, or if the # belongs to the first cell, put that in double quotes")
+)
 
 // Read reads and checks a whole file, and keeps the rows of the given groups. With no groups,
 // or no group column, it keeps all. Other rows cost no memory, so they are not compared with each other.
@@ -67,21 +75,30 @@ func parse(text *source, groups []string) (File, error) {
 		return File{}, err
 	}
 	file := File{HasGroups: t.layout.hasGroups()}
-	wanted := map[string]bool{}
-	for _, group := range groups {
-		wanted[group] = true
-	}
-	kept, hasRows := newRowSet(), false
-	err = readRows(t.scanner, t.layout, func(row Row) error {
+	named, others := newNamedGroups(groups), otherColumnsOf(t.layout)
+	keepsAll := !file.HasGroups || len(groups) == 0
+	kept, aside, hasRows := newRowSet(), newRowSet(), false
+	err = readRows(t.scanner, t.layout, func(r record) error {
 		hasRows = true
-		t.compareTitles(row)
-		if row.Offset < 0 && file.FirstNegative == nil {
-			file.FirstNegative = new(row)
+		t.compareTitles(r.Row)
+		if r.Offset < 0 && file.FirstNegative == nil {
+			file.FirstNegative = new(r.Row)
 		}
-		if file.HasGroups && len(wanted) > 0 && !wanted[row.Group] {
+		if !keepsAll && !named.exactly[r.Group] {
+			if _, alike := named.byLook[look(r.Group)]; alike {
+				r.Offset = 0 // rows that are left out cannot contradict each other
+				return aside.add(r.Row)
+			}
 			return nil
 		}
-		return kept.add(row)
+		// An export quotes a name with #. A spreadsheet may not, so naming the group settles it too.
+		if r.afterHash && (keepsAll || !strings.HasPrefix(r.Group, "#")) {
+			return errCommentedRow
+		}
+		if err := others.check(r.cells, r.Row, named); err != nil {
+			return err
+		}
+		return kept.add(r.Row)
 	})
 	if err != nil {
 		return File{}, err
@@ -93,10 +110,21 @@ func parse(text *source, groups []string) (File, error) {
 		return File{}, errNoRows
 	}
 	file.Index, file.offsets = kept.index(), kept.offsets
+	if file.HasGroups {
+		file.LookAlikes = lookAlikes(named, t.isEdited(), file.Index, aside.index())
+	}
 	return file, nil
 }
 
-func readRows(s scanner, l layout, take func(Row) error) error {
+// record is a row, with the cells that it was read from.
+type record struct {
+	Row
+	cells []string
+	// afterHash is set if the line starts with a # outside quotes.
+	afterHash bool
+}
+
+func readRows(s scanner, l layout, take func(record) error) error {
 	var cells []string
 	for s.skipNoise() {
 		at := s
@@ -113,7 +141,8 @@ func readRows(s scanner, l layout, take func(Row) error) error {
 			return lineError(at.line, explain(at.peekLine(), err))
 		}
 		row.Line = at.line
-		if err := take(row); err != nil {
+		at.skipPadding()
+		if err := take(record{row, cells, strings.HasPrefix(at.rest, "#")}); err != nil {
 			return lineError(at.line, err)
 		}
 	}
@@ -124,11 +153,14 @@ func lineError(line int, err error) error {
 	return fmt.Errorf("line %d: %w", line, err)
 }
 
-// explain replaces err if the line is no row at all but a complaint, which the
-// Java tool prints into its export.
+// explain adds to err if the line is no row at all but a comment, and replaces
+// it for a complaint, which the Java tool prints into its export.
 func explain(line string, err error) error {
 	if isJavaError(line) {
 		return fmt.Errorf("the export that made this file failed, so rows may be missing: %s", excerpt(line))
+	}
+	if strings.HasPrefix(strings.TrimSpace(line), "#") {
+		return fmt.Errorf("%w (a CSV has no comments: if this line is one, remove it)", err)
 	}
 	return err
 }

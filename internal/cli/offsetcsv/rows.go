@@ -10,6 +10,8 @@ import (
 const (
 	// MaxRows is the most rows that Read keeps.
 	MaxRows = 2_000_000
+	// maxGroups bounds the groups of those rows, since a group costs a reset several times as much as a row.
+	maxGroups = 500_000
 	// maxNamesSize bounds the different names of those rows, each of which may be long.
 	maxNamesSize = 256 << 20
 )
@@ -108,6 +110,9 @@ func (s *rowSet) add(row Row) error {
 	}
 	if len(s.offsets) == MaxRows {
 		return fmt.Errorf("more than 2,000,000 rows are %w", ErrTooMuch)
+	}
+	if len(s.groups.names) > maxGroups {
+		return fmt.Errorf("more than 500,000 groups are %w", ErrTooMuch)
 	}
 	if s.groups.size+s.topics.size > maxNamesSize {
 		return fmt.Errorf("more than 256 MiB of names are %w", ErrTooMuch)
