@@ -50,12 +50,11 @@ func Open(path string) (*Record, error) {
 	return r, nil
 }
 
-// Begins reports whether the input starts as a record does. It takes nothing from it.
+// Begins reports whether the input starts as a record does, even an edited one. It takes nothing from it.
 func Begins(in *bufio.Reader) bool {
-	const enough = 64 // for the prefix in UTF-16, after a mark and some empty lines
-	start, _ := in.Peek(enough)
+	start, _ := in.Peek(in.Size())
 	start, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), start)
-	return bytes.HasPrefix(bytes.TrimSpace(start), []byte(linePrefix))
+	return bytes.Contains(start, []byte(`"check":`)) // a CSV would double these quotes
 }
 
 // Read refuses a record that was changed, or cut before the end of its plan. After the plan, its last line may be cut.

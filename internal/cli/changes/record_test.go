@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"hash/crc32"
@@ -154,6 +155,34 @@ func TestOtherFilesAreNamedForWhatTheyAre(t *testing.T) {
 		if _, err := Read(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: want %q, have %v", file, want, err)
 		}
+	}
+}
+
+func TestASavedOrEditedRecordIsNotTakenForACSV(t *testing.T) {
+	file, err := os.ReadFile(samplePath)
+	must(t, err)
+	record := string(file)
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(record)
+	must(t, err)
+	for name, c := range map[string]struct {
+		text string
+		says string
+	}{
+		"BOM":        {text: "\ufeff" + record},
+		"UTF-16":     {text: utf16},
+		"empty line": {text: "\r\n" + record},
+		"code fence": {"```\n" + record + "```\n", "edited or damaged"},
+		"array":      {"[" + record + "]", "edited or damaged"},
+	} {
+		in := bufio.NewReader(strings.NewReader(c.text))
+		begins := Begins(in)
+		_, err := Read(in)
+		if !begins || (err == nil) != (c.says == "") || !strings.Contains(fmt.Sprint(err), c.says) {
+			t.Errorf("%s: begins %t, %v", name, begins, err)
+		}
+	}
+	if Begins(bufio.NewReader(strings.NewReader(`"{""check"":""",orders,0,1`))) {
+		t.Error("a group's name was taken for a record")
 	}
 }
 
