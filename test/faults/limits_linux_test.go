@@ -59,7 +59,7 @@ func TestOnlyTheRowsInUseCostMemory(t *testing.T) {
 	)
 	w := plainWorld(t)
 	w.process(fromStdin, fedBy(tooMany, 768)...).finish().
-		Expect(t, 1, clitest.Stderr("line 500001: more than 500,000 groups are too much for one run; narrow it "+
+		Expect(t, 1, clitest.Stderr("line 250001: more than 250,000 groups are too much for one run; narrow it "+
 			"with --group"))
 	w.process(fromStdin, fedBy(manyTopics, 768)...).finish().
 		Expect(t, 1, clitest.Stderr("line 2000001: more than 2,000,000 rows are too much for one run"))

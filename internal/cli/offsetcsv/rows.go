@@ -11,7 +11,7 @@ const (
 	// MaxRows is the most rows that Read keeps.
 	MaxRows = 2_000_000
 	// maxGroups bounds the groups of those rows, since a group costs a reset several times as much as a row.
-	maxGroups = 500_000
+	maxGroups = 250_000
 	// maxNamesSize bounds the different names of those rows, each of which may be long.
 	maxNamesSize = 256 << 20
 )
@@ -112,7 +112,7 @@ func (s *rowSet) add(row Row) error {
 		return fmt.Errorf("more than 2,000,000 rows are %w", ErrTooMuch)
 	}
 	if len(s.groups.names) > maxGroups {
-		return fmt.Errorf("more than 500,000 groups are %w", ErrTooMuch)
+		return fmt.Errorf("more than 250,000 groups are %w", ErrTooMuch)
 	}
 	if s.groups.size+s.topics.size > maxNamesSize {
 		return fmt.Errorf("more than 256 MiB of names are %w", ErrTooMuch)
