@@ -3,11 +3,13 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/failure"
 	"github.com/kgroups/kgroups/internal/kind"
 	"github.com/kgroups/kgroups/internal/wire"
 )
@@ -55,10 +57,18 @@ func (s Selection) list(ctx context.Context, r *wire.Router) ([]kind.Listing, er
 		return nil, err
 	}
 	listings, err := kind.List(ctx, r)
-	passes := s.Filter.ForListings()
-	return slices.DeleteFunc(listings, func(l kind.Listing) bool {
-		return !slices.Contains(s.Kinds, group.TraitsOf(l.Type, l.ProtocolType).Kind) || !passes(l.Listing)
-	}), err
+	passes, inTime := s.Filter.ForListings(), ctx.Err() == nil
+	taken := listings[:0]
+	for _, l := range listings {
+		// A large pattern can take longer than the requests did.
+		if inTime && ctx.Err() != nil {
+			return taken, cmp.Or(err, failure.Reword("stopped before every group's name was matched", ctx.Err()))
+		}
+		if slices.Contains(s.Kinds, group.TraitsOf(l.Type, l.ProtocolType).Kind) && passes(l.Listing) {
+			taken = append(taken, l)
+		}
+	}
+	return taken, err
 }
 
 // groups returns the selected groups, with as much of them as a listing tells.
