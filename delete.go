@@ -171,7 +171,7 @@ func (t *deleteTask) try(ctx context.Context, node int32) (err error) {
 }
 
 func (t *deleteTask) resume(ctx context.Context, node int32, err error) error {
-	return t.retryIfOccupied(ctx, node, err, nil) // whoever has joined by now is alive, so there is no second try
+	return t.retryIfRefused(ctx, node, err, nil) // whoever has joined by now is alive, so there is no second try
 }
 
 func (t *deleteTask) partitions() int          { return len(t.described.Partitions) }
@@ -187,8 +187,8 @@ func (t *deleteTask) prepare() (wire.Call, func(before, after kind.Commits) erro
 		switch {
 		case v.Err == nil || t.unsure && errors.Is(v.Err, ErrGroupNotFound):
 			return nil
-		case v.Occupied():
-			return kind.ErrOccupied
+		case v.HasMembers():
+			return kind.ErrHasMembers
 		}
 		t.unsure = t.unsure || v.Unsure()
 		return v.Err

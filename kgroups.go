@@ -51,13 +51,13 @@ func New(cl *kgo.Client) *Client {
 
 // route starts an operation.
 func (c *Client) route(ctx context.Context) *wire.Router {
-	r := wire.NewRouter(ctx, c.kafka, wire.Blame{
+	r := wire.NewRouter(ctx, c.kafka, wire.ErrorBuilders{
 		Broker:   func(addr string, err error) error { return &BrokerError{Addr: addr, Err: err} },
 		Deadline: func(done, total int, needed time.Duration) error { return &DeadlineError{done, total, needed} },
 	})
 	r.Contact = c.contact
 	if c.pin != nil {
-		r.Admit, r.AdmitEach = c.pin.admit, c.pin.EachBroker
+		r.CheckCluster, r.CheckEachBroker = c.pin.check, c.pin.EachBroker
 	}
 	return r
 }

@@ -58,7 +58,7 @@ type pin struct {
 	confirmed bool
 }
 
-func (p *pin) admit(id string, brokers []group.Broker) error {
+func (p *pin) check(id string, brokers []group.Broker) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.ClusterID = cmp.Or(p.ClusterID, id)

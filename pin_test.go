@@ -22,7 +22,7 @@ func TestAPinAdmitsOneCluster(t *testing.T) {
 		confirmations := 0
 		client := New(nil).Pin(PinOptions{ClusterID: c.pinned, Confirmed: func(ClusterIdentity) { confirmations++ }})
 		for i, id := range c.answers {
-			if err := client.pin.admit(id, []group.Broker{{Host: "kafka"}}); errors.Is(err,
+			if err := client.pin.check(id, []group.Broker{{Host: "kafka"}}); errors.Is(err,
 				ErrWrongCluster) != (i >= c.admitted) {
 				t.Errorf("pinned to %q, answer %d of %q: %v", c.pinned, i, c.answers, err)
 			}

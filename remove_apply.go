@@ -172,9 +172,9 @@ func (t *removeTask) look(ctx context.Context, node int32) error {
 		return g.Err
 	}
 	if g.Err == nil {
-		t.Follow(g)
+		t.Update(g)
 	}
-	anotherWay := sync.OnceValue(t.TryAnotherWay)
+	anotherWay := sync.OnceValue(t.SwitchToHeartbeats)
 	for _, d := range t.unsettled {
 		switch {
 		case g.Member(d.ID) == nil:

@@ -108,7 +108,7 @@ func (t *resetTask) report(f *failure.List) {
 
 // commit is one try with members to remove.
 func (t *resetTask) commit(ctx context.Context, node int32) error {
-	prepareGroup := t.seize
+	prepareGroup := t.acquireHold
 	if t.target.followsCommits() {
 		prepareGroup = t.followLastCommits
 	}
@@ -119,7 +119,7 @@ func (t *resetTask) commit(ctx context.Context, node int32) error {
 	err := changeBetweenReads([]batchTask{t}, func(first wire.Call, then ...wire.Call) {
 		leaveErr = cmp.Or(leaveErr, t.send(ctx, node, first, then...))
 	})[0]
-	if errors.Is(err, kind.ErrOccupied) {
+	if errors.Is(err, kind.ErrHasMembers) {
 		return cmp.Or(leaveErr, err)
 	}
 	return err
@@ -198,8 +198,8 @@ func (t *resetTask) settle(p *PartitionReset, v kind.Verdict, readBack Offset) e
 		p.Err = fmt.Errorf("%w: the offset was committed, and at once overwritten by another client", ErrOutcomeUnknown)
 	case v.Err == nil || p.unsure && landed:
 		p.Outcome = OutcomeDone
-	case v.Occupied():
-		return kind.ErrOccupied
+	case v.HasMembers():
+		return kind.ErrHasMembers
 	case v.Lost || t.router.IsTransient(v.Err):
 		return v.Err
 	default:

@@ -23,17 +23,17 @@ func (t *resetTask) followLastCommits(ctx context.Context, node int32) error {
 	fresh := t.lostRaces < racesWithFreshCommits
 	if fresh && len(t.removed) == 0 {
 		// A transaction that hangs must not cost the members their places.
-		if _, err := t.settledCommits(ctx, node, false); err != nil {
+		if _, err := t.stableCommits(ctx, node, false); err != nil {
 			return err
 		}
 	}
-	if err := t.seize(ctx, node); err != nil {
+	if err := t.acquireHold(ctx, node); err != nil {
 		return err
 	}
 	var left kind.Commits
 	var err error
 	if fresh {
-		left, err = t.settledCommits(ctx, node, true)
+		left, err = t.stableCommits(ctx, node, true)
 	} else {
 		read, result := readCommits(t.Offsets(), t.Group)
 		t.router.Send(ctx, node, read)
@@ -49,11 +49,11 @@ func (t *resetTask) followLastCommits(ctx context.Context, node int32) error {
 var errOpenTransaction = errors.New("a transaction that commits the group's offsets is still open; " +
 	"try again when it has ended")
 
-// settledCommits reads the commits, after removing the members if asked to, and waits for the transactions that can
+// stableCommits reads the commits, after removing the members if asked to, and waits for the transactions that can
 // still move them. It waits partition by partition, as a busy group always has one open.
-func (t *resetTask) settledCommits(ctx context.Context, node int32, removeMembers bool) (kind.Commits, error) {
+func (t *resetTask) stableCommits(ctx context.Context, node int32, removeMembers bool) (kind.Commits, error) {
 	into := make([]kind.Commits, 1)
-	read := t.Offsets().ReadSettledOffsets(t.Group, into)
+	read := t.Offsets().ReadStableOffsets(t.Group, into)
 	if !removeMembers {
 		t.router.Send(ctx, node, read)
 	} else if err := t.send(ctx, node, wire.Call{}, read); err != nil {

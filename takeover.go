@@ -76,7 +76,7 @@ func checkTakeover(g *Group, force bool) error {
 
 func (t *takeover) canBatch() bool { return !t.force || t.tries == 0 && len(t.members) == 0 }
 
-// run calls change, which uses send, until it is no longer refused with kind.ErrOccupied.
+// run calls change, which uses send, until it is no longer refused with kind.ErrHasMembers.
 func (t *takeover) run(ctx context.Context, node int32, change func(context.Context, int32) error) error {
 	if t.tries > 0 && !t.hold.Held() {
 		if err := t.findMembers(ctx, node); err != nil {
@@ -84,13 +84,13 @@ func (t *takeover) run(ctx context.Context, node int32, change func(context.Cont
 		}
 	}
 	t.tries++
-	return t.retryIfOccupied(ctx, node, change(ctx, node), change)
+	return t.retryIfRefused(ctx, node, change(ctx, node), change)
 }
 
-// retryIfOccupied takes the result of a try, and runs another if members stood in its way and may be removed.
-func (t *takeover) retryIfOccupied(ctx context.Context, node int32, err error,
+// retryIfRefused takes the result of a try, and runs another if members stood in its way and may be removed.
+func (t *takeover) retryIfRefused(ctx context.Context, node int32, err error,
 	change func(context.Context, int32) error) error {
-	if !errors.Is(err, kind.ErrOccupied) {
+	if !errors.Is(err, kind.ErrHasMembers) {
 		return err
 	}
 	t.lostRaces++
@@ -110,11 +110,11 @@ func (t *takeover) retryIfOccupied(ctx context.Context, node int32, err error,
 	return t.run(ctx, node, change)
 }
 
-// resumeAfterBatch is retryIfOccupied for a try that was made together with other groups'.
+// resumeAfterBatch is retryIfRefused for a try that was made together with other groups'.
 func (t *takeover) resumeAfterBatch(ctx context.Context, node int32, err error,
 	change func(context.Context, int32) error) error {
 	t.tries++
-	return t.retryIfOccupied(ctx, node, err, change)
+	return t.retryIfRefused(ctx, node, err, change)
 }
 
 // look reads the group without our own member.
@@ -141,7 +141,7 @@ func (t *takeover) findMembers(ctx context.Context, node int32) error {
 		}
 		t.state, t.members = g.State, g.Members
 		if g.Err == nil {
-			t.Follow(g)
+			t.Update(g)
 		}
 		t.confirmGone(g)
 		if len(g.Members) < t.lastCount || g.State.Rebalancing() {
@@ -158,12 +158,12 @@ func (t *takeover) findMembers(ctx context.Context, node int32) error {
 	return ctx.Err()
 }
 
-// seize holds the group if that is possible. Otherwise the members go at the next send.
-func (t *takeover) seize(ctx context.Context, node int32) error {
+// acquireHold holds the group if that is possible. Otherwise the members go at the next send.
+func (t *takeover) acquireHold(ctx context.Context, node int32) error {
 	if t.hold == nil || t.hold.Held() || !t.Traits.Holdable {
 		return nil
 	}
-	err := t.hold.Seize(ctx, node, func(members, placeholders []group.Member) error {
+	err := t.hold.Acquire(ctx, node, func(members, placeholders []group.Member) error {
 		t.members, t.placeholders, t.toReturn = members, placeholders, max(t.toReturn, len(members))
 		return t.send(ctx, node, wire.Call{})
 	})
@@ -191,7 +191,7 @@ func (t *takeover) send(ctx context.Context, node int32, first wire.Call, then .
 		case v.Err == nil:
 			t.record(MemberResult{Member: members[i], Outcome: OutcomeDone})
 		case v.UnknownMember():
-			t.TryAnotherWay()
+			t.SwitchToHeartbeats()
 		case errors.Is(v.Err, kerr.FencedInstanceID):
 		default:
 			leaveErr = v.Err

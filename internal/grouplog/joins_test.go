@@ -15,7 +15,7 @@ import (
 
 func (s *subject) joinsSince(since time.Time, classic bool) *Joins {
 	ctx := kafkatest.Context(s.t)
-	r := wire.NewRouter(ctx, s.NewClient(s.t), wire.Blame{
+	r := wire.NewRouter(ctx, s.NewClient(s.t), wire.ErrorBuilders{
 		Broker:   func(_ string, err error) error { return err },
 		Deadline: func(int, int, time.Duration) error { return context.DeadlineExceeded },
 	})

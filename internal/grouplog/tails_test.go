@@ -45,7 +45,7 @@ func read(t *testing.T, addrs []string, tails *Tails, needs ...Need) int64 {
 	client, err := kgo.NewClient(kgo.SeedBrokers(addrs...), kgo.WithHooks(m))
 	must(t, err)
 	defer client.Close()
-	r := wire.NewRouter(ctx, client, wire.Blame{
+	r := wire.NewRouter(ctx, client, wire.ErrorBuilders{
 		Broker:   func(_ string, err error) error { return err },
 		Deadline: func(int, int, time.Duration) error { return context.DeadlineExceeded },
 	})

@@ -33,7 +33,7 @@ func writtenLog(t *testing.T, records ...[]logs.Record) (*kafkatest.Cluster, *wi
 	must(t, producer.ProduceSync(ctx, produced[:len(produced)-1]...).FirstErr())
 	// The last batch is never compacted.
 	must(t, producer.ProduceSync(ctx, produced[len(produced)-1]).FirstErr())
-	r := wire.NewRouter(ctx, c.Client, wire.Blame{
+	r := wire.NewRouter(ctx, c.Client, wire.ErrorBuilders{
 		Broker:   func(_ string, err error) error { return err },
 		Deadline: func(int, int, time.Duration) error { return context.DeadlineExceeded },
 	})

@@ -25,7 +25,7 @@ func (committed) ReadOffsets(groups []string, into []Commits) wire.Call {
 	return fetchOffsets(groups, false, into)
 }
 
-func (committed) ReadSettledOffsets(name string, into []Commits) wire.Call {
+func (committed) ReadStableOffsets(name string, into []Commits) wire.Call {
 	return fetchOffsets([]string{name}, true, into)
 }
 
@@ -54,7 +54,7 @@ func fetchOffsets(groups []string, stable bool, into []Commits) wire.Call {
 		distributeCommits(answered, answers[0].Err, groups, into)
 		return nil
 	}
-	return wire.Call{Requests: []kmsg.Request{wire.Capped(req, lastByTopicName)}, Read: read}
+	return wire.Call{Requests: []kmsg.Request{wire.WithMaxVersion(req, lastByTopicName)}, Read: read}
 }
 
 func asGroup(old *kmsg.OffsetFetchResponse) kmsg.OffsetFetchResponseGroup {
@@ -136,7 +136,7 @@ func commitOffsets(name string, hold *Hold, commits []Commit, verdicts []Verdict
 		}
 		req.Topics = append(req.Topics, kmsg.OffsetCommitRequestTopic{Topic: topic, Partitions: partitions})
 	}
-	return wire.One(wire.Capped(req, lastByTopicName), func(a wire.Answer) {
+	return wire.One(wire.WithMaxVersion(req, lastByTopicName), func(a wire.Answer) {
 		results := newPartitionVerdicts(commits, verdicts, a)
 		if resp, ok := a.Resp.(*kmsg.OffsetCommitResponse); ok {
 			for _, t := range resp.Topics {

@@ -53,7 +53,7 @@ func JoinAndLeave(ctx context.Context, r *wire.Router, name string) (err error) 
 
 // joinAndLeave leaves without waiting for the join's answer, which would hold up the joins of other groups.
 func (h *Hold) joinAndLeave(ctx context.Context, node int32) error {
-	turn := h.router.JoinTurn(node)
+	turn := h.router.JoinLock(node)
 	turn.Lock()
 	defer turn.Unlock()
 	g, _ := h.describeOthers(ctx, node)
@@ -90,7 +90,7 @@ func Recommit(ctx context.Context, r *wire.Router, name string, earlier Commits,
 	isFresh func(group.TopicPartition) bool) error {
 	return r.AtCoordinator(ctx, name, func(ctx context.Context, node int32) error {
 		now := make([]Commits, 1)
-		r.Send(ctx, node, committed{}.ReadSettledOffsets(name, now))
+		r.Send(ctx, node, committed{}.ReadStableOffsets(name, now))
 		if now[0].Err != nil {
 			return now[0].Err
 		}
@@ -106,7 +106,7 @@ func Recommit(ctx context.Context, r *wire.Router, name string, earlier Commits,
 		r.Send(ctx, node, committed{}.WriteOffsets(name, nil, commits, verdicts))
 		for _, v := range verdicts {
 			// Members keep the offsets of their topics from expiring, and a deleted topic needs none.
-			if v.Err != nil && !v.Occupied() && !errors.Is(v.Err, wire.ErrNoSuchPartition) {
+			if v.Err != nil && !v.HasMembers() && !errors.Is(v.Err, wire.ErrNoSuchPartition) {
 				return v.Err
 			}
 		}

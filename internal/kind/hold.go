@@ -87,13 +87,13 @@ func (h *Hold) describeOthers(ctx context.Context, node int32) (g *group.Group, 
 	return g, len(g.Members) < members
 }
 
-// Seize joins the group and becomes its only member. It calls evict, which must remove the other members and then
+// Acquire joins the group and becomes its only member. It calls evict, which must remove the other members and then
 // our placeholders, in one request.
 //
 // Kafka never answers a member that is removed while it waits for its assignment, so that member hangs until its
 // own timeout. A placeholder, which is a pending member id, keeps the rebalance from getting that far.
-func (h *Hold) Seize(ctx context.Context, node int32, evict func(others, placeholders []group.Member) error) error {
-	turn := h.router.JoinTurn(node)
+func (h *Hold) Acquire(ctx context.Context, node int32, evict func(others, placeholders []group.Member) error) error {
+	turn := h.router.JoinLock(node)
 	turn.Lock()
 	defer turn.Unlock()
 	if err := h.Leave(ctx, node); err != nil {
@@ -119,7 +119,7 @@ func (h *Hold) Seize(ctx context.Context, node int32, evict func(others, placeho
 			return g.Err
 		}
 		if g.State == group.StateCompletingRebalance && len(g.Members) > 0 {
-			return ErrOccupied
+			return ErrHasMembers
 		}
 		return evict(g.Members, h.placeholders)
 	}
@@ -165,7 +165,7 @@ func (h *Hold) Seize(ctx context.Context, node int32, evict func(others, placeho
 // generation they give up the partitions that they still claim, and send their pending commits. It reports whether
 // there was such a generation.
 func (h *Hold) Drain(ctx context.Context, node int32) (drained bool, err error) {
-	turn := h.router.JoinTurn(node)
+	turn := h.router.JoinLock(node)
 	turn.Lock()
 	defer turn.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, 2*joinTimeout)

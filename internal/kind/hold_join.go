@@ -78,7 +78,7 @@ func (h *Hold) assignNothing(ctx context.Context, node int32, joined *kmsg.JoinG
 	case errors.Is(err, kerr.RebalanceInProgress):
 		return nil
 	case wire.IsAny(err, kerr.UnknownMemberID, kerr.IllegalGeneration):
-		return ErrOccupied
+		return ErrHasMembers
 	default:
 		return err
 	}

@@ -95,8 +95,8 @@ func parseType(name string) group.Type {
 
 // The failures of requests about groups.
 var (
-	// ErrOccupied is a change that the broker refused because the group has members.
-	ErrOccupied = errors.New("the group has members")
+	// ErrHasMembers is a change that the broker refused because the group has members.
+	ErrHasMembers = errors.New("the group has members")
 
 	errNoSuchGroup = failure.Reword(group.ErrNotFound.Error(), group.ErrNotFound, kerr.GroupIDNotFound)
 )
@@ -123,8 +123,8 @@ func (v Verdict) Unsure() bool {
 		kerr.UnknownServerError, wire.ErrUnanswered)
 }
 
-// Occupied reports whether the broker refused the change because the group has members.
-func (v Verdict) Occupied() bool {
+// HasMembers reports whether the broker refused the change because the group has members.
+func (v Verdict) HasMembers() bool {
 	return wire.IsAny(v.Err, kerr.NonEmptyGroup, kerr.UnknownMemberID, kerr.IllegalGeneration,
 		kerr.RebalanceInProgress, kerr.StaleMemberEpoch)
 }

@@ -49,13 +49,13 @@ type Leaver struct {
 // NewLeaver returns a Leaver for a group. Kafka logs the reason.
 func NewLeaver(g *group.Group, reason string) Leaver {
 	l := Leaver{Group: g.Name, Reason: reason}
-	l.Follow(g)
+	l.Update(g)
 	return l
 }
 
-// Follow updates the Leaver from a newer description. A mixed group turns classic when its last KIP-848 member has
+// Update updates the Leaver from a newer description. A mixed group turns classic when its last KIP-848 member has
 // left.
-func (l *Leaver) Follow(g *group.Group) { l.kind, l.Traits = Of(g.Type), g.Traits() }
+func (l *Leaver) Update(g *group.Group) { l.kind, l.Traits = Of(g.Type), g.Traits() }
 
 // Offsets returns how the group's offsets are read and changed.
 func (l *Leaver) Offsets() Offsets { return l.kind.Offsets() }
@@ -68,9 +68,9 @@ func (l *Leaver) Leave(members []group.Member, verdicts []Verdict) wire.Call {
 	return l.kind.leave(l, members, verdicts)
 }
 
-// TryAnotherWay switches from LeaveGroup to heartbeats, and reports whether that was possible and not yet tried.
+// SwitchToHeartbeats switches from LeaveGroup to heartbeats, and reports whether that was possible and not yet tried.
 // Call it when the broker says that it does not know a member that it lists.
-func (l *Leaver) TryAnotherWay() bool {
+func (l *Leaver) SwitchToHeartbeats() bool {
 	untried := l.kind.protocol().leavesByHeartbeatToo && !l.byHeartbeat
 	l.byHeartbeat = l.byHeartbeat || untried
 	return untried

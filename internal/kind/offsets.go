@@ -16,9 +16,9 @@ import (
 // the caller provides, with an element for each group or partition.
 type Offsets interface {
 	ReadOffsets(groups []string, into []Commits) wire.Call
-	// ReadSettledOffsets fails a partition with kerr.UnstableOffsetCommit while an open transaction has a new
+	// ReadStableOffsets fails a partition with kerr.UnstableOffsetCommit while an open transaction has a new
 	// offset for it.
-	ReadSettledOffsets(name string, into []Commits) wire.Call
+	ReadStableOffsets(name string, into []Commits) wire.Call
 	// WriteOffsets commits as the hold's member if the group is held. Otherwise Kafka accepts the commit only while
 	// the group is empty.
 	WriteOffsets(name string, hold *Hold, commits []Commit, verdicts []Verdict) wire.Call

@@ -17,7 +17,8 @@ func TestEveryKindWritesReadsAndDeletesItsOffsets(t *testing.T) {
 	c := kafkatest.Fake(t)
 	c.CreateTopic(t, "t", 2)
 	c.Produce(t, "t", 9, 0, 1)
-	r := wire.NewRouter(t.Context(), c.Client, wire.Blame{Broker: func(_ string, err error) error { return err }})
+	r := wire.NewRouter(t.Context(), c.Client,
+		wire.ErrorBuilders{Broker: func(_ string, err error) error { return err }})
 	defer r.Close()
 	for _, k := range kinds {
 		name, commits := string(k.protocol().groupType), []Commit{
@@ -31,7 +32,7 @@ func TestEveryKindWritesReadsAndDeletesItsOffsets(t *testing.T) {
 		var whole error
 		err := r.AtCoordinator(kafkatest.Context(t), name, func(ctx context.Context, node int32) error {
 			k := k.Offsets()
-			r.Send(ctx, node, k.WriteOffsets(name, nil, commits, written), k.ReadSettledOffsets(name, read),
+			r.Send(ctx, node, k.WriteOffsets(name, nil, commits, written), k.ReadStableOffsets(name, read),
 				k.DeleteOffsets(name, commits, deleted, &whole), k.ReadOffsets([]string{name}, read[1:]))
 			return errors.Join(written[0].Err, written[1].Err, read[0].Err, whole, deleted[0].Err, deleted[1].Err)
 		})

@@ -20,7 +20,7 @@ func TestSessionTimeoutIsTheGroupsOrElseTheBrokers(t *testing.T) {
 		"group.share.session.timeout.ms":    "52000",
 		"group.streams.session.timeout.ms":  "53000",
 	}}), kafkatest.Context(t)
-	r := wire.NewRouter(ctx, c.Client, wire.Blame{Broker: func(_ string, err error) error { return err }})
+	r := wire.NewRouter(ctx, c.Client, wire.ErrorBuilders{Broker: func(_ string, err error) error { return err }})
 	defer r.Close()
 	if err := r.Discover(ctx); err != nil {
 		t.Fatal(err)

@@ -92,8 +92,8 @@ func parseStartOffsets(g kmsg.DescribeShareGroupOffsetsResponseGroup) Commits {
 	return c.sorted()
 }
 
-// ReadSettledOffsets is the same as ReadOffsets, since transactions do not change a share group's offsets.
-func (s share) ReadSettledOffsets(name string, into []Commits) wire.Call {
+// ReadStableOffsets is the same as ReadOffsets, since transactions do not change a share group's offsets.
+func (s share) ReadStableOffsets(name string, into []Commits) wire.Call {
 	return s.ReadOffsets([]string{name}, into)
 }
 

@@ -160,7 +160,7 @@ func (q Query) call(partitions []group.TopicPartition, found func(group.TopicPar
 			})})
 	}
 	const lastByName = 11
-	return wire.One(wire.Capped(req, lastByName), func(a wire.Answer) {
+	return wire.One(wire.WithMaxVersion(req, lastByName), func(a wire.Answer) {
 		offsets := parseOffsets(a.Resp, len(partitions))
 		for _, tp := range partitions {
 			offset, answered := offsets[tp]

@@ -111,7 +111,7 @@ func (f *fetcher) run(ctx context.Context, r round) error {
 	}
 	f.inFlight.Release(weight)
 	if failure == nil && len(f.errs) == 0 {
-		f.router.Progressed(f.node, began)
+		f.router.NoteProgress(f.node, began)
 	}
 	if throttle > 0 {
 		// Kafka never serves a fetch that is larger than the quota allows in its whole window, so ask for less.

@@ -102,5 +102,5 @@ func (f *fetcher) request(fetches []partitionFetch) kmsg.Request {
 				return p
 			})})
 	}
-	return wire.Capped(req, lastFetchByName)
+	return wire.WithMaxVersion(req, lastFetchByName)
 }

@@ -56,7 +56,7 @@ func connect(t *testing.T, addrs []string, opts ...kgo.Opt) (*wire.Router, *mete
 	client, err := kgo.NewClient(append(opts, kgo.SeedBrokers(addrs...), kgo.WithHooks(m))...)
 	must(t, err)
 	t.Cleanup(client.Close)
-	r := wire.NewRouter(t.Context(), client, wire.Blame{
+	r := wire.NewRouter(t.Context(), client, wire.ErrorBuilders{
 		Broker:   func(_ string, err error) error { return err },
 		Deadline: func(int, int, time.Duration) error { return context.DeadlineExceeded },
 	})

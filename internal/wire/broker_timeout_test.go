@@ -10,7 +10,7 @@ import (
 
 func TestOnlyRequestsThatABrokerMayHoldGetMoreTime(t *testing.T) {
 	listOffsets := func(timestamp int64) kmsg.Request {
-		return Capped(&kmsg.ListOffsetsRequest{TimeoutMillis: 30_000, Topics: []kmsg.ListOffsetsRequestTopic{
+		return WithMaxVersion(&kmsg.ListOffsetsRequest{TimeoutMillis: 30_000, Topics: []kmsg.ListOffsetsRequestTopic{
 			{Partitions: []kmsg.ListOffsetsRequestTopicPartition{{Timestamp: timestamp}}},
 		}}, 11)
 	}

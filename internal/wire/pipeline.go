@@ -134,13 +134,13 @@ type capped struct {
 
 func (c capped) MaxVersion() int16 { return c.version }
 
-// Capped keeps a request at or below a version.
-func Capped(req kmsg.Request, version int16) kmsg.Request {
+// WithMaxVersion keeps a request at or below a version.
+func WithMaxVersion(req kmsg.Request, version int16) kmsg.Request {
 	return capped{req, min(version, req.MaxVersion())}
 }
 
 // VersionsRequest returns an ApiVersions request. It stays below version 3, which requires the client's name.
-func VersionsRequest() kmsg.Request { return Capped(kmsg.NewPtrApiVersionsRequest(), 2) }
+func VersionsRequest() kmsg.Request { return WithMaxVersion(kmsg.NewPtrApiVersionsRequest(), 2) }
 
 // Text returns a nullable string, with null as empty.
 func Text(s *string) string {

@@ -49,7 +49,7 @@ func newBehindBalancer(t *testing.T, brokers int, dial func(ctx context.Context,
 		return new(net.Dialer).DialContext(ctx, network, address)
 	}
 	client := cluster.NewClient(t, kgo.SeedBrokers(balancer), kgo.Dialer(dialer))
-	b.router = NewRouter(t.Context(), client, Blame{
+	b.router = NewRouter(t.Context(), client, ErrorBuilders{
 		Broker:   func(_ string, err error) error { return err },
 		Deadline: func(int, int, time.Duration) error { return context.DeadlineExceeded },
 	})

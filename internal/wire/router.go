@@ -23,16 +23,16 @@ import (
 // It addresses brokers itself because franz-go's own routing resends requests
 // that must not be repeated blindly, and lets one broker fail a whole batch.
 type Router struct {
-	// Admit, if set before the first request, checks the cluster's metadata. With AdmitEach, it also checks each
-	// broker when that is first addressed.
-	Admit         Admit
-	AdmitEach     bool
-	admittedNodes sync.Map
+	// CheckCluster, if set before the first request, checks the cluster's metadata.
+	// With CheckEachBroker, it also checks each broker when that is first addressed.
+	CheckCluster    ClusterCheck
+	CheckEachBroker bool
+	admittedNodes   sync.Map
 	// Contact may be replaced before the first request, with one that earlier operations have used.
 	Contact *Contact
 
 	kafka    *kgo.Client
-	errorFor Blame
+	errorFor ErrorBuilders
 	timings  timings
 	// operation is the context of background work, which no caller waits for.
 	operation context.Context
@@ -54,7 +54,7 @@ type Router struct {
 }
 
 // NewRouter starts an operation, which Close ends.
-func NewRouter(ctx context.Context, kafka *kgo.Client, errorFor Blame) *Router {
+func NewRouter(ctx context.Context, kafka *kgo.Client, errorFor ErrorBuilders) *Router {
 	operation, stop := context.WithCancel(ctx)
 	return &Router{
 		Contact:      new(Contact),
@@ -107,9 +107,9 @@ func (r *Router) connection(node int32) *kgo.Broker {
 	return r.kafka.Broker(int(node))
 }
 
-// JoinTurn returns the lock to hold while joining a group at a broker. franz-go keeps one connection to each broker
+// JoinLock returns the lock to hold while joining a group at a broker. franz-go keeps one connection to each broker
 // for joins, and a JoinGroup request blocks it until the rebalance ends.
-func (r *Router) JoinTurn(node int32) *sync.Mutex {
+func (r *Router) JoinLock(node int32) *sync.Mutex {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.joinLocks[node] = cmp.Or(r.joinLocks[node], new(sync.Mutex))

@@ -10,7 +10,7 @@ import (
 // A forced shift reads logs from within its batch. The bubble fails on a deadlock.
 func TestScattersNestOnAFullBroker(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := NewRouter(t.Context(), nil, Blame{})
+		r := NewRouter(t.Context(), nil, ErrorBuilders{})
 		defer r.Close()
 		atOneBroker := func(keys []int, work func()) {
 			s := scatter[int]{router: r, batch: 1,

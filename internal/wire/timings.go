@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// Blame builds the errors that tell a failing broker from a deadline that was too short.
-type Blame struct {
+// ErrorBuilders builds the errors that tell a failing broker from a deadline that was too short.
+type ErrorBuilders struct {
 	// Broker builds the error for a broker that gave no usable response.
 	Broker func(addr string, err error) error
 	// Deadline builds the error for a step that ran out of time although the brokers were answering. needed
@@ -79,9 +79,9 @@ func endedByDeadline(ctx context.Context, err error) bool {
 	return ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded)
 }
 
-// Progressed records that a broker has answered one round of a long piece of work. If the time runs out later, the
+// NoteProgress records that a broker has answered one round of a long piece of work. If the time runs out later, the
 // error then names the deadline and not that broker.
-func (r *Router) Progressed(node int32, began time.Time) { r.timings.succeeded(node, began) }
+func (r *Router) NoteProgress(node int32, began time.Time) { r.timings.succeeded(node, began) }
 
 // LookUp is Retry for a step that asks which groups, topics or API versions there are. If the deadline ends its
 // first try while the brokers were responsive, the error names the deadline and not a broker.

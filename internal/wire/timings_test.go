@@ -15,7 +15,7 @@ var errNeedsTime = errors.New("needs more time")
 
 // anHourIn returns a router that started an hour ago, so that no wait of a test is long by its measure.
 func anHourIn(t *testing.T) *Router {
-	r := NewRouter(t.Context(), nil, Blame{
+	r := NewRouter(t.Context(), nil, ErrorBuilders{
 		Broker:   func(_ string, err error) error { return err },
 		Deadline: func(int, int, time.Duration) error { return errNeedsTime },
 	})
