@@ -53,7 +53,7 @@ func NewLeaver(g *group.Group, reason string) Leaver {
 	return l
 }
 
-// Update updates the Leaver from a newer description. A mixed group turns classic when its last KIP-848 member has
+// Update takes a newer description. A mixed group turns classic when its last KIP-848 member has
 // left.
 func (l *Leaver) Update(g *group.Group) { l.kind, l.Traits = Of(g.Type), g.Traits() }
 

@@ -59,7 +59,7 @@ func findTable(text *source) (table, error) {
 	if len(titles) == 0 {
 		return table{}, errNoRows
 	}
-	// ErrorBuilders the line that comes closest to being a row or a header.
+	// Report the line that comes closest to being a row or a header.
 	i := slices.IndexFunc(titles, func(t title) bool { return len(pieces(t.peekLine())) >= 3 })
 	if i < 0 {
 		i = max(0, slices.IndexFunc(titles, func(t title) bool { return t.prose == "" }))
