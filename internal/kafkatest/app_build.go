@@ -88,7 +88,10 @@ var (
 	streamsAppClasspath = sync.OnceValues(func() (string, error) {
 		return compileJavaApp("StreamsApp.java", "kafka-streams")
 	})
-	hostClasspath = sync.OnceValues(func() (string, error) { return compileJavaApp("Host.java", "kafka-streams") })
+	// The host holds every kind of application, which only the latest clients can run. They work with older brokers.
+	hostClasspath = sync.OnceValues(func() (string, error) {
+		return compileAgainst(defaultVersion, "Host.java", "kafka-streams")
+	})
 )
 
 const appPom = `<project>
@@ -106,7 +109,11 @@ func compileJavaApp(source, artifact string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	jars, err := fetchJars(artifact+"-"+release.Version, fmt.Sprintf(appPom, artifact, release.Version))
+	return compileAgainst(release.Version, source, artifact)
+}
+
+func compileAgainst(version, source, artifact string) (string, error) {
+	jars, err := fetchJars(artifact+"-"+version, fmt.Sprintf(appPom, artifact, version))
 	if err != nil {
 		return "", err
 	}
