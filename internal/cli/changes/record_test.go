@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/kafkatest"
 )
 
 var noon = time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC)
@@ -186,21 +187,29 @@ func TestASavedOrEditedRecordIsNotTakenForACSV(t *testing.T) {
 	}
 }
 
-// FuzzRead gives each line the right check, so that what it says is reached.
 func FuzzRead(f *testing.F) {
 	f.Add(storedSample(f))
-	f.Fuzz(func(t *testing.T, file []byte) {
-		var checked []byte
-		var check uint32
-		for text := range bytes.Lines(file) {
-			text = bytes.TrimSpace(text[min(checkedFrom, len(text)):])
-			check = crc32.Update(check, crc32.IEEETable, text)
-			checked = fmt.Appendf(checked, "%s%s\n", prefixFor(check), text)
-		}
-		r, err := Read(bytes.NewReader(checked))
-		byName := func(a, b kgroups.GroupChange) int { return strings.Compare(a.Group, b.Group) }
-		if err == nil && (r.Version != version || !slices.IsSortedFunc(r.Groups, byName)) {
-			t.Errorf("it was read as %+v", r)
-		}
-	})
+	f.Fuzz(checkRead)
+}
+
+func TestReadOfDamagedRecords(t *testing.T) {
+	for file := range kafkatest.Mutations(storedSample(t), 10_000) {
+		checkRead(t, file)
+	}
+}
+
+// checkRead gives each line the right check, so that what it says is reached.
+func checkRead(t *testing.T, file []byte) {
+	var checked []byte
+	var check uint32
+	for text := range bytes.Lines(file) {
+		text = bytes.TrimSpace(text[min(checkedFrom, len(text)):])
+		check = crc32.Update(check, crc32.IEEETable, text)
+		checked = fmt.Appendf(checked, "%s%s\n", prefixFor(check), text)
+	}
+	r, err := Read(bytes.NewReader(checked))
+	byName := func(a, b kgroups.GroupChange) int { return strings.Compare(a.Group, b.Group) }
+	if err == nil && (r.Version != version || !slices.IsSortedFunc(r.Groups, byName)) {
+		t.Errorf("it was read as %+v", r)
+	}
 }
