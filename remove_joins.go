@@ -10,8 +10,6 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-var errBlankLog = errors.New("the cluster keeps no members in " + grouplog.OffsetsTopic)
-
 // readJoins asks the coordinator's log about the groups that would lose a member. It comes
 // after the snapshot, so that no member of the snapshot has joined later than the log's end.
 func readJoins(ctx context.Context, r *wire.Router, s Snapshot, removals []Removal,
@@ -34,7 +32,7 @@ func readJoins(ctx context.Context, r *wire.Router, s Snapshot, removals []Remov
 func (r *Removal) keepNewcomers(g *Group, joins *grouplog.Joins) {
 	switch {
 	case joins == nil:
-	case wire.IsDenied(joins.Err) || errors.Is(joins.Err, wire.ErrNoSuchPartition):
+	case wire.IsDenied(joins.Err) || wire.IsAny(joins.Err, wire.ErrNoSuchPartition, grouplog.ErrNotInLog):
 		r.LogErr = joins.Err
 	case errors.Is(joins.Err, grouplog.ErrTooFarBack):
 		r.fail(fmt.Errorf("%w: the list is too old to tell who has joined after it, as %w; make a new one",
@@ -43,7 +41,7 @@ func (r *Removal) keepNewcomers(g *Group, joins *grouplog.Joins) {
 		r.fail(fmt.Errorf("reading the coordinator's log, to tell who has just joined: %w", joins.Err))
 	case joins.Blank && !g.StoppedToRebalance():
 		// Kafka would have written the members down by now, so this service keeps them elsewhere.
-		r.LogErr = errBlankLog
+		r.LogErr = grouplog.ErrNotInLog
 	default:
 		for i := range r.Verdicts {
 			if v := &r.Verdicts[i]; v.Reason == RosterNotListed {

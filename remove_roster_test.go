@@ -156,7 +156,7 @@ func TestWhatTheLogSaysOfAnUnlistedMember(t *testing.T) {
 		r.keepNewcomers(&g, &c.joins)
 		cause := c.joins.Err
 		if c.joins.Blank && c.planned > 0 {
-			cause = errBlankLog
+			cause = grouplog.ErrNotInLog
 		}
 		if told := errors.Is(errors.Join(r.Err, r.LogErr), cause); r.Verdicts[1].Reason != c.want ||
 			r.countPlanned() != c.planned || !told {

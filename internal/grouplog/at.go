@@ -55,14 +55,37 @@ func At(ctx context.Context, r *wire.Router, at time.Time, questions []Question)
 	for _, q := range questions {
 		asked[q.Group] = q
 	}
-	placed, _, err := locate(ctx, r, slices.Collect(maps.Keys(asked)), true)
-	if err != nil {
+	var l locator
+	if err := l.open(ctx, r, true); err != nil {
 		return each.Map(questions, func(Question) Standing { return Standing{Err: err} })
 	}
-	// A partition that keeps failing must leave time for the others.
-	openCtx, cancel := wire.Step(ctx)
-	defer cancel()
-	scanners := openScanners(openCtx, r, placed, at.Add(time.Millisecond))
+	searchOf := map[string]*commitSearch{}
+	l.read(ctx, r, slices.Collect(maps.Keys(asked)), func(placed placement) []*scanner {
+		// A partition that keeps failing must leave time for the others.
+		openCtx, cancel := wire.Step(ctx)
+		defer cancel()
+		scanners := l.openScanners(openCtx, r, placed, at.Add(time.Millisecond))
+		for _, search := range searchAll(ctx, r, scanners, asked) {
+			for name := range search.groups {
+				searchOf[name] = search
+			}
+		}
+		return scanners
+	})
+
+	keepsDeletions := sync.OnceValue(func() bool { return keepsDeletionsSince(ctx, r, at) })
+	return each.Map(questions, func(q Question) Standing {
+		search := searchOf[q.Group]
+		s := search.standing(q.Group)
+		if err := cmp.Or(s.Err, l.failure(q.Group, len(q.Current) > 0)); err != nil {
+			return Standing{Err: err}
+		}
+		s.Traceless = s.Compacted && (search.truncated || !keepsDeletions())
+		return s
+	})
+}
+
+func searchAll(ctx context.Context, r *wire.Router, scanners []*scanner, asked map[string]Question) []*commitSearch {
 	searches := make([]*commitSearch, len(scanners))
 	var tasks sync.WaitGroup
 	for i, s := range scanners {
@@ -71,17 +94,7 @@ func At(ctx context.Context, r *wire.Router, at time.Time, questions []Question)
 	tasks.Wait()
 	readOn(ctx, r, searches)
 	confirm(ctx, r, searches)
-
-	keepsDeletions := sync.OnceValue(func() bool { return keepsDeletionsSince(ctx, r, at) })
-	standings := map[string]Standing{}
-	for _, search := range searches {
-		for name := range search.groups {
-			s := search.standing(name)
-			s.Traceless = s.Compacted && (search.truncated || !keepsDeletions())
-			standings[name] = s
-		}
-	}
-	return each.Map(questions, func(q Question) Standing { return standings[q.Group] })
+	return searches
 }
 
 // searchBack reads up to the time from as far back as it takes to find the partitions that are asked for.
@@ -104,8 +117,11 @@ func readOn(ctx context.Context, r *wire.Router, searches []*commitSearch) {
 	searches = slices.DeleteFunc(slices.Clone(searches), func(c *commitSearch) bool {
 		return c.err != nil || !c.needsMore()
 	})
-	wants := each.Map(searches, func(c *commitSearch) logs.Want { return c.scanner.want(c.next, c.scanner.end, c.add) })
+	wants := each.Map(searches, func(c *commitSearch) logs.Want {
+		return c.scanner.want(c.next, c.scanner.end, c.scanner.sightings.watching(c.add))
+	})
 	for i, result := range logs.Read(ctx, r, logs.Raw, wants) {
+		searches[i].scanner.noteRead(ctx, wants[i].From, result)
 		searches[i].err = result.Err
 		searches[i].finish(result.Next)
 	}

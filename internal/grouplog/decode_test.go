@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/kafkatest"
 	"github.com/kgroups/kgroups/internal/logs"
 )
 
@@ -160,31 +161,39 @@ func TestDecodeRefusesWhatItCannotRead(t *testing.T) {
 	}
 }
 
-func TestPartitionOf(t *testing.T) {
-	// Their hashes in Java are 99162322, MinInt32, -1008770331 and 1772899.
-	for group, want := range map[string]int32{"hello": 22, "polygenelubricants": 0, "orders": 31, "😀": 49} {
-		if got := partitionOf(group, 50).Partition; got != want {
-			t.Errorf("%s is on %d, want %d", group, got, want)
-		}
-	}
-}
-
 func FuzzDecode(f *testing.F) {
 	for _, s := range samples() {
 		f.Add(s.record.Key, s.record.Value, s.record.Control)
 	}
-	f.Fuzz(func(t *testing.T, key, value []byte, control bool) {
-		r := logs.Record{Key: key, Value: value, Control: control}
-		event, err := decodeG(&r)
-		if event != nil && err != nil {
-			t.Fatalf("%+v with error %v", event, err)
+	f.Fuzz(checkDecode)
+}
+
+func TestDecodeOfDamagedRecords(t *testing.T) {
+	for _, s := range samples() {
+		r := s.record
+		for key := range kafkatest.Mutations(r.Key, 500) {
+			checkDecode(t, key, r.Value, r.Control)
 		}
-		_, unknown := event.(unknownRecord)
-		if event != nil && !unknown && !control && !bytes.HasPrefix(key[2:], []byte("\x00\x01g")) {
-			t.Fatalf("%+v is not of the group", event)
+		for value := range kafkatest.Mutations(r.Value, 2000) {
+			checkDecode(t, r.Key, value, r.Control)
 		}
-		// Whatever the record is, nothing that follows the decoder may panic.
-		_, _ = recentOf([]line{{0, 1, r}, {1, 2, r}}, 1).timeline("g")
-		timelineOf(0, []request{{r}, {}, {r, r}})
-	})
+	}
+}
+
+func checkDecode(t *testing.T, key, value []byte, control bool) {
+	r := logs.Record{Key: key, Value: value, Control: control}
+	event, err := decodeG(&r)
+	if event != nil && err != nil {
+		t.Fatalf("%+v with error %v", event, err)
+	}
+	_, unknown := event.(unknownRecord)
+	if event != nil && !unknown && !control && !bytes.HasPrefix(key[2:], []byte("\x00\x01g")) {
+		t.Fatalf("%+v is not of the group", event)
+	}
+	if name, _ := groupOf(&r); event != nil && !unknown && !control && string(name) != "g" {
+		t.Fatalf("%+v is taken for a record of %q", event, name)
+	}
+	// Whatever the record is, nothing that follows the decoder may panic.
+	_, _ = recentOf([]line{{0, 1, r}, {1, 2, r}}, 1).timeline("g")
+	timelineOf(0, []request{{r}, {}, {r, r}})
 }

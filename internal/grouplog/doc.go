@@ -8,7 +8,10 @@
 //   - transactions.go holds a commit back until its transaction ends, and drops it if that is aborted.
 //   - members.go knows who is in a group, and what each request changed.
 //
-// locate.go finds a group's partition. reader.go passes records through the decoder and the transactions, and
+// locate.go finds a group's partition, by the rules of placement.go and the records that sightings.go notes, and in
+// doubt by locate_survey.go. Where it cannot, the group fails with [ErrNotInLog].
+//
+// reader.go passes records through the decoder and the transactions, and
 // timeline.go adds the members to give a group's timeline, an entry for each request.
 //
 // Callers use one of these:

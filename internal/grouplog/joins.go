@@ -19,7 +19,7 @@ type Joins struct {
 	Written map[string]time.Time
 	// Before holds the members that a classic group last wrote before then. It is nil if that is out of reach.
 	Before map[string]bool
-	// Blank is set if the group's partition of the log has no record at all.
+	// Blank is set if the log has no record of the group at all.
 	Blank bool
 	// Err says why the log could not be read back to that time.
 	Err error
@@ -30,16 +30,33 @@ var joinsBudget = budget{partitionBytes: 128 << 20, totalBytes: math.MaxInt64, t
 
 // ReadJoins returns the Joins of each key of isClassic. since is by the brokers' clock.
 func ReadJoins(ctx context.Context, r *wire.Router, isClassic map[string]bool, since time.Time) map[string]*Joins {
-	placed, _, err := locate(ctx, r, slices.Collect(maps.Keys(isClassic)), true)
+	var l locator
 	search := joinSearch{all: map[string]*Joins{}, isClassic: isClassic, since: since.UnixMilli()}
-	for name := range isClassic {
-		search.all[name] = &Joins{Written: map[string]time.Time{}, Err: err}
+	if err := l.open(ctx, r, true); err != nil {
+		for name := range isClassic {
+			search.all[name] = &Joins{Err: err}
+		}
+		return search.all
 	}
-	var tasks sync.WaitGroup
-	for tp, groups := range placed {
-		tasks.Go(func() { search.run(ctx, openScanners(ctx, r, placement{tp: groups}, time.Time{})[0]) })
+	l.read(ctx, r, slices.Collect(maps.Keys(isClassic)), func(placed placement) []*scanner {
+		for _, name := range slices.Concat(slices.Collect(maps.Values(placed))...) {
+			search.all[name] = &Joins{Written: map[string]time.Time{}}
+		}
+		scanners := make([]*scanner, len(placed))
+		var tasks sync.WaitGroup
+		for i, tp := range slices.Collect(maps.Keys(placed)) {
+			tasks.Go(func() {
+				scanners[i] = l.openScanners(ctx, r, placement{tp: placed[tp]}, time.Time{})[0]
+				search.run(ctx, scanners[i])
+			})
+		}
+		tasks.Wait()
+		return scanners
+	})
+	for name, joins := range search.all {
+		joins.Blank = l.places[name].absent
+		joins.Err = cmp.Or(l.failure(name, false), joins.Err)
 	}
-	tasks.Wait()
 	return search.all
 }
 
@@ -71,7 +88,6 @@ func (j joinSearch) run(ctx context.Context, s *scanner) {
 	}
 	for _, name := range s.groups {
 		joins := j.all[name]
-		joins.Blank = s.err == nil && s.start == s.end
 		if !passed {
 			joins.Err = cmp.Or(err, joins.Err)
 		}

@@ -25,11 +25,16 @@ type scanner struct {
 	spent *atomic.Int64
 	// err says why the scanner could not be opened.
 	err error
+
+	// These are for the locator. All from readFrom to the end has been read, and failed is set if a fetch has failed.
+	sightings sightings
+	readFrom  int64
+	failed    bool
 }
 
 // openScanners returns a scanner for each partition. Its origin is at a time, or at the end if that is zero.
 // This is the only place in the package that turns a time into an offset.
-func openScanners(ctx context.Context, r *wire.Router, placed placement, at time.Time) []*scanner {
+func (l *locator) openScanners(ctx context.Context, r *wire.Router, placed placement, at time.Time) []*scanner {
 	set, queries := logs.Set{}, []logs.Query{logs.Start, logs.End}
 	for tp := range placed {
 		set.Add(tp)
@@ -43,7 +48,13 @@ func openScanners(ctx context.Context, r *wire.Router, placed placement, at time
 		s := &scanner{
 			router: r, partition: tp, groups: placed[tp], spent: new(atomic.Int64),
 			start: b.Start.At, origin: b.End.At, end: b.End.At,
-			err: cmp.Or(b.Start.Err, b.End.Err, b.ByTime.Err),
+			err:       cmp.Or(b.Start.Err, b.End.Err, b.ByTime.Err),
+			sightings: sightings{partition: tp.Partition, sought: map[string]bool{}}, readFrom: b.End.At,
+		}
+		for _, name := range s.groups {
+			if !l.places[name].found {
+				s.sightings.sought[name] = true
+			}
 		}
 		if b.ByTime.Valid {
 			s.origin = min(b.ByTime.At, s.end)
@@ -61,19 +72,31 @@ func (s *scanner) want(from, until int64, each func(*logs.Record) bool) logs.Wan
 // forward hands each the records from one offset up to another, until it returns false or maxBytes were fetched.
 // A maxBytes of 0 is no limit.
 func (s *scanner) forward(ctx context.Context, from, until, maxBytes int64, each func(*logs.Record) bool) logs.Result {
-	want := s.want(from, until, each)
+	want := s.want(from, until, s.sightings.watching(each))
 	want.Budget = maxBytes
 	// The bytes are reserved first, so that scanners that run side by side do not all count on them.
 	s.spent.Add(maxBytes)
 	result := logs.Read(ctx, s.router, logs.Raw, []logs.Want{want})[0]
 	s.spent.Add(result.Bytes - maxBytes)
+	s.noteRead(ctx, from, result)
 	return result
 }
 
-// skim is forward up to the log's end for positions alone, which often spares decompressing.
+func (s *scanner) noteRead(ctx context.Context, from int64, result logs.Result) {
+	if result.Err == nil && result.Next >= s.readFrom {
+		s.readFrom = min(s.readFrom, from)
+	}
+	s.failed = s.failed || result.Err != nil && ctx.Err() == nil
+}
+
+// readAll reports whether every record of the partition has been read.
+func (s *scanner) readAll() bool { return s.readFrom <= s.start }
+
+// skim is forward up to the log's end for positions alone. That often spares decompressing, unless a group is sought.
 func (s *scanner) skim(ctx context.Context, from int64, each func(position) bool) logs.Result {
-	want := s.want(from, s.end, func(r *logs.Record) bool { return each(position{r.Offset, r.Timestamp}) })
-	want.NoPayload = true
+	takePosition := func(r *logs.Record) bool { return each(position{r.Offset, r.Timestamp}) }
+	want := s.want(from, s.end, s.sightings.watching(takePosition))
+	want.NoPayload = len(s.sightings.sought) == 0
 	return logs.Read(ctx, s.router, logs.Raw, []logs.Want{want})[0]
 }
 

@@ -26,12 +26,16 @@ type Need struct {
 	// is sought too, unless OnlyCommits is set.
 	Span        time.Duration
 	OnlyCommits bool
+	// HasRecords is for a group with commits or settled members, and Partitions implies it. Such a group fails with
+	// ErrNotInLog if the log has nothing of it.
+	HasRecords bool
 }
 
 // Tails remembers the ends of the log that it has read. Its zero value is ready. It is for one goroutine at a time.
 type Tails struct {
 	// budget is tailsBudget if it is zero.
-	budget budget
+	budget  budget
+	locator locator
 	// partitions is the topic's count, or 0 before it is known.
 	partitions int
 	tails      map[group.TopicPartition]*tail
@@ -70,9 +74,10 @@ func (t *Tails) Read(ctx context.Context, r *wire.Router, needs []Need) {
 		return
 	}
 	first := t.partitions == 0
-	placed, topic, err := locate(ctx, r, each.Map(needs, func(n Need) string { return n.Group }), first)
-	if err == nil && first && topic.Allowed <= 0 && len(needs) > 1 {
-		err = checkAccess(ctx, r, placed)
+	names := each.Map(needs, func(n Need) string { return n.Group })
+	err := t.locator.open(ctx, r, first)
+	if err == nil && first && t.locator.topic.Allowed <= 0 && len(needs) > 1 {
+		err = checkAccess(ctx, r, t.locator.place(names))
 	}
 	t.err = err
 	if wire.IsDenied(err) || errors.Is(err, wire.ErrNoSuchPartition) {
@@ -81,17 +86,20 @@ func (t *Tails) Read(ctx context.Context, r *wire.Router, needs []Need) {
 	if err != nil {
 		return
 	}
-	if t.partitions != len(topic.Leaders) {
-		t.partitions = len(topic.Leaders)
+	if t.partitions != t.locator.usual.partitions {
+		t.partitions = t.locator.usual.partitions
 		t.tails = map[group.TopicPartition]*tail{}
 	}
-	t.noteNeeds(placed, needs)
-	t.update(ctx, r, placed, topic)
-	for tp := range placed {
-		if err := t.tails[tp].err; wire.IsDenied(err) {
-			t.refusal = err
+	t.locator.read(ctx, r, names, func(placed placement) []*scanner {
+		t.noteNeeds(placed, needs)
+		scanners := t.update(ctx, r, placed)
+		for tp := range placed {
+			if err := t.tails[tp].err; wire.IsDenied(err) {
+				t.refusal = err
+			}
 		}
-	}
+		return scanners
+	})
 }
 
 // checkAccess sends one fetch ahead of the many, for a broker whose metadata does not tell the permissions.
@@ -106,7 +114,7 @@ func checkAccess(ctx context.Context, r *wire.Router, placed placement) error {
 	return nil
 }
 
-// noteNeeds gives each need to its tail, and drops the groups that nobody asks for any more.
+// noteNeeds gives each placed need to its tail, and drops the groups that are elsewhere or no longer asked for.
 func (t *Tails) noteNeeds(placed placement, needs []Need) {
 	now, tailOf := time.Now(), make(map[string]*tail, len(needs))
 	for tp, groups := range placed {
@@ -119,24 +127,29 @@ func (t *Tails) noteNeeds(placed placement, needs []Need) {
 	}
 	for _, need := range needs {
 		tail := tailOf[need.Group]
+		if tail == nil {
+			continue
+		}
 		if !tail.follows(need.Group) {
 			tail.recent = nil // The group's records were passed over.
 		}
 		tail.needs[need.Group] = timedNeed{need, now}
 	}
 	for _, tail := range t.tails {
-		maps.DeleteFunc(tail.needs, func(_ string, n timedNeed) bool { return now.Sub(n.asked) > tailLength })
+		maps.DeleteFunc(tail.needs, func(name string, n timedNeed) bool {
+			return now.Sub(n.asked) > tailLength || tailOf[name] != nil && tailOf[name] != tail
+		})
 		if tail.recent != nil {
 			maps.DeleteFunc(tail.recent.groups, func(name string, _ *recentGroup) bool { return !tail.follows(name) })
 		}
 	}
 }
 
-func (t *Tails) update(ctx context.Context, r *wire.Router, placed placement, topic wire.Topic) {
+func (t *Tails) update(ctx context.Context, r *wire.Router, placed placement) (scanners []*scanner) {
 	// Each broker is asked on its own, so that one that is down holds up no other's groups.
 	byLeader := map[int32]placement{}
 	for tp, groups := range placed {
-		leader := topic.Leaders[tp.Partition]
+		leader := t.locator.topic.Leaders[tp.Partition]
 		if byLeader[leader] == nil {
 			byLeader[leader] = placement{}
 		}
@@ -145,10 +158,14 @@ func (t *Tails) update(ctx context.Context, r *wire.Router, placed placement, to
 	limit := cmp.Or(t.budget, tailsBudget)
 	share := min(limit.partitionBytes, limit.totalBytes/int64(len(placed)))
 	var spent atomic.Int64
+	var mu sync.Mutex
 	var tasks sync.WaitGroup
 	for _, led := range byLeader {
 		tasks.Go(func() {
-			for _, s := range openScanners(ctx, r, led, time.Time{}) {
+			for _, s := range t.locator.openScanners(ctx, r, led, time.Time{}) {
+				mu.Lock()
+				scanners = append(scanners, s)
+				mu.Unlock()
 				s.spent = &spent
 				tail := t.tails[s.partition]
 				tasks.Go(func() { tail.err = tail.update(ctx, s, limit, share) })
@@ -156,6 +173,7 @@ func (t *Tails) update(ctx context.Context, r *wire.Router, placed placement, to
 		})
 	}
 	tasks.Wait()
+	return scanners
 }
 
 func (t *tail) follows(name string) bool {
@@ -208,14 +226,17 @@ func (t *Tails) Timeline(name string) (*group.Timeline, error) {
 	if err := cmp.Or(t.refusal, t.err); err != nil {
 		return nil, err
 	}
-	for _, tail := range t.tails {
-		switch {
-		case !tail.follows(name):
-		case tail.err != nil:
-			return nil, tail.err
-		default:
-			return tail.recent.timeline(name)
-		}
+	p := t.locator.places[name]
+	if p == nil {
+		return nil, errNotRead
 	}
-	return nil, errNotRead
+	tail := t.tails[logPartition(p.partition)]
+	if tail == nil || !tail.follows(name) {
+		return nil, errNotRead
+	}
+	need := tail.needs[name]
+	if err := cmp.Or(tail.err, t.locator.failure(name, need.HasRecords || len(need.Partitions) > 0)); err != nil {
+		return nil, err
+	}
+	return tail.recent.timeline(name)
 }

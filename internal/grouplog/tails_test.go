@@ -119,7 +119,7 @@ func (s *subject) fill(group string, partitions int32, times, size int) {
 func (s *subject) neighbour() string {
 	for {
 		name := kafkatest.Name("neighbour")
-		if partitionOf(name, s.tails.partitions) == partitionOf(s.group, s.tails.partitions) {
+		if rule := s.tails.locator.usual; rule.partitionOf(name) == rule.partitionOf(s.group) {
 			return name
 		}
 	}

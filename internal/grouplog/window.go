@@ -21,23 +21,63 @@ type Window struct {
 	scanner       *scanner
 	timeline      *timeline
 	since, opened time.Time
+	// firstGapsEnd is what endOfGaps says at the window's beginning, if that was asked while opening.
+	firstGapsEnd *position
 }
 
 // OpenWindow finds a time in a group's partition of the log, and looks back from there for the window's Start.
 func OpenWindow(ctx context.Context, r *wire.Router, name string, since time.Time) (*Window, error) {
-	placed, _, err := locate(ctx, r, []string{name}, true)
+	var l locator
+	err := l.open(ctx, r, true)
 	if err != nil {
 		return nil, err
 	}
-	w := &Window{since: since, opened: time.Now()}
-	w.scanner = openScanners(ctx, r, placed, since)[0]
-	if w.scanner.err != nil {
-		return nil, w.scanner.err
-	}
-	if err := w.scanner.findOldest(ctx); err != nil {
+	var w *Window
+	l.read(ctx, r, []string{name}, func(placed placement) []*scanner {
+		w = &Window{since: since, opened: time.Now()}
+		w.scanner = l.openScanners(ctx, r, placed, since)[0]
+		err = w.open(ctx)
+		w.scanner.failed = err != nil
+		return []*scanner{w.scanner}
+	})
+	if err := cmp.Or(err, l.failure(name, false)); err != nil {
 		return nil, err
 	}
-	return w, w.findStart(ctx, startBudget)
+	return w, nil
+}
+
+func (w *Window) open(ctx context.Context) error {
+	s := w.scanner
+	if s.err != nil {
+		return s.err
+	}
+	if err := s.findOldest(ctx); err != nil {
+		return err
+	}
+	if err := w.findStart(ctx, startBudget); err != nil {
+		return err
+	}
+	if len(s.sightings.sought) == 0 || w.timeline.next >= s.end {
+		return nil
+	}
+	// Read would begin with this look ahead. Made now, it can confirm the partition before any entry is handed out.
+	gapsEnd, err := s.endOfGaps(ctx, w.timeline.next)
+	w.firstGapsEnd = &gapsEnd
+	return err
+}
+
+// Blank reports whether the group's whole partition has been read, and has no record of it.
+func (w *Window) Blank() bool {
+	s := w.scanner
+	return len(s.sightings.sought) > 0 && w.timeline.begin <= s.start && w.timeline.next >= s.end
+}
+
+func (w *Window) endOfGaps(ctx context.Context) (position, error) {
+	if known := w.firstGapsEnd; known != nil {
+		w.firstGapsEnd = nil
+		return *known, nil
+	}
+	return w.scanner.endOfGaps(ctx, w.timeline.next)
 }
 
 // entryBatch is some entries, and the share of the window that had been read after them.
@@ -89,7 +129,7 @@ func (w *Window) stream(ctx context.Context, batches chan<- entryBatch) error {
 	defer t.flush()
 	records := 0
 	for from := w.since; t.next < s.end; from = time.UnixMilli(t.newest) {
-		gapsEnd, err := s.endOfGaps(ctx, t.next)
+		gapsEnd, err := w.endOfGaps(ctx)
 		if err != nil {
 			return err
 		}

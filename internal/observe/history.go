@@ -52,6 +52,10 @@ func History(
 	read.Type = events.Type()
 	read.LastCommit = events.LastCommit()
 	read.Finished = err == nil && wanted
+	// A classic group is first written when its first rebalance ends.
+	if read.Finished && window.Blank() && present.Name != "" && present.Err == nil && !present.StoppedToRebalance() {
+		return HistoryReading{Coverage: history.Coverage{Group: read.Group, Since: opts.Since}}, grouplog.ErrNotInLog
+	}
 	if read.Finished && read.LastRecord.IsZero() && errors.Is(present.Err, group.ErrNotFound) {
 		const text = "no such group, and no record of one in the part of the log that was read"
 		return read, failure.Reword(text, group.ErrNotFound)

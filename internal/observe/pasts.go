@@ -37,7 +37,9 @@ func (l *pastReader) read(ctx context.Context, r *wire.Router, s group.Snapshot)
 			continue
 		}
 		need := grouplog.Need{Group: g.Name, Commits: rhythmCommits, Span: RhythmSpan}
+		need.HasRecords = len(g.Members) > 0 && !g.StoppedToRebalance()
 		for _, p := range g.Partitions {
+			need.HasRecords = need.HasRecords || p.Commit.Valid
 			if p.Owner != nil && p.Commit.Valid {
 				need.Partitions = append(need.Partitions, p.TopicPartition)
 			}
