@@ -292,6 +292,8 @@ func TestHistoryOfACompactedLog(t *testing.T) {
 	}
 	s.kgroups(t, "--history", "--json").Expect(t, 0, clitest.Field("coverage.compacted", true))
 	s.refusesWhatWasCompacted(t, lost, map[int32]int64{0: 2, 1: 10})
+
+	t.Run("past an emptied segment", func(t *testing.T) { seesPastAnEmptiedSegment(t, c) })
 }
 
 func TestHistoryRefusesWrongUsage(t *testing.T) {
