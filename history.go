@@ -57,7 +57,8 @@ const (
 // part of the log. A share group has only members in this log. A group that neither exists nor has a record
 // in what was read fails with ErrGroupNotFound. After any error the coverage says how far the events go.
 //
-// It needs READ on the topic __consumer_offsets, and nothing else.
+// It needs READ on the topic __consumer_offsets, and nothing else. It fails where a service hides that topic, as
+// Confluent Cloud and Event Hubs do, or if the group's records cannot be found in it.
 func (c *Client) History(
 	ctx context.Context, group GroupSelection, opts HistoryOptions, each func(HistoryEvent) bool,
 ) (HistoryCoverage, error) {
@@ -84,14 +85,18 @@ func (c *Client) History(
 }
 
 func explainLogError(err error) error {
+	const hidden = "Confluent Cloud and Event Hubs hide it"
+	var text string
 	switch {
-	case err == nil:
-		return nil
 	case errors.Is(err, kerr.TopicAuthorizationFailed):
-		return failure.Reword("not authorized: a group's past needs READ on the topic "+grouplog.OffsetsTopic, err)
+		text = "not authorized: a group's past needs READ on the topic " + grouplog.OffsetsTopic + "; " + hidden
 	case errors.Is(err, kerr.UnknownTopicOrPartition):
-		return failure.Reword("the cluster shows no topic "+grouplog.OffsetsTopic+
-			": no group has used it yet, or it keeps its groups elsewhere", err)
+		text = "the cluster shows no topic " + grouplog.OffsetsTopic + ": no group has used it yet, or the service " +
+			"keeps it to itself; " + hidden
+	case errors.Is(err, grouplog.ErrNotInLog):
+		text = err.Error()
+	default:
+		return err
 	}
-	return err
+	return failure.Reword(text, err, grouplog.ErrUnavailable)
 }

@@ -125,9 +125,7 @@ func (o *describeOptions) run(ctx context.Context, out *output, cl *connect.Clus
 			}
 		}
 	}
-	if s.LogErr != nil {
-		out.Warnf("no commit times, which take READ on the topic __consumer_offsets: %v", s.LogErr)
-	}
+	warnOfNoCommitTimes(out, s.LogErr)
 	if o.timeLag {
 		forbidden := slices.DeleteFunc(unreadErrors(s), func(err error) bool {
 			return !errors.Is(err, kerr.TopicAuthorizationFailed)

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/diagnose"
 	"github.com/kgroups/kgroups/internal/cli/args"
@@ -64,18 +62,6 @@ func (o *diagnoseOptions) run(ctx context.Context, out *output, cl *connect.Clus
 
 // timeToWatch comes on top of --timeout. An undecided finding may use up some of that too.
 func timeToWatch(window time.Duration) time.Duration { return cmp.Or(window, 15*time.Second) }
-
-// noteUnreadLog says what would have done better than samples alone.
-func noteUnreadLog(out *output, err error) {
-	switch {
-	case err == nil || errors.Is(err, kerr.UnknownTopicOrPartition):
-	case errors.Is(err, kerr.TopicAuthorizationFailed):
-		out.Notef("With READ on the topic __consumer_offsets, kgroups would see when each member last committed, " +
-			"and answer at once.")
-	default:
-		out.Warnf("the coordinator's log could not be read: %v", err)
-	}
-}
 
 func adviser(cl *connect.Cluster) func(kgroups.Finding) render.Advice {
 	return func(f kgroups.Finding) render.Advice { return advise(cl, f) }

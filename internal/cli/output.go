@@ -86,6 +86,7 @@ func hint(ctx context.Context, out *output, cl *connect.Cluster, errs []error) {
 			suggestHolderRemoval(out, cl, e.Group, e.Err)
 		}
 	}
+	suggestWithoutLog(out, errs)
 	suggestKinds(out, cl, errs)
 	suggestGroups(ctx, out, cl, slices.Compact(missing))
 }

@@ -151,9 +151,8 @@ func (o *removeOptions) run(ctx context.Context, out *output, cl *connect.Cluste
 			missing = append(missing, removal.Group)
 		}
 	}
-	if opts.Selector.NotIn == nil {
-		noteUnreadLog(out, logErr)
-	} else {
+	noteUnreadLog(out, logErr)
+	if opts.Selector.NotIn != nil {
 		noteUnlisted(out, removals, opts.DryRun)
 	}
 	o.warnOfOtherKinds(removeCtx, out, cl, opts.Selector)
