@@ -91,6 +91,6 @@ func TestJoinsOfShareAndStreamsGroups(t *testing.T) {
 
 // neighbourOnceKnown is for a commit that waits until the group's coordinator has loaded.
 func (s *subject) neighbourOnceKnown() string {
-	s.past()
+	read(s.t, s.Addrs, &s.tails, Need{Group: s.group})
 	return s.neighbour()
 }

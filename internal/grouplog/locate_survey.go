@@ -120,16 +120,22 @@ func (v *logSurvey) isEmpty(partition int32) bool {
 	return s != nil && s.err == nil && s.start == s.end
 }
 
-func (v *logSurvey) mayBeElsewhere(name string) bool {
-	return !slices.Equal(v.candidates(name), []int32{v.places[name].partition})
+// alternatives returns the candidates that have records, other than the partition where the group was read.
+func (v *logSurvey) alternatives(name string) []int32 {
+	read := v.places[name].partition
+	return slices.DeleteFunc(v.candidates(name), func(p int32) bool { return p == read || v.isEmpty(p) })
 }
 
-// undecided returns the candidates of the groups that have several.
+func (v *logSurvey) mayBeElsewhere(name string) bool {
+	return len(v.alternatives(name)) > 0 || !slices.Contains(v.candidates(name), v.places[name].partition)
+}
+
+// undecided returns the alternatives of the groups that have several candidates.
 func (v *logSurvey) undecided() map[int32]bool {
 	partitions := map[int32]bool{}
 	for _, name := range v.groups {
-		if candidates := v.candidates(name); len(candidates) > 1 {
-			for _, partition := range candidates {
+		if len(v.candidates(name)) > 1 {
+			for _, partition := range v.alternatives(name) {
 				partitions[partition] = true
 			}
 		}

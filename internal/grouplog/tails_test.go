@@ -132,8 +132,7 @@ func TestMembersOnKafka(t *testing.T) {
 			s := newSubject(t, kafkatest.Real(t), 50)
 			s.SkipUnlessItRuns(t, protocol)
 			// The reading begins after the log's start, where only the records themselves can show a join.
-			s.past()
-			s.fill(s.neighbour(), 50, firstStep/50+1, 0)
+			s.fill(s.neighbourOnceKnown(), 50, firstStep/50+1, 0)
 			s.tails = Tails{}
 			read(t, s.Addrs, &s.tails, Need{Group: s.group})
 			s.Produce(t, s.topic, 3, 0, 1)
