@@ -68,7 +68,8 @@ func (w *placedLog) commit(place func(string) int32, ago time.Duration, times in
 		for _, name := range groups {
 			r := commitOf(name, 3, 7)
 			records = append(records, &kgo.Record{
-				Topic: OffsetsTopic, Partition: place(name), Key: r.Key, Value: r.Value, Timestamp: time.Now().Add(-ago),
+				Topic: OffsetsTopic, Partition: place(name), Key: r.Key, Value: r.Value,
+				Timestamp: time.Now().Add(-ago),
 			})
 		}
 	}

@@ -72,6 +72,14 @@ func (c *command) writePast(w *world, rng *rand.Rand) (times []time.Time) {
 	return times
 }
 
+// writeOldCommits gives each group a record in the coordinator's log, which counts as unreadable for one without.
+func (w *world) writeOldCommits() {
+	value := kmsg.OffsetCommitValue{Version: 3, Offset: logStart, LeaderEpoch: -1}
+	for _, g := range w.groups {
+		w.produce(commitRecord(g, partitions[0], value.AppendTo(nil), recordsWritten))
+	}
+}
+
 // commitRecord deletes the commit if it has no value.
 func commitRecord(g *group, p partition, value []byte, at time.Time) *kgo.Record {
 	key := kmsg.OffsetCommitKey{Version: 1, Group: g.name, Topic: p.topic, Partition: p.number}

@@ -89,7 +89,11 @@ func newCase(t *testing.T, seed uint64, rng *rand.Rand) (*world, *command) {
 		w.populate(rng, everyFeature)
 		generators = slices.Concat(generators, forConsumers, forConsumers)
 	}
-	return w, pick(rng, generators...).command(w, rng)
+	c := pick(rng, generators...).command(w, rng)
+	if w.past == nil {
+		w.writeOldCommits()
+	}
+	return w, c
 }
 
 // labels says what a case has exercised.
