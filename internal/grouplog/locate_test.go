@@ -78,7 +78,7 @@ func (w *placedLog) commit(place func(string) int32, ago time.Duration, times in
 
 func (w *placedLog) connect() (context.Context, *wire.Router) {
 	ctx := kafkatest.Context(w.t)
-	r := wire.NewRouter(ctx, w.NewClient(w.t, kgo.WithHooks(w)), wire.Blame{
+	r := wire.NewRouter(ctx, w.NewClient(w.t, kgo.WithHooks(w)), wire.ErrorBuilders{
 		Broker:   func(_ string, err error) error { return err },
 		Deadline: func(int, int, time.Duration) error { return context.DeadlineExceeded },
 	})
