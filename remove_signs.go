@@ -127,8 +127,9 @@ func (w *rosterWatch) judge(planned Member, g *Group, past *group.Timeline) Rost
 		return RosterNotListed
 	case len(m.Assignment) > 0:
 		return RosterJustJoined
-	case w.first.State.Rebalancing() && len(w.first.AssignedTopics()) > 0:
+	case w.first.State.Rebalancing():
 		// A newcomer has no partitions yet, and gets none while a dead member holds up the rebalance.
+		// Before Kafka 4.0 no member shows any then, so none can be told from a newcomer.
 		return RosterJoinUnknown
 	}
 	return RosterNotListed

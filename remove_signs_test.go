@@ -68,3 +68,15 @@ func TestWhoIsSeenJoiningWithoutTheLog(t *testing.T) {
 		}
 	}
 }
+
+func TestNobodyGoesWithoutTheLogWhileARebalanceHidesAllAssignments(t *testing.T) {
+	w, g := watchOf(t)
+	g.State = StatePreparingRebalance
+	for i := range g.Members {
+		g.Members[i].Assignment, w.Verdicts[i].Assignment = nil, nil
+	}
+	w.see(g, nil, time.Unix(101, 0))
+	if w.Verdicts[1].Reason != RosterJoinUnknown || w.countPlanned() > 0 {
+		t.Errorf("%+v", w.Verdicts)
+	}
+}

@@ -61,7 +61,7 @@ func TestAResetToTheCommitsOfATime(t *testing.T) {
 	same(t, "the metadata", restored[s.topic][0].Metadata, "note")
 
 	s.recreateTopic(t, 3)
-	s.resetToCommitsAt(t, then, "--all-topics").Expect(t, 0, clitest.Stderr("deleted and created again"))
+	s.resetToCommitsAt(t, then, "--all-topics", "--json").Expect(t, 0, clitest.Hazards("other-log"))
 }
 
 func TestARunningGroupIsForcedBackToTheCommitsOfATime(t *testing.T) {

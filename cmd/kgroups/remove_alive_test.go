@@ -64,8 +64,12 @@ func TestALiveNewcomerStaysWithoutTheLog(t *testing.T) {
 		// In a classic group the dead member holds up the rebalance, so the newcomer cannot commit yet.
 		host.StartApp(t, s.javaApp("new"))
 		s.awaitInstances(t, "app-0", "dead", "new")
-		run(t, server, remove...).
-			Expect(t, 0, clitest.Stdout(removalSucceeded), clitest.Stderr("'new' (not listed, but "))
+		first := run(t, server, remove...)
+		if !kafkatest.Jars(t).AtLeast(4, 0) { // the rebalance hides who has partitions, so the dead one stays too
+			first.Expect(t, 0, clitest.Stdout("No member had to be removed"))
+			return
+		}
+		first.Expect(t, 0, clitest.Stdout(removalSucceeded), clitest.Stderr("'new' (not listed, but "))
 
 		s.awaitMembers(t, 2)
 		r := run(t, server, remove...)

@@ -62,13 +62,15 @@ func TestRandomChangesAreUndoneInReverse(t *testing.T) {
 // undoLogs is the topics that all seeds share. Each partition holds the offsets from undoLogStart up to undoLogEnd.
 type undoLogs struct {
 	*kafkatest.Cluster
-	topics []string
+	topics        []string
+	lacksTopicIDs bool
 }
 
 const undoPartitions, undoLogStart, undoLogEnd = 3, 4, 30
 
 func newUndoLogs(t *testing.T, c *kafkatest.Cluster) undoLogs {
-	logs, all := undoLogs{c, []string{kafkatest.Name("a"), kafkatest.Name("b")}}, kafkatest.Partitions(undoPartitions)
+	logs := undoLogs{Cluster: c, topics: []string{kafkatest.Name("a"), kafkatest.Name("b")}}
+	all := kafkatest.Partitions(undoPartitions)
 	var starts kadm.Offsets
 	for _, topic := range logs.topics {
 		c.CreateTopic(t, topic, undoPartitions)
@@ -81,6 +83,9 @@ func newUndoLogs(t *testing.T, c *kafkatest.Cluster) undoLogs {
 	}
 	deleted, err := c.Admin.DeleteRecords(kafkatest.Context(t), starts)
 	must(t, errors.Join(err, deleted.Error()))
+	topics, err := c.Admin.ListTopics(kafkatest.Context(t), logs.topics[0])
+	must(t, err)
+	logs.lacksTopicIDs = topics[logs.topics[0]].ID == kadm.TopicID{}
 	return logs
 }
 
@@ -167,7 +172,11 @@ func (w *undoWorld) found(group, kind string) {
 
 func (w *undoWorld) anyOffset() int64 {
 	inside := undoLogStart + w.rng.Int64N(undoLogEnd-undoLogStart)
-	return anyOf(w.rng, inside, inside, inside, inside, 0, undoLogStart-1, undoLogEnd, undoLogEnd+500)
+	var highest int64 = undoLogEnd + 500
+	if w.lacksTopicIDs { // an offset beyond the end then looks like one of another log, and does not come back
+		highest = undoLogEnd
+	}
+	return anyOf(w.rng, inside, inside, inside, inside, 0, undoLogStart-1, undoLogEnd, highest)
 }
 
 func (w *undoWorld) commitAtRandom(group, topic string, share bool) {

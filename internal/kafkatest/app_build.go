@@ -109,6 +109,9 @@ func compileJavaApp(source, artifact string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if !release.AtLeast(2, 5) { // the applications need KafkaConsumer.groupMetadata
+		release.Version = defaultVersion
+	}
 	return compileAgainst(release.Version, source, artifact)
 }
 
