@@ -162,6 +162,10 @@ func (d *dataset) resetOne(t testing.TB) job {
 	return job{name: jobResetOne, title: "Reset one group", command: resetGroup,
 		prepare: func(t testing.TB) subject {
 			d.evictAll(t, groupName(0))
+			// Earlier runs' commits would look like those of a running client, which a reset watches for.
+			if _, err := d.Admin.DeleteGroup(kafkatest.Context(t), groupName(0)); err != nil {
+				t.Fatal(err)
+			}
 			d.commit(t, places)
 			d.intact = 0
 			return d.about(groupName(0))
