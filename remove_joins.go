@@ -39,7 +39,7 @@ func (r *Removal) keepNewcomers(g *Group, joins *grouplog.Joins) {
 			ErrRefused, joins.Err))
 	case joins.Err != nil:
 		r.fail(fmt.Errorf("reading the coordinator's log, to tell who has just joined: %w", joins.Err))
-	case joins.Blank && !g.StoppedToRebalance():
+	case lacksMembers(joins) && !g.StoppedToRebalance():
 		// Kafka would have written the members down by now, so this service keeps them elsewhere.
 		r.LogErr = grouplog.ErrNotInLog
 	default:
@@ -50,6 +50,11 @@ func (r *Removal) keepNewcomers(g *Group, joins *grouplog.Joins) {
 		}
 		r.planUnlisted()
 	}
+}
+
+// lacksMembers reports whether the log has no record of the group, or of any member of a classic one.
+func lacksMembers(joins *grouplog.Joins) bool {
+	return joins.Blank || joins.Before != nil && len(joins.Before)+len(joins.Written) == 0
 }
 
 func judgeJoin(g *Group, id string, joins *grouplog.Joins) (RosterReason, time.Time) {

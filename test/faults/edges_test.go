@@ -133,6 +133,7 @@ func TestHolderThatCannotLeaveIsReportedWithItsRemoval(t *testing.T) {
 	t.Parallel()
 	w := plainWorld(t)
 	w.addRunning("billing")
+	w.writeOldCommits()
 	var committed atomic.Bool
 	w.proxy.Intercept(func(call *kafkatest.Call) {
 		if call.Key == kmsg.OffsetCommit {

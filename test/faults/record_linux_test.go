@@ -366,6 +366,7 @@ func TestSIGHUPIsIgnoredUnderNohup(t *testing.T) {
 	kafkatest.Need(t, "nohup")
 	w := plainWorld(t)
 	w.addRunning("billing")
+	w.writeOldCommits()
 	p := w.process(rewind+" --force --grace 200ms", "nohup")
 	w.startAt(p, kmsg.OffsetCommit, 1, func(*kafkatest.Call) {
 		if err := p.Process.Signal(syscall.SIGHUP); err != nil {

@@ -36,6 +36,9 @@ func TestEveryActionOnEveryProtocol(t *testing.T) {
 				for len(c.shows) == 0 && (len(c.goals) == 0 || c.dryRun || c.refused) {
 					c = g.command(w, rng)
 				}
+				if w.past == nil {
+					w.writeOldCommits()
+				}
 				tr := w.play(c, schedule{}, kafkatest.Patience)
 				tr.judge()
 				tr.conclude()
