@@ -245,8 +245,7 @@ func removeMembers(c *command, w *world, rng *rand.Rand) {
 		listed := c.groups[0].members[0].instanceID
 		c.stdin, c.extra = "pod/"+listed+"\n", kgroups.RosterWatch
 		c.add("--not-in", "-", "--if-exists", "--max-removals", fmt.Sprint(len(c.groups[0].members)-1))
-		// In a KIP-848 group the others still wait for partitions, as newcomers do.
-		goes = func(m member) bool { return m.instanceID != "" && m.instanceID != listed && !c.groups[0].kip848 }
+		goes = func(m member) bool { return m.instanceID != "" && m.instanceID != listed }
 	case way == 2:
 		c.on(w.groups[rng.IntN(len(w.groups)):]...)
 		c.add("--all-members")
