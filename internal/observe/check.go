@@ -64,12 +64,11 @@ func (c *CheckReader) diagnose(ctx context.Context, r *wire.Router, f *check.Fac
 	for _, v := range sample.Verdicts {
 		name, err := v.Group.Name, v.Group.Err
 		f.Verdicts[name] = v
-		unlogged := c.sampler.log.pasts[name] == nil && !v.Group.Traits().SharedPartitions
-		switch {
+		switch logErr := c.sampler.log.errs[name]; {
 		case err != nil && !wire.IsDenied(err):
 			f.VerdictErrs[name] = err
-		case unlogged && sample.LogErr != nil && !grouplog.IsWithheld(sample.LogErr):
-			f.VerdictErrs[name] = fmt.Errorf("the coordinator's log could not be read: %w", sample.LogErr)
+		case logErr != nil && !grouplog.IsWithheld(logErr):
+			f.VerdictErrs[name] = fmt.Errorf("the coordinator's log could not be read: %w", logErr)
 		}
 	}
 }

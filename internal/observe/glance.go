@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/kgroups/kgroups/diagnose"
@@ -27,10 +28,11 @@ func Glance(ctx context.Context, what Sampling) Sample {
 	s.Timeout = OptionalTimeout
 	second := s.take(ctx)
 	for _, v := range second.Verdicts {
-		if v.Group.Err == nil {
+		// A sample that could read less than the first is no reason to drop a finding.
+		if v.Group.Err == nil && s.log.pasts[v.Group.Name] != nil {
 			*doubted[v.Group.Name] = v
 		}
 	}
-	sample.Count, sample.Span = second.Count, second.Span
+	sample.Count, sample.Span, sample.LogErr = second.Count, second.Span, cmp.Or(sample.LogErr, second.LogErr)
 	return sample
 }

@@ -1,7 +1,9 @@
 package observe
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -30,8 +32,19 @@ type pastReader struct {
 	pasts       map[string]*diagnose.Past
 	// readAt is when pasts were read.
 	readAt time.Time
-	// err is why some group's log could not be read.
-	err error
+	// errs holds why a group's log could not be read.
+	errs map[string]error
+}
+
+// err returns one of errs: a fault if there is any, since a log that is only withheld is the lesser news.
+func (l *pastReader) err() (withheld error) {
+	for _, name := range slices.Sorted(maps.Keys(l.errs)) {
+		if !grouplog.IsWithheld(l.errs[name]) {
+			return l.errs[name]
+		}
+		withheld = cmp.Or(withheld, l.errs[name])
+	}
+	return withheld
 }
 
 // read brings pasts up to date. It comes after the snapshot, so that no commit of the snapshot is missing.
@@ -58,12 +71,12 @@ func (l *pastReader) read(ctx context.Context, r *wire.Router, s group.Snapshot)
 	defer cancel()
 	l.tails.Read(ctx, r, needs)
 
-	l.err = nil
+	l.errs = map[string]error{}
 	for _, need := range needs {
 		if timeline, err := l.tails.Timeline(need.Group); err == nil {
 			timelines[need.Group] = timeline
 		} else {
-			l.err = err
+			l.errs[need.Group] = err
 		}
 	}
 	pasts := make(map[string]*diagnose.Past, len(timelines))

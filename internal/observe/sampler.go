@@ -124,7 +124,7 @@ func (s *sampler) judgeTogether(ctx context.Context, r *wire.Router, now group.S
 
 	e := &s.evidence
 	s.log.read(ctx, r, now)
-	e.Pasts, sample.LogErr = s.log.pasts, s.log.err
+	e.Pasts, sample.LogErr = s.log.pasts, s.log.err()
 	for name, past := range e.Pasts {
 		now.Group(name).SetCommitTimes(&past.Timeline)
 	}
@@ -159,7 +159,7 @@ func (s *sampler) judgeTogether(ctx context.Context, r *wire.Router, now group.S
 // worthKeeping thins out the earlier samples, so that memory is bounded however short the interval.
 func (s *sampler) worthKeeping(now time.Time) (kept []group.Snapshot) {
 	span := keptFor
-	if s.log.err == nil {
+	if len(s.log.errs) == 0 {
 		span = keptWithLogFor
 	}
 	span = max(span, 2*s.window())

@@ -3,6 +3,7 @@ package observe
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -51,7 +52,7 @@ func (s *sampler) judgeBatches(
 	ctx context.Context, r *wire.Router, now group.Snapshot, batches []group.Snapshot,
 ) Sample {
 	sample := Sample{Snapshot: now, Count: 1, Verdicts: make([]diagnose.Verdict, 0, len(now.Groups))}
-	s.log.pasts = map[string]*diagnose.Past{}
+	s.log.pasts, s.log.errs = map[string]*diagnose.Past{}, map[string]error{}
 	var shared diagnose.Lookups
 	for i, batch := range batches {
 		batches[i] = group.Snapshot{}
@@ -61,7 +62,7 @@ func (s *sampler) judgeBatches(
 		part.evidence.Lookups = shared
 		judged := part.judgeTogether(ctx, r, batch, nil)
 		sample.Verdicts = append(sample.Verdicts, judged.Verdicts...)
-		sample.LogErr = cmp.Or(sample.LogErr, judged.LogErr)
+		maps.Copy(s.log.errs, part.log.errs)
 		for name, past := range part.log.pasts {
 			s.log.pasts[name] = &diagnose.Past{Timeline: group.Timeline{Until: past.Until}, Now: past.Now}
 		}
@@ -70,7 +71,7 @@ func (s *sampler) judgeBatches(
 		shared.Records = nil
 	}
 	slices.SortFunc(sample.Verdicts, func(a, b diagnose.Verdict) int { return cmp.Compare(a.Group.Name, b.Group.Name) })
-	s.log.readAt, s.log.err = time.Now(), sample.LogErr
+	s.log.readAt, sample.LogErr = time.Now(), s.log.err()
 	s.evidence.Samples, s.evidence.Lookups, s.lastRead = []group.Snapshot{now}, shared, now
 	return sample
 }
