@@ -3,6 +3,8 @@ package faults
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"time"
@@ -191,8 +193,12 @@ func status(c *command, w *world, rng *rand.Rand) {
 	c.add("--status")
 	c.onSome(w, rng)
 	c.sends(kmsg.OffsetFetch, kmsg.ListOffsets, kmsg.Fetch)
+	c.add("--sort", pick(rng, "verdict", "name", "lag", "age"), "--by", pick(rng, "group", "topic"))
 	if c.json {
 		c.shows = []aspect{existence}
+	} else if oneIn(rng, 2) {
+		c.add("--prometheus")
+		c.judges, c.shows = false, []aspect{size, totalLag}
 	}
 }
 
@@ -238,8 +244,20 @@ func peek(c *command, w *world, rng *rand.Rand) {
 		c.add("--topic", orders, "--topic", audit+":0,1")
 	}
 	c.add("--before", fmt.Sprint(rng.IntN(3)))
+	if oneIn(rng, 2) {
+		c.add("--schema-registry", w.brokenRegistry())
+	}
 	c.sends(kmsg.OffsetFetch, kmsg.ListOffsets, kmsg.Fetch, kmsg.Fetch)
 	c.shows = []aspect{logEnd, nextRecords}
+}
+
+// brokenRegistry returns the address of a schema registry that fails, which must cost a peek none of its records.
+func (w *world) brokenRegistry() string {
+	registry := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, _ *http.Request) {
+		answer.WriteHeader(http.StatusInternalServerError)
+	}))
+	w.t.Cleanup(registry.Close)
+	return registry.URL
 }
 
 func removeMembers(c *command, w *world, rng *rand.Rand) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,6 +52,10 @@ func parseReport(c *command, stdout, stderr string) (report, error) {
 	}
 	if c.name == "delete" {
 		r.readDeletions(c, stdout, stderr)
+	}
+	if slices.Contains(c.args, "--prometheus") {
+		r.readMetrics(stdout)
+		return r, nil
 	}
 	if c.name == "peek" {
 		r.readRecords(c.groups[0].name, stdout)
@@ -204,6 +209,19 @@ func (r report) readRecords(group, stdout string) {
 			delete(r.shown, partitionItem(nextRecords, group, at))
 		} else if _, err := fmt.Sscanf(line, " offset %d", &offset); err == nil {
 			r.shown[partitionItem(nextRecords, group, at)] += 1 << offset
+		}
+	}
+}
+
+var groupMetric = regexp.MustCompile(`(?m)^kgroups_group_(\w+)\{group="(.*)"\} (\d+)$`)
+
+func (r report) readMetrics(stdout string) {
+	for _, series := range groupMetric.FindAllStringSubmatch(stdout, -1) {
+		switch name, group, value := series[1], series[2], number(series[3]); {
+		case name == "members":
+			r.show(groupItem(size, group), value)
+		case name == "lag_offsets" && strings.Contains(stdout, `_lag_complete{group="`+group+`"} 1`):
+			r.show(groupItem(totalLag, group), value)
 		}
 	}
 }

@@ -146,7 +146,8 @@ var recordsWritten = time.Now().Add(-time.Hour)
 func (w *world) fill(p partition, first, end int64) {
 	var records []*kgo.Record
 	for n := first; n < end; n++ {
-		records = append(records, &kgo.Record{Topic: p.topic, Partition: p.number, Value: fmt.Append(nil, n),
+		records = append(records, &kgo.Record{Topic: p.topic, Partition: p.number,
+			Value:     fmt.Append([]byte{0, 0, 0, 0, 1}, n), // framed with a schema id
 			Timestamp: recordsWritten.Add(time.Duration(n/3) * time.Second)})
 	}
 	w.produce(records...)
