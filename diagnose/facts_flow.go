@@ -42,8 +42,9 @@ func flowOf(f *facts) *flow {
 		}
 	}
 	from = each.Latest(from, firstCommit)
+	ownersBehind := map[*owner]bool{}
 	for _, p := range f.behind {
-		until = earliest(until, lastMoveOf(p))
+		until, ownersBehind[p.owner] = earliest(until, lastMoveOf(p)), true
 	}
 	for at := until.Truncate(fl.step); !at.Before(from); at = at.Add(-fl.step) {
 		fl.times = append(fl.times, at)
@@ -55,9 +56,7 @@ func flowOf(f *facts) *flow {
 	fl.curves = make(map[group.TopicPartition]curve, len(read))
 	complete := true
 	for _, p := range read {
-		sameOwner := func(other *partitionState) bool { return other.owner == p.owner }
-		inTurn := p.owner != nil && slices.ContainsFunc(f.behind, sameOwner)
-		c, known := curveOf(f, p, fl.times, inTurn)
+		c, known := curveOf(f, p, fl.times, p.owner != nil && ownersBehind[p.owner])
 		fl.curves[p.TopicPartition], complete = c, complete && known
 	}
 	if !complete {

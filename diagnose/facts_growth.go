@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
+
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // growth is a backlog that keeps growing although it is read.
@@ -106,12 +107,5 @@ func (g *growth) finding(f *facts) Finding {
 func (g *growth) recent(fl *flow) int { return max(fl.back(fl.last(), rateSpan), g.began) }
 
 func describeRates(in, out float64) string {
-	return fmt.Sprintf("%s records a second come in, and %s go out", describeRate(in), describeRate(out))
-}
-
-func describeRate(rate float64) string {
-	if rate < 10 {
-		return strconv.FormatFloat(rate, 'g', 2, 64)
-	}
-	return strconv.FormatFloat(rate, 'f', 0, 64)
+	return fmt.Sprintf("%s records a second come in, and %s go out", words.Rate(in), words.Rate(out))
 }

@@ -39,8 +39,8 @@ func describeCause(f *facts, g *growth, c curve) string {
 	}
 	in, out := fl.rates(c, g.recent(fl), fl.last())
 	inBefore, outBefore := fl.rates(c, fl.back(g.began, rateSpan), g.began)
-	spedUp := fmt.Sprintf("producers sped up from %s a second", describeRate(inBefore))
-	slowedDown := fmt.Sprintf("consumers slowed down from %s a second", describeRate(outBefore))
+	spedUp := fmt.Sprintf("producers sped up from %s a second", words.Rate(inBefore))
+	slowedDown := fmt.Sprintf("consumers slowed down from %s a second", words.Rate(outBefore))
 	// Some of the rise must be in the input, or the fall in the output. Both can be small.
 	rise, fall := in-inBefore, outBefore-out
 	switch {
@@ -69,9 +69,9 @@ func describeMembersNeeded(f *facts, g *growth, in float64) string {
 	if perMember < 1 {
 		return fmt.Sprintf(". A member does %s a second, so it would take %.0f, and there are only %s. "+
 			"Add partitions too, or make the members faster",
-			describeRate(pace), math.Ceil(in/pace*(1-flowNoise)), words.Plural(len(fl.curves), "partition"))
+			words.Rate(pace), math.Ceil(in/pace*(1-flowNoise)), words.Plural(len(fl.curves), "partition"))
 	}
 	needed := max(int(math.Ceil(partitions/perMember)), len(f.owners)+1)
 	return fmt.Sprintf(". At %s a second each, %d members would keep up, where there are %d",
-		describeRate(pace), needed, len(f.owners))
+		words.Rate(pace), needed, len(f.owners))
 }
