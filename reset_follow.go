@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/kind"
 	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
@@ -89,11 +90,13 @@ func (t *resetTask) workOutAgain(ctx context.Context, left kind.Commits) error {
 		if p.unsure || last.Commit.Err != nil || storedCommitOf(last) == p.oldCommit() {
 			continue
 		}
+		// Where only the metadata has changed, the target stays: a later end would skip records that were not saved.
+		moved := group.Moved(p.Old, last.Commit)
 		p.setOld(last)
 		if err := t.target.workOut(p); err != nil {
 			return err
 		}
-		if p.Adjustment == AdjustedToEnd {
+		if moved && p.Adjustment == AdjustedToEnd {
 			beyondEnd = append(beyondEnd, p)
 			ends.Add(p.TopicPartition)
 		}

@@ -156,6 +156,23 @@ func TestAForcedShiftNeverEndsBeyondWhatWasSaved(t *testing.T) {
 	wantNoFile(t, path)
 }
 
+func TestAForcedShiftToTheEndSkipsNothingThatCameLater(t *testing.T) {
+	t.Parallel()
+	s := peekScene(t, kafkatest.Fake(t))
+	s.produce(t, 4)
+	s.Commit(t, s.group, s.topic, map[int32]int64{0: 1})
+	member := s.NewClient(t, kgo.ConsumerGroup(s.group), kgo.ConsumeTopics(s.topic), kgo.DisableAutoCommit())
+	handled := *member.PollRecords(kafkatest.Context(t), 1).Records()[0]
+	handled.Offset--
+	opts := kgroups.ResetOptions{To: kgroups.ShiftBy(1000), Force: true, Grace: time.Millisecond}
+	path, _ := s.skipWhile(t, opts, func() {
+		s.produce(t, 3)
+		must(t, member.CommitRecords(kafkatest.Context(t), &handled)) // the same offset, now with an epoch
+	})
+	s.standsAt(t, map[int32]int64{0: 4})
+	wantSaved(t, path, 1, 2, 3)
+}
+
 func TestNothingChangesUnlessAllIsSaved(t *testing.T) {
 	t.Parallel()
 	s := peekScene(t, kafkatest.Fake(t))
