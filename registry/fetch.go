@@ -158,7 +158,7 @@ func (f *fetcher) ask(ctx context.Context, request func(context.Context) (sr.Sch
 	case refused && refusal.ErrorCode == sr.ErrSchemaNotFound.Code:
 		return answer{err: errNoSchema}
 	case refused && refusal.StatusCode == http.StatusUnauthorized:
-		f.broken = errors.New("the registry answered 401 Unauthorized; check its login in the config file")
+		f.broken = errors.New("the registry answered 401 Unauthorized; check its login")
 	case refused:
 		return answer{err: fmt.Errorf("the registry answered %d %s", refusal.StatusCode,
 			http.StatusText(refusal.StatusCode))}

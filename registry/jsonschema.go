@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"math"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -121,6 +122,9 @@ func (in *inliner) inline(value any, document string, depth int) any {
 		}
 		if _, isKeyword := members["$id"].(string); isKeyword {
 			delete(members, "$id") // it may now be there twice
+		}
+		if factor, isKeyword := members["multipleOf"].(float64); isKeyword && factor != math.Trunc(factor) {
+			delete(members, "multipleOf") // the validator divides in binary, where 19.99 is no multiple of 0.01
 		}
 		return members
 	}

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/kgroups/kgroups/group"
 )
 
 // decodeProtobuf follows Protobuf's own JSON, with the schema's field names. A field that the schema lacks, or
@@ -162,7 +165,12 @@ func (d *protoDecoder) value(t *protoType, f *protoField, v wireValue, depth int
 	case isScalar:
 		return v.as(f.typeName), nil
 	case f.of == nil:
-		return d.message(&protoType{}, v.bytes, depth+1)
+		// A type that the schema only imports may also be an enum, whose packed list is no message.
+		value, err := d.message(&protoType{}, v.bytes, depth+1)
+		if errors.Is(err, group.ErrUndecodable) {
+			return v.untyped(), nil
+		}
+		return value, err
 	case f.of.symbols == nil:
 		return d.message(f.of, v.bytes, depth+1)
 	}
