@@ -66,7 +66,7 @@ func NewEvidence(
 		}
 	}
 	slices.SortFunc(e.Partitions, func(a, b *PartitionEvidence) int { return a.Compare(b.TopicPartition) })
-	fresh := e.commitInterval() * 6 / 5
+	fresh := freshFor(e.commitInterval())
 	for _, p := range e.Partitions {
 		// A commit that is seen to have had no successor in time is where a stall began.
 		var stalled time.Time
@@ -80,6 +80,9 @@ func NewEvidence(
 	}
 	return e
 }
+
+// freshFor returns for how long a commit counts as recent.
+func freshFor(commitInterval time.Duration) time.Duration { return commitInterval * 6 / 5 }
 
 // commitInterval returns the usual time between two commits on a partition. Rebalances add short ones.
 func (e *Evidence) commitInterval() time.Duration {

@@ -42,7 +42,7 @@ func (s *groupScreen) leave() { s.stopReading() }
 func (s *groupScreen) follow() {
 	if e := s.board.groups[s.name]; e != nil && !e.stale {
 		s.rates.Add(e.readAt, e.group)
-		s.past.extend(e.readAt, e.line)
+		s.past.extend(e.readAt, e.group, e.line)
 	}
 }
 

@@ -33,6 +33,8 @@ type past struct {
 	err      error
 	// until is where the log's part ends, or zero.
 	until time.Time
+	// last is the latest reading of the group.
+	last kgroups.Snapshot
 }
 
 func (p *past) set(curve kgroups.LagCurve, err error) {
@@ -43,9 +45,12 @@ func (p *past) set(curve kgroups.LagCurve, err error) {
 }
 
 // extend adds a point once one is due. Those that were missed are gaps.
-func (p *past) extend(at time.Time, l status.Line) {
+func (p *past) extend(at time.Time, g kgroups.Group, l status.Line) {
+	now := kgroups.Snapshot{Time: at, Groups: []kgroups.Group{g}}
+	l.Lag.Lag -= p.curve.SinceCommits(p.last, now, g.Name)
+	p.last = now
 	point := kgroups.LagPoint{Time: at, Incomplete: !l.Lag.Complete,
-		Lag: lag.Known[int64]{Value: l.Lag.Lag, Valid: l.Err == nil && l.Lag.Counted > 0}}
+		Lag: lag.Known[int64]{Value: l.Lag.Lag, Valid: l.Lag.Counted > 0}}
 	point.Produced = lag.Known[float64]{Value: l.Flow.In, Valid: l.Flow.InKnown}
 	point.Consumed = lag.Known[float64]{Value: l.Flow.Out, Valid: l.Flow.OutKnown}
 	c := &p.curve
