@@ -24,6 +24,8 @@ type Topic struct {
 // Topics returns each topic that a group reads. The topics, and the lines of each, come in the order that is asked for.
 func (s Status) Topics(by Order) []Topic {
 	groups, topics := group.Snapshot{Groups: s.Groups}, map[string]*Topic{}
+	// A group that could not be read may be on any topic.
+	complete := !slices.ContainsFunc(s.Groups, func(g group.Group) bool { return g.Err != nil && len(g.Partitions) == 0 })
 	for _, l := range s.Lines {
 		g := *groups.Group(l.Group)
 		for rest := g.Partitions; len(rest) > 0; rest = rest[len(g.Partitions):] {
@@ -36,7 +38,7 @@ func (s Status) Topics(by Order) []Topic {
 			l.Flow = diagnose.Flow{}
 			l.Ages = slices.DeleteFunc(slices.Clone(l.Ages), func(a diagnose.TopicAge) bool { return a.Topic != name })
 			l.measure(g)
-			t := cmp.Or(topics[name], &Topic{Name: name, LagComplete: true, AgeComplete: true})
+			t := cmp.Or(topics[name], &Topic{Name: name, LagComplete: complete, AgeComplete: complete})
 			t.add(l)
 			topics[name] = t
 		}

@@ -127,22 +127,37 @@ func (v StatusView) verdict(lines []status.Line, shown map[string]bool) []string
 func (v StatusView) WriteTopics(w io.Writer, s kgroups.Status, topics []status.Topic) {
 	t := ownTable("TOPIC/GROUP", titleVerdict, titleSince, titleMembers, titleLag, titleAge)
 	colours := []string{bold}
-	listed := map[string]bool{}
+	isFolded := func(l status.Line) bool { return l.Health == status.Abandoned && !v.ListAll && !v.ListAbandoned }
+	onTopic := map[string]bool{}
+	addGroups := func(lines []status.Line) {
+		var folded, foldedLag int64
+		for _, l := range lines {
+			onTopic[l.Group] = true
+			if isFolded(l) {
+				folded, foldedLag = folded+1, foldedLag+l.Lag.Lag
+			} else {
+				t.add("  "+l.Group, l.Word(), sinceOf(l, s.Time), membersOf(l), lagOf(l), ageOf(l))
+				colours = append(colours, colourOf(l.Health))
+			}
+		}
+		if folded > 0 { // They are part of the topic's sum.
+			t.add("  ("+Count(folded, "group")+")", string(status.Abandoned), missing, missing, number(foldedLag), missing)
+			colours = append(colours, colourOf(status.Abandoned))
+		}
+	}
 	for _, topic := range topics {
 		t.add(topic.Name, "", "", "", atLeast(number(topic.Lag), topic.Lag > 0, topic.LagComplete),
 			atLeast(span(topic.Age), topic.Age > 0, topic.AgeComplete))
 		colours = append(colours, bold)
-		for _, l := range topic.Lines {
-			if l.Health != status.Abandoned || v.ListAll || v.ListAbandoned {
-				t.add("  "+l.Group, l.Word(), sinceOf(l, s.Time), membersOf(l), lagOf(l), ageOf(l))
-				colours, listed[l.Group] = append(colours, colourOf(l.Health)), true
-			}
-		}
+		addGroups(topic.Lines)
+	}
+	shown := slices.DeleteFunc(slices.Clone(s.Lines), isFolded)
+	if rest := slices.DeleteFunc(slices.Clone(shown), func(l status.Line) bool { return onTopic[l.Group] }); len(rest) > 0 {
+		t.add("(no topic known)", "", "", "", "", "")
+		colours = append(colours, bold)
+		addGroups(rest)
 	}
 	t.fit(v.Width, titleMembers, titleSince)
-	shown := slices.DeleteFunc(slices.Clone(s.Lines), func(l status.Line) bool {
-		return !listed[l.Group] && l.Health == status.Abandoned && !v.ListAll && !v.ListAbandoned
-	})
 	text := slices.Concat(v.paintEach(colours, t.lines()), v.folded(s.Lines, shown))
 	writeLines(w, append(text, v.findings(s, v.rowsLeft(len(text)+1))...))
 }
