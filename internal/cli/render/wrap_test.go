@@ -13,7 +13,7 @@ func TestBrokenLinesFitAndLoseNothing(t *testing.T) {
 	word := rapid.OneOf(rapid.StringMatching(`[a-c,/日é]{0,30}`), rapid.Just(style.paint(red, "PROBLEM")))
 	rapid.Check(t, func(t *rapid.T) {
 		words, width := rapid.SliceOf(word).Draw(t, "words"), rapid.IntRange(1, 40).Draw(t, "width")
-		line := strings.Join(words, " ")
+		line := strings.TrimLeft(strings.Join(words, " "), " ") // An indent is kept even if that breaks a word.
 		rows := breakLine(line, width, rapid.IntRange(0, 50).Draw(t, "hang"))
 		for _, row := range rows {
 			if widthOf(row) > width && width > 2 {
