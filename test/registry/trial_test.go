@@ -124,7 +124,7 @@ func TestTheManualsLineFeedsSkippedRecordsBack(t *testing.T) {
 	must(t, err)
 	line := string(regexp.MustCompile(`(?m)^python3 -c .*`).Find(manual))
 	feed := func(topic string) string {
-		return strings.Replace(line, "localhost:9092 orders", s.Bootstrap()+" "+topic, 1)
+		return strings.Replace(line, "localhost:9092 orders", s.Bootstrap()+" "+s.name+" "+topic, 1)
 	}
 	// saved skips all of a topic, and returns the lines without the names, sorted by partition and offset.
 	saved := func(of scene) []string {
