@@ -66,6 +66,9 @@ type DiagnoseOptions struct {
 	// from the coordinator's log. Failing that it watches for 15 seconds, and on a doubt for most of the context's
 	// time, or 40 seconds if it has no deadline.
 	Window time.Duration
+	// Decoder, if set, lets a record that does not fit its schema be the suspect of a stuck partition or a crash loop.
+	// No finding holds what it decodes.
+	Decoder Decoder
 }
 
 // Diagnose changes nothing, and judges each partition by its own past.
@@ -75,7 +78,7 @@ type DiagnoseOptions struct {
 // It needs READ on __consumer_offsets to answer at once,
 // and READ on the topics to tell records from transaction markers.
 func (c *Client) Diagnose(ctx context.Context, groups GroupSelection, opts DiagnoseOptions) (Diagnosis, error) {
-	d, err := c.diagnose(ctx, groups, observe.Sampling{Window: opts.Window})
+	d, err := c.diagnose(ctx, groups, observe.Sampling{Window: opts.Window, Decoder: opts.Decoder})
 	failures := failure.List{err}
 	for _, g := range d.Groups {
 		failures.Group(g.Name, g.Err)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/grouplog"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -19,6 +20,8 @@ var (
 	ErrGroupNotFound    = group.ErrNotFound
 	ErrNotConsumerGroup = group.ErrOtherKind
 	ErrBrokerTooOld     = wire.ErrBrokerTooOld
+	// ErrLogUnavailable means that the coordinator's log is denied, hidden or without the group. No retry mends that.
+	ErrLogUnavailable = grouplog.ErrUnavailable
 	// ErrMemberNotFound is an id or a selector that matched no member.
 	ErrMemberNotFound = errors.New("no such member")
 	// ErrMemberRestarted goes with OutcomeRestarted.

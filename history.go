@@ -103,5 +103,5 @@ func explainLogError(err error) error {
 	default:
 		return err
 	}
-	return failure.Reword(text, err, grouplog.ErrUnavailable)
+	return failure.Reword(text, err, ErrLogUnavailable)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -27,19 +26,19 @@ const (
 var errPeekFull = fmt.Errorf("%w: the records pass the limit of %d MiB in all; ask for fewer records or partitions",
 	ErrRefused, peekBytes>>20)
 
-// ErrNoDecoder is the Err of what has a schema id, in a Peek without a Decoder.
-var ErrNoDecoder = errors.New("no schema registry is given")
-
 // peeker copies records out of the logs, within the limits.
 type peeker struct {
 	PeekOptions
 	router            *wire.Router
 	room, decodedRoom int
+	// numbers counts what looked framed and was a number. schemaIDs holds the ids that are known to be none.
+	numbers   int
+	schemaIDs map[int32]bool
 }
 
 func readPeeks(ctx context.Context, r *wire.Router, peeks []GroupPeek, opts PeekOptions) {
 	opts.Records = cmp.Or(opts.Records, defaultPeekRecords)
-	k := &peeker{PeekOptions: opts, router: r, room: peekBytes, decodedRoom: peekBytes}
+	k := &peeker{PeekOptions: opts, router: r, room: peekBytes, decodedRoom: peekBytes, schemaIDs: map[int32]bool{}}
 	var readable, behind []*PartitionPeek
 	for _, g := range peeks {
 		for i := range g.Partitions {
@@ -55,6 +54,7 @@ func readPeeks(ctx context.Context, r *wire.Router, peeks []GroupPeek, opts Peek
 	k.readNext(ctx, behind)
 	k.readBefore(ctx, readable)
 	for _, p := range readable {
+		k.noteSchemaIDs(slices.Concat(p.Before, p.Records))
 		k.decode(ctx, p.Records)
 		k.decode(ctx, p.Before)
 	}
@@ -68,6 +68,8 @@ func (p *PartitionPeek) position() logs.Position {
 
 // read serves one want for each partition, and keeps its error there.
 func (k *peeker) read(ctx context.Context, partitions []*PartitionPeek, want func(*PartitionPeek) logs.Want) {
+	ctx, cancel := wire.Step(ctx)
+	defer cancel()
 	for i, result := range logs.ReadData(ctx, k.router, each.Map(partitions, want)) {
 		partitions[i].Err = cmp.Or(partitions[i].Err, result.Err)
 	}
@@ -172,31 +174,4 @@ func copyRecord(r *logs.Record) Record {
 		kept.Headers = append(kept.Headers, RecordHeader{bytes.Clone(h.Key), bytes.Clone(h.Value)})
 	}
 	return kept
-}
-
-func (k *peeker) decode(ctx context.Context, records []Record) {
-	for i := range records {
-		r := &records[i]
-		r.DecodedKey = k.decoded(ctx, r.Key)
-		r.DecodedValue = k.decoded(ctx, r.Value)
-	}
-}
-
-func (k *peeker) decoded(ctx context.Context, data []byte) *Decoded {
-	id, framed := group.SchemaID(data)
-	if !framed {
-		return nil
-	}
-	decoded := Decoded{SchemaID: id, Err: ErrNoDecoder}
-	if k.Decoder != nil {
-		decoded = k.Decoder.Decode(ctx, data)
-	}
-	if decoded.Err != nil && group.MayBeNumber(data) {
-		return nil
-	}
-	if len(decoded.JSON) > k.decodedRoom {
-		decoded.JSON, decoded.Err = nil, errPeekFull
-	}
-	k.decodedRoom -= len(decoded.JSON)
-	return &decoded
 }

@@ -25,7 +25,7 @@ func findCatchingUp(f *facts) (r result) {
 		paused := pause{since: f.now, sinceOrEarlier: true, due: f.now, allowed: shortestGrowth,
 			watch: f.flow == nil && f.certainNow.Sub(f.past.From) < shortestGrowth}
 		r.doubt(doubt{partitions: f.behind, pause: paused, evidence: fmt.Sprintf(
-			"an old backlog (%s) is being read, but too little of that is known to tell whether it shrinks",
+			"there is an old backlog (%s), and too little of its past is known to tell whether it shrinks",
 			describeLag(f.behind))})
 	}
 	return r

@@ -1,5 +1,7 @@
 package group
 
+import "slices"
+
 // Suspect is a record, or a run of them, that differs from those that a group handled just before its commit.
 // It is a hint: nothing in Kafka tells which record a consumer fails on.
 type Suspect struct {
@@ -11,8 +13,8 @@ type Suspect struct {
 	Reason             SuspectReason
 	// Detail completes the sentence "The record ...". It holds no content of any record.
 	Detail string
-	// GoodBefore counts the records between the commit and Offset that are neither suspects nor aborted.
-	// A skip passes over them too.
+	// GoodBefore counts the records between the commit and Offset that are not aborted, and that decode and are no
+	// Skippable suspects. A skip passes over them too.
 	GoodBefore int
 	// Skippable is set if a reset to Last+1 can help. It cannot if the records are sound and only their
 	// compression is new, or if the difference goes on.
@@ -46,6 +48,14 @@ type SuspectSearch struct {
 	Searched, Compared int
 	// Err says why the log could not be read. There are no suspects then.
 	Err error
+}
+
+// ToSkip returns the first suspect that a skip can help with, or nil.
+func (s SuspectSearch) ToSkip() *Suspect {
+	if i := slices.IndexFunc(s.Suspects, func(s Suspect) bool { return s.Skippable }); i >= 0 {
+		return &s.Suspects[i]
+	}
+	return nil
 }
 
 // KeySample tells how the keys of a partition's newest records are spread.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -51,6 +52,22 @@ func TestAStuckPartitionNamesItsSuspect(t *testing.T) {
 	found.expect(t, "problem members [reader] partitions [0]",
 		fmt.Sprintf("A suspect is the record at offset %d of %s:0", offset, s.topic))
 	runPrinted(t, found.Command).Expect(t, 0, clitest.Stdout("<order>"))
+}
+
+func TestASuspectOfTheDiagnosisMayFailOnlyItsSchema(t *testing.T) {
+	t.Parallel()
+	registry := kafkatest.NewRegistry(t)
+	server := httptest.NewServer(registry)
+	defer server.Close()
+	good := registry.Records["avro"].Data
+	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 2)
+	s.readWhile(t, "reader", func(value []byte) bool { return len(value) == len(good) })
+	s.awaitMembers(t, 1)
+	offset := s.poisonWith(t, good, good[:len(good)-1])
+
+	found := s.awaitFinding(t, "partition-stuck", "--window", "2s", "--schema-registry", server.URL)
+	found.expect(t, "problem members [reader] partitions [0]",
+		fmt.Sprintf("offset %d of %s:0, which has a value that does not decode", offset, s.topic))
 }
 
 func TestAPlainCheckFailsOnACrashLoop(t *testing.T) {

@@ -80,6 +80,11 @@ func runPrinted(t *testing.T, command string) result {
 // It goes on with its other partitions, and with its heartbeats.
 func (s scene) readJSON(t *testing.T, instanceID string) {
 	t.Helper()
+	s.readWhile(t, instanceID, json.Valid)
+}
+
+func (s scene) readWhile(t *testing.T, instanceID string, isGood func(value []byte) bool) {
+	t.Helper()
 	const shortestSession = 6 * time.Second
 	client := s.NewClient(t, kgo.ConsumerGroup(s.group), kgo.ConsumeTopics(s.topic), kgo.InstanceID(instanceID),
 		kgo.Balancers(kgo.RangeBalancer()), kgo.SessionTimeout(shortestSession),
@@ -91,7 +96,7 @@ func (s scene) readJSON(t *testing.T, instanceID string) {
 		stuck := map[int32]bool{}
 		for t.Context().Err() == nil {
 			for r := range client.PollFetches(t.Context()).RecordsAll() {
-				stuck[r.Partition] = stuck[r.Partition] || !json.Valid(r.Value)
+				stuck[r.Partition] = stuck[r.Partition] || !isGood(r.Value)
 				if !stuck[r.Partition] {
 					client.MarkCommitRecords(r)
 				}
@@ -104,13 +109,17 @@ func (s scene) readJSON(t *testing.T, instanceID string) {
 // not JSON, and returns its offset.
 func (s scene) poison(t *testing.T) int64 {
 	t.Helper()
+	return s.poisonWith(t, []byte(`{"order": 1}`), []byte("<order>1</order>"))
+}
+
+func (s scene) poisonWith(t *testing.T, value, badValue []byte) int64 {
+	t.Helper()
 	repeatInBackground(t, 1<<20, func(ctx context.Context) error {
-		value := []byte(`{"order": 1}`)
 		return s.Client.ProduceSync(ctx, &kgo.Record{Topic: s.topic, Value: value},
 			&kgo.Record{Topic: s.topic, Partition: 1, Value: value}).FirstErr()
 	})
 	s.awaitCommitsFrom(t, 40)
-	bad := &kgo.Record{Topic: s.topic, Value: []byte("<order>1</order>")}
+	bad := &kgo.Record{Topic: s.topic, Value: badValue}
 	must(t, s.Client.ProduceSync(t.Context(), bad).FirstErr())
 	return bad.Offset
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/binary"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -63,13 +64,45 @@ func TestPeekFindsTheRecordThatDoesNotDecode(t *testing.T) {
 				clitest.Field("groups.partitions.suspects.record.value.schema.undecodable", true))
 
 			refused := s.kgroups(t, "--peek", "--schema-registry", strings.Replace(server.URL, "//", "//u:wrong1@", 1))
-			refused.Expect(t, 0, clitest.Stdout("schema id ", "Not decoded: the registry answered 401", "No suspect"))
+			refused.Expect(t, 0, clitest.Stdout("schema id ", "Not decoded: the registry answered 401",
+				"No suspect was found in 20 unread records."))
 			if strings.Contains(refused.Stdout+refused.Stderr, "wrong1") {
 				t.Errorf("the password is shown: %s", refused)
 			}
 			s.kgroups(t, "--peek").Expect(t, 0, clitest.Stdout("schema id ", "readable: ", "Add --schema-registry"))
 		})
 	}
+}
+
+func TestNumbersDoNotUseUpTheRequestsToARegistry(t *testing.T) {
+	t.Parallel()
+	registry := kafkatest.NewRegistry(t)
+	server := httptest.NewServer(registry)
+	defer server.Close()
+	var values [][]byte
+	for n := range uint64(600) {
+		values = append(values, binary.BigEndian.AppendUint64(nil, (1000+n)<<24))
+	}
+	s := peekScene(t, kafkatest.Fake(t))
+	s.writeValues(t, kgo.NoCompression(), append(values, registry.Records["avro"].Data)...)
+	s.Commit(t, s.group, s.topic, map[int32]int64{0: 0})
+	s.kgroups(t, "--peek", "--records", "1000", "--schema-registry", server.URL).
+		Expect(t, 0, clitest.Stdout(`"note":"Zoë"`))
+}
+
+func TestEightBytesAreFramedIfTheOtherRecordsAre(t *testing.T) {
+	t.Parallel()
+	registry := kafkatest.NewRegistry(t)
+	server := httptest.NewServer(registry)
+	defer server.Close()
+	values := slices.Repeat([][]byte{registry.Records["avro"].Data}, 12)
+	values[11] = values[11][:8]
+	s := peekScene(t, kafkatest.Fake(t))
+	s.writeValues(t, kgo.NoCompression(), values...)
+	s.Commit(t, s.group, s.topic, map[int32]int64{0: 10})
+	s.kgroups(t, "--peek", "--schema-registry", server.URL, "--json").Expect(t, 0,
+		clitest.Field("groups.partitions.suspects.offset", 11),
+		clitest.Field("groups.partitions.records.value.schema.undecodable", false, true))
 }
 
 func TestPeekOffersNoSkipForANewCodec(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -114,7 +115,9 @@ func openRecord(getenv func(string) string, named string, groups []string) (*cha
 		path = entries[i].Path
 	}
 	record, err := changes.Open(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("'%s' is neither a change's id nor a file; to name a group, use -g", named)
+	} else if err != nil {
 		return nil, err
 	}
 	if len(groups) > 0 && !record.Narrow(groups) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/url"
 	"slices"
 	"strconv"
 	"time"
@@ -26,7 +27,7 @@ var diagnoseAction = &action{
 	Action:   args.Action{Word: "diagnose", Flag: flagDiagnose, Operand: flagGroup},
 	operands: "GROUP...",
 	summary:  "Say what is wrong, since when, and what to do",
-	flags:    withSelection(flagWindow, flagVerbose),
+	flags:    withSelection(flagWindow, flagVerbose, flagSchemaRegistry),
 	ownHelp:  map[*args.Flag]string{flagVerbose: "Show the commonest key of a hot partition."},
 	examples: []string{"diagnose billing", "diagnose --all-groups --window 1m"},
 	parse:    parseDiagnose,
@@ -35,21 +36,27 @@ var diagnoseAction = &action{
 type diagnoseOptions struct {
 	selection
 	// window is zero if the flag is not given.
-	window  time.Duration
-	verbose bool
+	window   time.Duration
+	verbose  bool
+	registry []*url.URL
 }
 
 func parseDiagnose(line args.Line) (options, error) {
 	groups, groupsErr := parseSelection(line, flagDiagnose)
 	window, windowErr := line.Duration(flagWindow, 0)
-	return &diagnoseOptions{groups, window, line.Has(flagVerbose)}, cmp.Or(groupsErr, windowErr)
+	registry, registryErr := parseRegistry(line)
+	return &diagnoseOptions{groups, window, line.Has(flagVerbose), registry}, cmp.Or(groupsErr, windowErr, registryErr)
 }
 
 func (o *diagnoseOptions) needs() needs { return needs{extraTime: timeToWatch(o.window)} }
 
 func (o *diagnoseOptions) run(ctx context.Context, out *output, cl *connect.Cluster) error {
+	decoder, err := cl.Decoder(o.registry)
+	if err != nil {
+		out.Notef("Not checked: whether records fit their schemas: %v", err)
+	}
 	out.Progress("Watching")
-	d, err := cl.Client.Diagnose(ctx, o.groups, kgroups.DiagnoseOptions{Window: o.window})
+	d, err := cl.Client.Diagnose(ctx, o.groups, kgroups.DiagnoseOptions{Window: o.window, Decoder: decoder})
 	advise := func(f kgroups.Finding) render.Advice {
 		advice := advise(cl, f)
 		if o.verbose && f.Key != nil {

@@ -16,7 +16,6 @@ import (
 	"github.com/kgroups/kgroups/internal/cli/connect"
 	"github.com/kgroups/kgroups/internal/cli/durable"
 	"github.com/kgroups/kgroups/internal/cli/render"
-	"github.com/kgroups/kgroups/internal/grouplog"
 )
 
 var (
@@ -128,7 +127,7 @@ func (o *lagOptions) read(ctx context.Context, out *output, cl *connect.Cluster)
 }
 
 func (o *lagOptions) reportNoCurve(ctx context.Context, out *output, cl *connect.Cluster, err error) error {
-	if !errors.Is(err, grouplog.ErrUnavailable) {
+	if !errors.Is(err, kgroups.ErrLogUnavailable) {
 		return out.report(ctx, cl, err)
 	}
 	out.Errorf("%s", cl.Explain(err))

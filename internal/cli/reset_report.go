@@ -75,8 +75,12 @@ func (c changeOptions) concludeResets(
 			nameGroups(unforcible), flagWait)
 	}
 	printHazards(out, hazards, err)
-	if preview && !c.askedDryRun && err == nil {
+	switch {
+	case !preview || err != nil:
+	case !c.askedDryRun:
 		out.Notef("Nothing was changed: this is a dry run. Add %s to apply it.", flagExecute)
+	case out.OnScreen():
+		out.Notef("To apply it, replace %s with %s.", flagDryRun, flagExecute)
 	}
 	return recording.finish(err)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/kgroups/kgroups"
@@ -45,7 +46,7 @@ func (o *resetOptions) concludeSkipped(out *output, file *skipped.File, trimErr,
 	return nil
 }
 
-// skippedFileName suggests a name that holds nothing but letters, digits and plain punctuation.
+// skippedFileName suggests a name that is not taken, and holds nothing but letters, digits and plain punctuation.
 func skippedFileName(g kgroups.GroupPeek, more ...string) string {
 	const longestPart = 60
 	name := "skipped"
@@ -58,5 +59,14 @@ func skippedFileName(g kgroups.GroupPeek, more ...string) string {
 		}, part)
 		name += "-" + part[max(0, len(part)-longestPart):]
 	}
-	return name + ".jsonl"
+	file := name + ".jsonl"
+	for n := 2; exists(file); n++ {
+		file = fmt.Sprintf("%s.%d.jsonl", name, n)
+	}
+	return file
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

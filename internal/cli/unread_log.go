@@ -6,8 +6,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/cli/connect"
-	"github.com/kgroups/kgroups/internal/grouplog"
 )
 
 // noteUnreadLog says why an action had to go by watching alone.
@@ -53,7 +53,7 @@ func warnOfNoCommitTimes(out *output, err error) {
 
 // suggestWithoutLog follows the errors of an action that cannot do without the coordinator's log.
 func suggestWithoutLog(out *output, errs []error) {
-	if slices.ContainsFunc(errs, func(err error) bool { return errors.Is(err, grouplog.ErrUnavailable) }) {
+	if slices.ContainsFunc(errs, func(err error) bool { return errors.Is(err, kgroups.ErrLogUnavailable) }) {
 		out.Notef("Without that log, reset %s goes back by the records' times, undo takes back a change of kgroups, "+
 			"and describe %s and diagnose watch the group as it runs.", flagByDuration, flagWatch)
 	}

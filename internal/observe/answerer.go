@@ -22,6 +22,8 @@ import (
 // answerer has a method for each kind of question in diagnose.Lookups. They are about the groups of its snapshot.
 type answerer struct {
 	router *wire.Router
+	// decoder may be nil.
+	decoder group.Decoder
 	group.Snapshot
 }
 
@@ -122,7 +124,7 @@ func (a answerer) suspects(
 	ctx context.Context, asked []diagnose.Position,
 ) (map[diagnose.Position][]group.Suspect, map[diagnose.Position]error) {
 	suspects, errs := map[diagnose.Position][]group.Suspect{}, map[diagnose.Position]error{}
-	for at, search := range suspect.Find(ctx, a.router, positionsOf(asked), nil) {
+	for at, search := range suspect.Find(ctx, a.router, positionsOf(asked), a.decoder) {
 		suspects[diagnose.Position(at)], errs[diagnose.Position(at)] = search.Suspects, search.Err
 	}
 	return suspects, errs

@@ -8,18 +8,16 @@ import (
 	"sync/atomic"
 
 	"github.com/kgroups/kgroups/diagnose"
-	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
 // judgeWithAnswers judges, looks up what that showed to be missing, and judges the groups concerned again. All groups
 // share each round, and each answer. What the evidence holds is not asked again, and nor is
 // what earlier holds, unless it can have changed.
-func judgeWithAnswers(
-	ctx context.Context, r *wire.Router, e *diagnose.Evidence, earlier diagnose.Lookups,
+func (a answerer) judgeWithAnswers(
+	ctx context.Context, e *diagnose.Evidence, earlier diagnose.Lookups,
 ) []diagnose.Verdict {
-	groups := e.Samples[len(e.Samples)-1]
-	verdicts := make([]diagnose.Verdict, len(groups.Groups))
+	verdicts := make([]diagnose.Verdict, len(a.Groups))
 	judge(e, verdicts, func(diagnose.Verdict) bool { return true })
 	for range diagnose.MostPasses {
 		var questions diagnose.Lookups
@@ -29,7 +27,7 @@ func judgeWithAnswers(
 		if questions.Len() == 0 {
 			break
 		}
-		answer(ctx, r, groups, questions, earlier)
+		a.answer(ctx, questions, earlier)
 		e.Lookups.Add(questions)
 		judge(e, verdicts, func(v diagnose.Verdict) bool { return v.Questions.Len() > 0 })
 	}
@@ -54,13 +52,12 @@ func judge(e *diagnose.Evidence, verdicts []diagnose.Verdict, stale func(diagnos
 }
 
 // answer fills in the questions, all kinds at once.
-func answer(ctx context.Context, r *wire.Router, s group.Snapshot, q, earlier diagnose.Lookups) {
+func (a answerer) answer(ctx context.Context, q, earlier diagnose.Lookups) {
 	// A backlog cannot be judged without its records. The rest only adds to a finding.
 	needed, cancel := wire.Step(ctx)
 	defer cancel()
 	optional, cancel := wire.OptionalStep(ctx, OptionalTimeout)
 	defer cancel()
-	a := answerer{r, s}
 	var asking sync.WaitGroup
 	asking.Go(func() { fill(needed, q.Records, earlier.Records, a.recordStays, a.records) })
 	asking.Go(func() { fill(needed, q.Ends, earlier.Ends, endStays, a.ends) })

@@ -43,6 +43,8 @@ type Sampling struct {
 	ForStatus bool
 	// TimeLag reads the oldest unread record of every partition.
 	TimeLag bool
+	// Decoder, if set, lets a record that does not fit its schema be a suspect.
+	Decoder group.Decoder
 	// Judged, if set, sees the evidence each time that it has been judged. It must not keep it.
 	Judged func(*diagnose.Evidence)
 }
@@ -147,7 +149,7 @@ func (s *sampler) judgeTogether(ctx context.Context, r *wire.Router, now group.S
 	if len(e.Samples) > 1 {
 		e.Lookups = diagnose.Lookups{}
 	}
-	sample.Verdicts = judgeWithAnswers(ctx, r, e, earlier)
+	sample.Verdicts = answerer{r, s.Decoder, now}.judgeWithAnswers(ctx, e, earlier)
 	sample.Count, sample.Span = len(e.Samples), now.Time.Sub(e.Samples[0].Time)
 	if s.Judged != nil {
 		s.Judged(e)

@@ -58,7 +58,9 @@ func Thousands(n int64) string {
 // Rate writes a number of records per second, with decimals only if it is small.
 func Rate(perSecond float64) string {
 	if perSecond < 10 {
-		return strconv.FormatFloat(perSecond, 'g', 2, 64)
+		// Two significant digits, without an exponent.
+		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(perSecond, 'g', 2, 64), 64)
+		return strconv.FormatFloat(rounded, 'f', -1, 64)
 	}
 	return Thousands(int64(math.Round(perSecond)))
 }

@@ -112,7 +112,7 @@ func PeekJSON(peeks []kgroups.GroupPeek, skip SkipCommand) *PeekDocument {
 			if p.Owner != nil {
 				doc.MemberID = &p.Owner.ID
 			}
-			if s := suspectToSkip(p); s != nil || len(p.Records) > 0 && len(p.Search.Suspects) == 0 {
+			if s := p.Search.ToSkip(); s != nil || len(p.Records) > 0 && len(p.Search.Suspects) == 0 {
 				doc.SkipCommand = new(skip(g, p.Name(), s))
 			}
 			return doc

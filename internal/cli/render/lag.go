@@ -114,7 +114,7 @@ func (v Lag) notes(c kgroups.LagCurve) []string {
 	}
 	ageless := func(p kgroups.LagPoint) bool { return p.Lag.Valid && !p.TimeLag.Valid }
 	if c.Unchecked != nil {
-		notes = append(notes, "Without READ on the topics, no record's time was checked and no age is known.")
+		notes = append(notes, "On topics that may not be read, no record's time was checked and no age is known.")
 	} else if v.TimeLag && slices.ContainsFunc(c.Points, ageless) {
 		notes = append(notes, "The age has gaps where the oldest unread record is gone, or its time cannot be true.")
 	}

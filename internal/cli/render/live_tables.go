@@ -36,27 +36,29 @@ func (r *PartitionRates) Table(
 	t := ownTable("PARTITION", titleVerdict, titleCommit, titleEnd, titleLag, titleAge, titleTrend, titleIn, titleOut,
 		titleOwner)
 	colours := []string{bold}
+	const longestName = 28
+	names := make(map[string]string, len(g.Members))
+	for _, m := range g.Members {
+		names[m.ID] = withoutMiddle(Escape(words.Members(g.Members).Name(m)), longestName)
+	}
 	for _, p := range partitions {
 		mark, trend := marks[trendKey{g.Name, p.TopicPartition}], r.trends[p.TopicPartition]
 		expired, _ := p.Expired()
 		rates := trend.cells()
 		t.add(p.Name(), orMissing(mark), offset(p.Commit), offset(logOf(p).End))
 		t.add(markExpired(numberIf(p.Lag()), expired), spanIf(p.TimeLag(now)), trend.sparkline(trendWidth))
-		t.add(rates[0], rates[1], ownerNames(g, p))
+		t.add(rates[0], rates[1], ownerNames(p, names))
 		colours = append(colours, colourOfMark(mark))
 	}
 	t.fit(style.Width, titleEnd, titleTrend, titleCommit, titleIn, titleOut)
 	return partitions, style.paintEach(colours, t.lines())
 }
 
-func ownerNames(g kgroups.Group, p kgroups.Partition) string {
-	const longest = 28
+func ownerNames(p kgroups.Partition, namesByID map[string]string) string {
 	if p.Share != nil && len(p.Share.Owners) > 0 {
 		return Count(len(p.Share.Owners), "member")
 	}
-	owners := each.Map(allOwners(p.Owner, p.OtherOwners), func(m *kgroups.Member) string {
-		return withoutMiddle(Escape(words.Members(g.Members).Name(*m)), longest)
-	})
+	owners := each.Map(allOwners(p.Owner, p.OtherOwners), func(m *kgroups.Member) string { return namesByID[m.ID] })
 	return orMissing(strings.Join(owners, ", "))
 }
 

@@ -54,7 +54,7 @@ func Peek(out io.Writer, g kgroups.GroupPeek, view PeekView) {
 	}
 	rw.writeNotes()
 	if len(shown) > 0 && suspects == 0 {
-		w.paragraph("", skipAdvice)
+		w.paragraph("", withoutSuspect(g.Partitions))
 		w.Unbroken("  " + view.Skip(g, partitionToFillIn(shown), nil))
 	}
 }

@@ -12,15 +12,6 @@ import (
 // suspect to skip, it leaves the offset for the user to fill in.
 type SkipCommand func(group kgroups.GroupPeek, partition string, suspect *kgroups.Suspect) string
 
-// suspectToSkip returns the first suspect that a skip can help with, or nil.
-func suspectToSkip(p kgroups.PartitionPeek) *kgroups.Suspect {
-	i := slices.IndexFunc(p.Search.Suspects, func(s kgroups.Suspect) bool { return s.Skippable })
-	if i < 0 {
-		return nil
-	}
-	return &p.Search.Suspects[i]
-}
-
 func isSuspect(p kgroups.PartitionPeek, offset int64) bool {
 	return slices.ContainsFunc(p.Search.Suspects, func(s kgroups.Suspect) bool {
 		// Of the records in a new compression, only the first stops a consumer.
@@ -29,10 +20,10 @@ func isSuspect(p kgroups.PartitionPeek, offset int64) bool {
 }
 
 func (v PeekView) writeSuspects(w *Text, g kgroups.GroupPeek, p kgroups.PartitionPeek) {
-	if p.Search.Err != nil && p.Err == nil {
+	if p.Search.Err != nil {
 		fmt.Fprintf(w, "  The search for suspects failed: %s\n", Escape(p.Search.Err.Error()))
 	}
-	toSkip := suspectToSkip(p)
+	toSkip := p.Search.ToSkip()
 	for i, s := range p.Search.Suspects {
 		fmt.Fprintf(w, "  %s\n", v.Style.paint(yellow, fmt.Sprintf("Suspect: offset %d %s.", s.Offset, s.Detail)))
 		switch {
@@ -51,7 +42,10 @@ func (v PeekView) writeSuspects(w *Text, g kgroups.GroupPeek, p kgroups.Partitio
 		case s.Reason == group.SuspectCompression:
 			fmt.Fprintln(w, "  Skipping cannot help: the consumer needs that codec, or the producer its old one.")
 		case !s.Skippable:
-			fmt.Fprintln(w, "  Skipping cannot help, since more keep coming: mend the consumer or the producer.")
+			fmt.Fprintln(w, "  No skip is offered, since this goes on as far as was searched: "+
+				"mend the consumer or the producer.")
+		default:
+			fmt.Fprintln(w, "  Its skip is offered once the group is past the one above.")
 		}
 	}
 }
@@ -69,9 +63,19 @@ func SkipInvitation(s kgroups.Suspect) string {
 		what)
 }
 
-const skipAdvice = `No suspect was found. A commit trails the work, so a bad record may lie after it,
-even beyond those shown: look in the consumer's log, or raise --records. To preview
-skipping it and all before it, put its offset plus one in place of OFFSET:`
+// withoutSuspect says how far the search went, and leads up to the command that skips a record of the user's choice.
+func withoutSuspect(partitions []kgroups.PartitionPeek) string {
+	const advice = `If the consumer's log names a record that it fails on, preview skipping that
+and all before it, with its offset plus one in place of OFFSET:`
+	searched := 0
+	for _, p := range partitions {
+		if p.Search.Err != nil {
+			return "The search for suspects is incomplete.\n" + advice
+		}
+		searched += p.Search.Searched
+	}
+	return fmt.Sprintf("No suspect was found in %s.\n%s", Count(searched, "unread record"), advice)
+}
 
 // partitionToFillIn names what the partitions have in common, with placeholders for the rest.
 func partitionToFillIn(sorted []kgroups.TopicPartition) string {

@@ -83,8 +83,5 @@ func Summary(w *Text, s kgroups.Snapshot, withTimeLag bool) (marks Marks) {
 
 func oldestUnread(g *kgroups.Group, now time.Time) string {
 	oldest, complete := g.TimeLag(now)
-	if !complete && oldest > 0 {
-		return span(oldest) + "+"
-	}
-	return spanIf(oldest, complete)
+	return atLeast(span(oldest), oldest > 0, complete)
 }

@@ -29,6 +29,8 @@ type search struct {
 	behind backwards
 	ahead  []traits
 	usual  baseline
+	// read tells how far ahead goes. Its Err is that of the whole search.
+	read logs.Result
 }
 
 // Find searches 500 offsets from each commit on, and compares them with up to 20,100 before it. It reads less
@@ -42,9 +44,11 @@ func Find(
 	found := make(map[logs.Position]group.SuspectSearch, len(commits))
 	for some := range slices.Chunk(commits, partitionsAtOnce) {
 		for i, s := range searchAll(ctx, r, some, bytesPerStep(len(commits)), rejects) {
-			result := group.SuspectSearch{Searched: len(s.ahead), Compared: s.usual.records, Err: s.behind.err}
+			result := group.SuspectSearch{Searched: len(s.ahead), Compared: s.usual.records, Err: s.read.Err}
 			if result.Err == nil {
-				result.Suspects = judge(&s.usual, s.ahead)
+				result.Suspects = slices.DeleteFunc(judge(&s.usual, s.ahead), func(found group.Suspect) bool {
+					return found.Offset >= s.read.Next
+				})
 			}
 			found[some[i]] = result
 		}
@@ -69,7 +73,7 @@ func searchAll(
 	}
 	for i, result := range logs.ReadData(ctx, r, wants) {
 		s := searches[i]
-		s.behind.err = result.Err
+		s.read = result
 		if len(s.ahead) > 0 {
 			// The median, since the record that is looked for may be huge.
 			sizes := each.Map(s.ahead, func(t traits) int { return t.size })
@@ -77,14 +81,39 @@ func searchAll(
 			s.behind.recordSize = int64(sizes[(len(sizes)-1)/2])
 		}
 	}
-	for _, offsets := range offsetsBehind {
-		var open []*backwards
-		for _, s := range searches {
-			if len(s.ahead) > 0 && (s.usual.records < ampleBaseline || len(differences(&s.usual, s.ahead)) > 0) {
-				open = append(open, &s.behind)
+	for step, offsets := range offsetsBehind {
+		open := slices.DeleteFunc(slices.Clone(searches), (*search).isDecided)
+		stepBack(ctx, r, each.Map(open, func(s *search) *backwards { return &s.behind }), offsets, budget)
+		// The later steps can only excuse a difference, so the search can do without them.
+		if step == 0 {
+			for _, s := range open {
+				s.read.Err = s.behind.err
+				s.usual.checkNumbers(s.ahead, rejects)
 			}
+			readPastLastRuns(ctx, r, searches, rejects)
 		}
-		stepBack(ctx, r, open, offsets, budget)
 	}
 	return searches
+}
+
+func (s *search) isDecided() bool {
+	return s.read.Err != nil || len(s.ahead) == 0 ||
+		s.usual.records >= ampleBaseline && len(differences(&s.usual, s.ahead)) == 0
+}
+
+// readPastLastRuns reads a few more records where the last one differs, to see whether that goes on.
+func readPastLastRuns(ctx context.Context, r *wire.Router, searches []*search, rejects func([]byte) bool) {
+	cut := slices.DeleteFunc(slices.Clone(searches), func(s *search) bool {
+		return s.read.Err != nil || s.read.AtEnd || !slices.ContainsFunc(differences(&s.usual, s.ahead),
+			func(d difference) bool { return d.at[len(d.at)-1] == len(s.ahead)-1 })
+	})
+	for i, result := range logs.ReadData(ctx, r, each.Map(cut, func(s *search) logs.Want {
+		enough := len(s.ahead) + recurring
+		return logs.Want{TopicPartition: s.behind.TopicPartition, From: s.read.Next, Each: func(r *logs.Record) bool {
+			s.ahead = append(s.ahead, traitsOf(r, rejects))
+			return len(s.ahead) < enough
+		}}
+	})) {
+		cut[i].read.Err = result.Err
+	}
 }

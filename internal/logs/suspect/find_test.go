@@ -76,6 +76,52 @@ func TestFindLooksFurtherBackOnlyWhileSomethingDiffers(t *testing.T) {
 	}
 }
 
+func TestFindSeesWhetherADifferenceAtTheEndOfItsStretchGoesOn(t *testing.T) {
+	const commit, last = 100, 100 + offsetsAhead - 1
+	r := fill(t, 2, 700, func(partition int32, offset int) kgo.Record {
+		if offset == last || partition == 1 && offset > last {
+			return kgo.Record{Value: withSchema(2, "sound")}
+		}
+		return kgo.Record{Value: withSchema(1, "sound")}
+	})
+	found := Find(kafkatest.Context(t), r, []logs.Position{at(0, commit), at(1, commit)}, nil)
+	for partition, skippable := range []bool{true, false} {
+		have := found[at(int32(partition), commit)].Suspects
+		if len(have) != 1 || have[0].Offset != last || have[0].Skippable != skippable {
+			t.Errorf("partition %d: want skippable=%t, have %+v", partition, skippable, have)
+		}
+	}
+}
+
+// interrupter ends a search once it gets a record from further back than the first step goes.
+type interrupter func()
+
+func (interrupt interrupter) Decode(_ context.Context, data []byte) group.Decoded {
+	if strings.HasSuffix(string(data), "early") {
+		interrupt()
+	}
+	return group.Decoded{}
+}
+
+func TestFindKeepsItsSuspectIfItCannotLookFurtherBack(t *testing.T) {
+	const commit = 5000
+	r := fill(t, 1, commit+10, func(_ int32, offset int) kgo.Record {
+		switch {
+		case offset == commit+1:
+			return kgo.Record{}
+		case offset < commit-100:
+			return kgo.Record{Value: withSchema(1, "early")}
+		}
+		return kgo.Record{Value: withSchema(1, "sound")}
+	})
+	ctx, cancel := context.WithCancel(kafkatest.Context(t))
+	defer cancel()
+	have := Find(ctx, r, []logs.Position{at(0, commit)}, interrupter(cancel))[at(0, commit)]
+	if have.Err != nil || len(have.Suspects) != 1 || have.Compared >= commit {
+		t.Errorf("have %+v", have)
+	}
+}
+
 func TestSampleKeysTakesTheNewestRecords(t *testing.T) {
 	large := []byte(strings.Repeat("v", 20<<10))
 	r := fill(t, 2, 1200, func(partition int32, offset int) kgo.Record {

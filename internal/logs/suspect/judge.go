@@ -16,8 +16,9 @@ const (
 	// Codecs come by the batch, so it takes many records to tell one that is used at times from a mix of several.
 	codecBaseline = 2000
 	// fewestOfFormat is how many records it takes to call their format the usual one.
-	fewestOfFormat  = 3
-	mostSkippedRuns = 2
+	fewestOfFormat = 3
+	// Resets may have skipped mostSkippedRuns stretches before the commit, or one in recordsPerSkippedRun records.
+	mostSkippedRuns, recordsPerSkippedRun = 2, 200
 	// A topic with more schema ids than mostSchemaVersions mixes them, in whatever order they come.
 	mostSchemaVersions = 3
 	// A record is far larger if it has sizeFactor times the size of the largest other one, and smallestLarge bytes.
@@ -183,16 +184,25 @@ func (d difference) isRoutine(before, ahead int) bool {
 	return runs >= recurring && mayBeLuck || runs > 1 && before < ampleBaseline
 }
 
+// isSkippable reports whether the difference ends with its first run, or nearly.
+func (d difference) isSkippable(ahead int) bool {
+	_, length := d.runs()
+	goesOn := len(d.at)-length >= recurring || length >= recurring && d.at[length-1] == ahead-1
+	// An aborted transaction has an end, however many records it has.
+	return d.reason == group.SuspectAborted || !goesOn && d.reason != group.SuspectCompression
+}
+
 // judge returns the first run of each difference that is not routine.
 func judge(usual *baseline, ahead []traits) []group.Suspect {
 	found := slices.DeleteFunc(differences(usual, ahead), func(d difference) bool {
 		return d.isRoutine(usual.records, len(ahead))
 	})
-	// A new compression does not make a record bad.
+	// What differs for good, as after a new schema or codec, is how sound records look from now on.
 	bad := make([]bool, len(ahead))
 	for _, d := range found {
+		isBad := d.reason == group.SuspectUndecodable || d.isSkippable(len(ahead))
 		for _, i := range d.at {
-			bad[i] = bad[i] || d.reason != group.SuspectCompression
+			bad[i] = bad[i] || isBad
 		}
 	}
 	var suspects []group.Suspect
@@ -200,10 +210,7 @@ func judge(usual *baseline, ahead []traits) []group.Suspect {
 		_, length := d.runs()
 		first, last := d.at[0], d.at[length-1]
 		s := group.Suspect{Offset: ahead[first].offset, Last: ahead[last].offset, Records: length,
-			MoreAlike: len(d.at) - length, Reason: d.reason, Detail: d.detail}
-		goesOn := s.MoreAlike >= recurring || length >= recurring && last == len(ahead)-1
-		// An aborted transaction has an end, however many records it has.
-		s.Skippable = d.reason == group.SuspectAborted || !goesOn && d.reason != group.SuspectCompression
+			MoreAlike: len(d.at) - length, Reason: d.reason, Detail: d.detail, Skippable: d.isSkippable(len(ahead))}
 		for i, t := range ahead[:first] {
 			if !bad[i] && !t.aborted {
 				s.GoodBefore++

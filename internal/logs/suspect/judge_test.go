@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/logs"
 )
 
@@ -25,6 +26,8 @@ var samples = map[rune]logs.Record{
 	'2': {Value: withSchema(2, "sound")},
 	'3': {Value: withSchema(3, "sound")},
 	'!': {Value: withSchema(1, "bad one")},
+	'8': {Value: withSchema(1, "abc")},
+	'c': {Value: withSchema(1, "cut")},
 	'k': {Key: withSchema(1, "sound"), Value: []byte("v")},
 	'K': {Key: []byte("plain"), Value: []byte("v")},
 	'L': {Value: []byte(`["` + strings.Repeat("a", 5000) + `"]`)},
@@ -36,19 +39,26 @@ var samples = map[rune]logs.Record{
 	'T': {Value: binary.BigEndian.AppendUint64(nil, 1<<41)},
 }
 
+func rejects(data []byte) bool {
+	id, _ := group.SchemaID(data)
+	return id > 3 && group.MayBeNumber(data) || bytes.HasSuffix(data, []byte("bad one")) ||
+		bytes.HasSuffix(data, []byte("cut"))
+}
+
 // judgeLog returns the suspects of a log, in short.
 func judgeLog(log []logs.Record, commit int64) string {
 	var usual baseline
 	var ahead []traits
 	for _, r := range log {
 		r.Size = max(r.Size, len(r.Value)+8)
-		t := traitsOf(&r, func(data []byte) bool { return bytes.HasSuffix(data, []byte("bad one")) })
+		t := traitsOf(&r, rejects)
 		if r.Offset < commit {
 			usual.add(t)
 		} else {
 			ahead = append(ahead, t)
 		}
 	}
+	usual.checkNumbers(ahead, rejects)
 	var found []string
 	for _, s := range judge(&usual, ahead) {
 		found = append(found, fmt.Sprintf("%s %d-%d good=%d skip=%t", s.Reason, s.Offset-commit, s.Last-commit,
@@ -60,50 +70,63 @@ func judgeLog(log []logs.Record, commit int64) string {
 func TestWhatIsASuspect(t *testing.T) {
 	// A bar is the commit, and a dot an offset that compaction has emptied.
 	for log, want := range map[string]string{
-		"jjjjj|jjxj":       "undecodable 2-2 good=2 skip=true",
-		"jjjjj|xxxxj":      "undecodable 0-3 good=0 skip=true",
-		"jjjjj|jxxxx":      "undecodable 1-4 good=1 skip=false",
-		"jjjjj|xjxjxjxj":   "undecodable 0-0 good=0 skip=false",
-		"jjjjjx|jxj":       "undecodable 1-1 good=1 skip=true",
-		"|jjxjj":           "undecodable 2-2 good=2 skip=true",
-		"11111|1j1":        "undecodable 1-1 good=1 skip=true",
-		"11111|1!1":        "undecodable 1-1 good=1 skip=true",
-		"|1!":              "undecodable 1-1 good=1 skip=true",
-		"kkkkk|kKk":        "undecodable 1-1 good=1 skip=true",
-		"11111|121":        "other-schema 1-1 good=1 skip=true",
-		"11122|2333":       "other-schema 1-3 good=1 skip=false",
-		"jjjjj|j0jxj":      "null-value 1-1 good=1 skip=true; undecodable 3-3 good=2 skip=true",
-		"jjjjj|jLj":        "large 1-1 good=1 skip=true",
-		"jjjjj|zj":         "other-compression 0-0 good=0 skip=false",
-		"gjgjg|jzz":        "",
-		"ggggg|jzz":        "other-compression 1-2 good=1 skip=false",
-		"jjjjj|jaaa":       "aborted 1-3 good=1 skip=true",
-		"jxjxjxjjjjjjj|jx": "",
-		"!!!!!|!!":         "",
-		"|!!!!":            "",
-		"12121|3":          "",
-		"11222|1":          "",
-		"j0jjj|0":          "",
-		"jj..jjj|0":        "",
-		"jjjjj|0j0":        "",
-		"jj|0":             "",
-		"jLjjj|L":          "",
-		"zzzzz|j":          "",
-		"gsgsg|z":          "",
-		"jajjj|a":          "",
-		"ttttt|T":          "",
+		"jjjjj|jjxj":                     "undecodable 2-2 good=2 skip=true",
+		"jjjjj|xxxxj":                    "undecodable 0-3 good=0 skip=true",
+		"jjjjj|jxxxx":                    "undecodable 1-4 good=1 skip=false",
+		"jjjjj|xjxjxjxj":                 "undecodable 0-0 good=0 skip=false",
+		"jjjjjx|jxj":                     "undecodable 1-1 good=1 skip=true",
+		"|jjxjj":                         "undecodable 2-2 good=2 skip=true",
+		"11111|1j1":                      "undecodable 1-1 good=1 skip=true",
+		"11111|1!1":                      "undecodable 1-1 good=1 skip=true",
+		"|1!":                            "undecodable 1-1 good=1 skip=true",
+		"kkkkk|kKk":                      "undecodable 1-1 good=1 skip=true",
+		"11111|121":                      "other-schema 1-1 good=1 skip=true",
+		"11122|2333":                     "other-schema 1-3 good=1 skip=false",
+		"jjjjj|j0jxj":                    "null-value 1-1 good=1 skip=true; undecodable 3-3 good=2 skip=true",
+		"11111111111111111111|2222!2222": "other-schema 0-3 good=0 skip=false; undecodable 4-4 good=4 skip=true",
+		"11111|1c8":                      "undecodable 1-1 good=1 skip=true",
+		"111t11|1t1":                     "",
+		"ttttt|c":                        "",
+		"jjjjj|jLj":                      "large 1-1 good=1 skip=true",
+		"jjjjj|zj":                       "other-compression 0-0 good=0 skip=false",
+		"gjgjg|jzz":                      "",
+		"ggggg|jzz":                      "other-compression 1-2 good=1 skip=false",
+		"jjjjj|jaaa":                     "aborted 1-3 good=1 skip=true",
+		"jxjxjxjjjjjjj|jx":               "",
+		"!!!!!|!!":                       "",
+		"|!!!!":                          "",
+		"12121|3":                        "",
+		"11222|1":                        "",
+		"j0jjj|0":                        "",
+		"jj..jjj|0":                      "",
+		"jjjjj|0j0":                      "",
+		"jj|0":                           "",
+		"jLjjj|L":                        "",
+		"zzzzz|j":                        "",
+		"gsgsg|z":                        "",
+		"jajjj|a":                        "",
+		"ttttt|T":                        "",
 	} {
-		var records []logs.Record
-		for offset, letter := range strings.Replace(log, "|", "", 1) {
-			if r, exists := samples[letter]; exists {
-				r.Offset = int64(offset)
-				records = append(records, r)
-			}
-		}
-		if have := judgeLog(records, int64(strings.Index(log, "|"))); have != want {
-			t.Errorf("%s: want %q, have %q", log, want, have)
+		checkLog(t, log, want)
+	}
+}
+
+func checkLog(t *testing.T, log, want string) {
+	t.Helper()
+	var records []logs.Record
+	for offset, letter := range strings.Replace(log, "|", "", 1) {
+		if r, exists := samples[letter]; exists {
+			r.Offset = int64(offset)
+			records = append(records, r)
 		}
 	}
+	if have := judgeLog(records, int64(strings.Index(log, "|"))); have != want {
+		t.Errorf("%s: want %q, have %q", log, want, have)
+	}
+}
+
+func TestRecordsThatWereSkippedBeforeMakeNoRoutine(t *testing.T) {
+	checkLog(t, strings.Repeat("x"+strings.Repeat("j", 600), 5)+"|xj", "undecodable 0-0 good=0 skip=true")
 }
 
 func TestHealthyMixesHaveNoSuspects(t *testing.T) {

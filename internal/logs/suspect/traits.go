@@ -24,8 +24,9 @@ var partNames = [2]string{keyPart: "key", valuePart: "value"}
 
 type part struct {
 	format format
-	// schemaID is set for the formats framed and rejected.
+	// schemaID is set for the formats framed and rejected, and data for number.
 	schemaID int32
+	data     []byte
 }
 
 type format uint8
@@ -55,11 +56,11 @@ func partOf(data []byte, rejects func([]byte) bool) part {
 	case data == nil:
 		return part{format: null}
 	case group.MayBeNumber(data):
-		return part{format: number}
+		return part{format: number, data: bytes.Clone(data)}
 	case hasID && rejects(data):
-		return part{rejected, id}
+		return part{format: rejected, schemaID: id}
 	case hasID:
-		return part{framed, id}
+		return part{format: framed, schemaID: id}
 	case len(text) > 0 && (text[0] == '{' || text[0] == '[') && json.Valid(text):
 		return part{format: document}
 	}
@@ -126,6 +127,22 @@ func (b *partBaseline) add(p part, offset int64, startsRun bool) {
 	b.schemas[p.schemaID] = span{min(seen.first, offset), max(seen.last, offset)}
 }
 
+// checkNumbers asks the decoder about what may be a number, where the records before it show that it is framed.
+func (b *baseline) checkNumbers(ahead []traits, rejects func([]byte) bool) {
+	for which, before := range b.parts {
+		if before.usualFormat() != framed {
+			continue
+		}
+		for i, t := range ahead {
+			id, hasID := group.SchemaID(t.parts[which].data)
+			_, isKnown := before.schemas[id]
+			if hasID && (isKnown || before.counts[number] == 0) && rejects(t.parts[which].data) {
+				ahead[i].parts[which] = part{format: rejected, schemaID: id}
+			}
+		}
+	}
+}
+
 // soleSchema returns the latest schema id, unless ids are mixed. One that followed another for good is no mix.
 func (b *partBaseline) soleSchema() (latest int32, sole bool) {
 	for id, s := range b.schemas {
@@ -147,7 +164,8 @@ func (b *partBaseline) usualFormat() format {
 	all := b.counts[framed] + b.counts[rejected] + b.counts[document] + b.counts[other]
 	allRuns := b.runs[framed] + b.runs[rejected] + b.runs[document] + b.runs[other]
 	for _, f := range []format{framed, document} {
-		if b.counts[f] >= fewestOfFormat && 4*b.counts[f] >= 3*all && allRuns-b.runs[f] <= mostSkippedRuns {
+		mayBeSkipped := max(mostSkippedRuns, all/recordsPerSkippedRun)
+		if b.counts[f] >= fewestOfFormat && 4*b.counts[f] >= 3*all && allRuns-b.runs[f] <= mayBeSkipped {
 			return f
 		}
 	}
