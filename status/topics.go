@@ -25,7 +25,8 @@ type Topic struct {
 func (s Status) Topics(by Order) []Topic {
 	groups, topics := group.Snapshot{Groups: s.Groups}, map[string]*Topic{}
 	// A group that could not be read may be on any topic.
-	complete := !slices.ContainsFunc(s.Groups, func(g group.Group) bool { return g.Err != nil && len(g.Partitions) == 0 })
+	unread := func(g group.Group) bool { return g.Err != nil && len(g.Partitions) == 0 }
+	complete := !slices.ContainsFunc(s.Groups, unread)
 	for _, l := range s.Lines {
 		g := *groups.Group(l.Group)
 		for rest := g.Partitions; len(rest) > 0; rest = rest[len(g.Partitions):] {

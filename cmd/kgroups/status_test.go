@@ -70,7 +70,7 @@ func TestStatusNeverWaitsForWhatOnlyWatchingCanTell(t *testing.T) {
 	s.do("status G", 0, clitest.Stdout("1 of 1 group cannot be told yet"))
 	s.do("status G missing --prometheus", 1,
 		clitest.Stdout("kgroups_reading_complete 0\n", `kgroups_group_health{group="missing",health="unknown"} 1`))
-	s.do("status G missing --by topic", 1, clitest.Stdout("(no topic known)", "  missing "))
+	s.do("status G missing --by topic", 1, clitest.Stdout("(no topic known)", "missing unknown"))
 	s.do("status G missing --by topic --json", 1, clitest.Field("topics.lagComplete", false))
 	s.do("status --sort size", 2)
 	s.do("status --json --prometheus", 2)

@@ -13,6 +13,7 @@ import (
 	"github.com/kgroups/kgroups/internal/cli/offsetcsv"
 	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 var (
@@ -82,7 +83,7 @@ func (o *exportOptions) exportCSV(
 			continue
 		}
 		leftOut := fmt.Errorf("a CSV holds one kind of group, so it leaves out %s (%s); export that kind with %s %s",
-			render.Count(len(others[other]), string(other)+" group"), render.SomeQuoted(others[other]), flagGroupType,
+			words.Plural(len(others[other]), string(other)+" group"), render.SomeQuoted(others[other]), flagGroupType,
 			other)
 		if o.listed() && !o.kindsGiven {
 			out.Warnf("%v", leftOut)
@@ -119,7 +120,7 @@ func warnOfNegativeCommits(out *output, offsets []kgroups.GroupOffsets) {
 	count, groups := countCommits(offsets, func(g kgroups.GroupOffsets) int { return len(g.Negative) })
 	if count > 0 {
 		out.Warnf("the export leaves out %s of %s: a negative number is no position in a log",
-			render.Count(count, "negative commit"), render.SomeQuoted(groups))
+			words.Plural(count, "negative commit"), render.SomeQuoted(groups))
 	}
 }
 
@@ -134,7 +135,7 @@ func warnOfMetadata(out *output, offsets []kgroups.GroupOffsets) {
 	})
 	if count > 0 {
 		out.Warnf("a CSV has no place for the metadata of %s of %s; %s shows it",
-			render.Count(count, "commit"), render.SomeQuoted(groups), flagJSON)
+			words.Plural(count, "commit"), render.SomeQuoted(groups), flagJSON)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/kgroups/kgroups/internal/cli/changes"
 	"github.com/kgroups/kgroups/internal/cli/connect"
 	"github.com/kgroups/kgroups/internal/cli/render"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 var errNoRecord = errors.New("the change cannot be recorded")
@@ -164,7 +165,7 @@ func (r *recording) announce() {
 		r.mu.Unlock()
 		if r.out.interrupted.Err() != nil {
 			r.out.SuggestNow(fmt.Sprintf("Interrupted with %d items done, %d not done and %d unknown, and %s still "+
-				"under way. To see which", t.Done, t.NotDone, t.Unknown, render.Count(unconcluded, "group")),
+				"under way. To see which", t.Done, t.NotDone, t.Unknown, words.Plural(unconcluded, "group")),
 				offlineCommand(recordWords(changesAction, r.writer.Path)...))
 		}
 		if command := r.undoCommand(); command != "" {

@@ -14,6 +14,7 @@ import (
 	"github.com/kgroups/kgroups/internal/cli/causes"
 	"github.com/kgroups/kgroups/internal/cli/connect"
 	"github.com/kgroups/kgroups/internal/cli/render"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 var (
@@ -221,7 +222,7 @@ func (o *removeOptions) warnOfOtherKinds(
 	}
 	if members > 0 {
 		out.Warnf("passed over share and streams groups, where %s %s (%s); add %s %s to take them in",
-			render.Count(members, "member"), does, render.SomeQuoted(names), flagGroupType, anyKind)
+			words.Plural(members, "member"), does, render.SomeQuoted(names), flagGroupType, anyKind)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/kgroups/kgroups/internal/cli/offsetcsv"
 	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 func (o *resetOptions) printResets(out *output, cl *connect.Cluster, resets []kgroups.GroupReset, err error) error {
@@ -176,13 +177,13 @@ func (c changeOptions) commentOnReset(out *output, cl *connect.Cluster, g kgroup
 		return
 	}
 	summary := fmt.Sprintf("Group '%s': removed %s and reset %d of %s", g.Group,
-		render.Count(countRemoved(g.Removed), "member"), outcomes[kgroups.OutcomeDone],
-		render.Count(len(g.Partitions), "partition"))
+		words.Plural(countRemoved(g.Removed), "member"), outcomes[kgroups.OutcomeDone],
+		words.Plural(len(g.Partitions), "partition"))
 	if unknown := outcomes[kgroups.OutcomeUnknown]; unknown > 0 {
 		summary += fmt.Sprintf("; the outcome of %d is unknown", unknown)
 	}
 	if unsure := len(g.Removed) - countRemoved(g.Removed); unsure > 0 {
-		summary += fmt.Sprintf("; %s more may have been removed", render.Count(unsure, "member"))
+		summary += fmt.Sprintf("; %s more may have been removed", words.Plural(unsure, "member"))
 	}
 	out.Notef("%s.", summary)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kgroups/kgroups/internal/cli/args"
 	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/cli/skipped"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 var flagSaveSkipped = &args.Flag{Name: "save-skipped", Arity: args.OneValue, Value: "FILE",
@@ -36,7 +37,7 @@ func (o *resetOptions) concludeSkipped(out *output, file *skipped.File, trimErr,
 	switch {
 	case file == nil:
 	case file.Written:
-		out.Notef("Saved %s in %s.", render.Count(int(file.Records), "skipped record"), file.Path)
+		out.Notef("Saved %s in %s.", words.Plural(int(file.Records), "skipped record"), file.Path)
 		return &render.SavedRecords{Path: file.Path, Records: file.Records}
 	case o.dryRun && resetErr == nil:
 		out.Notef("Executing first saves the skipped records in %s.", file.Path)

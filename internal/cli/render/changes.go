@@ -180,9 +180,9 @@ func ResetEffect(resets []kgroups.GroupReset) string {
 		return ""
 	case unmeasured > 0:
 		return fmt.Sprintf(format+", not counting %s without a position before or after.",
-			Count(replayed, "offset"), skipped, Count(unmeasured, "partition"))
+			words.Plural(replayed, "offset"), skipped, words.Plural(unmeasured, "partition"))
 	}
-	return fmt.Sprintf(format+".", Count(replayed, "offset"), skipped)
+	return fmt.Sprintf(format+".", words.Plural(replayed, "offset"), skipped)
 }
 
 func resetRemovals(w *Text, resets []kgroups.GroupReset) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kgroups/kgroups/clientconfig"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // ClusterReference is the cluster that a document is about.
@@ -38,7 +39,7 @@ func Clusters(w *Text, clusters []NamedCluster) {
 		}
 		var tunnel []string
 		if n := len(c.Tunnel.Redirects); n > 0 {
-			tunnel = append(tunnel, Count(n, "redirect"))
+			tunnel = append(tunnel, words.Plural(n, "redirect"))
 		}
 		if c.Tunnel.Proxy != nil {
 			tunnel = append(tunnel, c.Tunnel.Proxy.String())

@@ -59,7 +59,7 @@ func spanIf(d time.Duration, known bool) string {
 	if !known {
 		return missing
 	}
-	return span(d)
+	return Span(d)
 }
 
 // Members writes the table of --describe --members.

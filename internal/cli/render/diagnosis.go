@@ -11,6 +11,7 @@ import (
 	"github.com/kgroups/kgroups/diagnose"
 	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // Advice is what to try about a finding.
@@ -27,11 +28,11 @@ type Advice struct {
 // Diagnosis writes the findings, and then the verdict.
 func Diagnosis(w io.Writer, d kgroups.Diagnosis, advise func(kgroups.Finding) Advice, style Style) {
 	if len(d.Groups) == 0 {
-		writeLines(w, style.wrap("", noGroupVisible))
+		writeLines(w, style.Wrap("", noGroupVisible))
 		return
 	}
 	for _, c := range d.Common {
-		writeLines(w, append(commonLines(c, style), ""))
+		writeLines(w, append(CommonLines(c, style), ""))
 	}
 	findings := withoutRepeats(d.Findings)
 	inFull, counted := findings, []shownFinding(nil)
@@ -51,16 +52,17 @@ func Diagnosis(w io.Writer, d kgroups.Diagnosis, advise func(kgroups.Finding) Ad
 const noGroupVisible = "Nothing was checked: no consumer group is visible. " +
 	"Kafka hides those that the user may not describe."
 
-func commonLines(c diagnose.CommonCause, style Style) []string {
+// CommonLines says what the problems of several groups have in common.
+func CommonLines(c diagnose.CommonCause, style Style) []string {
 	return style.labelled(red, "TOGETHER", fmt.Sprintf("The problems of %s began together at %s, and share %s %s: %s",
-		Count(len(c.Groups), "group"), clockTime(c.Since), sharedBy[c.Kind], c.Name, someOf(c.Groups)))
+		words.Plural(len(c.Groups), "group"), clockTime(c.Since), sharedBy[c.Kind], c.Name, someOf(c.Groups)))
 }
 
 // labelled wraps text that follows a word in colour.
 func (s Style) labelled(colour, word, text string) []string {
-	lines := s.wrap("", word+" "+text)
+	lines := s.Wrap("", word+" "+text)
 	if rest, found := strings.CutPrefix(lines[0], word); found {
-		lines[0] = s.paint(colour, word) + rest
+		lines[0] = s.Paint(colour, word) + rest
 	}
 	return lines
 }
@@ -79,7 +81,7 @@ func findingLines(f shownFinding, advice Advice, style Style) []string {
 		since += " or earlier"
 	}
 	lines := label(f.Finding, fmt.Sprintf("%s in group '%s', since %s", f.title, f.Group, since), style)
-	say := func(text string) { lines = append(lines, style.wrap("  ", text)...) }
+	say := func(text string) { lines = append(lines, style.Wrap("  ", text)...) }
 	say(f.Evidence + ".")
 	if advice.Key != "" {
 		say("That key is " + advice.Key + ".")
@@ -108,14 +110,14 @@ func writeVerdict(w io.Writer, d kgroups.Diagnosis, findings []shownFinding) {
 	verdict := "No problem found"
 	switch {
 	case problems > 0 && doubts > 0:
-		verdict = Count(problems, "problem") + " found, with a doubt left in " + Count(doubts, "group")
+		verdict = words.Plural(problems, "problem") + " found, with a doubt left in " + words.Plural(doubts, "group")
 	case problems > 0:
-		verdict = Count(problems, "problem") + " found"
+		verdict = words.Plural(problems, "problem") + " found"
 	case doubts > 0:
-		verdict = "Too early to tell, with a doubt left in " + Count(doubts, "group")
+		verdict = "Too early to tell, with a doubt left in " + words.Plural(doubts, "group")
 	}
 	if unchecked := len(slices.DeleteFunc(slices.Clone(d.Groups), wasChecked)); unchecked > 0 {
-		verdict += ", but " + Count(unchecked, "group") + " could not be checked in full"
+		verdict += ", but " + words.Plural(unchecked, "group") + " could not be checked in full"
 	}
 	fmt.Fprintf(w, "%s.\n", verdict)
 }
@@ -173,7 +175,8 @@ func writeCounts(w io.Writer, findings []shownFinding, style Style) {
 		first := findings[0].Finding
 		same := func(f shownFinding) bool { return f.Kind == first.Kind && f.Problem() == first.Problem() }
 		groups := groupsOf(findings, same)
-		writeLines(w, label(first, fmt.Sprintf("%s in %s: %s", first.Kind, Count(len(groups), "group"), someOf(groups)),
+		writeLines(w, label(first, fmt.Sprintf("%s in %s: %s", first.Kind, words.Plural(len(groups), "group"),
+			someOf(groups)),
 			style))
 		findings = slices.DeleteFunc(slices.Clone(findings), same)
 	}

@@ -176,7 +176,7 @@ func (t *table) writeFitted(w *Text, concessions []concession) {
 				fmt.Fprintln(w)
 			}
 			if current = title; title != "" {
-				fmt.Fprintln(w, w.paint(bold, title))
+				fmt.Fprintln(w, w.Paint(bold, title))
 			}
 			writeRow(lines[0])
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // RestoreCommand returns the reset that undoes an event, or nothing.
@@ -46,7 +47,7 @@ func (h *History) Event(out io.Writer, e kgroups.HistoryEvent) {
 	when := h.dateAndTime(w, e.Time)
 	headline, details := h.describe(e)
 	h.happened = h.happened || e.Kind != kgroups.HistoryPresent && e.Kind != kgroups.HistoryMembersUnknown
-	w.Lead(fmt.Sprintf("%s  %s  ", when, w.paint(historyColours[e.Kind], fmt.Sprintf("%-15s", e.Kind))))
+	w.Lead(fmt.Sprintf("%s  %s  ", when, w.Paint(historyColours[e.Kind], fmt.Sprintf("%-15s", e.Kind))))
 	fmt.Fprintln(w, Escape(headline))
 	if rest := len(details) - mostDetails; rest > 1 && !h.Whole {
 		details = append(details[:mostDetails], fmt.Sprintf("and %d more, which --json and --verbose show", rest))
@@ -66,7 +67,7 @@ func (h *History) dateAndTime(w *Text, t time.Time) string {
 		return Instant(t)
 	}
 	if day := t.UTC().Format(time.DateOnly); day != h.day {
-		fmt.Fprintln(w, w.paint(bold, day+", UTC"))
+		fmt.Fprintln(w, w.Paint(bold, day+", UTC"))
 		h.day = day
 	}
 	h.clock = func(t time.Time) string {
@@ -90,7 +91,7 @@ func (h *History) describe(e kgroups.HistoryEvent) (headline string, details []s
 		if len(lines) == 1 {
 			return lines[0], nil
 		}
-		return Count(len(lines), "member"), lines
+		return words.Plural(len(lines), "member"), lines
 	case kgroups.HistoryMembersUnknown:
 		return "the log, as far back as it was read, does not tell all who were members then", nil
 	case kgroups.HistoryRebalanced:
@@ -100,7 +101,7 @@ func (h *History) describe(e kgroups.HistoryEvent) (headline string, details []s
 		}
 		headline += number(e.Epoch)
 		if e.Size > 0 {
-			headline += ", " + Count(e.Size, "member")
+			headline += ", " + words.Plural(e.Size, "member")
 		}
 		return headline, nil
 	case kgroups.HistoryEmpty:
@@ -133,7 +134,7 @@ func (h *History) describeRun(e kgroups.HistoryEvent) (headline string, details 
 		commits, advance = commits+m.Commits, advance+m.Advance
 		measured = measured || m.Commits > 1 || m.From.Valid && !m.AcrossGap
 	}
-	headline = Count(commits, "commit") + " on " + partitionsMoved(e)
+	headline = words.Plural(commits, "commit") + " on " + partitionsMoved(e)
 	if e.Until.After(e.Time) {
 		headline += " until " + h.instant(e.Until)
 	}
@@ -167,9 +168,9 @@ func partitionsMoved(e kgroups.HistoryEvent) string {
 	}
 	topics := slices.Compact(each.Map(e.Offsets, func(m kgroups.OffsetMove) string { return m.Topic }))
 	if len(topics) > mostTopics {
-		topics = []string{Count(len(topics), "topic")}
+		topics = []string{words.Plural(len(topics), "topic")}
 	}
-	return Count(len(e.Offsets), "partition") + " of " + strings.Join(topics, ", ")
+	return words.Plural(len(e.Offsets), "partition") + " of " + strings.Join(topics, ", ")
 }
 
 func hasOffset(o kgroups.Offset) bool { return o.Valid || o.At < 0 }
@@ -217,20 +218,20 @@ func (h *History) End(out io.Writer, c kgroups.HistoryCoverage, now time.Time) {
 			Instant(slices.MaxFunc([]time.Time{c.Since, c.Newest}, time.Time.Compare)))
 	case !c.LastRecord.IsZero() && c.LastRecord.Before(c.Since):
 		say("Its last record is from %s, %s ago: --since goes further back.", Instant(c.LastRecord),
-			span(now.Sub(c.LastRecord)))
+			Span(now.Sub(c.LastRecord)))
 	case !c.LastCommit.IsZero():
-		say("The last commit is from %s, %s ago.", Instant(c.LastCommit), span(now.Sub(c.LastCommit)))
+		say("The last commit is from %s, %s ago.", Instant(c.LastCommit), Span(now.Sub(c.LastCommit)))
 	}
 	if c.Type == kgroups.TypeShare {
 		say("A share group's progress is not in this log, only its members are.")
 	}
 	if c.AbortedCommits+c.OpenCommits > 0 {
-		say("Not counted: %s in aborted transactions, and %d in open ones.", Count(c.AbortedCommits, "commit"),
+		say("Not counted: %s in aborted transactions, and %d in open ones.", words.Plural(c.AbortedCommits, "commit"),
 			c.OpenCommits)
 	}
 	if c.UnknownRecords+c.UnreadableRecords > 0 {
-		say("Skipped: %s of an unknown type, and %d that could not be decoded.", Count(c.UnknownRecords, "record"),
-			c.UnreadableRecords)
+		say("Skipped: %s of an unknown type, and %d that could not be decoded.",
+			words.Plural(c.UnknownRecords, "record"), c.UnreadableRecords)
 	}
 	// Where the log is complete for all the time that was asked for, there is nothing to warn of.
 	if complete := !c.CompleteFrom.IsZero() && !c.CompleteFrom.After(c.Since); !complete || !h.happened || h.Whole {

@@ -52,7 +52,7 @@ func (h *History) describePause(e kgroups.HistoryEvent) (headline string, detail
 		headline += ", owned by " + h.members(e.Members)
 	}
 	if e.Kind == kgroups.HistoryResumed {
-		headline += ", after " + span(e.Pause) + " without a commit"
+		headline += ", after " + Span(e.Pause) + " without a commit"
 	} else if e.Pause >= time.Second {
 		headline += ", with no commit since " + h.instant(e.Time.Add(-e.Pause))
 	}
@@ -79,16 +79,16 @@ func (h *History) describeReset(e kgroups.HistoryEvent) (headline string, detail
 		verdict = "skipped by starting at the latest offset"
 	}
 	headline = fmt.Sprintf("the first commit on %s, by %s, passes %s that waited: %s",
-		partitionsOf(e), h.members(e.Members), Count(passed, "offset"), verdict)
+		partitionsOf(e), h.members(e.Members), words.Plural(passed, "offset"), verdict)
 	return headline, each.Map(e.Offsets, func(m kgroups.OffsetMove) string {
 		return fmt.Sprintf("%s  to %d, past %d that waited", m.Name(), m.To.At, m.Passed)
 	})
 }
 
 func (h *History) repeat(r history.Repeat) string {
-	switch times := Count(r.Count, "time"); {
+	switch times := words.Plural(r.Count, "time"); {
 	case r.Kind == kgroups.HistoryCommits:
-		return Count(r.Count, "commit")
+		return words.Plural(r.Count, "commit")
 	case len(r.Partitions) > 0:
 		return fmt.Sprintf("%s: %s %s", somePartitions(r.Partitions), r.Kind, times)
 	case len(r.Members) > 0:

@@ -9,6 +9,7 @@ import (
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // Lag is the views of a curve of lag.
@@ -31,14 +32,14 @@ func (v Lag) Write(w io.Writer, c kgroups.LagCurve, size Size) {
 	var text strings.Builder
 	t := Style{Colour: v.Style.Colour, Size: size}.Text(&text)
 	v.writeEvents(t, c)
-	writeLines(t, each.Map(slices.Concat(c.Story().Sentences, []string{""}, gapNotes(c), v.notes(c)), Escape))
+	writeLines(t, each.Map(slices.Concat(c.Story().Sentences, []string{""}, GapNotes(c), v.notes(c)), Escape))
 
 	if size != (Size{}) {
 		const headingAndPrompt = 4
 		left := size.Height - strings.Count(text.String(), "\n") - headingAndPrompt
 		size = Size{min(size.Width, mostChartWidth), min(max(left, leastChartHeight), mostChartHeight, size.Height-1)}
 	}
-	writeLines(w, slices.Concat(t.wrap("", fmt.Sprintf("Group '%s', %s", c.Group, timeAxisOf(c))), []string{""},
+	writeLines(w, slices.Concat(t.Wrap("", fmt.Sprintf("Group '%s', %s", c.Group, timeAxisOf(c))), []string{""},
 		v.Chart(c, size), []string{""}))
 	fmt.Fprint(w, text.String())
 }
@@ -57,7 +58,7 @@ func (v Lag) writeEvents(w *Text, c kgroups.LagCurve) {
 		width = max(width, len(e.kind))
 	}
 	for _, e := range events {
-		symbol := v.Style.paint(e.colour, e.symbol)
+		symbol := v.Style.Paint(e.colour, e.symbol)
 		w.Lead(fmt.Sprintf("%s %s  %-*s  ", symbol, c.Clock(e.time), width, e.kind))
 		fmt.Fprintln(w, Escape(e.text))
 	}
@@ -69,8 +70,8 @@ func (v Lag) writeEvents(w *Text, c kgroups.LagCurve) {
 	}
 }
 
-// gapNotes has a sentence for each reason.
-func gapNotes(c kgroups.LagCurve) (notes []string) {
+// GapNotes has a sentence for each reason.
+func GapNotes(c kgroups.LagCurve) (notes []string) {
 	for gaps := slices.Clone(c.Gaps); len(gaps) > 0; {
 		reason := gaps[0].Reason
 		var spans []string
@@ -98,7 +99,7 @@ func somePartitions(partitions []kgroups.TopicPartition) string {
 		return Partitions(partitions)
 	}
 	topics := slices.Compact(each.Map(partitions, func(tp kgroups.TopicPartition) string { return tp.Topic }))
-	return Count(len(partitions), "partition") + " of " + group.Some(topics, mostTopics)
+	return words.Plural(len(partitions), "partition") + " of " + group.Some(topics, mostTopics)
 }
 
 // notes says what the curve rests on.

@@ -99,9 +99,9 @@ func (m measure) label(value float64) string {
 	return strconv.FormatFloat(math.Round(value*100)/100, 'f', -1, 64) + unit
 }
 
-// shortSpan is span without a second unit that is zero.
+// shortSpan is Span without a second unit that is zero.
 func shortSpan(d time.Duration) string {
-	text := span(d)
+	text := Span(d)
 	if n := len(text); n > 3 && text[n-3:n-1] == "00" {
 		return text[:n-3]
 	}

@@ -34,7 +34,7 @@ func (v Lag) Chart(c kgroups.LagCurve, size Size) []string {
 		return nil
 	}
 	columns, rows := width-gutter, height-frameLines
-	title := func(text string) string { return v.Style.paint(bold, runewidth.Truncate(text, width, "…")) }
+	title := func(text string) string { return v.Style.Paint(bold, runewidth.Truncate(text, width, "…")) }
 	var rates []string
 	if height >= heightForRates {
 		in, out := rateMeasures(c)
@@ -125,7 +125,7 @@ func (v Lag) timeAxis(c kgroups.LagCurve, columns int) []string {
 		}
 	}
 	for _, e := range leastFirst(v.events(c)) {
-		cells[column(axis.share(e.time))] = v.Style.paint(e.colour, e.symbol)
+		cells[column(axis.share(e.time))] = v.Style.Paint(e.colour, e.symbol)
 	}
 	return []string{
 		strings.Repeat(" ", gutter-1) + "└" + strings.Join(cells, ""), strings.TrimRight(string(labels), " "),

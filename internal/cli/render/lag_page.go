@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 //go:embed lag_page.css
@@ -57,7 +58,7 @@ func (v Lag) Page(c kgroups.LagCurve, today kgroups.Diagnosis, todayErr error) [
 	p.today(today, todayErr)
 	p.markup(`<h2>What this rests on</h2>`)
 	v.TimeLag = true
-	p.paragraphs(slices.Concat(gapNotes(c), v.notes(c)))
+	p.paragraphs(slices.Concat(GapNotes(c), v.notes(c)))
 	p.markup(`<p class="soft">Made by kgroups from the commits in the coordinator's log.</p></body></html>`)
 	return p.Bytes()
 }
@@ -111,7 +112,7 @@ func (p *page) today(d kgroups.Diagnosis, err error) {
 	}
 	g := d.Groups[0]
 	p.markup(`<h2>Members when this page was made</h2><p>The group is %s, with %s.</p>`,
-		g.State, Count(len(g.Members), "member"))
+		g.State, words.Plural(len(g.Members), "member"))
 	if len(g.Members) == 0 {
 		return
 	}

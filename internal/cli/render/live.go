@@ -2,22 +2,11 @@ package render
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/kgroups/kgroups"
-	"github.com/kgroups/kgroups/diagnose"
 )
 
 // This file has the pieces of other views that the live view lays out in its own way.
-
-// Wrap escapes text, and breaks it between words to the terminal's width. Every line begins with indent.
-func (s Style) Wrap(indent, text string) []string { return s.wrap(indent, text) }
-
-// Paint gives text the look of an SGR code, if colour is wanted.
-func (s Style) Paint(code, text string) string { return s.paint(code, text) }
-
-// Span writes a duration in its two largest units.
-func Span(d time.Duration) string { return span(d) }
 
 // FindingText is a finding as diagnose prints it.
 type FindingText struct {
@@ -33,16 +22,10 @@ func FindingTexts(findings []kgroups.Finding, advise func(kgroups.Finding) Advic
 	return texts
 }
 
-// CommonLines says what the problems of several groups have in common.
-func CommonLines(c diagnose.CommonCause, style Style) []string { return commonLines(c, style) }
-
-// GapNotes says why a curve has gaps.
-func GapNotes(c kgroups.LagCurve) []string { return gapNotes(c) }
-
 // AllEvents returns a line for each event of a curve, oldest first.
 func (v Lag) AllEvents(c kgroups.LagCurve) (lines []string) {
 	for _, e := range v.events(c) {
-		lines = append(lines, EventLine(v.Style.paint(e.colour, e.symbol), c.Clock(e.time), e.kind, e.text))
+		lines = append(lines, EventLine(v.Style.Paint(e.colour, e.symbol), c.Clock(e.time), e.kind, e.text))
 	}
 	return lines
 }

@@ -56,7 +56,7 @@ func (r *PartitionRates) Table(
 
 func ownerNames(p kgroups.Partition, namesByID map[string]string) string {
 	if p.Share != nil && len(p.Share.Owners) > 0 {
-		return Count(len(p.Share.Owners), "member")
+		return words.Plural(len(p.Share.Owners), "member")
 	}
 	owners := each.Map(allOwners(p.Owner, p.OtherOwners), func(m *kgroups.Member) string { return namesByID[m.ID] })
 	return orMissing(strings.Join(owners, ", "))
@@ -88,7 +88,7 @@ func MemberRows(g kgroups.Group, findings []kgroups.Finding, style Style) ([]kgr
 	for _, m := range members {
 		assignment := Partitions(m.Assignment)
 		if style.Width > 0 && len(assignment) > max(longestAssignment, style.Width/3) {
-			assignment = Count(len(m.Assignment), "partition")
+			assignment = words.Plural(len(m.Assignment), "partition")
 		}
 		t.add(words.Members(g.Members).BesideHost(m), orMissing(marks[m.ID]), orMissing(m.Host), orMissing(m.ClientID),
 			assignment)

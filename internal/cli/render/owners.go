@@ -46,13 +46,13 @@ func ownerIDs(owners []*kgroups.Member, share *kgroups.SharePartition) []string 
 // ownersWithHosts is a partition's last cell in a watch.
 func ownersWithHosts(p kgroups.Partition) string {
 	if p.Share != nil && len(p.Share.Owners) > 0 {
-		return Count(len(p.Share.Owners), "member")
+		return words.Plural(len(p.Share.Owners), "member")
 	}
 	owners := each.Map(allOwners(p.Owner, p.OtherOwners), func(m *kgroups.Member) string {
 		return strings.TrimSpace(m.Name() + " " + m.Host)
 	})
 	if len(owners) > 1 {
-		return Count(len(owners), "owner") + ": " + strings.Join(owners, ", ")
+		return words.Plural(len(owners), "owner") + ": " + strings.Join(owners, ", ")
 	}
 	return orMissing(strings.Join(owners, ""))
 }

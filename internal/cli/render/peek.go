@@ -8,6 +8,7 @@ import (
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // PeekView says how records are shown.
@@ -48,9 +49,10 @@ func Peek(out io.Writer, g kgroups.GroupPeek, view PeekView) {
 		fmt.Fprintf(w, "Group '%s' has no commit and no assignment on a topic that the user may describe.\n",
 			Escape(g.Group))
 	case idle == len(g.Partitions):
-		fmt.Fprintf(w, "Nothing to read: group '%s' has no lag on %s.\n", Escape(g.Group), Count(idle, "partition"))
+		fmt.Fprintf(w, "Nothing to read: group '%s' has no lag on %s.\n", Escape(g.Group),
+			words.Plural(idle, "partition"))
 	case idle > 0:
-		fmt.Fprintf(w, "No lag on %s.\n", Count(idle, "other partition"))
+		fmt.Fprintf(w, "No lag on %s.\n", words.Plural(idle, "other partition"))
 	}
 	rw.writeNotes()
 	if len(shown) > 0 && suspects == 0 {
@@ -70,17 +72,17 @@ func (rw *recordWriter) partition(p kgroups.PartitionPeek) {
 	name := func(m *kgroups.Member) string { return w.nameOf(*m, rw.owners) }
 	switch {
 	case p.Share != nil:
-		position, owner = "start offset", Count(len(p.Share.Owners), "owner")
+		position, owner = "start offset", words.Plural(len(p.Share.Owners), "owner")
 	case len(p.OtherOwners) > 0:
 		names := each.Map(allOwners(p.Owner, p.OtherOwners), name)
 		owner = "owners " + Escape(strings.Join(names, ", "))
 	case p.Owner != nil:
 		owner = "owner " + Escape(name(p.Owner))
 	}
-	fmt.Fprintf(w, "%s  %s %s, log end %s, %s\n", rw.Style.paint(bold, Escape(p.Name())), position, offset(p.Commit),
+	fmt.Fprintf(w, "%s  %s %s, log end %s, %s\n", rw.Style.Paint(bold, Escape(p.Name())), position, offset(p.Commit),
 		offset(p.Log.End), owner)
 	for _, line := range standingNotes(p) {
-		fmt.Fprintf(w, "  %s\n", rw.Style.paint(yellow, line))
+		fmt.Fprintf(w, "  %s\n", rw.Style.Paint(yellow, line))
 	}
 	for _, r := range p.Before {
 		rw.record(r, false)
@@ -95,11 +97,11 @@ func (rw *recordWriter) partition(p kgroups.PartitionPeek) {
 		}
 		rw.record(r, isSuspect(p, r.Offset))
 		if p.MoreAborted > 0 && r.Aborted && !slices.ContainsFunc(p.Records[i+1:], isAborted) {
-			fmt.Fprintf(w, "  ... and %s\n", Count(p.MoreAborted, "more aborted record"))
+			fmt.Fprintf(w, "  ... and %s\n", words.Plural(p.MoreAborted, "more aborted record"))
 		}
 	}
 	if p.Err != nil {
-		fmt.Fprintf(w, "  %s\n", rw.Style.paint(red, "Reading stopped here, with an error."))
+		fmt.Fprintf(w, "  %s\n", rw.Style.Paint(red, "Reading stopped here, with an error."))
 	}
 	for _, r := range p.Suspected {
 		fmt.Fprintln(w, "  ...")

@@ -39,18 +39,18 @@ func (rw *recordWriter) record(r kgroups.Record, suspect bool) {
 		marks = "  " + r.Compression
 	}
 	if r.Aborted {
-		marks += "  " + rw.Style.paint(yellow, "aborted")
+		marks += "  " + rw.Style.Paint(yellow, "aborted")
 		rw.wasAborted = true
 	}
 	if suspect {
-		marks += "  " + rw.Style.paint(yellow, "suspect")
+		marks += "  " + rw.Style.Paint(yellow, "suspect")
 	}
-	fmt.Fprintf(rw.w, "  %s  %s  %s%s\n", rw.Style.paint(bold, "offset "+number(r.Offset)), cmp.Or(when, "no time"),
-		Count(r.Size, "byte"), marks)
+	fmt.Fprintf(rw.w, "  %s  %s  %s%s\n", rw.Style.Paint(bold, "offset "+number(r.Offset)), cmp.Or(when, "no time"),
+		words.Plural(r.Size, "byte"), marks)
 	rw.part("    key     ", r.Key, r.DecodedKey)
 	for i, h := range r.Headers {
 		if rw.Cut && i == headersOnScreen {
-			fmt.Fprintf(rw.w, "    ... and %s\n", Count(len(r.Headers)-i, "more header"))
+			fmt.Fprintf(rw.w, "    ... and %s\n", words.Plural(len(r.Headers)-i, "more header"))
 			rw.wasCut = true
 			break
 		}
@@ -88,7 +88,7 @@ func (rw *recordWriter) part(label string, data []byte, decoded *kgroups.Decoded
 		why += ". Add --schema-registry URL, or schema.registry.url to the config file"
 	}
 	if errors.Is(decoded.Err, group.ErrUndecodable) {
-		fmt.Fprintf(rw.w, "%s%s\n", indent, rw.Style.paint(red, why))
+		fmt.Fprintf(rw.w, "%s%s\n", indent, rw.Style.Paint(red, why))
 	} else if !slices.Contains(rw.undecoded, why) {
 		rw.undecoded = append(rw.undecoded, why)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/group"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // SkipCommand returns the dry run of a reset of a partition, which is given as --topic takes it. Without a
@@ -25,15 +26,15 @@ func (v PeekView) writeSuspects(w *Text, g kgroups.GroupPeek, p kgroups.Partitio
 	}
 	toSkip := p.Search.ToSkip()
 	for i, s := range p.Search.Suspects {
-		fmt.Fprintf(w, "  %s\n", v.Style.paint(yellow, fmt.Sprintf("Suspect: offset %d %s.", s.Offset, s.Detail)))
+		fmt.Fprintf(w, "  %s\n", v.Style.Paint(yellow, fmt.Sprintf("Suspect: offset %d %s.", s.Offset, s.Detail)))
 		switch {
 		case s.Records > 1 && s.MoreAlike > 0:
 			fmt.Fprintf(w, "  The same goes for all up to offset %d, and for %s.\n", s.Last,
-				Count(s.MoreAlike, "later record"))
+				words.Plural(s.MoreAlike, "later record"))
 		case s.Records > 1:
 			fmt.Fprintf(w, "  The same goes for all up to offset %d.\n", s.Last)
 		case s.MoreAlike > 0:
-			fmt.Fprintf(w, "  The same goes for %s.\n", Count(s.MoreAlike, "later record"))
+			fmt.Fprintf(w, "  The same goes for %s.\n", words.Plural(s.MoreAlike, "later record"))
 		}
 		switch {
 		case toSkip == &p.Search.Suspects[i]:
@@ -54,13 +55,13 @@ func (v PeekView) writeSuspects(w *Text, g kgroups.GroupPeek, p kgroups.Partitio
 func SkipInvitation(s kgroups.Suspect) string {
 	what := "it"
 	if s.Records > 1 {
-		what = "these " + Count(s.Records, "record")
+		what = "these " + words.Plural(s.Records, "record")
 	}
 	if s.GoodBefore == 0 {
 		return fmt.Sprintf("No good record lies before. To preview skipping %s:", what)
 	}
-	return fmt.Sprintf("%s before would be skipped too. To preview skipping %s:", Count(s.GoodBefore, "good record"),
-		what)
+	return fmt.Sprintf("%s before would be skipped too. To preview skipping %s:",
+		words.Plural(s.GoodBefore, "good record"), what)
 }
 
 // withoutSuspect says how far the search went, and leads up to the command that skips a record of the user's choice.
@@ -74,7 +75,7 @@ and all before it, with its offset plus one in place of OFFSET:`
 		}
 		searched += p.Search.Searched
 	}
-	return fmt.Sprintf("No suspect was found in %s.\n%s", Count(searched, "unread record"), advice)
+	return fmt.Sprintf("No suspect was found in %s.\n%s", words.Plural(searched, "unread record"), advice)
 }
 
 // partitionToFillIn names what the partitions have in common, with placeholders for the rest.

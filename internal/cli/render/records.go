@@ -11,6 +11,7 @@ import (
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/cli/changes"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // ChangeSummary is a record whose groups have only their names, so that many fit in memory.
@@ -33,7 +34,7 @@ func SummarizeChange(r *changes.Record) ChangeSummary {
 func Changes(w *Text, summaries []ChangeSummary) {
 	t := ownTable("ID", "TIME", "BY", "CLUSTER", "ACTION", "GROUPS", "OUTCOME", "REASON")
 	for _, s := range summaries {
-		groups := Count(len(s.Groups), "group")
+		groups := words.Plural(len(s.Groups), "group")
 		if len(s.Groups) <= 2 {
 			groups = strings.Join(each.Map(s.Groups, func(g kgroups.GroupChange) string { return g.Group }), ",")
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kgroups/kgroups"
+	"github.com/kgroups/kgroups/internal/words"
 	"github.com/kgroups/kgroups/status"
 )
 
@@ -74,7 +75,7 @@ func (v StatusView) folded(all, shown []status.Line) []string {
 	if len(parts) == 0 {
 		return nil
 	}
-	return v.wrap("", fmt.Sprintf("Not listed: %s. --verbose lists them.", strings.Join(parts, ", ")))
+	return v.Wrap("", fmt.Sprintf("Not listed: %s. --verbose lists them.", strings.Join(parts, ", ")))
 }
 
 // findings returns the worst finding of each of the first groups, as far as they fit, and the verdict on the whole.
@@ -82,7 +83,7 @@ func (v StatusView) findings(s kgroups.Status, room int) []string {
 	const most = 3
 	lines := []string{""}
 	for _, c := range s.Common {
-		lines = append(append(lines, commonLines(c, v.Style)...), "")
+		lines = append(append(lines, CommonLines(c, v.Style)...), "")
 	}
 	shown := map[string]bool{}
 	for _, f := range withoutRepeats(s.Findings) {
@@ -113,14 +114,14 @@ func (v StatusView) verdict(lines []status.Line, shown map[string]bool) []string
 	case notShown > 0:
 		return v.Suggestion(fmt.Sprintf("%d more with a problem", notShown), v.DiagnoseOne)
 	case problems > 0:
-		text = fmt.Sprintf("A problem in %d of %s.", problems, Count(len(lines), "group"))
+		text = fmt.Sprintf("A problem in %d of %s.", problems, words.Plural(len(lines), "group"))
 	case unsure > 0:
 		text = fmt.Sprintf("No problem is evident, but %d of %s cannot be told yet.", unsure,
-			Count(len(lines), "group"))
+			words.Plural(len(lines), "group"))
 	default:
-		text = fmt.Sprintf("No problem found in %s.", Count(len(lines), "group"))
+		text = fmt.Sprintf("No problem found in %s.", words.Plural(len(lines), "group"))
 	}
-	return v.wrap("", text)
+	return v.Wrap("", text)
 }
 
 // WriteTopics writes each topic with its sums, its groups under it, and then the first findings.
@@ -141,18 +142,20 @@ func (v StatusView) WriteTopics(w io.Writer, s kgroups.Status, topics []status.T
 			}
 		}
 		if folded > 0 { // They are part of the topic's sum.
-			t.add("  ("+Count(folded, "group")+")", string(status.Abandoned), missing, missing, number(foldedLag), missing)
+			t.add("  ("+words.Plural(folded, "group")+")", string(status.Abandoned), missing, missing,
+				number(foldedLag), missing)
 			colours = append(colours, colourOf(status.Abandoned))
 		}
 	}
 	for _, topic := range topics {
 		t.add(topic.Name, "", "", "", atLeast(number(topic.Lag), topic.Lag > 0, topic.LagComplete),
-			atLeast(span(topic.Age), topic.Age > 0, topic.AgeComplete))
+			atLeast(Span(topic.Age), topic.Age > 0, topic.AgeComplete))
 		colours = append(colours, bold)
 		addGroups(topic.Lines)
 	}
 	shown := slices.DeleteFunc(slices.Clone(s.Lines), isFolded)
-	if rest := slices.DeleteFunc(slices.Clone(shown), func(l status.Line) bool { return onTopic[l.Group] }); len(rest) > 0 {
+	rest := slices.DeleteFunc(slices.Clone(shown), func(l status.Line) bool { return onTopic[l.Group] })
+	if len(rest) > 0 {
 		t.add("(no topic known)", "", "", "", "", "")
 		colours = append(colours, bold)
 		addGroups(rest)

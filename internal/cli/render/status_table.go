@@ -35,7 +35,7 @@ func StatusTable(lines []status.Line, now time.Time, style Style) []string {
 
 func (s Style) paintEach(colours, lines []string) []string {
 	for i, line := range lines {
-		lines[i] = s.paint(colours[i], strings.TrimRight(line, " "))
+		lines[i] = s.Paint(colours[i], strings.TrimRight(line, " "))
 	}
 	return lines
 }
@@ -72,7 +72,7 @@ func roughSpan(d time.Duration) string {
 
 func membersOf(l status.Line) string { return numberIf(l.Members, l.State != "") }
 func lagOf(l status.Line) string     { return total{LagTotal: l.Lag}.String() }
-func ageOf(l status.Line) string     { return atLeast(span(l.Age), l.Age > 0, l.AgeComplete) }
+func ageOf(l status.Line) string     { return atLeast(Span(l.Age), l.Age > 0, l.AgeComplete) }
 
 // atLeast marks a value that leaves something out, and shows none where all is left out.
 func atLeast(value string, some, complete bool) string {

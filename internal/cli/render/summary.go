@@ -83,5 +83,5 @@ func Summary(w *Text, s kgroups.Snapshot, withTimeLag bool) (marks Marks) {
 
 func oldestUnread(g *kgroups.Group, now time.Time) string {
 	oldest, complete := g.TimeLag(now)
-	return atLeast(span(oldest), oldest > 0, complete)
+	return atLeast(Span(oldest), oldest > 0, complete)
 }

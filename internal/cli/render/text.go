@@ -91,14 +91,6 @@ func Partitions(partitions []kgroups.TopicPartition) string {
 	return orMissing(string(b))
 }
 
-// Count returns "1 member" or "3 members".
-func Count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func orMissing(s string) string {
 	if s == "" {
 		return missing
@@ -117,8 +109,8 @@ func numberIf[N int | int32 | int64](n N, known bool) string {
 
 func offset(o kgroups.Offset) string { return numberIf(o.At, o.Valid) }
 
-// span writes a duration in its two largest units.
-func span(d time.Duration) string {
+// Span writes a duration in its two largest units.
+func Span(d time.Duration) string {
 	const day = 24 * time.Hour
 	d = max(d, 0).Round(time.Second)
 	switch {
@@ -143,7 +135,8 @@ type Style struct {
 // fitsJavaTables reports whether tables of our own take the place of the Java tool's.
 func (s Style) fitsJavaTables() bool { return s.Width > 0 && !s.JavaTables }
 
-func (s Style) paint(code, text string) string {
+// Paint gives text the look of an SGR code, if colour is wanted.
+func (s Style) Paint(code, text string) string {
 	if !s.Colour || code == "" {
 		return text
 	}

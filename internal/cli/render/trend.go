@@ -42,7 +42,7 @@ func (t *trend) cells() []string {
 	if wait, ever := rate.CatchUp(); ever && wait == 0 {
 		catchUp = "keeps up"
 	} else if ever {
-		catchUp = span(wait)
+		catchUp = Span(wait)
 	}
 	return []string{perSecond(rate.Produced), perSecond(rate.Consumed), catchUp}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // Watch turns a series of samples into text for a pipe, or JSON. It remembers a bounded past.
@@ -92,7 +93,7 @@ func (w *Watch) unchecked() []kgroups.Group {
 
 // Lines returns the text of the latest sample.
 func (w *Watch) Lines() []string {
-	title := w.sample.Time.Format(time.DateTime) + "  " + Count(len(w.sample.Groups), "group")
+	title := w.sample.Time.Format(time.DateTime) + "  " + words.Plural(len(w.sample.Groups), "group")
 	if w.sample.Diagnosis == nil {
 		title += "  (too early to tell what is stalled)"
 	}
@@ -110,7 +111,7 @@ func (w *Watch) foot() (lines []string) {
 		}
 	}
 	if unchecked := w.unchecked(); len(unchecked) > 0 {
-		lines = append(lines, fmt.Sprintf("%s not checked in full; '%s': %v", Count(len(unchecked), "group"),
+		lines = append(lines, fmt.Sprintf("%s not checked in full; '%s': %v", words.Plural(len(unchecked), "group"),
 			unchecked[0].Name, unchecked[0].Err))
 	}
 	if slices.ContainsFunc(w.sample.Groups, func(g kgroups.Group) bool { return g.TotalLag().Expired > 0 }) {
@@ -155,7 +156,7 @@ func (w *Watch) rows() []string {
 		g := sum.group
 		state := missing
 		if g.State != "" {
-			state = string(g.State) + ", " + Count(len(g.Members), "member")
+			state = string(g.State) + ", " + words.Plural(len(g.Members), "member")
 		}
 		add(trendKey{group: g.Name}, g.Name, sum.String(), oldestUnread(g, w.sample.Time), state)
 		if !w.Partitions {

@@ -60,7 +60,7 @@ func (t *Text) paragraph(colour, text string) {
 		t.Lead(indent)
 		text = strings.Join(strings.Fields(text), " ")
 	}
-	fmt.Fprintln(t, t.paint(colour, text))
+	fmt.Fprintln(t, t.Paint(colour, text))
 }
 
 // Suggestion returns what a command is for, and the command. That gets a line of its own if the two do not fit on one.
@@ -68,11 +68,11 @@ func (s Style) Suggestion(purpose, command string) []string {
 	if line := Escape(purpose + ": " + command); s.Width == 0 || widthOf(line) <= s.Width {
 		return []string{line}
 	}
-	return append(s.wrap("", purpose+":"), commandIndent+Escape(command))
+	return append(s.Wrap("", purpose+":"), commandIndent+Escape(command))
 }
 
-// wrap escapes text, and breaks it to the terminal's width. Every line begins with indent.
-func (s Style) wrap(indent, text string) []string {
+// Wrap escapes text, and breaks it to the terminal's width. Every line begins with indent.
+func (s Style) Wrap(indent, text string) []string {
 	return breakLine(indent+Escape(text), s.Width, len(indent))
 }
 

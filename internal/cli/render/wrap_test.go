@@ -10,7 +10,7 @@ import (
 
 func TestBrokenLinesFitAndLoseNothing(t *testing.T) {
 	style := Style{Colour: true}
-	word := rapid.OneOf(rapid.StringMatching(`[a-c,/日é]{0,30}`), rapid.Just(style.paint(red, "PROBLEM")))
+	word := rapid.OneOf(rapid.StringMatching(`[a-c,/日é]{0,30}`), rapid.Just(style.Paint(red, "PROBLEM")))
 	rapid.Check(t, func(t *rapid.T) {
 		words, width := rapid.SliceOf(word).Draw(t, "words"), rapid.IntRange(1, 40).Draw(t, "width")
 		line := strings.TrimLeft(strings.Join(words, " "), " ") // An indent is kept even if that breaks a word.

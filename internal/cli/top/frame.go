@@ -11,6 +11,7 @@ import (
 
 	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 )
 
 // The looks, as parameters of the terminal's SGR sequence.
@@ -72,7 +73,7 @@ func (m *model) faultLines() (lines []string) {
 	lines = m.paintAll(red, cut(lines, most))
 	if b := &m.board; b.stale > 0 && b.oldest.Before(b.readAt) {
 		lines = append(lines, m.style.Paint(yellow, fmt.Sprintf("The figures of %s, marked %s, are up to %s old.",
-			render.Count(b.stale, "group"), staleMark, render.Span(m.now().Sub(b.oldest)))))
+			words.Plural(b.stale, "group"), staleMark, render.Span(m.now().Sub(b.oldest)))))
 	}
 	return lines
 }

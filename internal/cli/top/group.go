@@ -10,6 +10,7 @@ import (
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
+	"github.com/kgroups/kgroups/internal/words"
 	"github.com/kgroups/kgroups/status"
 )
 
@@ -83,7 +84,7 @@ func (s *groupScreen) draw(height int) []string {
 	s.build(e, chart)
 	lines, below := s.list.draw(s.model, max(height-len(fixed)-1, 1))
 	if below > 0 {
-		lines = append(lines, s.rule(render.Count(below, "more line")))
+		lines = append(lines, s.rule(words.Plural(below, "more line")))
 	}
 	return append(fixed, lines...)
 }

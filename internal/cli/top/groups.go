@@ -9,6 +9,7 @@ import (
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/cli/render"
+	"github.com/kgroups/kgroups/internal/words"
 	"github.com/kgroups/kgroups/status"
 )
 
@@ -39,7 +40,7 @@ func (s *groupsScreen) title() string {
 			problems++
 		}
 	}
-	title := render.Count(len(s.board.groups), "group")
+	title := words.Plural(len(s.board.groups), "group")
 	if problems > 0 {
 		title += fmt.Sprintf(", %d with a problem", problems)
 	}

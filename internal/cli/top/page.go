@@ -1,6 +1,6 @@
 package top
 
-import "github.com/kgroups/kgroups/internal/cli/render"
+import "github.com/kgroups/kgroups/internal/words"
 
 // page is a window on text.
 type page struct {
@@ -21,7 +21,7 @@ func (p *page) draw(m *model, lines []string, height int) []string {
 	p.top = min(p.top, len(lines)-p.height)
 	label, until := "the end", p.top+p.height
 	if until < len(lines) {
-		label = render.Count(len(lines)-until, "more line")
+		label = words.Plural(len(lines)-until, "more line")
 	}
 	return append(lines[p.top:until:until], m.rule(label))
 }
