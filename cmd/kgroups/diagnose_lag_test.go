@@ -97,6 +97,9 @@ func TestAnOpenTransactionIsNamed(t *testing.T) {
 	atLeast := time.Since(afterItBegan)
 	holdsUp := func(f finding) bool { return f.Kind == "open-transaction" && f.Problem }
 	found := s.awaitFindingThat(t, holdsUp, "--window", "2s")
+	if !s.Jars.AtLeast(3, 0) { // No request tells whose transaction it is.
+		return
+	}
 	found.expect(t, "problem members [] partitions [0]", "The producer '"+s.group+"'", "timeout of 10m,")
 	text := regexp.MustCompile(`began it (\S+) ago`).FindString(found.Evidence)
 	age, err := time.ParseDuration(strings.TrimSuffix(strings.TrimPrefix(text, "began it "), " ago"))

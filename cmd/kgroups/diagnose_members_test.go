@@ -72,6 +72,7 @@ func TestASuspectOfTheDiagnosisMayFailOnlyItsSchema(t *testing.T) {
 
 func TestAPlainCheckFailsOnACrashLoop(t *testing.T) {
 	t.Parallel()
+	needRestartsInTheLog(t)
 	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 1).asLines(t)
 	live := func() *kafkatest.Consumer {
 		consumer := s.Consume(t, s.member(kafkatest.Franz, "pod"))

@@ -20,6 +20,7 @@ import (
 // The demo rests on this. It is here, and not in its own package, to share the real broker.
 func TestTheEmbeddedLogTellsWhatKafkasDoes(t *testing.T) {
 	t.Parallel()
+	needRestartsInTheLog(t)
 	kafka := kafkatest.Real(t)
 	embedded, err := fakelog.Start()
 	must(t, err)

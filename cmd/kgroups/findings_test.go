@@ -136,3 +136,10 @@ func (s scene) awaitCommitsFrom(t *testing.T, offset int64) {
 		return nil
 	})
 }
+
+func needRestartsInTheLog(t *testing.T) {
+	t.Helper()
+	if !kafkatest.Jars(t).AtLeast(2, 7) {
+		t.Skip("this release may not write down that a static member was replaced (KAFKA-10284)")
+	}
+}

@@ -58,9 +58,7 @@ func TestPastLagOutlastsItsGroupButNotItsRecords(t *testing.T) {
 	s.lagAt(t, behind, nil, "records-deleted")
 	s.lagAt(t, nearly, 1, "")
 
-	_, err = s.Admin.DeleteTopic(kafkatest.Context(t), s.topic)
-	must(t, err)
-	s.CreateTopic(t, s.topic, 2)
+	s.recreateTopic(t, 2)
 	s.lagAt(t, nearly, nil, "topic-replaced")
 }
 
