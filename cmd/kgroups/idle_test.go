@@ -11,6 +11,9 @@ import (
 
 func TestIdleForTakesGroupsWithoutMembersAndCommits(t *testing.T) {
 	onRealKafka(t, 1, func(t *testing.T, on scene) {
+		if !on.Jars.AtLeast(4, 0) { // Any test that deletes a topic would take the empty groups without offsets along.
+			on = newScene(t, kafkatest.StartReal(t, kafkatest.RealOptions{}), on.protocol, 1)
+		}
 		s := on.asLines(t)
 		commit := func(suffix string) { s.Commit(t, s.group+suffix, s.topic, map[int32]int64{0: 0}) }
 		join := func(suffix string) *kafkatest.Consumer {

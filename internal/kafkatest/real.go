@@ -177,6 +177,9 @@ func (b *Broker) settings(
 		"share.coordinator.state.topic.min.isr":            "1",
 		"share.coordinator.state.topic.num.partitions":     "1",
 
+		// The check deletes empty groups without offsets, by default ten minutes into a run.
+		"offsets.retention.check.interval.ms": "86400000",
+
 		// Members notice changes fast, and the dead stay until a test removes them.
 		"group.initial.rebalance.delay.ms":         "0",
 		"group.consumer.heartbeat.interval.ms":     "500",
