@@ -20,12 +20,11 @@ func startCluster(t *testing.T) *kafkatest.Cluster {
 	c := kafkatest.StartReal(t, kafkatest.RealOptions{Properties: map[string]string{
 		"authorizer.class.name":          "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
 		"allow.everyone.if.no.acl.found": "true",
-		// A heartbeat is answered with its assignment, and an empty group stays.
+		// A heartbeat is answered with its assignment.
 		"group.consumer.assignment.interval.ms":  "0",
 		"group.consumer.assignor.offload.enable": "false",
 		"group.streams.assignor.offload.enable":  "false",
 		"group.share.assignor.offload.enable":    "false",
-		"offsets.retention.check.interval.ms":    "86400000",
 		"group.coordinator.append.linger.ms":     "0",
 		// The stand-in broker of createOfflineTopic is fenced only when it asks to be.
 		"broker.session.timeout.ms": "600000",
