@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -14,9 +13,10 @@ func TestKindsOfStreamsApplication(t *testing.T) {
 	story := func(mode kafkatest.Mode, commits kafkatest.Commits) func(*application) {
 		return func(a *application) {
 			a.Library, a.Mode, a.Commits, a.Output = kafkatest.Streams, mode, commits, a.Group+"-output"
+			a.State = kafkatest.StateCounts
 			a.CreateTopic(a.t, a.Output, 1)
 			a.checkCatchingUp()
-			a.checkRewindWarning()
+			a.checkRewindHazard()
 		}
 	}
 	playAll(t, map[string]func(*application){
@@ -54,21 +54,11 @@ func (a *application) checkCatchingUp() {
 	wait(end)
 }
 
-func (a *application) checkRewindWarning() {
-	const warning = "a rewind keeps its state stores"
-	reset := "--reset-offsets --dry-run --topic " + a.Topic
+func (a *application) checkRewindHazard() {
+	reset := "--reset-offsets --dry-run --json --topic " + a.Topic
 	if a.Mode == kafkatest.ModeKIP1071 {
 		reset += " --group-type streams"
-		a.expect(reset+" --to-earliest --force", 1, clitest.Stderr("cannot be reset by force"))
-	} else {
-		a.expect(reset+" --to-earliest --force", 0, clitest.Stderr(warning))
 	}
-	a.expect(reset+" --to-earliest", 1, clitest.Stderr("the current state is Stable"))
-
-	a.stop()
-	// On the classic protocol Streams does not leave its group, so the reset waits for its session to end.
-	a.expect(reset+" --to-earliest --wait", 0, clitest.Stderr(warning))
-	if r := a.expect(reset+" --to-latest", 0); strings.Contains(r.Stderr, warning) {
-		a.t.Error("a skip is warned of as a rewind")
-	}
+	a.expect(reset+" --to-earliest", 0, clitest.Hazards("streams-state"))
+	a.expect(reset+" --to-latest", 0, clitest.Hazards())
 }
