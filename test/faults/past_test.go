@@ -202,7 +202,8 @@ func readTimeline(stdout string, note func(p partition, when string, offset *int
 
 // pastBehind returns the partition of the coordinator's log that an item depends on, if any.
 func (tr *trial) pastBehind(i item) []partition {
-	if tr.past == nil && !slices.Contains(tr.args, "--not-in") {
+	// The log tells whether a member that is removed by force had been alive.
+	if tr.past == nil && !tr.force && !slices.Contains(tr.args, "--not-in") {
 		return nil
 	}
 	return []partition{logOf(i.group)}
