@@ -50,10 +50,13 @@ linter-version:
 	@echo $(GOLANGCI_LINT_VERSION:v%=%)
 
 # The simulator shares nothing between goroutines, and would take ten times as long under the race detector.
-RACED = $(filter-out %/test/simulator,$(shell go list ./...))
+UNRACED = ./test/simulator
+# The longest start first, so that none runs alone at the end.
+LONGEST = ./cmd/kgroups ./test/faults
+RACED   = $(LONGEST) $(filter-out $(shell go list $(UNRACED) $(LONGEST)),$(shell go list ./...))
 
 go-test:
-	CGO_ENABLED=0 go test -vet=off -count=1 ./test/simulator
+	CGO_ENABLED=0 go test -vet=off -count=1 $(UNRACED)
 	@GOGC=400 go list -race -test -deps -export $(RACED) >/dev/null
 	@go test -race -vet=off -count=1 -p 3 -timeout 14m $(RACED)
 	@scripts/left-out.sh
