@@ -170,14 +170,18 @@ func (s *site) kgroups(t *testing.T, run func(*exec.Cmd) ([]byte, error), args .
 
 // judge counts the committed records that a consumer gets from each new offset on, against those unread in the source.
 func (s *site) judge(t *testing.T, phase string, moves []move, copies [partitions][]*kgo.Record) {
-	type tally struct{ moves, skipped, repeated, skippedByOffset int }
+	// A record is copiedAgain if it is only read twice because the mirror holds it twice.
+	type tally struct{ moves, skipped, repeated, copiedAgain, skippedByOffset int }
 	tallies := map[string]*tally{}
 	for _, m := range moves {
 		if tallies[m.Source.Basis] == nil {
 			tallies[m.Source.Basis] = &tally{}
 		}
-		sum, lastCopy := tallies[m.Source.Basis], map[string]int64{}
+		sum, firstCopy, lastCopy := tallies[m.Source.Basis], map[string]int64{}, map[string]int64{}
 		for _, r := range copies[m.Partition] {
+			if _, seen := firstCopy[string(r.Value)]; !seen {
+				firstCopy[string(r.Value)] = r.Offset
+			}
 			lastCopy[string(r.Value)] = r.Offset
 		}
 		sum.moves++
@@ -187,7 +191,9 @@ func (s *site) judge(t *testing.T, phase string, moves []move, copies [partition
 			if unread && !comes {
 				sum.skipped++
 			}
-			if !unread && comes {
+			if !unread && comes && firstCopy[string(r.Value)] < m.NewOffset {
+				sum.copiedAgain++
+			} else if !unread && comes {
 				sum.repeated++
 			}
 			if unread && at < m.Source.Offset {
@@ -196,8 +202,9 @@ func (s *site) judge(t *testing.T, phase string, moves []move, copies [partition
 		}
 	}
 	for basis, sum := range tallies {
-		t.Logf("%-22s %-16s %3d partitions: %d records skipped, %d read twice; the source's own offsets would skip %d",
-			phase, basis, sum.moves, sum.skipped, sum.repeated, sum.skippedByOffset)
+		t.Logf("%-22s %-16s %3d partitions: %d records skipped, %d read twice, %d copied again; "+
+			"the source's own offsets would skip %d",
+			phase, basis, sum.moves, sum.skipped, sum.repeated, sum.copiedAgain, sum.skippedByOffset)
 		if basis == "unproven" {
 			t.Errorf("%s: copies were taken for records that were written to the mirror directly", phase)
 		}
