@@ -198,7 +198,7 @@ func (s *site) tryCronJob(t *testing.T, protocol kafkatest.Protocol) {
 		}
 		return nil
 	})
-	job.run(t, app, 0, clitest.Stdout("'billing-3' (not listed, but "))
+	job.run(t, app, 0, clitest.Stderr("'billing-3' (not listed, but "))
 	app.expectLoss(t, all, "billing-2", "billing-10")
 	app.AwaitStable(t, app.name, 3, partitions)
 
