@@ -38,6 +38,6 @@ func describeAllowance(f *facts, p pause) string {
 	case p.watch:
 		return "No clock proves how long that has been due"
 	}
-	return fmt.Sprintf("A healthy one might take %s, which is until %s",
+	return fmt.Sprintf("A healthy one might take %s once a commit is due, which is until %s",
 		words.Roughly(p.allowed), f.timeOfDay(p.decidedAt()))
 }

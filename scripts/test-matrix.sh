@@ -9,7 +9,7 @@ for version in ${KAFKA_VERSIONS:-2.4.0 3.6.1 3.9.2 4.0.2 4.2.2 4.4.0}; do
 	echo "== Kafka $version"
 	packages="./cmd/kgroups ./test/cluster ./test/secure ./test/compat" note=
 	case $version in
-	2.* | 3.*) packages="./cmd/kgroups ./test/cluster" note=" (test/secure and test/compat need 4.x)" ;;
+	2.* | 3.*) packages="./cmd/kgroups ./test/cluster" note=" (test/secure needs 4.x)" ;;
 	esac
 	preview=true
 	case $version in
