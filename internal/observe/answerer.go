@@ -111,7 +111,7 @@ func (a answerer) keys(
 		bounds.Add(tp)
 	}
 	bounds.Read(ctx, a.router, logs.End)
-	samples := suspect.SampleKeys(ctx, a.router, each.Map(partitions, func(tp group.TopicPartition) logs.Position {
+	samples := logs.SampleKeys(ctx, a.router, each.Map(partitions, func(tp group.TopicPartition) logs.Position {
 		return logs.Position{TopicPartition: tp, Offset: bounds[tp].End.At}
 	}))
 	for _, tp := range partitions {

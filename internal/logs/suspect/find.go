@@ -1,5 +1,4 @@
-// Package suspect looks into a bounded stretch of a log for what sets some records apart: those after a commit
-// that differ from the ones before it, and the key that most of the newest have.
+// Package suspect finds the records after a commit that differ from the ones before it.
 package suspect
 
 import (
@@ -13,12 +12,8 @@ import (
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
-const (
-	// offsetsAhead is the Java consumer's max.poll.records, by which a commit may trail the record that fails.
-	offsetsAhead = 500
-	// partitionsAtOnce bounds the memory of a search.
-	partitionsAtOnce = 256
-)
+// offsetsAhead is the Java consumer's max.poll.records, by which a commit may trail the record that fails.
+const offsetsAhead = 500
 
 // offsetsBehind are the steps in which the records before a commit are read. A later step is taken only while
 // something differs, to see whether the group has met that before.
@@ -26,7 +21,7 @@ var offsetsBehind = []int64{100, 2_000, 18_000}
 
 // search is the state of Find at one commit.
 type search struct {
-	behind backwards
+	behind logs.Backwards
 	ahead  []traits
 	usual  baseline
 	// read tells how far ahead goes. Its Err is that of the whole search.
@@ -42,8 +37,8 @@ func Find(
 		return decoder != nil && errors.Is(decoder.Decode(ctx, data).Err, group.ErrUndecodable)
 	}
 	found := make(map[logs.Position]group.SuspectSearch, len(commits))
-	for some := range slices.Chunk(commits, partitionsAtOnce) {
-		for i, s := range searchAll(ctx, r, some, bytesPerStep(len(commits)), rejects) {
+	for some := range slices.Chunk(commits, logs.BackwardsAtOnce) {
+		for i, s := range searchAll(ctx, r, some, logs.BytesPerStep(len(commits)), rejects) {
 			result := group.SuspectSearch{Searched: len(s.ahead), Compared: s.usual.records, Err: s.read.Err}
 			if result.Err == nil {
 				result.Suspects = slices.DeleteFunc(judge(&s.usual, s.ahead), func(found group.Suspect) bool {
@@ -63,7 +58,7 @@ func searchAll(
 	wants := make([]logs.Want, len(commits))
 	for i, commit := range commits {
 		s := &search{}
-		s.behind = backwards{Position: commit, each: func(r *logs.Record) { s.usual.add(traitsOf(r, rejects)) }}
+		s.behind = logs.Backwards{Position: commit, Each: func(r *logs.Record) { s.usual.add(traitsOf(r, rejects)) }}
 		searches[i] = s
 		wants[i] = logs.Want{TopicPartition: commit.TopicPartition, From: commit.Offset, Budget: budget,
 			Until: group.OffsetAt(commit.Offset + offsetsAhead), Each: func(r *logs.Record) bool {
@@ -78,16 +73,16 @@ func searchAll(
 			// The median, since the record that is looked for may be huge.
 			sizes := each.Map(s.ahead, func(t traits) int { return t.size })
 			slices.Sort(sizes)
-			s.behind.recordSize = int64(sizes[(len(sizes)-1)/2])
+			s.behind.RecordSize = int64(sizes[(len(sizes)-1)/2])
 		}
 	}
 	for step, offsets := range offsetsBehind {
 		open := slices.DeleteFunc(slices.Clone(searches), (*search).isDecided)
-		stepBack(ctx, r, each.Map(open, func(s *search) *backwards { return &s.behind }), offsets, budget)
+		logs.StepBack(ctx, r, each.Map(open, func(s *search) *logs.Backwards { return &s.behind }), offsets, budget)
 		// The later steps can only excuse a difference, so the search can do without them.
 		if step == 0 {
 			for _, s := range open {
-				s.read.Err = s.behind.err
+				s.read.Err = s.behind.Err
 				s.usual.checkNumbers(s.ahead, rejects)
 			}
 			readPastLastRuns(ctx, r, searches, rejects)

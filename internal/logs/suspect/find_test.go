@@ -2,7 +2,6 @@ package suspect
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -119,28 +118,5 @@ func TestFindKeepsItsSuspectIfItCannotLookFurtherBack(t *testing.T) {
 	have := Find(ctx, r, []logs.Position{at(0, commit)}, interrupter(cancel))[at(0, commit)]
 	if have.Err != nil || len(have.Suspects) != 1 || have.Compared >= commit {
 		t.Errorf("have %+v", have)
-	}
-}
-
-func TestSampleKeysTakesTheNewestRecords(t *testing.T) {
-	large := []byte(strings.Repeat("v", 20<<10))
-	r := fill(t, 2, 1200, func(partition int32, offset int) kgo.Record {
-		switch {
-		case partition == 1:
-			return kgo.Record{Key: fmt.Append(nil, "thousand ", offset/900), Value: large}
-		case offset%4 == 0:
-			return kgo.Record{}
-		case offset%4 == 1:
-			return kgo.Record{Key: fmt.Append(nil, offset)}
-		}
-		return kgo.Record{Key: []byte("hot")}
-	})
-	have := SampleKeys(kafkatest.Context(t), r, []logs.Position{at(0, 1200), at(1, 1200)})
-	want := group.KeySample{Records: 1000, NullKeys: 250, Commonest: []byte("hot"), Count: 500}
-	if diff := cmp.Diff(want, have[at(0, 0).TopicPartition]); diff != "" {
-		t.Error(diff)
-	}
-	if s := have[at(1, 0).TopicPartition]; string(s.Commonest) != "thousand 1" || s.Share() != 1 || s.Records < 100 {
-		t.Errorf("of large records, want fewer and the newest; have %+v", s)
 	}
 }

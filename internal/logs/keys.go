@@ -1,4 +1,4 @@
-package suspect
+package logs
 
 import (
 	"bytes"
@@ -8,7 +8,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/kgroups/kgroups/group"
-	"github.com/kgroups/kgroups/internal/logs"
 	"github.com/kgroups/kgroups/internal/wire"
 )
 
@@ -19,19 +18,19 @@ var offsetsOfSample = []int64{8, 992}
 
 // SampleKeys counts the keys in the 1,000 offsets before the end of each log, or in fewer where records are large
 // or partitions many. Aborted records are left out.
-func SampleKeys(ctx context.Context, r *wire.Router, ends []logs.Position) map[group.TopicPartition]group.KeySample {
+func SampleKeys(ctx context.Context, r *wire.Router, ends []Position) map[group.TopicPartition]group.KeySample {
 	samples := make(map[group.TopicPartition]group.KeySample, len(ends))
-	for some := range slices.Chunk(ends, partitionsAtOnce) {
-		counters, readers := make([]keyCounter, len(some)), make([]*backwards, len(some))
+	for some := range slices.Chunk(ends, BackwardsAtOnce) {
+		counters, readers := make([]keyCounter, len(some)), make([]*Backwards, len(some))
 		for i, end := range some {
 			counters[i].counts = map[uint64]int{}
-			readers[i] = &backwards{Position: end, each: counters[i].add}
+			readers[i] = &Backwards{Position: end, Each: counters[i].add}
 		}
 		for _, offsets := range offsetsOfSample {
-			stepBack(ctx, r, readers, offsets, bytesPerStep(len(ends)))
+			StepBack(ctx, r, readers, offsets, BytesPerStep(len(ends)))
 		}
 		for i, end := range some {
-			counters[i].Err = readers[i].err
+			counters[i].Err = readers[i].Err
 			samples[end.TopicPartition] = counters[i].KeySample
 		}
 	}
@@ -44,7 +43,7 @@ type keyCounter struct {
 	counts map[uint64]int
 }
 
-func (c *keyCounter) add(r *logs.Record) {
+func (c *keyCounter) add(r *Record) {
 	if r.Aborted {
 		return
 	}
