@@ -20,7 +20,8 @@ var (
 	ErrGroupNotFound    = group.ErrNotFound
 	ErrNotConsumerGroup = group.ErrOtherKind
 	ErrBrokerTooOld     = wire.ErrBrokerTooOld
-	// ErrLogUnavailable means that the coordinator's log is denied, hidden or without the group. No retry mends that.
+	// ErrLogUnavailable means that History, Lag or ToCommitsAt found the coordinator's log denied, hidden or without
+	// the group. No retry mends that.
 	ErrLogUnavailable = grouplog.ErrUnavailable
 	// ErrMemberNotFound is an id or a selector that matched no member.
 	ErrMemberNotFound = errors.New("no such member")

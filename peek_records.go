@@ -31,14 +31,13 @@ type peeker struct {
 	PeekOptions
 	router            *wire.Router
 	room, decodedRoom int
-	// numbers counts what looked framed and was a number. schemaIDs holds the ids that are known to be none.
-	numbers   int
-	schemaIDs map[int32]bool
+	framings          map[string]topicFraming
 }
 
 func readPeeks(ctx context.Context, r *wire.Router, peeks []GroupPeek, opts PeekOptions) {
 	opts.Records = cmp.Or(opts.Records, defaultPeekRecords)
-	k := &peeker{PeekOptions: opts, router: r, room: peekBytes, decodedRoom: peekBytes, schemaIDs: map[int32]bool{}}
+	k := &peeker{PeekOptions: opts, router: r, room: peekBytes, decodedRoom: peekBytes,
+		framings: map[string]topicFraming{}}
 	var readable, behind []*PartitionPeek
 	for _, g := range peeks {
 		for i := range g.Partitions {
@@ -54,9 +53,7 @@ func readPeeks(ctx context.Context, r *wire.Router, peeks []GroupPeek, opts Peek
 	k.readNext(ctx, behind)
 	k.readBefore(ctx, readable)
 	for _, p := range readable {
-		k.noteSchemaIDs(slices.Concat(p.Before, p.Records))
-		k.decode(ctx, p.Records)
-		k.decode(ctx, p.Before)
+		k.decode(ctx, p.Topic, p.Records, p.Before)
 	}
 	k.findSuspects(ctx, slices.DeleteFunc(behind, func(p *PartitionPeek) bool { return len(p.Records) == 0 }))
 }
@@ -146,7 +143,7 @@ func (k *peeker) findSuspects(ctx context.Context, partitions []*PartitionPeek) 
 	logs.ReadData(searching, k.router, wants)
 	for _, p := range partitions {
 		slices.SortFunc(p.Suspected, func(a, b Record) int { return cmp.Compare(a.Offset, b.Offset) })
-		k.decode(ctx, p.Suspected)
+		k.decode(ctx, p.Topic, p.Suspected)
 	}
 }
 

@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -59,15 +61,29 @@ func TestASuspectOfTheDiagnosisMayFailOnlyItsSchema(t *testing.T) {
 	registry := kafkatest.NewRegistry(t)
 	server := httptest.NewServer(registry)
 	defer server.Close()
+	withLogin := strings.Replace(server.URL, "//", "//u:hunter2@", 1)
 	good := registry.Records["avro"].Data
 	s := newScene(t, kafkatest.Real(t), kafkatest.Classic, 2)
 	s.readWhile(t, "reader", func(value []byte) bool { return len(value) == len(good) })
 	s.awaitMembers(t, 1)
 	offset := s.poisonWith(t, good, good[:len(good)-1])
 
-	found := s.awaitFinding(t, "partition-stuck", "--window", "2s", "--schema-registry", server.URL)
+	// The search for a suspect is given up on a busy machine, and the finding then comes without one.
+	hasSuspect := func(f finding) bool { return f.Kind == "partition-stuck" && strings.Contains(f.Evidence, "suspect") }
+	found := s.awaitFindingThat(t, hasSuspect, "--window", "2s", "--schema-registry", withLogin)
 	found.expect(t, "problem members [reader] partitions [0]",
 		fmt.Sprintf("offset %d of %s:0, which has a value that does not decode", offset, s.topic))
+	runPrinted(t, found.Command).Expect(t, 0, clitest.Stdout(fmt.Sprintf("--to-offset %d ", offset+1)))
+	if strings.Contains(found.Command, "hunter2") {
+		t.Errorf("the password is shown: %s", found.Command)
+	}
+
+	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer refusing.Close()
+	s.kgroups(t, "--diagnose", "--window", "2s", "--schema-registry", refusing.URL).Expect(t, 3,
+		clitest.Stderr("Not checked: whether records fit their schemas: the registry"))
 }
 
 func TestAPlainCheckFailsOnACrashLoop(t *testing.T) {

@@ -105,6 +105,16 @@ func TestEightBytesAreFramedIfTheOtherRecordsAre(t *testing.T) {
 		clitest.Field("groups.partitions.records.value.schema.undecodable", false, true))
 }
 
+func TestANumberIsNotFramedByTheSchemaOfItsValue(t *testing.T) {
+	t.Parallel()
+	value := kafkatest.NewRegistry(t).Records["avro"].Data
+	s := peekScene(t, kafkatest.Fake(t))
+	record := &kgo.Record{Topic: s.topic, Key: value[:8], Value: value}
+	must(t, s.Client.ProduceSync(kafkatest.Context(t), record).FirstErr())
+	s.Commit(t, s.group, s.topic, map[int32]int64{0: 0})
+	s.kgroups(t, "--peek", "--json").Expect(t, 0, clitest.Field("groups.partitions.records.key.schema", nil))
+}
+
 func TestPeekOffersNoSkipForANewCodec(t *testing.T) {
 	t.Parallel()
 	s := peekScene(t, kafkatest.Real(t))

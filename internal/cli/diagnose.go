@@ -51,14 +51,17 @@ func parseDiagnose(line args.Line) (options, error) {
 func (o *diagnoseOptions) needs() needs { return needs{extraTime: timeToWatch(o.window)} }
 
 func (o *diagnoseOptions) run(ctx context.Context, out *output, cl *connect.Cluster) error {
-	decoder, err := cl.Decoder(o.registry)
-	if err != nil {
-		out.Notef("Not checked: whether records fit their schemas: %v", err)
+	opts, watched := kgroups.DiagnoseOptions{Window: o.window}, &watchedDecoder{Decoder: openDecoder(cl, o.registry)}
+	if watched.Decoder != nil {
+		opts.Decoder = watched
 	}
 	out.Progress("Watching")
-	d, err := cl.Client.Diagnose(ctx, o.groups, kgroups.DiagnoseOptions{Window: o.window, Decoder: decoder})
+	d, err := cl.Client.Diagnose(ctx, o.groups, opts)
+	if failure := watched.failure.Load(); failure != nil {
+		d.Unchecked = append(d.Unchecked, diagnose.Unchecked{What: "whether records fit their schemas", Err: *failure})
+	}
 	advise := func(f kgroups.Finding) render.Advice {
-		advice := advise(cl, f)
+		advice := advise(cl, f, registryWords(o.registry)...)
 		if o.verbose && f.Key != nil {
 			advice.Key = strconv.QuoteToASCII(string(f.Key))
 		}
@@ -94,13 +97,19 @@ func adviser(cl *connect.Cluster) func(kgroups.Finding) render.Advice {
 }
 
 // advise turns the advice of a finding's rule into commands.
-func advise(cl *connect.Cluster, f kgroups.Finding) render.Advice {
-	advice := render.Advice{When: f.Advice().When, Command: advisedStep(f).on(cl)}
+func advise(cl *connect.Cluster, f kgroups.Finding, registry ...string) render.Advice {
+	line := func(s step) string {
+		if slices.Contains(s.action.flags, flagSchemaRegistry) {
+			s.flags = slices.Concat(s.flags, registry)
+		}
+		return s.on(cl)
+	}
+	advice := render.Advice{When: f.Advice().When, Command: line(advisedStep(f))}
 	if f.Advice().Step == diagnose.StepResetToEarliest {
 		advice.When += " (a preview; --execute does it)"
 	}
 	if f.Advice().LookFirst {
-		advice.LookFirst = peekStep(f.Group, f.Partitions...).on(cl)
+		advice.LookFirst = line(peekStep(f.Group, f.Partitions...))
 	}
 	return advice
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/kgroups/kgroups"
-	"github.com/kgroups/kgroups/clientconfig"
-	"github.com/kgroups/kgroups/group"
 	"github.com/kgroups/kgroups/internal/cli/args"
 	"github.com/kgroups/kgroups/internal/cli/connect"
 	"github.com/kgroups/kgroups/internal/cli/render"
@@ -29,9 +27,6 @@ var (
 		Help: "How many records to show of each partition, at most 1000. Default: 5."}
 	flagBefore = &args.Flag{Name: "before", Arity: args.OneValue, Value: "N",
 		Help: "Also show so many records before each commit, at most 1000."}
-	flagSchemaRegistry = &args.Flag{Name: "schema-registry", Arity: args.OneValue, Value: "URL", Secret: true,
-		Help: "Decode Avro, Protobuf and JSON Schema with this registry. " +
-			"Default: schema.registry.url of the config file."}
 )
 
 var peekAction = &action{
@@ -79,26 +74,11 @@ func parseRecordCount(line args.Line, flag *args.Flag, least int64) (int, error)
 	return int(n), nil
 }
 
-func parseRegistry(line args.Line) ([]*url.URL, error) {
-	if !line.Has(flagSchemaRegistry) {
-		return nil, nil
-	}
-	urls, err := clientconfig.ParseRegistryURLs(line.Value(flagSchemaRegistry))
-	if err != nil {
-		return nil, args.Usage("%s: %v", flagSchemaRegistry, err)
-	}
-	return urls, nil
-}
-
 func (*peekOptions) needs() needs { return needs{} }
 
 func (o *peekOptions) run(ctx context.Context, out *output, cl *connect.Cluster) error {
 	opts := o.peek
-	decoder, err := cl.Decoder(o.registry)
-	if err != nil {
-		decoder = failedDecoder{err}
-	}
-	opts.Decoder = decoder
+	opts.Decoder = openDecoder(cl, o.registry)
 	peeks, err := cl.Client.Peek(ctx, o.groups, opts)
 	skip := func(g kgroups.GroupPeek, partition string, suspect *kgroups.Suspect) string {
 		next := skipStep(g, partition, suspect)
@@ -121,14 +101,6 @@ func (o *peekOptions) run(ctx context.Context, out *output, cl *connect.Cluster)
 		suggestTopics(ctx, out, cl, o.groups, peeks)
 	}
 	return err
-}
-
-// failedDecoder stands in for a registry whose settings are wrong, which must not hide the records.
-type failedDecoder struct{ err error }
-
-func (d failedDecoder) Decode(_ context.Context, data []byte) kgroups.Decoded {
-	id, _ := group.SchemaID(data)
-	return kgroups.Decoded{SchemaID: id, Err: d.err}
 }
 
 // skipStep returns the dry run of a reset. Without a suspect, it does not run until the user has chosen an offset.

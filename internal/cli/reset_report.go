@@ -8,6 +8,7 @@ import (
 
 	"github.com/kgroups/kgroups"
 	"github.com/kgroups/kgroups/internal/cli/connect"
+	"github.com/kgroups/kgroups/internal/cli/console"
 	"github.com/kgroups/kgroups/internal/cli/offsetcsv"
 	"github.com/kgroups/kgroups/internal/cli/render"
 	"github.com/kgroups/kgroups/internal/each"
@@ -80,7 +81,7 @@ func (c changeOptions) concludeResets(
 	case !preview || err != nil:
 	case !c.askedDryRun:
 		out.Notef("Nothing was changed: this is a dry run. Add %s to apply it.", flagExecute)
-	case out.OnScreen():
+	case console.IsTerminal(out.Out):
 		out.Notef("To apply it, replace %s with %s.", flagDryRun, flagExecute)
 	}
 	return recording.finish(err)

@@ -26,6 +26,8 @@ type search struct {
 	usual  baseline
 	// read tells how far ahead goes. Its Err is that of the whole search.
 	read logs.Result
+	// endUnknown is set if the records after a difference at the end could not be read.
+	endUnknown bool
 }
 
 // Find searches 500 offsets from each commit on, and compares them with up to 20,100 before it. It reads less
@@ -39,13 +41,7 @@ func Find(
 	found := make(map[logs.Position]group.SuspectSearch, len(commits))
 	for some := range slices.Chunk(commits, logs.BackwardsAtOnce) {
 		for i, s := range searchAll(ctx, r, some, logs.BytesPerStep(len(commits)), rejects) {
-			result := group.SuspectSearch{Searched: len(s.ahead), Compared: s.usual.records, Err: s.read.Err}
-			if result.Err == nil {
-				result.Suspects = slices.DeleteFunc(judge(&s.usual, s.ahead), func(found group.Suspect) bool {
-					return found.Offset >= s.read.Next
-				})
-			}
-			found[some[i]] = result
+			found[some[i]] = s.result()
 		}
 	}
 	return found
@@ -91,6 +87,21 @@ func searchAll(
 	return searches
 }
 
+func (s *search) result() group.SuspectSearch {
+	result := group.SuspectSearch{Searched: len(s.ahead), Compared: s.usual.records, Err: s.read.Err}
+	if result.Err != nil {
+		return result
+	}
+	for _, found := range judge(&s.usual, s.ahead) {
+		mayGoOn := s.endUnknown && found.Last == s.ahead[len(s.ahead)-1].offset
+		found.Skippable = found.Skippable && !mayGoOn
+		if found.Offset < s.read.Next {
+			result.Suspects = append(result.Suspects, found)
+		}
+	}
+	return result
+}
+
 func (s *search) isDecided() bool {
 	return s.read.Err != nil || len(s.ahead) == 0 ||
 		s.usual.records >= ampleBaseline && len(differences(&s.usual, s.ahead)) == 0
@@ -109,6 +120,6 @@ func readPastLastRuns(ctx context.Context, r *wire.Router, searches []*search, r
 			return len(s.ahead) < enough
 		}}
 	})) {
-		cut[i].read.Err = result.Err
+		cut[i].endUnknown = result.Err != nil
 	}
 }

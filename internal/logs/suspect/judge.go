@@ -17,7 +17,8 @@ const (
 	codecBaseline = 2000
 	// fewestOfFormat is how many records it takes to call their format the usual one.
 	fewestOfFormat = 3
-	// Resets may have skipped mostSkippedRuns stretches before the commit, or one in recordsPerSkippedRun records.
+	// Resets may have skipped mostSkippedRuns stretches before the commit, or one in recordsPerSkippedRun records
+	// while they are fewer than mixedFormatRuns.
 	mostSkippedRuns, recordsPerSkippedRun = 2, 200
 	// A topic with more schema ids than mostSchemaVersions mixes them, in whatever order they come.
 	mostSchemaVersions = 3

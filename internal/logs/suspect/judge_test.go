@@ -127,6 +127,7 @@ func checkLog(t *testing.T, log, want string) {
 
 func TestRecordsThatWereSkippedBeforeMakeNoRoutine(t *testing.T) {
 	checkLog(t, strings.Repeat("x"+strings.Repeat("j", 600), 5)+"|xj", "undecodable 0-0 good=0 skip=true")
+	checkLog(t, strings.Repeat("x"+strings.Repeat("j", 300), 60)+"|xj", "")
 }
 
 func TestHealthyMixesHaveNoSuspects(t *testing.T) {

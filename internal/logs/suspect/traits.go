@@ -164,7 +164,7 @@ func (b *partBaseline) usualFormat() format {
 	all := b.counts[framed] + b.counts[rejected] + b.counts[document] + b.counts[other]
 	allRuns := b.runs[framed] + b.runs[rejected] + b.runs[document] + b.runs[other]
 	for _, f := range []format{framed, document} {
-		mayBeSkipped := max(mostSkippedRuns, all/recordsPerSkippedRun)
+		mayBeSkipped := min(max(mostSkippedRuns, all/recordsPerSkippedRun), mixedFormatRuns-1)
 		if b.counts[f] >= fewestOfFormat && 4*b.counts[f] >= 3*all && allRuns-b.runs[f] <= mayBeSkipped {
 			return f
 		}
