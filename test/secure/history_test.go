@@ -43,7 +43,7 @@ func TestHistoryNeedsOnlyToReadTheLog(t *testing.T) {
 		t.Errorf("a curve without DESCRIBE on the topic: %s", got)
 	}
 	s.grant(t, name, groupDescribe, topicDescribe)
-	if got := lag(); got.Exit != 0 || !strings.Contains(got.Stdout, "Without READ on the topics") {
+	if got := lag(); got.Exit != 0 || !strings.Contains(got.Stdout, "On topics that may not be read") {
 		t.Errorf("a curve without READ on the topic: %s", got)
 	}
 	if got := putBack(); got.Exit != 0 {
